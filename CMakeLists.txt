@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.20)
+project(paritree VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PARITREE_PYTHON "Build the Python extension modules" OFF)
+option(PARITREE_WERROR "Treat compiler warnings as errors" OFF)
+set(PARITREE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+if(MSVC)
+  add_compile_options(/W3 /utf-8 $<$<BOOL:${PARITREE_WERROR}>:/WX>)
+else()
+  # Fused multiply-adds would make the stream's decisions differ between machines.
+  add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off
+                      $<$<BOOL:${PARITREE_WERROR}>:-Werror>)
+endif()
+if(PARITREE_SANITIZE)
+  add_compile_options(-fsanitize=${PARITREE_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${PARITREE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+
+if(PARITREE_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+endif()
+
+# An extension module, installed as the component of the same name.
+function(paritree_add_module name engine)
+  if(PARITREE_PYTHON)
+    pybind11_add_module(${name} NO_EXTRAS ${ARGN})
+    target_link_libraries(${name} PRIVATE ${engine})
+    install(TARGETS ${name} LIBRARY DESTINATION paritree COMPONENT ${name})
+  endif()
+endfunction()
+
+include(cpp/search.cmake OPTIONAL)
+include(cpp/stream.cmake OPTIONAL)
+include(cpp/c_api.cmake OPTIONAL)

@@ -1,0 +1,162 @@
+"""The native engine of the batch learners. Internal: bad arguments raise ValueError."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_DEPTH: int
+MAX_CLASSES: int
+MAX_GROUPS: int
+
+class Nodes(TypedDict):
+    """A flat tree in preorder. A row goes left when the split's test holds."""
+
+    feature: NDArray[np.int32]  # -1 at a leaf
+    # The test `x <= threshold`; +inf splits the present values from the missing ones.
+    threshold: NDArray[np.float64]
+    category: NDArray[np.int32]  # the test `x == category`; -1 for a numeric split or a leaf
+    missing_left: NDArray[np.bool_]  # where NaN goes at a numeric split
+    left: NDArray[np.int32]
+    right: NDArray[np.int32]
+    decision: NDArray[np.int32]  # the class at a leaf, -1 at a split
+
+class Table:
+    """Columns coded by rank. float64 is numeric (NaN is missing); int32 is category codes >= 0.
+
+    Immutable, so any number of problems and threads may share it.
+    """
+
+    def __init__(self, columns: Sequence[NDArray[Any]], n_rows: int) -> None: ...
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def n_columns(self) -> int: ...
+    def values(self, column: int) -> NDArray[np.float64]:
+        """The column's distinct values or category codes, ascending, without NaN."""
+    def ranks(self, column: int) -> NDArray[np.int32]:
+        """Each row's index into `values`; `len(values)` where it is missing."""
+
+class Constraint:
+    """`sum(coefficient * selected weight of its cell) <= upper`, in exact integers."""
+
+    rule: Literal["max_disparity", "min_ratio", "selection_rate"]
+    cells: list[int]
+    coefficients: list[int]
+    upper: int
+
+class Problem:
+    """A table with its labels, groups, weights and rules, turned into the cell form.
+
+    A row's cell is `group * n_classes + label`. Rows of weight 0 are left out. A group with no
+    weight at all is ignored; an empty denominator in any other group is refused.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        labels: NDArray[np.int32],
+        n_classes: int,
+        *,
+        groups: NDArray[np.int32] | None = None,
+        n_groups: int = 1,
+        weights: NDArray[np.float64] | None = None,
+        positive: Sequence[int] = (),  # the selected classes; by default the last
+        fairness: str = "demographic_parity",
+        max_disparity: float | None = None,
+        min_ratio: float | None = None,
+        selection_rate: tuple[float, float] | None = None,
+        class_weight: Sequence[float] = (),  # one per class; by default all 1
+        min_samples_leaf: int = 1,
+        leaf_penalty: float = 0.0,
+    ) -> None: ...
+    @property
+    def weights(self) -> NDArray[np.int64]:
+        """Each row's weight in whole units of `weight_unit`."""
+    @property
+    def weight_unit(self) -> float: ...
+    @property
+    def error_costs(self) -> list[int]:
+        """The cost of one unit of weight decided wrongly, by true class."""
+    @property
+    def split_cost(self) -> int: ...
+    @property
+    def cost_unit(self) -> float:
+        """What one unit of an integer objective is worth in the user's terms."""
+    @property
+    def constraints(self) -> list[Constraint]: ...
+
+class Outcome:
+    """Where a search stands. Objectives are in units of `Problem.cost_unit`."""
+
+    # "running" only in a progress call. "infeasible" is proved.
+    status: Literal["running", "optimal", "infeasible", "time_limit", "memory_limit", "interrupted"]
+    nodes: Nodes | None  # None while no feasible tree is known
+    objective: int | None
+    lower_bound: int
+    seconds: float
+    prices: list[float]  # the best known price of each constraint: a hint for a later search
+    # Among finished parts, the least (objective, tie_key) is the whole search's tree.
+    tie_key: list[int]
+    subproblems: int
+    prices_tried: int
+
+def search(
+    problem: Problem,
+    max_depth: int,
+    *,
+    time_limit: float | None = None,
+    memory_limit: int | None = None,  # bytes
+    threads: int = 1,
+    portable: bool = False,  # leave the AVX2 kernels unused
+    progress: Callable[[Outcome], bool | None] | None = None,
+    starts: Sequence[Nodes] = (),
+    prices: Sequence[float] = (),
+    known_lower_bound: int = 0,
+    part: int = 0,
+    n_parts: int = 1,
+) -> Outcome:
+    """Find the optimal tree, with the GIL released.
+
+    `progress` is called on the calling thread about ten times a second; returning True stops the
+    search as "interrupted". So does Ctrl-C, which is not raised: the caller stores the tree and
+    raises it. `starts` need not be feasible. With `n_parts` above 1, only that part of the root
+    splits is searched: the tree is the best of the part and the starts, `lower_bound` is the
+    lesser of the part's bound and that tree's objective, and "optimal" or "infeasible" means
+    that the part is finished. The least `lower_bound` of all the parts bounds the whole.
+    """
+
+def frontier(
+    problem: Problem,
+    max_depth: int,
+    *,
+    time_limit: float | None = None,
+    memory_limit: int | None = None,
+    threads: int = 1,
+    progress: Callable[[Outcome], bool | None] | None = None,
+) -> list[Outcome]:
+    """Each non-dominated pair of objective and disparity under the problem's other rules.
+
+    The most accurate comes first. "optimal" at a point means that no tree of that disparity or
+    less has a lower objective. If a limit cuts the list short, some point has the limit's status.
+    With no feasible tree there is one outcome, without nodes.
+    """
+
+def polish(problem: Problem, nodes: Nodes) -> Nodes:
+    """The same training decisions in the form that `search` returns.
+
+    Idle splits are removed, each threshold is the roundest one between its node's neighbouring
+    values, and NaN takes the heavier branch of a node that saw none.
+    """
+
+def apply_columns(nodes: Nodes, columns: Sequence[NDArray[Any]], n_rows: int) -> NDArray[np.int32]:
+    """Each row's leaf. Columns are as for `Table`, with -1 for an unseen category."""
+
+def apply_matrix(nodes: Nodes, matrix: NDArray[Any]) -> NDArray[np.int32]:
+    """Each row's leaf, for a float32 or float64 matrix of any strides."""
+
+def nearest_fraction(value: float) -> tuple[int, int]:
+    """The fraction that a bound stands for: the nearest with a denominator up to a million."""
+
+def has_avx2() -> bool: ...
