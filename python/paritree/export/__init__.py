@@ -1,0 +1,1 @@
+"""A fitted tree in the forms that other tools read."""
