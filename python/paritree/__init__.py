@@ -1,0 +1,58 @@
+"""Provably optimal decision trees that are fair by construction."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Each public name and its module. They load on first use, so that importing paritree is quick.
+_HOMES = {
+    "ConfidenceWarning": "errors",
+    "ConstantDecisionWarning": "errors",
+    "FairTreeClassifier": "estimators.classifier",
+    "FitInterrupted": "errors",
+    "InfeasibleError": "errors",
+    "LimitWarning": "errors",
+    "Model": "model",
+    "NoTreeFoundError": "errors",
+    "ParitreeWarning": "errors",
+    "PreparedTable": "estimators.prepared",
+    "Result": "model",
+    "TinyGroupWarning": "errors",
+    "Tree": "model",
+    "load": "estimators.classifier",
+    "load_adult": "io.adult",
+}
+_PUBLIC_MODULES = ("milp", "river")
+
+__all__ = sorted(_HOMES)
+
+if TYPE_CHECKING:
+    from paritree.errors import ConfidenceWarning as ConfidenceWarning
+    from paritree.errors import ConstantDecisionWarning as ConstantDecisionWarning
+    from paritree.errors import FitInterrupted as FitInterrupted
+    from paritree.errors import InfeasibleError as InfeasibleError
+    from paritree.errors import LimitWarning as LimitWarning
+    from paritree.errors import NoTreeFoundError as NoTreeFoundError
+    from paritree.errors import ParitreeWarning as ParitreeWarning
+    from paritree.errors import TinyGroupWarning as TinyGroupWarning
+    from paritree.estimators.classifier import FairTreeClassifier as FairTreeClassifier
+    from paritree.estimators.classifier import load as load
+    from paritree.estimators.prepared import PreparedTable as PreparedTable
+    from paritree.io.adult import load_adult as load_adult
+    from paritree.model import Model as Model
+    from paritree.model import Result as Result
+    from paritree.model import Tree as Tree
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PUBLIC_MODULES:
+        return import_module(f"paritree.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'paritree' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"paritree.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

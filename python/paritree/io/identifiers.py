@@ -1,0 +1,52 @@
+"""Columns that name or describe single rows, on which a split could only memorise them."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree.data import Coded
+
+# In fewer rows than this, any column may well have no repeats.
+_ENOUGH_ROWS = 20
+_WORDS_OF_PROSE = 6
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index|row|rowid|rownames?|unnamed: 0)$|^id[\W_])"
+    r"|[a-z](?:Id|ID)$"
+)
+# These words also end the names of counts, so they need stronger evidence.
+_SERIAL_NAME = re.compile(r"(?i:(?:^|[\W_])(?:no|nr|num|number)\.?$|#)|[a-z](?:No|Nr|Number)$")
+
+
+def why_left_out(name: str, column: NDArray[Any] | Coded) -> str | None:
+    """The reason for keeping a column from the tree, if there is one."""
+    if isinstance(column, Coded):
+        counts = np.bincount(column.codes[column.codes >= 0])
+        if not len(counts):
+            return "empty"
+        if column.categorical:
+            return _why_text(name, column, counts)
+        return "id-like" if _ID_NAME.search(name) and len(counts) > len(column) / 2 else None
+    if column.dtype.kind != "f" or (column != np.floor(column)).any():
+        return None
+    rows = len(column)
+    if rows >= _ENOUGH_ROWS and (np.diff(column) == 1).all():
+        return "row numbers"
+    if _ID_NAME.search(name):
+        return "id-like" if len(np.unique(column)) > max(2, rows / 2) else None
+    if _SERIAL_NAME.search(name) and rows >= _ENOUGH_ROWS and len(np.unique(column)) == rows:
+        return "id-like"
+    return None
+
+
+def _why_text(name: str, column: Coded, counts: NDArray[np.intp]) -> str | None:
+    distinct, rows = len(counts), int(counts.sum())
+    if distinct < _ENOUGH_ROWS:
+        return "id-like" if _ID_NAME.search(name) and distinct == len(column) > 2 else None
+    sample = column.categories[:1000]
+    is_prose = sum(len(str(text).split()) for text in sample) >= _WORDS_OF_PROSE * len(sample)
+    if is_prose and np.count_nonzero(counts == 1) > distinct / 2:
+        return "free text"
+    # Mostly distinct, and mostly seen once: sixty jobs among a hundred people are not ids.
+    return "id-like" if distinct > rows * 2 / 3 else None

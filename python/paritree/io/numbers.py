@@ -1,0 +1,84 @@
+"""Numbers as people write them: with separators, signs in odd places, and units."""
+
+import math
+import re
+import unicodedata
+
+NAN = math.nan
+MISSING_NUMBERS = frozenset(
+    ["", "?", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "."]
+)
+
+_LONGEST = 400
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[\xa2-\xa5\u0e3f\u20a0-\u20c0]|zł|Kč|kr\.?"
+    r"|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|INR|JPY|MXN|NOK|NZD|PLN|SEK|USD|ZAR)"
+)
+_DRESSED = re.compile(
+    rf"(?P<sign>[+-]?) ?(?P<before>{_CURRENCY}|%)? ?(?P<inner>[+-]?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?P<exponent>[eE][+-]?[0-9]+)?(?P<late>-?)"
+    rf" ?(?P<after>{_CURRENCY}|%|°?[^\W\d_][^\W_]{{0,11}}(?:/[^\W_]{{1,4}})?)?"
+)
+_SIGNS = str.maketrans("\u2212\u2013\u2019", "--'")
+
+
+def _grouped(decimal: str, thousands: str) -> re.Pattern[str]:
+    group = rf"[{thousands}' ]"
+    # Indian grouping (12,34,567) has pairs before the last three digits.
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    return re.compile(rf"({whole})(?:[{decimal}](\d+))?")
+
+
+_WITH_POINT = _grouped(".", ",")
+_WITH_COMMA = _grouped(",", ".")
+_NO_SEPARATORS = str.maketrans("", "", ".,' ")
+_IS_SIGN = re.compile(rf"{_CURRENCY}|%")
+
+
+def is_word(unit: str) -> bool:
+    """Whether a unit is a word such as `kg`, which may as well be a part of a code."""
+    return bool(unit) and not _IS_SIGN.fullmatch(unit)
+
+
+def read_number(cell: str) -> tuple[float, float, str]:
+    """The cell's value with a decimal point, its value with a decimal comma, and its unit.
+
+    A reading that is impossible is NaN, so `1.5` has only the first and `1.234` has both.
+    """
+    text = cell.strip()
+    if text[-4:-3] != "." and "_" not in text:
+        try:
+            value = float(text)
+        except ValueError:
+            pass
+        else:
+            return value, NAN if "." in text else value, ""
+    return _read_dressed(text) if len(text) <= _LONGEST else (NAN, NAN, "")
+
+
+def _read_dressed(text: str) -> tuple[float, float, str]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    bracketed = text.startswith("(") and text.endswith(")")
+    match = _DRESSED.fullmatch(text[1:-1].strip() if bracketed else text)
+    if match is None or (match["before"] and match["after"]):
+        return NAN, NAN, ""
+    sign = match["sign"] + match["inner"] + match["late"] + ("-" if bracketed else "")
+    if len(sign) > 1:
+        return NAN, NAN, ""
+
+    def value(pattern: re.Pattern[str]) -> float:
+        parts = pattern.fullmatch(match["digits"])
+        if parts is None:
+            return NAN
+        whole = parts[1].translate(_NO_SEPARATORS)
+        if match["exponent"] and whole != parts[1]:
+            return NAN
+        return float(f"{sign}{whole}.{parts[2] or 0}{match['exponent'] or ''}")
+
+    return value(_WITH_POINT), value(_WITH_COMMA), match["before"] or match["after"] or ""
+
+
+def is_number(cell: str) -> bool:
+    with_point, with_comma, unit = read_number(cell)
+    return (math.isfinite(with_point) or math.isfinite(with_comma)) and not is_word(unit)

@@ -1,0 +1,77 @@
+"""Tidying names and text values, and telling when two spellings mean the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from paritree.io.escaping import unescape
+
+_DEBRIS = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\ufeff\ud800-\udfff]")
+_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
+# A leading zero marks a code, such as a postcode, which is not the number that it resembles.
+_NUMERAL = re.compile(r"[+-]?(?:0|[1-9]\d{0,29})(?:\.\d{1,30}(?:[eE][+-]\d\d)?|,\d\d?)?", re.ASCII)
+
+
+def clean_text(cell: str, *, no_escape: bool = False) -> str:
+    """A cell without surrounding space, invisible debris or a formula escape, in NFC."""
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _DEBRIS.sub("", cell)).replace("\xa0", " ")
+    cell = cell.strip()
+    return cell if no_escape else unescape(cell)
+
+
+def fold(text: str) -> str:
+    """What is left of a value without its letter case, spacing and a final full stop."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+    text = " ".join(text.casefold().split())
+    return text.removesuffix(".") or text
+
+
+def numeral(text: str) -> int | float | None:
+    """The number that a label or a category spells, such that `1` and `1.0` are one."""
+    if not _NUMERAL.fullmatch(text):
+        return None
+    whole, _, fraction = text.replace(",", ".").partition(".")
+    if not fraction.strip("0"):
+        return int(whole)
+    number = float(f"{whole}.{fraction}")
+    return int(number) if number.is_integer() else number
+
+
+def value_key(value: object) -> str | int | float:
+    """Equal for two labels or categories that mean the same, whether text or not."""
+    text = fold(str(value))
+    number = numeral(text)
+    return text if number is None else number
+
+
+def name_key(name: str) -> str:
+    """Equal for `Passenger Id`, `passenger_id` and `PassengerId`."""
+    return re.sub(r"[\s_.-]", "", fold(name)) or name
+
+
+def match_name(wanted: str, names: Sequence[str]) -> list[str]:
+    """The names that `wanted` can mean: itself if it is there, else its nearest spellings."""
+    if wanted in names:
+        return [wanted]
+    for key in (fold, name_key):
+        sought = key(wanted)
+        if found := [name for name in names if key(name) == sought]:
+            return found
+    return []
+
+
+def shown(text: str, width: int = 40) -> str:
+    """A user's text, quoted and cut to fit in a message."""
+    return repr(text if len(text) <= width else text[: width - 3] + "...")
+
+
+def listed(items: Iterable[str], most: int = 6) -> str:
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
