@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Each public name and its module. They load on first use, so that importing paritree is quick.
 _HOMES = {
+    "ClusterWarning": "errors",
     "ConfidenceWarning": "errors",
     "ConstantDecisionWarning": "errors",
     "FairTreeClassifier": "estimators.classifier",
@@ -28,6 +29,7 @@ _PUBLIC_MODULES = ("milp", "river")
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from paritree.errors import ClusterWarning as ClusterWarning
     from paritree.errors import ConfidenceWarning as ConfidenceWarning
     from paritree.errors import ConstantDecisionWarning as ConstantDecisionWarning
     from paritree.errors import FitInterrupted as FitInterrupted

@@ -1,0 +1,213 @@
+"""Reading columns out of numpy, pandas, polars, Arrow and plain Python containers.
+
+No frame library is imported here: one that the caller has not loaded cannot have made the input.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree.data.coded import Coded, RawColumn, code_objects
+from paritree.errors import list_some
+from paritree.limits import MAX_COLUMNS, MAX_ROWS, check_limit
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A table whose columns are still in their own container, and are read on demand."""
+
+    names: tuple[str, ...]
+    sources: Sequence[Any]
+    n_rows: int
+    named: bool
+
+    def column(self, index: int) -> RawColumn:
+        return read_column(self.sources[index], f"Column {self.names[index]!r}")
+
+
+def read_frame(table: Any, what: str = "X") -> Frame:
+    """Take a data frame, a matrix, a dict of columns or a list of rows."""
+    if isinstance(table, Frame):
+        return table
+    keys, sources, n_rows = _split_into_columns(table, what)
+    check_limit(n_rows, MAX_ROWS, f"rows in {what}", "Use a part of them.")
+    named = keys is not None and keys != list(range(len(keys)))
+    names = tuple(map(str, keys or ())) if named else tuple(f"x{i}" for i in range(len(sources)))
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"{what} has several columns named {list_some(repeated)}. Rename them.")
+    return Frame(names, sources, n_rows, named)
+
+
+def is_table(data: Any) -> bool:
+    """Whether `data` has columns of its own, rather than being one."""
+    if isinstance(data, list | tuple):
+        return bool(data) and isinstance(data[0], list | tuple | np.ndarray | Mapping)
+    return isinstance(data, Mapping | Frame) or len(getattr(data, "shape", ())) > 1
+
+
+def column_name(column: Any) -> str | None:
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def read_column(column: Any, where: str) -> RawColumn:
+    """One column, without copying where that is possible. `where` names it in messages."""
+    if isinstance(column, Coded):
+        return column
+    if isinstance(column, np.ndarray):
+        return _read_array(column, where)
+    if _is_instance(column, "pandas", "Series", "Index"):
+        return _read_pandas(column, where)
+    if _is_instance(column, "pandas", "Categorical") or _is_instance(
+        column, "pandas.api.extensions", "ExtensionArray"
+    ):
+        return _read_pandas(sys.modules["pandas"].Series(column), where)
+    if _is_instance(column, "polars", "Series"):
+        return _read_polars(column, where)
+    if _is_instance(column, "pyarrow", "Array", "ChunkedArray"):
+        return _read_arrow(column, where)
+    return _read_array(_to_array(column), where)
+
+
+def _is_instance(value: Any, module: str, *types: str) -> bool:
+    library = sys.modules.get(module)
+    return library is not None and isinstance(value, tuple(getattr(library, t) for t in types))
+
+
+def _split_into_columns(table: Any, what: str) -> tuple[list[Any] | None, Sequence[Any], int]:
+    def check_width(n_columns: int) -> None:
+        check_limit(n_columns, MAX_COLUMNS, f"columns in {what}", "Drop those that do not matter.")
+
+    if _is_instance(table, "pandas", "DataFrame"):
+        check_width(table.shape[1])
+        return table.columns.tolist(), [column for _, column in table.items()], len(table)
+    if _is_instance(table, "polars", "LazyFrame"):
+        table = table.collect()
+    if _is_instance(table, "polars", "DataFrame"):
+        check_width(table.width)
+        return table.columns, table.get_columns(), table.height
+    if _is_instance(table, "pyarrow", "Table", "RecordBatch"):
+        check_width(table.num_columns)
+        return table.schema.names, table.columns, table.num_rows
+    if isinstance(table, list | tuple) and table and all(isinstance(r, Mapping) for r in table):
+        keys = dict.fromkeys(key for row in table for key in row)
+        table = {key: [row.get(key) for row in table] for key in keys}
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        table = {name: table[name] for name in table.dtype.names}
+    if isinstance(table, Mapping):
+        check_width(len(table))
+        return list(table), list(table.values()), _common_length(table, what)
+    matrix = _to_matrix(table, what)
+    check_width(matrix.shape[1])
+    return None, list(matrix.T), len(matrix)
+
+
+def _common_length(columns: Mapping[Any, Any], what: str) -> int:
+    lengths: dict[int, Any] = {}
+    for name, column in columns.items():
+        if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
+            raise TypeError(
+                f"Column {name!r} of {what} is the single value {column!r}, not a list of values. "
+                "For one row, pass [row]."
+            )
+        lengths.setdefault(len(column), name)
+    if len(lengths) > 1:
+        found = " and ".join(f"{name!r} has {n:,}" for n, name in list(lengths.items())[:2])
+        raise ValueError(f"The columns of {what} differ in length: {found} rows. Align them.")
+    return next(iter(lengths), 0)
+
+
+def _to_matrix(table: Any, what: str) -> NDArray[Any]:
+    if hasattr(table, "nnz"):
+        raise TypeError(
+            f"{what} is a sparse matrix, which is not supported. Pass {what}.toarray(), or better "
+            "the columns as they were before one-hot encoding."
+        )
+    matrix = _to_array(table)
+    if matrix.ndim == 0:
+        raise TypeError(
+            f"{what} must be a table (numpy, pandas, polars, Arrow or a dict of columns), "
+            f"not {type(table).__name__}."
+        )
+    if matrix.ndim != 2:
+        raise ValueError(
+            f"{what} must have rows of equal length and columns, but its shape is {matrix.shape}. "
+            f"Reshape your data: {what}.reshape(-1, 1) is one column, and "
+            f"{what}.reshape(1, -1) is one row."
+        )
+    return matrix
+
+
+def _to_array(values: Any) -> NDArray[Any]:
+    if isinstance(values, list | tuple):
+        # Left to itself numpy turns numbers beside text into text, and big integers into floats.
+        return np.array(values, dtype=object)
+    return values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+
+
+def _read_array(values: NDArray[Any], where: str) -> RawColumn:
+    if values.ndim != 1:
+        raise ValueError(f"{where} must have one value for each row, not shape {values.shape}.")
+    if values.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {where} is complex. Pass real numbers.")
+    if values.dtype.kind in "biufmM" and not np.ma.is_masked(values):
+        return np.asarray(values)
+    return code_objects(values.tolist(), where)
+
+
+def _read_pandas(series: Any, where: str) -> RawColumn:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return _read_array(series.values, where)
+    if dtype.name == "category":
+        return Coded(series.array.codes, dtype.categories.tolist())
+    if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "storage", None) == "pyarrow":
+        return _read_arrow(series.array.__arrow_array__(), where)
+    if dtype.kind == "M":  # it has a time zone
+        return np.asarray(series.array.tz_convert(None))
+    if dtype.kind == "f":
+        return np.asarray(series.to_numpy(dtype=np.float64, na_value=np.nan))
+    try:
+        codes, distinct = series.array.factorize()
+    except TypeError:
+        return code_objects(series.tolist(), where)
+    return Coded(codes, distinct.tolist(), categorical=False)
+
+
+def _read_polars(series: Any, where: str) -> RawColumn:
+    polars = sys.modules["polars"]
+    dtype = series.dtype
+    if dtype in (polars.String, polars.Categorical, polars.Enum):
+        text = series.cast(polars.String)
+        distinct = text.unique().drop_nulls()
+        codes = text.cast(polars.Enum(distinct)).to_physical().cast(polars.Int32).fill_null(-1)
+        return Coded(codes.to_numpy(), distinct.to_list())
+    whole = (dtype.is_integer() and "128" not in str(dtype)) or dtype == polars.Boolean
+    if dtype.is_float() or dtype.is_temporal() or (whole and not series.has_nulls()):
+        return _read_array(series.to_numpy(), where)
+    return code_objects(series.to_list(), where)
+
+
+def _read_arrow(array: Any, where: str) -> RawColumn:
+    arrow = sys.modules["pyarrow"]
+    types, dtype = arrow.types, array.type
+    text = types.is_string(dtype) or types.is_large_string(dtype)
+    if text or types.is_dictionary(dtype):
+        array = array.dictionary_encode()
+        if isinstance(array, arrow.ChunkedArray):
+            array = array.unify_dictionaries().combine_chunks()
+        indices = array.indices
+        if indices.null_count:
+            indices = indices.cast(arrow.int32()).fill_null(-1)
+        return Coded(indices.to_numpy(), array.dictionary.to_pylist())
+    whole = types.is_integer(dtype) or types.is_boolean(dtype)
+    timed = types.is_timestamp(dtype) or types.is_date(dtype) or types.is_duration(dtype)
+    if types.is_floating(dtype) or timed or (whole and not array.null_count):
+        return _read_array(array.to_numpy(zero_copy_only=False), where)
+    return code_objects(array.to_pylist(), where)

@@ -1,0 +1,89 @@
+"""The errors and warnings that a caller may want to tell apart.
+
+Bad input raises a plain ValueError or TypeError.
+"""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+
+class InfeasibleError(RuntimeError):
+    """It is proved that no tree of this depth meets the constraints.
+
+    `constraints` names the parameters that take part in the conflict.
+    """
+
+    def __init__(self, message: str, constraints: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.constraints = tuple(constraints)
+
+
+class NoTreeFoundError(RuntimeError):
+    """A limit came before any feasible tree. One may still exist."""
+
+
+class RecountError(RuntimeError):
+    """A solver's tree failed the independent recount, which is a bug in paritree."""
+
+
+class FitInterrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a fit that has no estimator to store its tree in. `model` is the best one."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+
+class ParitreeWarning(UserWarning):
+    """The base of all of paritree's warnings."""
+
+
+class LimitWarning(ParitreeWarning):
+    """The time or memory limit came before the proof. The tree still meets every constraint."""
+
+
+class TinyGroupWarning(ParitreeWarning):
+    """A compared rate rests on so few rows that it says little about new data."""
+
+
+class ConstantDecisionWarning(ParitreeWarning):
+    """The tree gives everyone the same decision."""
+
+
+class ConfidenceWarning(ParitreeWarning):
+    """There were too few rows to certify a tree near the requested bound."""
+
+
+class ClusterWarning(ParitreeWarning):
+    """The executor was lost before the proof. The tree and its lower bound still hold."""
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warn at the caller's own line, however deep inside the package the cause was found."""
+    package = os.path.dirname(__file__) + os.sep
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest of `known` to a misspelt name, or lists them."""
+    import difflib
+
+    choices = list(known)
+    folded = {str(choice).strip().casefold(): choice for choice in reversed(choices)}
+    nearest = difflib.get_close_matches(str(name).strip().casefold()[:200], folded, n=1)
+    if nearest:
+        return f"Did you mean {folded[nearest[0]]!r}?"
+    return f"Choose from {list_some(choices)}."
+
+
+def list_some(values: Iterable[object], most: int = 8) -> str:
+    """The first few values, quoted, for a message."""
+    values = list(values)
+    shown = ", ".join(repr(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

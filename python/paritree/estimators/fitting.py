@@ -1,0 +1,135 @@
+"""The whole batch fit, without scikit-learn or any frame library."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from paritree._core import Nodes
+from paritree.budget import Budget, ProgressCallback
+from paritree.errors import ClusterWarning, FitInterrupted, warn
+from paritree.estimators.settings import Settings
+from paritree.estimators.verbose import ProgressPrinter, print_line
+from paritree.fairness import outcomes
+from paritree.fairness.task import Task, read_task
+from paritree.model import Model, Result, Tree
+from paritree.search import find_conflict, relay_progress, search
+
+
+def fit(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    settings: Settings,
+    sensitive_features: Any = None,
+    progress: ProgressCallback | None = None,
+) -> Model:
+    """Fit a tree to a caller's data. The time limit covers the encoding too.
+
+    Ctrl-C, or `progress` returning True, raises FitInterrupted with the best model so far, or a
+    plain KeyboardInterrupt if there is none yet.
+    """
+    budget = settings.start_budget(progress)
+    task = read_task(
+        X,
+        y,
+        sample_weight,
+        rules=settings.rules,
+        sensitive_features=sensitive_features,
+        categorical_features=settings.categorical_features,
+    )
+    return fit_task(task, settings, budget)
+
+
+def fit_task(task: Task, settings: Settings, budget: Budget) -> Model:
+    """Fit a tree to an encoded task, with the warnings that it calls for."""
+    outcomes.warn_of_tiny_groups(task)
+    printer = ProgressPrinter() if settings.verbose and budget.progress is None else None
+    if printer is not None:
+        budget = replace(budget, progress=printer)
+    if settings.confidence is None:
+        tree, result = solve(task, settings, budget)
+    else:
+        from paritree.estimators.confidence import certify
+
+        tree, result = certify(task, settings, budget)
+    model = make_model(task, settings, tree, replace(result, seconds=budget.elapsed()))
+    if printer is not None:
+        printer.finish(model.result)
+    outcomes.warn_of_limit(result)
+    outcomes.warn_of_constant_decision(task, tree, settings.max_depth)
+    return model
+
+
+def solve(
+    task: Task, settings: Settings, budget: Budget, starts: Sequence[Nodes] = ()
+) -> tuple[Tree, Result]:
+    """Run the chosen solver once, under the task's rules, and recount its tree.
+
+    Raises InfeasibleError, NoTreeFoundError, or on a stop FitInterrupted or KeyboardInterrupt.
+    """
+    depth = int(settings.max_depth)
+    outcome = _run_solver(task, settings, budget, starts)
+    if outcome.status == "infeasible":
+        raise outcomes.infeasible(task, depth, find_conflict(task, depth, budget))
+    lost = getattr(outcome, "lost", None)
+    stopped = outcome.status == "interrupted" and not lost
+    try:
+        tree, result = outcomes.conclude(task, outcome, depth, budget.elapsed(), settings.solver)
+    except KeyboardInterrupt:  # one that lands in the recount must not lose the tree
+        tree, result = outcomes.conclude(task, outcome, depth, budget.elapsed(), settings.solver)
+        stopped = True
+    if stopped:
+        raise FitInterrupted(make_model(task, settings, tree, result))
+    if lost:
+        warn(
+            f"The solver was lost before the proof ({lost}). The tree meets every constraint and "
+            f"has the objective {result.objective:,}; no tree has less than "
+            f"{result.lower_bound:,}.",
+            ClusterWarning,
+        )
+    return tree, result
+
+
+def make_model(task: Task, settings: Settings, tree: Tree, result: Result) -> Model:
+    groups = task.dataset.groups
+    sensitive = () if groups is None else groups.columns
+    return Model(tree, result, settings.saved(), task.dataset.labels.name, sensitive)
+
+
+def _run_solver(
+    task: Task, settings: Settings, budget: Budget, starts: Sequence[Nodes]
+) -> outcomes.Outcome:
+    depth = int(settings.max_depth)
+    if settings.solver == "highs":
+        from paritree.milp.solver import solve_highs
+
+        def find_start(seconds: float) -> Any:
+            return search(
+                task, depth, replace(budget, time_limit=budget.elapsed() + seconds), starts
+            )
+
+        return solve_highs(
+            task,
+            depth,
+            find_start=find_start if settings.warm_start_mip else None,
+            time_limit=budget.remaining(),
+            memory_limit=budget.memory_bytes,
+            threads=budget.threads,
+            progress=relay_progress(task, budget, "highs"),
+            log=print_line if settings.verbose else None,
+        )
+    if settings.executor is not None:
+        from paritree.search.cluster import search_on
+
+        return search_on(
+            settings.executor,
+            task,
+            depth,
+            time_limit=budget.remaining(),
+            memory_limit=budget.memory_bytes,
+            threads=budget.threads,
+            progress=relay_progress(task, budget, "search"),
+            starts=starts,
+        )
+    return search(task, depth, budget, starts)

@@ -1,0 +1,102 @@
+"""The parameters of a batch fit."""
+
+import math
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from paritree.budget import Budget, ProgressCallback, machine_memory, usable_cores
+from paritree.errors import suggest
+from paritree.fairness.rules import Rules, check_choice, check_number, check_whole
+from paritree.limits import MAX_DEPTH
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Rules):
+    """Every parameter of `FairTreeClassifier`, checked."""
+
+    max_depth: int = 3
+    confidence: float | None = None
+    random_state: Any = 0
+    categorical_features: Any = None
+    solver: str = "search"
+    warm_start_mip: bool = True
+    time_limit: float | None = 60
+    memory_limit: float | None = None
+    n_jobs: int | None = -1
+    executor: Executor | None = None
+    verbose: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
+        check_choice("solver", self.solver, ("search", "highs"))
+        for name, unit in (("time_limit", "seconds"), ("memory_limit", "megabytes")):
+            if (limit := getattr(self, name)) is not None:
+                check_number(name, limit)
+                if not limit > 0:
+                    raise ValueError(f"{name} must be above 0 {unit}, or None, not {limit}.")
+        if self.n_jobs is not None:
+            check_whole("n_jobs", self.n_jobs, -1024, 1024)
+            if self.n_jobs == 0:
+                raise ValueError("n_jobs cannot be 0. Give a number of threads, or -1 for all.")
+        if not isinstance(self.warm_start_mip, bool | np.bool_):
+            raise TypeError(f"warm_start_mip must be True or False, not {self.warm_start_mip!r}.")
+        if self.confidence is not None:
+            self._check_confidence(self.confidence)
+        if self.executor is not None:
+            self._check_executor()
+
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> "Settings":
+        for name in params.keys() - PARAMETERS:
+            raise TypeError(f"There is no parameter {name!r}. {suggest(name, PARAMETERS)}")
+        return cls(**params)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**{field.name: getattr(self, field.name) for field in fields(Rules)})
+
+    def saved(self) -> dict[str, Any]:
+        """The parameters that a model keeps: all but the executor."""
+        return {name: getattr(self, name) for name in PARAMETERS if name != "executor"}
+
+    def start_budget(self, progress: ProgressCallback | None = None) -> Budget:
+        """Start the clock of a fit. As in scikit-learn, `n_jobs=-2` means all cores but one."""
+        jobs = 1 if self.n_jobs is None else int(self.n_jobs)
+        seconds, megabytes = self.time_limit, self.memory_limit
+        return Budget(
+            time_limit=None if seconds is None or seconds == math.inf else float(seconds),
+            memory_bytes=machine_memory() // 2
+            if megabytes is None
+            else max(1, int(min(megabytes * 2**20, 2**62))),
+            threads=jobs if jobs > 0 else max(1, usable_cores() + 1 + jobs),
+            progress=progress,
+        )
+
+    def _check_confidence(self, confidence: float) -> None:
+        check_number("confidence", confidence)
+        if not 0 < confidence < 1:
+            raise ValueError(
+                f"confidence must lie between 0 and 1, such as 0.95, not {confidence}."
+            )
+        if not self.compares_groups and self.selection_rate is None:
+            raise ValueError(
+                "confidence makes the bounds hold on new data, but there is no bound. "
+                "Set max_disparity, min_ratio or selection_rate, or leave confidence out."
+            )
+
+    def _check_executor(self) -> None:
+        if not callable(getattr(self.executor, "submit", None)):
+            raise TypeError(
+                f"executor must be a concurrent.futures.Executor, not {self.executor!r}. "
+                "For Dask, pass client.get_executor()."
+            )
+        if self.solver != "search":
+            raise ValueError("Only the search runs on an executor. Use solver='search', or none.")
+
+
+PARAMETERS = tuple(field.name for field in fields(Settings))

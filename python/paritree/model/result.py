@@ -1,0 +1,58 @@
+"""What a fit proved, and how its tree does on the training rows."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+Status = Literal["optimal", "time_limit", "memory_limit", "interrupted", "unproved"]
+
+
+@dataclass(frozen=True)
+class GroupRates:
+    """One group's weighted rates. A rate with an empty denominator is None."""
+
+    name: str
+    rows: int
+    selection_rate: float
+    true_positive_rate: float | None
+    false_positive_rate: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The figures of a fit, recounted on the rows that were solved.
+
+    `lower_bound` is a proved bound on `objective`, and equals it when the status is "optimal".
+    `errors` is the sample weight decided wrongly. `disparity` and `ratio` compare the rates that
+    `fairness` names, and are None where they are undefined. `max_disparity` and `min_ratio` are
+    the bounds that were solved, which `confidence` makes tighter than those asked for.
+    """
+
+    status: Status
+    objective: float
+    lower_bound: float
+    errors: float
+    accuracy: float
+    disparity: float | None
+    ratio: float | None
+    selection_rate: float
+    rows: int
+    leaves: int
+    seconds: float
+    groups: tuple[GroupRates, ...] = ()
+    fairness: str = "demographic_parity"
+    max_disparity: float | None = None
+    min_ratio: float | None = None
+    confidence: float | None = None
+    solver: str = "search"
+    subproblems: int = 0
+    prices_tried: int = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON can hold them."""
+        return {**asdict(self), "groups": [asdict(group) for group in self.groups]}
+
+    def __repr__(self) -> str:
+        shown = ("objective", "lower_bound", "errors", "accuracy", "disparity", "ratio", "seconds")
+        values = ((name, getattr(self, name)) for name in shown)
+        figures = (f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}" for k, v in values)
+        return f"Result(status={self.status!r}, {', '.join(figures)})"
