@@ -80,4 +80,5 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
     given = {option.name: getattr(args, option.name) for option in fields(ReadOptions)}
-    return ReadOptions(**given | {"missing": tuple(args.missing)})
+    given["missing"] = tuple(args.missing)
+    return ReadOptions(**given)

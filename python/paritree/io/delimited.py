@@ -23,7 +23,7 @@ def read_delimited(
     sample_rows: int,
 ) -> Records:
     # The limit belongs to the whole process, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_LENGTH))
     skipped = sum(1 for _ in islice(lines, options.skip_rows or 0))
     head = list(islice(lines, sample_rows))
     separator = options.separator

@@ -98,7 +98,7 @@ def _chosen_reading(
             f"{_WRITTEN[first]} or with {_WRITTEN[second]}, and no other cell tells.\n"
             f"Give {flag} {first} or {flag} {second}"
         )
-    return np.where(np.isnan(found.values[0]), found.values[1], found.values[0])
+    return np.asarray(np.where(np.isnan(found.values[0]), found.values[1], found.values[0]))
 
 
 def _in_one_unit(

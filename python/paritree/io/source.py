@@ -126,12 +126,12 @@ def lines_of(source: Source, encoding: str | None, notices: list[str]) -> Iterat
     number = 0
     told = False
     try:
-        while line := text.readline(limits.MAX_LINE_BYTES + 1):
+        while line := text.readline(limits.MAX_LINE_LENGTH + 1):
             number += 1
-            if len(line) > limits.MAX_LINE_BYTES:
+            if len(line) > limits.MAX_LINE_LENGTH:
                 raise ValueError(
                     f"Line {number} of {source.name} is longer than the limit of "
-                    f"{limits.MAX_LINE_BYTES:,} bytes.\n"
+                    f"{limits.MAX_LINE_LENGTH:,} characters.\n"
                     "Check that the file is a table with one row on each line."
                 )
             if not line.isascii():
