@@ -32,7 +32,7 @@ def find_header(sample: Sequence[Row], expected: Sequence[str]) -> int:
     """The index of the header among a file's first rows, none of them blank."""
     rows = [cells for _, cells in sample]
     sizes = [len(filled(cells)) for cells in rows]
-    usual = sorted(sizes)[len(sizes) * 3 // 4]
+    usual = max(1, sorted(sizes)[len(sizes) * 3 // 4])
     wide = [size > usual / 2 for size in sizes]
     best, most = wide.index(True), (0, False)
     # The names that the user asked for are the best evidence, unless they are values too.
@@ -49,7 +49,7 @@ def find_header(sample: Sequence[Row], expected: Sequence[str]) -> int:
 
 def _recurs(rows: list[list[str]], index: int, at: int) -> bool:
     row = rows[index]
-    return any(other[at : at + 1] == [row[at]] and other != row for other in rows[index + 1 :])
+    return any(other[at : at + 1] == [row[at]] and other != row for other in rows)
 
 
 def is_units_row(cells: Sequence[str], below: Sequence[Row]) -> bool:

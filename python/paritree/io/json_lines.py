@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
-from paritree.io.records import Origin, Records, Row, check_width, unmistakable
+from paritree.io.records import Origin, Records, Row, check_width, look_ahead, unmistakable
 from paritree.io.text import clean_text, counted
 
 # Numbers stay text, so that they are typed by the same rules as those of any other format.
@@ -19,21 +19,9 @@ def read_json(lines: Iterator[str], notices: list[str], sample_rows: int, array:
     origin = Origin(unit="record" if array else "line")
     names: list[str] = []
     rows = _rows(_array(lines) if array else _objects(lines, notices), names, origin.unit)
-    head: list[Row] = []
-    try:
-        head.extend(islice(rows, sample_rows))
-    except ValueError as error:
-        if not head:
-            raise
-        rows = _failing(error)
+    head, rows = look_ahead(rows, sample_rows)
     padded = ((line, cells + [""] * (len(names) - len(cells))) for line, cells in head)
     return Records(names, chain(padded, rows), origin)
-
-
-def _failing(error: ValueError) -> Iterator[Row]:
-    """Holds an error back until the good rows before it have been taken."""
-    yield from ()
-    raise error
 
 
 def _decode(text: str, line: int) -> Any:

@@ -3,12 +3,12 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, dropwhile
 
 from paritree.io.header import column_names, extent, filled, find_header, is_units_row
 from paritree.io.numbers import is_number
 from paritree.io.options import ReadOptions
-from paritree.io.records import Origin, Records, Row, check_width
+from paritree.io.records import Origin, Records, Row, check_width, look_ahead
 from paritree.io.text import counted, shown
 
 SAMPLE_ROWS = 100
@@ -32,18 +32,13 @@ def find_table(
     """The named columns and the data rows of a grid. Every other row gets a notice."""
     if options.skip_footer:
         grid = _without_last(grid, options.skip_footer, notices)
-    empty = _Skipped("empty row", origin.unit)
-    sample: list[Row] = []
-    for line, cells in grid:
-        if filled(cells) or (sample and cells == [""]):
-            check_width(extent(cells))
-            sample.append((line, cells))
-            if len(sample) == sample_rows:
-                break
-        elif sample:
-            empty.add(line)
+    sample, grid = look_ahead(dropwhile(lambda row: not filled(row[1]), grid), sample_rows)
+    blank = [line for line, cells in sample if _is_blank(cells)]
+    sample = [row for row in sample if not _is_blank(row[1])]
     if not sample:
         return Records([], iter(()), origin)
+
+    check_width(max(extent(cells) for _, cells in sample))
 
     header: list[str] = []
     if not options.no_header:
@@ -54,7 +49,7 @@ def find_table(
                 f"Took the header from {origin.unit} {line} and skipped "
                 f"{counted(start, 'row')} above it (--skip-rows says how many to skip)."
             )
-        empty.forget_before(line)
+        blank = [other for other in blank if other > line]
         del sample[: start + 1]
         if options.skip_rows is None and len(sample) > 2 and is_units_row(sample[0][1], sample[1:]):
             notices.append(f"Skipped {origin.unit} {sample.pop(0)[0]} as a row of units.")
@@ -62,6 +57,7 @@ def find_table(
     used = max((extent(cells) for _, cells in sample), default=0)
     width = used if options.no_header else max(extent(header), min(used, len(header)))
     names = column_names((header or [""] * width)[:width], options, notices)
+    empty = _Skipped("empty row", origin.unit, blank)
     body = _Body(header, width, sample, origin, options, empty)
     return Records(names, body.rows(chain(sample, grid), notices), origin)
 
@@ -79,25 +75,18 @@ def _without_last(grid: Iterator[Row], count: int, notices: list[str]) -> Iterat
 class _Skipped:
     """Rows of one kind that are not data, counted for one notice."""
 
-    def __init__(self, noun: str, unit: str) -> None:
+    def __init__(self, noun: str, unit: str, lines: Sequence[int] = ()) -> None:
         self._noun, self._unit = noun, unit
-        self._count = 0
-        self._first: list[int] = []
+        self._count = len(lines)
+        self._first = min(lines, default=0)
 
     def add(self, line: int) -> None:
         self._count += 1
-        if len(self._first) < SAMPLE_ROWS:
-            self._first.append(line)
-
-    def forget_before(self, line: int) -> None:
-        later = [other for other in self._first if other > line]
-        self._count -= len(self._first) - len(later)
-        self._first = later
+        self._first = min(self._first or line, line)
 
     def tell(self, notices: list[str]) -> None:
-        if self._first:
-            start = "from " if self._count > 1 else ""
-            where = f"{start}{self._unit} {self._first[0]}"
+        if self._count:
+            where = f"{'from ' if self._count > 1 else ''}{self._unit} {self._first}"
             notices.append(f"Skipped {counted(self._count, self._noun)} ({where}).")
 
 
@@ -202,6 +191,11 @@ class _Body:
                 "or --skip-footer N if the last N rows are not data."
             )
         return line, cells[:width] + [""] * (width - len(cells))
+
+
+def _is_blank(cells: list[str]) -> bool:
+    """A lone quoted gap is how a table of one column writes a missing value."""
+    return not filled(cells) and cells != [""]
 
 
 def _first_filled(cells: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from paritree import limits
 
@@ -22,6 +23,23 @@ class Records:
     names: list[str]  # grows when a JSON record brings a new key
     rows: Iterator[Row]
     origin: Origin
+
+
+def look_ahead(rows: Iterator[Row], count: int) -> tuple[list[Row], Iterator[Row]]:
+    """The first rows and the rest. A bad row's error waits until the rest is asked for."""
+    head: list[Row] = []
+    try:
+        head.extend(islice(rows, count))
+    except ValueError as error:
+        if not head:
+            raise
+        return head, _failing(error)
+    return head, rows
+
+
+def _failing(error: ValueError) -> Iterator[Row]:
+    yield from ()
+    raise error
 
 
 def check_width(columns: int) -> None:
