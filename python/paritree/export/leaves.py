@@ -1,0 +1,35 @@
+"""What the drawings say of a leaf."""
+
+from paritree.data import describe_value
+from paritree.export.markup import BLUE, MUTED
+from paritree.model import Tree
+from paritree.model.text import describe_weight
+
+# Past this many figures a leaf's counts hide the tree. The text export always has them all.
+_MOST_COUNTS = 12
+
+
+def decision(tree: Tree, leaf: int) -> str:
+    return describe_value(tree.classes[tree.nodes[leaf].decision])
+
+
+def colour(tree: Tree, leaf: int) -> str:
+    return BLUE if tree.nodes[leaf].decision in tree.positive else MUTED
+
+
+def counts(tree: Tree, leaf: int) -> list[tuple[str, str]]:
+    """Headings and their counts: by group and label, or as near to that as fits."""
+    table = tree.counts[leaf]
+    if tree.groups and table.size <= _MOST_COUNTS:
+        rows = zip(tree.groups, table, strict=True)
+        return [(group, " / ".join(map(describe_weight, row))) for group, row in rows]
+    if len(tree.classes) <= _MOST_COUNTS:
+        return [("Rows", " / ".join(map(describe_weight, table.sum(axis=0))))]
+    return [("Rows", describe_weight(table.sum()))]
+
+
+def caption(tree: Tree) -> str:
+    if len(tree.classes) > _MOST_COUNTS:
+        return "Counts are of training rows."
+    labels = " / ".join(map(describe_value, tree.classes))
+    return f"Counts are of training rows by true label: {labels}"

@@ -1,0 +1,155 @@
+"""The tree as SVG. It grows to the right, so that each leaf is a row of a table of counts."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from paritree.export import leaves
+from paritree.export.markup import MUTED, RULE, Markup, element, svg_document, text_width, wrap
+from paritree.model import Tree
+
+_SIZE = 12
+_LINE = 15
+_MARGIN = 14
+_PAD_X, _PAD_Y = 8, 5  # between a box and its text
+_LINK = 26  # between one level's boxes and the next's
+_GAP = 8  # between boxes above one another
+_COLUMN_GAP = 18
+_BOLD = 1.14  # how much wider bold text runs
+_LINK_STYLE = {"fill": "none", "stroke": "#9aa5b1", "stroke_width": 1.2}
+
+
+@dataclass(frozen=True)
+class _Label:
+    lines: list[str]
+    bold: bool = False
+
+    @classmethod
+    def of(cls, text: str, width: float, bold: bool = False) -> "_Label":
+        return cls(wrap(text, _SIZE, width), bold)
+
+    @property
+    def width(self) -> float:
+        return max(text_width(line, _SIZE) for line in self.lines) * (_BOLD if self.bold else 1)
+
+    @property
+    def height(self) -> float:
+        return len(self.lines) * _LINE + 2 * _PAD_Y
+
+    def draw(self, x: float, middle: float, **style: object) -> Markup:
+        first = middle - (len(self.lines) - 1) * _LINE / 2 + 0.35 * _SIZE
+        spans = (
+            element("tspan", line, x=x, y=first + index * _LINE)
+            for index, line in enumerate(self.lines)
+        )
+        return element("text", *spans, font_weight=600 if self.bold else None, **style)
+
+    def box(self, x: float, middle: float, width: float, **style: object) -> Markup:
+        top = middle - self.height / 2
+        return element("rect", x=x, y=top, width=width, height=self.height, rx=5, **style)
+
+
+def to_svg(tree: Tree) -> str:
+    """A whole SVG document, which may also stand inside HTML."""
+    return str(_Drawing(tree).document())
+
+
+class _Drawing:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.parts: list[Markup] = []
+        self.leaves = [index for index, node in enumerate(tree.nodes) if node.is_leaf]
+        self.decisions = {i: _Label.of(leaves.decision(tree, i), 120, True) for i in self.leaves}
+        self.counts = {leaf: leaves.counts(tree, leaf) for leaf in self.leaves}
+
+        # Each node's box holds the condition of the branch that leads to it.
+        widest = max(130, 660 / max(tree.depth, 3))
+        self.labels = {0: _Label(["All rows"])}
+        self.levels = {0: 0}
+        for index, node in enumerate(tree.nodes):
+            if not node.is_leaf:
+                for child, words in zip((node.left, node.right), tree.branches(index), strict=True):
+                    self.labels[child] = _Label.of(words, widest)
+                    self.levels[child] = self.levels[index] + 1
+        self.widths = [0.0] * (tree.depth + 1)
+        for index, level in self.levels.items():
+            self.widths[level] = max(self.widths[level], self.labels[index].width + 2 * _PAD_X)
+        self.lefts = list(accumulate((w + _LINK for w in self.widths), initial=float(_MARGIN)))
+
+        # A node's band of the page is tall enough for its own box and for its children's bands.
+        self.bands = [0.0] * len(tree.nodes)
+        for index, node in reversed(list(enumerate(tree.nodes))):
+            if node.is_leaf:
+                inner = self.decisions[index].height + _GAP
+            else:
+                inner = self.bands[node.left] + self.bands[node.right]
+            self.bands[index] = max(inner, self.labels[index].height + _GAP)
+        self.middles: dict[int, float] = {}
+
+    def document(self) -> Markup:
+        headings = [_Label.of(heading, 96, True) for heading, _ in self.counts[self.leaves[0]]]
+        top = _MARGIN + max(heading.height for heading in headings)
+        self._draw_branch(0, top + _GAP / 2)
+        right = self._draw_counts(self._draw_decisions(top), top, headings)
+        self.parts.append(
+            element("path", d=f"M{self.lefts[-1]:.1f} {top}H{right:.1f}", stroke=RULE)
+        )
+
+        caption = _Label.of(leaves.caption(self.tree), right - _MARGIN)
+        bottom = top + self.bands[0] + _GAP
+        self.parts.append(
+            caption.draw(right, bottom + caption.height / 2, text_anchor="end", fill=MUTED)
+        )
+        title = f"A decision tree of depth {self.tree.depth}"
+        return svg_document(right + _MARGIN, bottom + caption.height + _GAP, title, self.parts)
+
+    def _draw_branch(self, index: int, top: float) -> float:
+        """Draw a node and all below it in the band that starts at `top`. Returns its middle."""
+        node, label, level = self.tree.nodes[index], self.labels[index], self.levels[index]
+        band, left, width = self.bands[index], self.lefts[level], self.widths[level]
+        middle = top + band / 2
+        if node.is_leaf:
+            path = f"M{left + width:.1f} {middle:.1f}H{self.lefts[-1]:.1f}"
+        else:
+            first = top + (band - self.bands[node.left] - self.bands[node.right]) / 2
+            ends = (
+                self._draw_branch(node.left, first),
+                self._draw_branch(node.right, first + self.bands[node.left]),
+            )
+            room = (band - label.height - _GAP) / 2
+            middle = min(max(sum(ends) / 2, middle - room), middle + room)
+            half = _LINK / 2
+            path = "".join(f"M{left + width:.1f} {middle:.1f}h{half}V{y:.1f}h{half}" for y in ends)
+        self.parts += [
+            element("path", d=path, **_LINK_STYLE),
+            label.box(left, middle, width, fill="#f4f6f9", stroke=RULE),
+            label.draw(left + _PAD_X, middle),
+        ]
+        self.middles[index] = middle
+        return middle
+
+    def _draw_decisions(self, top: float) -> float:
+        """Returns the column's right edge."""
+        heading = _Label(["Decision"], bold=True)
+        left = self.lefts[-1]
+        width = max(label.width for label in [heading, *self.decisions.values()]) + 2 * _PAD_X
+        centre = left + width / 2
+        self.parts.append(heading.draw(centre, top - heading.height / 2, text_anchor="middle"))
+        for leaf, label in self.decisions.items():
+            middle = self.middles[leaf]
+            self.parts += [
+                label.box(left, middle, width, fill=leaves.colour(self.tree, leaf)),
+                label.draw(centre, middle, text_anchor="middle", fill="#fff"),
+            ]
+        return left + width
+
+    def _draw_counts(self, right: float, top: float, headings: list[_Label]) -> float:
+        """Returns the last column's right edge."""
+        for column, heading in enumerate(headings):
+            cells = {leaf: _Label([self.counts[leaf][column][1]]) for leaf in self.leaves}
+            right += _COLUMN_GAP + max(label.width for label in [heading, *cells.values()])
+            self.parts.append(heading.draw(right, top - heading.height / 2, text_anchor="end"))
+            self.parts += [
+                cell.draw(right, self.middles[leaf], text_anchor="end")
+                for leaf, cell in cells.items()
+            ]
+        return right
