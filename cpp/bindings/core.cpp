@@ -1,0 +1,220 @@
+// The batch engine's Python face. python/paritree/_core.pyi documents it.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <exception>
+#include <string>
+
+#include "core/polish.hpp"
+#include "core_convert.hpp"
+#include "search/search.hpp"
+#include "simd/kernels.hpp"
+
+namespace py = pybind11;
+using namespace py::literals;
+using namespace paritree;
+using namespace paritree::bindings;
+
+namespace {
+
+template <class Work>
+auto without_gil(Work work) {
+  py::gil_scoped_release release;
+  return work();
+}
+
+std::shared_ptr<Table> make_table(const py::sequence& columns, std::size_t n_rows) {
+  const Columns borrowed(columns, n_rows);
+  return without_gil([&] { return std::make_shared<Table>(borrowed.views, n_rows); });
+}
+
+Problem make_problem(std::shared_ptr<Table> table, const Array<std::int32_t>& labels, int n_classes,
+                     const std::optional<Array<std::int32_t>>& groups, int n_groups,
+                     const std::optional<Array<double>>& weights, std::vector<int> positive,
+                     const std::string& fairness, std::optional<double> max_disparity,
+                     std::optional<double> min_ratio,
+                     std::optional<std::pair<double, double>> selection_rate,
+                     std::vector<double> class_weight, std::int64_t min_samples_leaf,
+                     double leaf_penalty) {
+  Targets targets{as_span(labels), n_classes, {}, n_groups, {}};
+  if (groups) targets.groups = as_span(*groups);
+  if (weights) targets.weights = as_span(*weights);
+  const Rules rules{std::move(positive), parse_fairness(fairness), max_disparity,    min_ratio,
+                    selection_rate,      std::move(class_weight),  min_samples_leaf, leaf_penalty};
+  return without_gil([&] { return Problem(table, targets, rules); });
+}
+
+// Runs `solve` with Ctrl-C and `progress` wired in. Ctrl-C only stops it; any other exception
+// from Python stops it and is raised afterwards.
+template <class Solve>
+auto run_watched(SearchOptions options, const py::object& progress, Solve solve) {
+  std::exception_ptr failure;
+  const auto ask_python = [&](auto question) {
+    py::gil_scoped_acquire acquire;
+    try {
+      return question();
+    } catch (py::error_already_set& error) {
+      if (!error.matches(PyExc_KeyboardInterrupt)) failure = std::current_exception();
+      return true;
+    }
+  };
+  options.cancelled = [&] {
+    return ask_python([] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      return false;
+    });
+  };
+  if (!progress.is_none()) {
+    options.progress = [&](const Outcome& outcome) {
+      return ask_python([&] { return static_cast<bool>(py::bool_(progress(Outcome(outcome)))); });
+    };
+  }
+  auto result = without_gil([&] { return solve(options); });
+  if (failure) std::rethrow_exception(failure);
+  return result;
+}
+
+SearchOptions limits(int max_depth, std::optional<double> time_limit,
+                     std::optional<std::size_t> memory_limit, int threads) {
+  SearchOptions options;
+  options.max_depth = max_depth;
+  options.time_limit = time_limit;
+  options.memory_limit = memory_limit;
+  options.threads = threads;
+  return options;
+}
+
+Outcome run_search(const Problem& problem, int max_depth, std::optional<double> time_limit,
+                   std::optional<std::size_t> memory_limit, int threads, bool portable,
+                   const py::object& progress, const std::vector<py::dict>& starts,
+                   std::vector<double> prices, Cost known_lower_bound, int part, int n_parts) {
+  SearchOptions options = limits(max_depth, time_limit, memory_limit, threads);
+  options.portable = portable;
+  for (const py::dict& start : starts) options.starts.push_back(to_tree(start));
+  options.prices = std::move(prices);
+  options.known_lower_bound = known_lower_bound;
+  options.part = part;
+  options.n_parts = n_parts;
+  return run_watched(options, progress, [&](auto& watched) { return search(problem, watched); });
+}
+
+std::vector<Outcome> run_frontier(const Problem& problem, int max_depth,
+                                  std::optional<double> time_limit,
+                                  std::optional<std::size_t> memory_limit, int threads,
+                                  const py::object& progress) {
+  return run_watched(limits(max_depth, time_limit, memory_limit, threads), progress,
+                     [&](auto& watched) { return frontier(problem, watched); });
+}
+
+template <class Source>
+Array<std::int32_t> find_leaves(const py::dict& nodes, const Source& source, std::size_t n_rows) {
+  const Tree tree = to_tree(nodes);
+  Array<std::int32_t> leaves(static_cast<py::ssize_t>(n_rows));
+  const std::span<std::int32_t> out(leaves.mutable_data(), n_rows);
+  without_gil([&] { paritree::apply(tree, source, out); });
+  return leaves;
+}
+
+template <class Value>
+Array<std::int32_t> apply_typed_matrix(const py::dict& nodes, py::array matrix) {
+  constexpr auto kSize = static_cast<py::ssize_t>(sizeof(Value));
+  if (!matrix.attr("flags").attr("aligned").cast<bool>()) matrix = matrix.attr("copy")();
+  const MatrixView<Value> view{static_cast<const Value*>(matrix.data()),
+                               static_cast<std::size_t>(matrix.shape(1)), matrix.strides(0) / kSize,
+                               matrix.strides(1) / kSize};
+  return find_leaves(nodes, view, matrix.shape(0));
+}
+
+Array<std::int32_t> apply_matrix(const py::dict& nodes, const py::array& matrix) {
+  if (matrix.ndim() != 2) throw py::value_error("The matrix must have two dimensions.");
+  if (py::isinstance<py::array_t<float>>(matrix)) return apply_typed_matrix<float>(nodes, matrix);
+  return apply_typed_matrix<double>(nodes, py::array_t<double>(matrix));
+}
+
+void bind_problem(py::module_& module) {
+  py::class_<Table, std::shared_ptr<Table>>(module, "Table")
+      .def(py::init(&make_table), "columns"_a, "n_rows"_a)
+      .def_property_readonly("n_rows", &Table::n_rows)
+      .def_property_readonly("n_columns", &Table::n_columns)
+      .def("values", [](const Table& t, std::size_t j) { return to_array(t.column(j).values); })
+      .def("ranks", [](const Table& t, std::size_t j) { return to_array(t.column(j).ranks); });
+
+  py::class_<Constraint>(module, "Constraint")
+      .def_property_readonly("rule",
+                             [](const Constraint& c) {
+                               constexpr const char* kNames[] = {"max_disparity", "min_ratio",
+                                                                 "selection_rate"};
+                               return kNames[static_cast<int>(c.rule)];
+                             })
+      .def_readonly("cells", &Constraint::cells)
+      .def_readonly("coefficients", &Constraint::coefficients)
+      .def_property_readonly("upper", [](const Constraint& c) { return to_int(c.upper); });
+
+  py::class_<Problem>(module, "Problem")
+      .def(py::init(&make_problem), "table"_a, "labels"_a, "n_classes"_a, py::kw_only(),
+           "groups"_a = py::none(), "n_groups"_a = 1, "weights"_a = py::none(),
+           "positive"_a = py::tuple(), "fairness"_a = "demographic_parity",
+           "max_disparity"_a = py::none(), "min_ratio"_a = py::none(),
+           "selection_rate"_a = py::none(), "class_weight"_a = py::tuple(),
+           "min_samples_leaf"_a = 1, "leaf_penalty"_a = 0.0)
+      .def_property_readonly("weights", [](const Problem& p) { return to_array(p.weights()); })
+      .def_property_readonly("weight_unit", &Problem::weight_unit)
+      .def_property_readonly("error_costs", &Problem::error_costs)
+      .def_property_readonly("split_cost", &Problem::split_cost)
+      .def_property_readonly("cost_unit", &Problem::cost_unit)
+      .def_property_readonly("constraints", &Problem::constraints);
+}
+
+void bind_search(py::module_& module) {
+  py::class_<Outcome>(module, "Outcome")
+      .def_property_readonly("status", [](const Outcome& o) { return status_name(o.status); })
+      .def_property_readonly("nodes",
+                             [](const Outcome& o) {
+                               return o.tree.empty() ? py::object(py::none()) : to_nodes(o.tree);
+                             })
+      .def_property_readonly("objective",
+                             [](const Outcome& o) {
+                               return o.tree.empty() ? std::nullopt : std::optional(o.objective);
+                             })
+      .def_readonly("lower_bound", &Outcome::lower_bound)
+      .def_readonly("seconds", &Outcome::seconds)
+      .def_readonly("prices", &Outcome::prices)
+      .def_readonly("tie_key", &Outcome::tie_key)
+      .def_readonly("subproblems", &Outcome::subproblems)
+      .def_readonly("prices_tried", &Outcome::prices_tried);
+
+  module.def("search", &run_search, "problem"_a, "max_depth"_a, py::kw_only(),
+             "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
+             "portable"_a = false, "progress"_a = py::none(), "starts"_a = py::tuple(),
+             "prices"_a = py::tuple(), "known_lower_bound"_a = 0, "part"_a = 0, "n_parts"_a = 1);
+  module.def("frontier", &run_frontier, "problem"_a, "max_depth"_a, py::kw_only(),
+             "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
+             "progress"_a = py::none());
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  module.attr("MAX_DEPTH") = kMaxDepth;
+  module.attr("MAX_CLASSES") = kMaxClasses;
+  module.attr("MAX_GROUPS") = kMaxGroups;
+  bind_problem(module);
+  bind_search(module);
+
+  module.def("polish", [](const Problem& problem, const py::dict& nodes) {
+    const Tree tree = to_tree(nodes);
+    return to_nodes(without_gil([&] { return polish(problem, tree); }));
+  });
+  module.def("apply_columns",
+             [](const py::dict& nodes, const py::sequence& columns, std::size_t n_rows) {
+               const Columns borrowed(columns, n_rows);
+               return find_leaves(nodes, std::span<const ColumnView>(borrowed.views), n_rows);
+             });
+  module.def("apply_matrix", &apply_matrix);
+  module.def("nearest_fraction", [](double value) {
+    const Fraction fraction = nearest_fraction(value);
+    return std::pair(fraction.numerator.to_int64(), fraction.denominator.to_int64());
+  });
+  module.def("has_avx2", &simd::has_avx2);
+}

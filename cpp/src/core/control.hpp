@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <thread>
+
+namespace paritree {
+
+enum class Status { running, optimal, infeasible, time_limit, memory_limit, interrupted };
+
+const char* status_name(Status status);
+
+// Thrown to unwind a search that must stop. Control::reason() says why.
+struct Stopped {};
+
+// The deadline, the memory cap and the caller's wish to stop, shared by all of a search's threads.
+class Control {
+ public:
+  // `report` runs on the constructing thread, about ten times a second; true means stop.
+  Control(std::optional<double> time_limit, std::optional<std::size_t> memory_limit,
+          std::function<bool()> report);
+
+  double seconds() const;
+  double seconds_left() const { return deadline_ - seconds(); }
+  // Moves the deadline, and forgets a stop that the old one caused.
+  void set_deadline(double seconds);
+
+  // Notices the deadline and reports if that is due. True once the search must stop.
+  bool should_stop();
+  void poll() {
+    if (should_stop()) throw Stopped{};
+  }
+  void stop(Status reason);
+  Status reason() const { return reason_; }
+
+  // Counts `bytes` against the cap, or stops the search.
+  void reserve(std::size_t bytes);
+  // For caches, which may be done without: true if `bytes` leave half of the cap free.
+  bool try_reserve(std::size_t bytes);
+  void release(std::size_t bytes) { used_ -= bytes; }
+  std::size_t bytes_free() const;
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double deadline_;
+  std::size_t memory_limit_;
+  std::function<bool()> report_;
+  std::thread::id owner_ = std::this_thread::get_id();
+  double next_report_;
+  std::atomic<Status> reason_ = Status::running;
+  std::atomic<std::size_t> used_ = 0;
+};
+
+// Memory counted against the cap for as long as this lives.
+class Reservation {
+ public:
+  explicit Reservation(Control& control) : control_(&control) {}
+  Reservation(Control& control, std::size_t bytes) : control_(&control) { resize(bytes); }
+  Reservation(Reservation&& other) noexcept;
+  Reservation& operator=(Reservation&& other) noexcept;
+  ~Reservation() {
+    if (bytes_ > 0) control_->release(bytes_);
+  }
+
+  void resize(std::size_t bytes);
+  bool try_grow(std::size_t bytes);
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  Control* control_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace paritree

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace paritree {
+
+// Whole numbers with no common factor, each standing for `unit` times itself.
+struct FixedPoint {
+  std::vector<std::int64_t> values;
+  double unit = 1;
+};
+
+// Whole weights with a total up to 2^40 stay exact. Others are rounded to the finest power of ten
+// that keeps the total within two billion steps, and a positive weight to at least one step.
+FixedPoint round_weights(std::span<const double> weights);
+
+// The cost of one unit of each class's weight, then of one split, on a grid that keeps every
+// objective near 2^52 or below. Fractions with denominators up to a million stay exact if they fit.
+FixedPoint round_costs(std::span<const double> class_weight,
+                       std::span<const std::int64_t> class_totals, double leaf_penalty);
+
+}  // namespace paritree

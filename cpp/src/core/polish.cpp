@@ -1,0 +1,134 @@
+#include "core/polish.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+
+#include "core/recount.hpp"
+
+namespace paritree {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// The double nearest to digits * 10^exponent. With no decimal point, no locale can change it.
+double decimal(long long digits, int exponent) {
+  char text[48];
+  std::snprintf(text, sizeof text, "%llde%d", digits, exponent);
+  return std::strtod(text, nullptr);
+}
+
+class Polisher {
+ public:
+  Polisher(const Problem& problem, const Tree& tree) : problem_(problem), source_(tree) {}
+
+  Tree run() {
+    std::vector<std::int32_t> rows;
+    for (std::size_t row = 0; row < problem_.table().n_rows(); ++row) {
+      if (problem_.weights()[row] > 0) rows.push_back(static_cast<std::int32_t>(row));
+    }
+    copy(0, rows);
+    return std::move(polished_);
+  }
+
+ private:
+  using Rows = std::span<std::int32_t>;
+
+  bool agree(int first, int second, Rows rows) const {
+    return std::all_of(rows.begin(), rows.end(), [&](std::int32_t row) {
+      return decide(problem_.table(), source_, first, row) ==
+             decide(problem_.table(), source_, second, row);
+    });
+  }
+
+  void round_split(Node& node, Rows left, Rows right) const {
+    const CodedColumn& column = problem_.table().column(node.feature);
+    double below = -kInfinity;
+    double above = kInfinity;
+    bool saw_missing = false;
+    std::int64_t left_surplus = 0;
+    for (const std::int32_t row : left) {
+      below = std::max(below, value_at(column, row));
+      saw_missing |= column.ranks[row] == column.missing_rank();
+      left_surplus += problem_.weights()[row];
+    }
+    for (const std::int32_t row : right) {
+      above = std::min(above, value_at(column, row));
+      saw_missing |= column.ranks[row] == column.missing_rank();
+      left_surplus -= problem_.weights()[row];
+    }
+    if (!saw_missing) node.missing_left = left_surplus >= 0;
+    node.threshold = below == -kInfinity  ? below
+                     : above == kInfinity ? above
+                                          : roundest_between(below, above);
+  }
+
+  std::int32_t copy(int index, Rows rows) {
+    Node node = source_[index];
+    const auto position = static_cast<std::int32_t>(polished_.size());
+    if (node.is_leaf()) {
+      polished_.push_back({.decision = node.decision});
+      return position;
+    }
+    const CodedColumn& column = problem_.table().column(node.feature);
+    const auto middle = std::partition(rows.begin(), rows.end(), [&](std::int32_t row) {
+      return node.sends_left(value_at(column, row));
+    });
+    Rows left(rows.begin(), middle);
+    Rows right(middle, rows.end());
+    if (agree(node.left, node.right, right)) return copy(node.left, rows);
+    if (agree(node.left, node.right, left)) return copy(node.right, rows);
+
+    if (column.categorical) {
+      node.threshold = 0;
+      node.missing_left = false;
+    } else {
+      round_split(node, left, right);
+    }
+    if (node.threshold == -kInfinity) {  // only gaps went left
+      node.threshold = kInfinity;
+      node.missing_left = false;
+      std::swap(node.left, node.right);
+      std::swap(left, right);
+    }
+    node.decision = -1;
+    polished_.emplace_back();
+    node.left = copy(node.left, left);
+    node.right = copy(node.right, right);
+    polished_[position] = node;
+    return position;
+  }
+
+  const Problem& problem_;
+  const Tree& source_;
+  Tree polished_;
+};
+
+}  // namespace
+
+double roundest_between(double below, double above) {
+  if (below <= 0 && 0 < above) return 0;
+  const double middle = below / 2 + above / 2;
+  const int top = static_cast<int>(std::floor(std::log10(std::max(-below, above))));
+  for (int exponent = top; exponent > std::max(top - 16, -300); --exponent) {
+    const double scaled = middle / std::pow(10.0, exponent);
+    const auto down = static_cast<long long>(std::floor(scaled));
+    const bool up_is_nearer = scaled - std::floor(scaled) > 0.5;
+    for (const long long digits : {down + up_is_nearer, down + !up_is_nearer}) {
+      const double candidate = decimal(digits, exponent);
+      if (below <= candidate && candidate < above) return candidate;
+    }
+  }
+  return below;
+}
+
+Tree polish(const Problem& problem, const Tree& tree) {
+  check_tree(tree, problem);
+  // Removing a split below can leave the one above it idle.
+  Tree polished = Polisher(problem, tree).run();
+  return polished.size() < tree.size() ? polish(problem, polished) : polished;
+}
+
+}  // namespace paritree

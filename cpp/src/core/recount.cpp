@@ -1,0 +1,78 @@
+#include "core/recount.hpp"
+
+#include <limits>
+#include <stdexcept>
+
+namespace paritree {
+namespace {
+
+int find_leaf(const Table& table, const Tree& tree, int index, std::size_t row) {
+  while (!tree[index].is_leaf()) {
+    const Node& node = tree[index];
+    index = node.sends_left(value_at(table.column(node.feature), row)) ? node.left : node.right;
+  }
+  return index;
+}
+
+}  // namespace
+
+double value_at(const CodedColumn& column, std::size_t row) {
+  const std::int32_t rank = column.ranks[row];
+  return rank == column.missing_rank() ? std::numeric_limits<double>::quiet_NaN()
+                                       : column.values[rank];
+}
+
+int decide(const Table& table, const Tree& tree, int node, std::size_t row) {
+  return tree[find_leaf(table, tree, node, row)].decision;
+}
+
+int check_tree(const Tree& tree, const Problem& problem) {
+  const std::size_t n_columns = problem.table().n_columns();
+  const int depth = check_tree(tree, n_columns);
+  if (depth > kMaxDepth) throw std::invalid_argument("The tree is deeper than the limit.");
+  for (const Node& node : tree) {
+    const bool fits = node.is_leaf() ? node.decision >= 0 && node.decision < problem.n_classes()
+                                     : static_cast<std::size_t>(node.feature) < n_columns &&
+                                           problem.table().column(node.feature).categorical ==
+                                               (node.category >= 0);
+    if (!fits) throw std::invalid_argument("The tree does not fit the table's columns or classes.");
+  }
+  return depth;
+}
+
+Recount recount(const Problem& problem, const Tree& tree) {
+  check_tree(tree, problem);
+  Recount result;
+  result.selected.assign(problem.cells().size(), 0);
+  std::vector<std::int64_t> rows_in(tree.size(), 0);
+  for (std::size_t row = 0; row < problem.table().n_rows(); ++row) {
+    const std::int64_t weight = problem.weights()[row];
+    if (weight == 0) continue;
+    const int cell = problem.row_cells()[row];
+    const int label = cell % problem.n_classes();
+    const int leaf = find_leaf(problem.table(), tree, 0, row);
+    ++rows_in[leaf];
+    if (problem.cells().is_positive[tree[leaf].decision]) result.selected[cell] += weight;
+    if (tree[leaf].decision != label) {
+      result.errors += weight;
+      result.objective += weight * problem.error_costs()[label];
+    }
+  }
+  for (std::size_t index = 0; index < tree.size(); ++index) {
+    if (!tree[index].is_leaf()) {
+      result.objective += problem.split_cost();
+    } else if (index > 0 && rows_in[index] < problem.rules().min_samples_leaf) {
+      result.feasible = false;
+    }
+  }
+  for (const Constraint& constraint : problem.constraints()) {
+    BigInt sum;
+    for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
+      sum += BigInt(result.selected[constraint.cells[term]]) * constraint.coefficients[term];
+    }
+    if (sum > constraint.upper) result.feasible = false;
+  }
+  return result;
+}
+
+}  // namespace paritree

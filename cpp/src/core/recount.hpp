@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/problem.hpp"
+#include "core/tree.hpp"
+
+namespace paritree {
+
+// What a tree does on the training rows, counted row by row with no help from any solver.
+struct Recount {
+  Cost objective = 0;
+  std::int64_t errors = 0;             // in units of weight
+  std::vector<std::int64_t> selected;  // weight by cell
+  bool feasible = true;                // every constraint and min_samples_leaf
+};
+
+// The tree's depth. Throws std::invalid_argument unless the tree fits the problem's columns and
+// classes.
+int check_tree(const Tree& tree, const Problem& problem);
+
+Recount recount(const Problem& problem, const Tree& tree);
+
+// A training row's value in a column: NaN if it is missing.
+double value_at(const CodedColumn& column, std::size_t row);
+
+// The class that the subtree at `node` gives to a training row.
+int decide(const Table& table, const Tree& tree, int node, std::size_t row);
+
+}  // namespace paritree

@@ -1,0 +1,98 @@
+#include "core/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace paritree {
+namespace {
+
+// Whole numbers in a short range are ranked through a look-up table, with no sort.
+template <class Value>
+bool rank_by_lookup(std::span<const Value> cells, double low, double high, CodedColumn& column) {
+  if (!(high - low <= 4.0 * static_cast<double>(cells.size()) + 1024) || high - low > 1e9 ||
+      low < -0x1p52 || high > 0x1p52 || low != std::floor(low)) {
+    return false;
+  }
+  const auto missing = static_cast<std::int32_t>(high - low) + 1;
+  std::vector<std::int32_t> rank_at(missing + 1, 0);
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const auto value = static_cast<double>(cells[row]);
+    std::int32_t offset = missing;
+    if (!std::isnan(value)) {
+      offset = static_cast<std::int32_t>(value - low);
+      if (low + offset != value) return false;
+    }
+    column.ranks[row] = offset;
+    rank_at[offset] = 1;
+  }
+  for (std::int32_t offset = 0; offset < missing; ++offset) {
+    if (std::exchange(rank_at[offset], column.missing_rank())) {
+      column.values.push_back(low + offset);
+    }
+  }
+  rank_at[missing] = column.missing_rank();
+  for (std::int32_t& rank : column.ranks) rank = rank_at[rank];
+  return true;
+}
+
+template <class Value>
+void rank_by_sorting(std::span<const Value> cells, CodedColumn& column) {
+  std::vector<std::pair<double, std::int32_t>> present;
+  present.reserve(cells.size());
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const double value = static_cast<double>(cells[row]) + 0.0;  // -0 is 0
+    if (!std::isnan(value)) present.emplace_back(value, static_cast<std::int32_t>(row));
+  }
+  std::sort(present.begin(), present.end(), [](auto& a, auto& b) { return a.first < b.first; });
+  std::fill(column.ranks.begin(), column.ranks.end(), -1);
+  for (const auto& [value, row] : present) {
+    if (column.values.empty() || column.values.back() != value) column.values.push_back(value);
+    column.ranks[row] = column.missing_rank() - 1;
+  }
+  std::replace(column.ranks.begin(), column.ranks.end(), -1, column.missing_rank());
+}
+
+template <class Value>
+CodedColumn code_column(std::span<const Value> cells, bool categorical, std::size_t index) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  double low = kInfinity;
+  double high = -kInfinity;
+  for (const Value cell : cells) {
+    low = std::min(low, static_cast<double>(cell));
+    high = std::max(high, static_cast<double>(cell));
+  }
+  const std::string name = "Column " + std::to_string(index);
+  if (low == -kInfinity || high == kInfinity) {
+    throw std::invalid_argument(name + " has an infinite value. Use NaN for a missing one.");
+  }
+  if (categorical && low < 0) {
+    throw std::invalid_argument(name + " has a negative category code. Codes start at 0.");
+  }
+  CodedColumn column{categorical, {}, std::vector<std::int32_t>(cells.size(), 0)};
+  if (low <= high && !rank_by_lookup(cells, low, high, column)) rank_by_sorting(cells, column);
+  return column;
+}
+
+}  // namespace
+
+Table::Table(std::span<const ColumnView> columns, std::size_t n_rows) : n_rows_(n_rows) {
+  if (n_rows == 0) throw std::invalid_argument("The table has no rows.");
+  if (n_rows >= std::size_t{std::numeric_limits<std::int32_t>::max()}) {
+    throw std::invalid_argument("The table has too many rows: the limit is 2^31 - 2.");
+  }
+  for (const ColumnView& view : columns) {
+    const std::size_t index = columns_.size();
+    if ((view.numbers == nullptr) == (view.categories == nullptr)) {
+      throw std::invalid_argument("Column " + std::to_string(index) +
+                                  " needs either numbers or category codes.");
+    }
+    columns_.push_back(view.numbers ? code_column(std::span(view.numbers, n_rows), false, index)
+                                    : code_column(std::span(view.categories, n_rows), true, index));
+  }
+}
+
+}  // namespace paritree

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/control.hpp"
+#include "core/problem.hpp"
+#include "core/tree.hpp"
+
+namespace paritree {
+
+// Where a search stands. Objectives are in units of Problem::cost_unit().
+struct Outcome {
+  Status status = Status::running;
+  Tree tree;  // empty while no feasible tree is known; else polished, and in the end recounted
+  Cost objective = 0;
+  Cost lower_bound = 0;
+  double seconds = 0;
+  std::vector<double> prices;  // the best known price of each constraint
+  // Among finished parts, the least (objective, tie_key) is the whole search's tree.
+  std::vector<std::int64_t> tie_key;
+  std::int64_t subproblems = 0;
+  std::int64_t prices_tried = 0;
+};
+
+struct SearchOptions {
+  int max_depth = 3;
+  std::optional<double> time_limit;         // seconds
+  std::optional<std::size_t> memory_limit;  // bytes; by default half of the machine's memory
+  int threads = 1;
+  bool portable = false;  // leave the AVX2 kernels unused
+
+  // Both are called on the calling thread, about ten times a second. Returning true stops the
+  // search as interrupted. They must not throw.
+  std::function<bool()> cancelled;
+  std::function<bool(const Outcome&)> progress;
+
+  std::vector<Tree> starts;    // they need not be feasible
+  std::vector<double> prices;  // Outcome::prices of a similar search
+  Cost known_lower_bound = 0;  // taken on trust
+
+  // Search only one part of the root splits. The least lower bound of all parts bounds the whole.
+  int part = 0;
+  int n_parts = 1;
+};
+
+// Both throw std::invalid_argument for bad options. A limit is a status, not an exception.
+Outcome search(const Problem& problem, const SearchOptions& options);
+
+// Each non-dominated pair of objective and disparity, the most accurate first.
+std::vector<Outcome> frontier(const Problem& problem, const SearchOptions& options);
+
+}  // namespace paritree
