@@ -55,6 +55,7 @@ def encode_training(
         raise ValueError("X is empty: it has no rows. Check how the table was read or filtered.")
     forced = _chosen_columns(categorical, frame.names)
     described, columns, levels = [], [], {}
+    values: NDArray[Any]
     for index, name in enumerate(frame.names):
         raw = _tidy(frame.column(index) if rows is None else frame.column(index)[rows])
         kind = "category" if index in forced else _infer_kind(raw, name)
@@ -78,8 +79,8 @@ def encode_like(schema: Schema, table: Any, used: Collection[int] | None = None)
     """
     frame = read_frame(table)
     unread = np.zeros(frame.n_rows, dtype=np.int32)
-    columns: list[NDArray[Any]] = []
-    levels = {}
+    columns, levels = [], {}
+    values: NDArray[Any]
     for index, source in enumerate(_match_columns(schema, frame)):
         column = schema.columns[index]
         if column.kind != "category":

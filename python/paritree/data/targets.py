@@ -53,9 +53,8 @@ def read_labels(
 
 def class_array(classes: list[Any]) -> NDArray[Any]:
     """Labels as an array of their own type, or of objects where numpy would change them."""
-    if len({type(label) for label in classes}) == 1 and isinstance(
-        classes[0], bool | int | float | np.number | np.bool_
-    ):
+    booleans = all(isinstance(label, bool | np.bool_) for label in classes)
+    if booleans or all(is_number(label) for label in classes):
         array = np.array(classes)
         if array.tolist() == classes:
             return array

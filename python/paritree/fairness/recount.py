@@ -120,7 +120,7 @@ def recount(task: Task, flat: Nodes) -> Recount:
         classes=dataset.labels.classes,
         positive=task.positive,
         groups=() if groups is None else tuple(groups.names[g] for g in task.present_groups),
-        counts=by_group * problem.weight_unit,
+        counts=by_group.astype(np.float64) * problem.weight_unit,
     )
     disparity, ratio = compare(tallies, task.rules.fairness)
     return Recount(task, tree, sum(wrong), objective, tallies, disparity, ratio)

@@ -25,7 +25,7 @@ COMPARED_RATES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """The estimator's parameters that define the problem, checked as far as possible without data."""
+    """The parameters that define the problem, checked as far as is possible without data."""
 
     fairness: str = "demographic_parity"
     max_disparity: float | None = None
@@ -139,7 +139,7 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
 def _check_range(selection_rate: Any) -> None:
     if not isinstance(selection_rate, list | tuple | np.ndarray) or len(selection_rate) != 2:
         raise TypeError(
-            f"selection_rate must be a pair (low, high), such as (0.2, 0.3), not {selection_rate!r}."
+            f"selection_rate must be a pair (low, high), like (0.2, 0.3), not {selection_rate!r}."
         )
     low, high = selection_rate
     check_share("The low end of selection_rate", low)

@@ -1,0 +1,212 @@
+"""The scikit-learn face of the batch learners."""
+
+import copy
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+from paritree.data.frames import is_table
+from paritree.errors import FitInterrupted, warn
+from paritree.estimators import fitting
+from paritree.estimators.settings import PARAMETERS, Settings
+from paritree.model import Model, Result, Tree
+from paritree.model.atomic import PathLike
+
+
+class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The most accurate decision tree of a given depth that meets exact fairness bounds.
+
+    Parameters
+    ----------
+    max_depth : int, default=3
+        The number of splits on the longest path.
+    fairness : str, default="demographic_parity"
+        Which rate is compared between the groups: the selection rate, or with "equal_opportunity"
+        the true-positive rate, with "predictive_equality" the false-positive rate, and with
+        "equalized_odds" each of those two.
+    max_disparity : float, optional
+        The most that the highest group rate may exceed the lowest, on the training rows.
+    min_ratio : float, optional
+        The least that the lowest group rate may be, as a share of the highest.
+    pos_label : label or list of labels, optional
+        The favourable class; by default the last of `classes_`.
+    selection_rate : (float, float), optional
+        The lowest and the highest share of all rows that may be selected.
+    confidence : float, optional
+        The probability with which the bounds must hold on new data, such as 0.95.
+    random_state : int, default=0
+        Chooses the rows that `confidence` sets aside. Nothing else is random.
+    class_weight : dict or "balanced", optional
+        The cost of an error by true class. It changes the objective, not the rates.
+    min_samples_leaf : int, default=1
+        The fewest training rows in a leaf.
+    leaf_penalty : float, default=0
+        The cost of each split, as a share of the total weight.
+    categorical_features : list of names or positions, or a mask, optional
+        Columns to treat as categories, besides text, boolean and category columns.
+    solver : {"search", "highs"}, default="search"
+        The native search, or the integer program on HiGHS.
+    warm_start_mip : bool, default=True
+        For "highs": start from the search's tree.
+    time_limit : float or None, default=60
+        Wall seconds for the whole fit. At the limit the best tree so far is kept, with a warning.
+    memory_limit : float, optional
+        Megabytes for the solver; by default half of the machine's memory.
+    n_jobs : int, default=-1
+        Threads; -1 is one for each core.
+    executor : concurrent.futures.Executor, optional
+        Runs the search's root splits as tasks. Clones share it; pickling and `save` drop it.
+    verbose : bool, default=False
+        Print the best tree's objective and the lower bound to standard error as they change.
+
+    Attributes
+    ----------
+    tree_ : Tree
+        Prints as its rules.
+    result_ : Result
+        The status, the objective with its proved lower bound, and the rates.
+    classes_, n_features_in_, feature_names_in_
+        As elsewhere in scikit-learn.
+    """
+
+    # With metadata routing on, the groups arrive without a call to set_fit_request.
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+
+    tree_: Tree
+    result_: Result
+    classes_: NDArray[Any]
+
+    def __init__(
+        self,
+        max_depth: int = 3,
+        *,
+        fairness: str = "demographic_parity",
+        max_disparity: float | None = None,
+        min_ratio: float | None = None,
+        pos_label: Any = None,
+        selection_rate: tuple[float, float] | None = None,
+        confidence: float | None = None,
+        random_state: Any = 0,
+        class_weight: Mapping[Any, float] | str | None = None,
+        min_samples_leaf: int = 1,
+        leaf_penalty: float = 0,
+        categorical_features: Any = None,
+        solver: str = "search",
+        warm_start_mip: bool = True,
+        time_limit: float | None = 60,
+        memory_limit: float | None = None,
+        n_jobs: int | None = -1,
+        executor: Executor | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.max_depth = max_depth
+        self.fairness = fairness
+        self.max_disparity = max_disparity
+        self.min_ratio = min_ratio
+        self.pos_label = pos_label
+        self.selection_rate = selection_rate
+        self.confidence = confidence
+        self.random_state = random_state
+        self.class_weight = class_weight
+        self.min_samples_leaf = min_samples_leaf
+        self.leaf_penalty = leaf_penalty
+        self.categorical_features = categorical_features
+        self.solver = solver
+        self.warm_start_mip = warm_start_mip
+        self.time_limit = time_limit
+        self.memory_limit = memory_limit
+        self.n_jobs = n_jobs
+        self.executor = executor
+        self.verbose = verbose
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None
+    ) -> Self:
+        """Find the tree. Several sensitive columns mean their intersections.
+
+        On Ctrl-C the best tree so far is stored, and KeyboardInterrupt is raised again.
+        """
+        settings = Settings(**{name: getattr(self, name) for name in PARAMETERS})
+        if is_table(y) and getattr(y, "shape", ())[1:] == (1,):
+            warn(
+                "A column-vector y was passed when a 1d array was expected. Pass y.ravel().",
+                DataConversionWarning,
+            )
+        try:
+            model = fitting.fit(
+                X, y, sample_weight, settings=settings, sensitive_features=sensitive_features
+            )
+        except FitInterrupted as stop:
+            self._store(stop.model)
+            raise KeyboardInterrupt from None
+        self._store(model)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's decision. The sensitive column is not needed."""
+        return self._fitted().tree.predict(X)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The training frequencies of `classes_` in each row's leaf.
+
+        A bound or a cost can make a leaf decide against its majority: `predict` is the decision.
+        """
+        return self._fitted().tree.predict_proba(X)
+
+    def apply(self, X: Any) -> NDArray[np.int32]:
+        """Each row's leaf, as a position in `tree_.nodes`."""
+        return self._fitted().tree.apply(X)
+
+    def explain(self, X: Any) -> list[tuple[str, ...]]:
+        """For each row, the conditions that led to its decision, one for each column."""
+        return self._fitted().tree.explain(X)
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model as JSON, atomically. `paritree.load` reads it."""
+        self._fitted().save(path)
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        """A fitted estimator with the model's tree, result and settings."""
+        estimator = cls(**{k: v for k, v in model.settings.items() if k in PARAMETERS})
+        estimator._store(model)
+        return estimator
+
+    def _store(self, model: Model) -> None:
+        self._model = model
+        self.tree_, self.result_, self.classes_ = model.tree, model.result, model.tree.classes
+        schema = model.tree.schema
+        self.n_features_in_ = len(schema.columns)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def _fitted(self) -> Model:
+        if not hasattr(self, "_model"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._model
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_clone__(self) -> Self:
+        # A clone copies each parameter, and an executor cannot be copied.
+        twin: Self = BaseEstimator.__sklearn_clone__(copy.copy(self))
+        twin.executor = self.executor
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "executor": None}
+
+
+def load(path: PathLike) -> FairTreeClassifier:
+    """Read a model that `save` or `paritree fit --output` wrote. No pickle is involved."""
+    return FairTreeClassifier.from_model(Model.load(path))

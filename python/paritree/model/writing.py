@@ -1,0 +1,91 @@
+"""Writing the model file. docs/model-format.md describes it."""
+
+import hashlib
+import json
+import math
+from typing import Any
+
+from paritree.data import Column
+from paritree.limits import MAX_MODEL_BYTES, MAX_MODEL_NESTING, check_limit
+from paritree.model.atomic import PathLike, write_atomically
+from paritree.model.model import Model
+from paritree.model.tree import Tree
+from paritree.model.values import label_to_json, setting_to_json
+
+FORMAT = "paritree-tree"
+FORMAT_VERSION = 1
+
+
+def write_model(model: Model, path: PathLike) -> None:
+    tree = model.tree
+    document = {
+        "format_version": FORMAT_VERSION,
+        "format": FORMAT,
+        "target": model.target,
+        "sensitive": list(model.sensitive),
+        "named_columns": tree.schema.named,
+        "columns": [_column_to_json(column) for column in tree.schema.columns],
+        "classes": [label_to_json(label) for label in tree.classes],
+        "class_dtype": tree.classes.dtype.name,
+        "positive": list(tree.positive),
+        "groups": list(tree.groups),
+        "nodes": [_node_to_json(tree, index) for index in range(len(tree.nodes))],
+        "result": model.result.to_dict(),
+        "settings": {name: setting_to_json(value) for name, value in model.settings.items()},
+        "metadata": json.loads(json.dumps(model.metadata, allow_nan=False)),
+    }
+    document["checksum"] = checksum(document)
+    text = _lay_out(document)
+    check_limit(len(text), MAX_MODEL_BYTES, "bytes in the model", "Drop the id-like columns.")
+    write_atomically(path, text)
+
+
+def checksum(document: dict[str, Any]) -> str:
+    """A digest of the content, which a tool that only reformats the JSON leaves as it is."""
+    content = _canonical({key: value for key, value in document.items() if key != "checksum"}, 1)
+    text = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _canonical(value: Any, nesting: int) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if not isinstance(value, dict | list):
+        return value
+    if nesting > MAX_MODEL_NESTING:
+        raise ValueError(f"the model is nested deeper than the limit of {MAX_MODEL_NESTING} levels")
+    if isinstance(value, list):
+        return [_canonical(item, nesting + 1) for item in value]
+    return {key: _canonical(item, nesting + 1) for key, item in value.items()}
+
+
+def _column_to_json(column: Column) -> dict[str, Any]:
+    saved = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
+    return {**saved, "categories": list(column.categories)} if column.kind == "category" else saved
+
+
+def _node_to_json(tree: Tree, index: int) -> dict[str, Any]:
+    node = tree.nodes[index]
+    saved: dict[str, Any]
+    if node.is_leaf:
+        saved = {"decision": node.decision}
+    elif node.threshold is None:
+        saved = {"column": node.column, "equals": node.category}
+    else:
+        threshold = None if node.threshold == math.inf else node.threshold
+        saved = {"column": node.column, "at_most": threshold, "missing_left": node.missing_left}
+    if not node.is_leaf:
+        saved |= {"left": node.left, "right": node.right}
+    return saved | {"rows": node.rows, "counts": _canonical(tree.counts[index].tolist(), 1)}
+
+
+def _lay_out(document: dict[str, Any]) -> str:
+    """A line for each key, column and node, so that two models compare well as text."""
+    entries = []
+    for key, value in document.items():
+        if key in ("columns", "nodes"):
+            items = ",\n".join(f"    {json.dumps(item, allow_nan=False)}" for item in value)
+            entries.append(f'  "{key}": [\n{items}\n  ]')
+        else:
+            entries.append(f'  "{key}": {json.dumps(value, allow_nan=False)}')
+    return "{\n" + ",\n".join(entries) + "\n}\n"
