@@ -1,0 +1,80 @@
+"""Confidence intervals for the groups' rates, their disparity and their ratio.
+
+Nothing here resamples. A bootstrap of the highest rate minus the lowest never reaches 0, so it
+finds a gap between groups that are equal.
+"""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+_ARC_STEPS = 12
+
+
+class GapLimits(NamedTuple):
+    """The ends of the intervals for the disparity and the ratio."""
+
+    disparity: tuple[float, float]
+    ratio: tuple[float, float]
+
+
+def exact_limits(selected: ArrayLike, total: ArrayLike, tail: ArrayLike) -> tuple[Floats, Floats]:
+    """Clopper-Pearson limits: the true rate lies beyond each with probability at most `tail`.
+
+    An empty denominator gives 0 and 1.
+    """
+    from scipy.special import betaincinv
+
+    hits = np.asarray(selected, dtype=np.float64)
+    misses = np.asarray(total, dtype=np.float64) - hits
+    low = np.where(hits > 0, betaincinv(np.maximum(hits, 1), misses + 1, tail), 0.0)
+    high = np.where(misses > 0, 1 - betaincinv(np.maximum(misses, 1), hits + 1, tail), 1.0)
+    return low, high
+
+
+def simultaneous_limits(
+    selected: Floats, total: Floats, confidence: float
+) -> tuple[Floats, Floats]:
+    """Exact limits for one rate that hold in all the groups at once."""
+    # The groups are disjoint rows, so their counts are independent and the levels multiply.
+    return exact_limits(selected, total, (1 - confidence ** (1 / len(total))) / 2)
+
+
+def gap_limits(selected: Floats, total: Floats, confidence: float) -> GapLimits:
+    """Intervals for the worst gap between any two groups, in any of the compared rates.
+
+    The counts have shape (rates, groups): equalized odds compares two rates, other rules one.
+    """
+    n_rates, n_groups = total.shape
+    tail = (1 - confidence) / 2
+
+    # Any pair can show a gap by chance, so the end that finds a gap shares its error among them.
+    low, high = _pair_limits(selected, total, tail / (n_rates * n_groups * (n_groups - 1)))
+    least_disparity = (low - high).min(axis=0).max()
+    greatest_ratio = 1 / max(1.0, (low / high).min(axis=0).max())
+
+    # The end that rules a gap out is wrong only if the truly worst pair's own limit is.
+    low, high = _pair_limits(selected, total, tail)
+    return GapLimits(
+        disparity=(max(0.0, float(least_disparity)), float((high - low).max())),
+        ratio=(float((low / high).min()), float(greatest_ratio)),
+    )
+
+
+def _pair_limits(selected: Floats, total: Floats, tail: float) -> tuple[Floats, Floats]:
+    """One group's lower limit beside another's upper limit, of shape (arc, ordered pairs).
+
+    Two independent errors are seldom both large. So the two exact limits share one allowance of
+    `z` normal deviates, as `z cos(a)` and `z sin(a)`, and the caller takes the worst angle `a`.
+    """
+    normal = NormalDist()
+    angles = np.linspace(0, np.pi / 2, _ARC_STEPS + 1)
+    radius = -normal.inv_cdf(tail) / np.cos(angles[1] / 2)  # the steps enclose the true arc
+    tails = np.array([normal.cdf(-radius * cosine) for cosine in np.cos(angles)])
+    low, high = exact_limits(selected, total, tails[:, None, None])
+    one, other = np.nonzero(~np.eye(total.shape[1], dtype=np.bool_))
+    return low[:, :, one].reshape(len(tails), -1), high[::-1, :, other].reshape(len(tails), -1)
