@@ -7,11 +7,13 @@ __version__ = "0.1.0"
 
 # Each public name and its module. They load on first use, so that importing paritree is quick.
 _HOMES = {
+    "Audit": "fairness.audit_result",
     "ClusterWarning": "errors",
     "ConfidenceWarning": "errors",
     "ConstantDecisionWarning": "errors",
     "FairTreeClassifier": "estimators.classifier",
     "FitInterrupted": "errors",
+    "Frontier": "estimators.frontier",
     "InfeasibleError": "errors",
     "LimitWarning": "errors",
     "Model": "model",
@@ -21,6 +23,9 @@ _HOMES = {
     "Result": "model",
     "TinyGroupWarning": "errors",
     "Tree": "model",
+    "audit": "fairness.audit",
+    "find_proxies": "fairness.proxies",
+    "frontier": "estimators.frontier",
     "load": "estimators.classifier",
     "load_adult": "io.adult",
 }
@@ -40,7 +45,12 @@ if TYPE_CHECKING:
     from paritree.errors import TinyGroupWarning as TinyGroupWarning
     from paritree.estimators.classifier import FairTreeClassifier as FairTreeClassifier
     from paritree.estimators.classifier import load as load
+    from paritree.estimators.frontier import Frontier as Frontier
+    from paritree.estimators.frontier import frontier as frontier
     from paritree.estimators.prepared import PreparedTable as PreparedTable
+    from paritree.fairness.audit import audit as audit
+    from paritree.fairness.audit_result import Audit as Audit
+    from paritree.fairness.proxies import find_proxies as find_proxies
     from paritree.io.adult import load_adult as load_adult
     from paritree.model import Model as Model
     from paritree.model import Result as Result

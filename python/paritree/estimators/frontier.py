@@ -1,0 +1,84 @@
+"""The trade-off between accuracy and disparity, as fitted estimators."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from paritree.errors import FitInterrupted
+from paritree.estimators.classifier import FairTreeClassifier
+from paritree.estimators.frontier_fitting import least_disparate, trace_frontier
+from paritree.estimators.settings import Settings
+from paritree.model.text import _align as align
+from paritree.model.text import describe_weight
+
+
+class Frontier(tuple[FairTreeClassifier, ...]):
+    """Fitted models along the trade-off. Printing it gives the table."""
+
+    __slots__ = ()
+
+    def pick(self, max_accuracy_loss: float) -> FairTreeClassifier:
+        """The least disparate model whose training accuracy is within this much of the best.
+
+        0.01 allows the loss of one percentage point.
+        """
+        return self[least_disparate([model.result_ for model in self], max_accuracy_loss)]
+
+    def __str__(self) -> str:
+        rows = [("point", "disparity", "ratio", "accuracy", "errors", "leaves", "status")]
+        for point, model in enumerate(self):
+            result = model.result_
+            rows.append(
+                (
+                    str(point),
+                    f"{result.disparity:.4f}",
+                    "undefined" if result.ratio is None else f"{result.ratio:.4f}",
+                    f"{result.accuracy:.4f}",
+                    describe_weight(result.errors),
+                    str(result.leaves),
+                    result.status,
+                )
+            )
+        return "\n".join(align(list(zip(*rows, strict=True))))
+
+    def __repr__(self) -> str:
+        return f"Frontier({len(self)} model{'s' * (len(self) != 1)})"
+
+
+def frontier(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    sensitive_features: Any,
+    max_depth: int = 2,
+    disparities: Iterable[float] | None = None,
+    **params: Any,
+) -> Frontier:
+    """Fit the trees that trade accuracy against disparity, sharing the work between them.
+
+    Parameters
+    ----------
+    X, y, sample_weight, sensitive_features
+        As for `FairTreeClassifier.fit`.
+    disparities
+        None gives one model for every non-dominated pair of objective and disparity, the most
+        accurate first. A list of bounds gives the best model for each, in the list's order.
+    max_depth, **params
+        Any parameter of `FairTreeClassifier`. `time_limit` covers the whole call, and
+        `max_disparity` leaves out the points above it.
+
+    Ctrl-C raises `FitInterrupted`, whose `model` is the frontier so far.
+    """
+    settings = Settings.from_params({"max_depth": max_depth, **params})
+    try:
+        models = trace_frontier(
+            X,
+            y,
+            sample_weight,
+            settings=settings,
+            sensitive_features=sensitive_features,
+            disparities=disparities,
+        )
+    except FitInterrupted as stop:
+        raise FitInterrupted(Frontier(map(FairTreeClassifier.from_model, stop.model))) from None
+    return Frontier(map(FairTreeClassifier.from_model, models))
