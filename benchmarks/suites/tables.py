@@ -1,0 +1,38 @@
+"""Seeded synthetic tables: columns by name, 0/1 labels, and two groups with unequal base rates."""
+
+import numpy as np
+
+
+def numeric_table(rows, columns, *, seed=0):
+    """Correlated measurements in which nearly every value is distinct."""
+    rng = np.random.default_rng(seed)
+    slopes = rng.normal(size=columns) / np.sqrt(np.arange(1, columns + 1))
+    groups = rng.integers(2, size=rows)
+    shared = rng.normal(size=rows) + 0.6 * groups
+    values = rng.normal(size=(columns, rows)) + 0.5 * np.sign(slopes)[:, None] * shared
+    # Four decimals survive the float32 that some peers store, so all face the same thresholds.
+    values = values.round(4)
+    score = slopes @ values + 0.7 * values[0] * values[1]
+    return _named(values), _labels(score, rng), groups
+
+
+def categorical_table(rows, columns, *, levels=6, seed=0):
+    """Text columns with `levels` values each, some much rarer than others."""
+    rng = np.random.default_rng(seed)
+    shares = rng.dirichlet(np.full(levels, 2.0), size=(columns, 2))
+    effects = rng.normal(size=(columns, levels)) / np.sqrt(np.arange(1, columns + 1))[:, None]
+    groups = rng.integers(2, size=rows)
+    edges = shares.cumsum(axis=2)[:, :, :-1]
+    codes = np.array([(rng.random((rows, 1)) > edge[groups]).sum(axis=1) for edge in edges])
+    score = np.take_along_axis(effects, codes, axis=1).sum(axis=0)
+    names = np.array([f"level {level}" for level in range(levels)])
+    return _named(names[codes]), _labels(score, rng), groups
+
+
+def _named(columns):
+    return {f"x{index}": column for index, column in enumerate(columns)}
+
+
+def _labels(score, rng):
+    noisy = score / score.std() + 0.4 * rng.logistic(size=score.size)
+    return (noisy > np.quantile(noisy, 0.6)).astype(np.int64)
