@@ -26,6 +26,8 @@ _HOMES = {
     "audit": "fairness.audit",
     "find_proxies": "fairness.proxies",
     "frontier": "estimators.frontier",
+    "get_include": "native",
+    "get_library": "native",
     "load": "estimators.classifier",
     "load_adult": "io.adult",
 }
@@ -55,6 +57,8 @@ if TYPE_CHECKING:
     from paritree.model import Model as Model
     from paritree.model import Result as Result
     from paritree.model import Tree as Tree
+    from paritree.native import get_include as get_include
+    from paritree.native import get_library as get_library
 
 
 def __getattr__(name: str) -> Any:
