@@ -1,0 +1,197 @@
+"""The public face of the integer program."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paritree import _core
+from paritree.budget import start_budget
+from paritree.errors import FitInterrupted, InfeasibleError, LimitWarning, suggest, warn
+from paritree.fairness import outcomes
+from paritree.fairness.rules import Rules, check_choice, check_whole
+from paritree.fairness.task import Task, read_task
+from paritree.limits import MAX_DEPTH
+from paritree.milp.formulation import FORMULATIONS, Formulation
+from paritree.milp.size import check_size, size_of
+from paritree.milp.solver import Solve
+from paritree.milp.user_input import read_rows, read_start
+from paritree.model import Model, Result, Tree
+from paritree.model.atomic import PathLike
+
+
+def build(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    sensitive_features: Any = None,
+    max_depth: int = 3,
+    fairness: str = "demographic_parity",
+    max_disparity: float | None = None,
+    min_ratio: float | None = None,
+    pos_label: Any = None,
+    selection_rate: tuple[float, float] | None = None,
+    class_weight: Mapping[Any, float] | str | None = None,
+    min_samples_leaf: int = 1,
+    leaf_penalty: float = 0,
+    categorical_features: Any = None,
+    memory_limit: float | None = None,
+    formulation: str = "tight",
+    merge_neighbours: bool = False,
+) -> "Program":
+    """The integer program for the problem that `FairTreeClassifier` would solve.
+
+    `formulation="printed"` gives the equations of Nijeboer (2023) without their tightening.
+    `merge_neighbours` joins neighbouring values that hold only one label; the program is smaller,
+    but may no longer contain the best tree. The other parameters are the estimator's.
+    """
+    check_whole("max_depth", max_depth, 0, MAX_DEPTH)
+    check_choice("formulation", formulation, FORMULATIONS)
+    memory_bytes = start_budget(None, memory_limit, None).memory_bytes
+    rules = Rules(
+        fairness=fairness,
+        max_disparity=max_disparity,
+        min_ratio=min_ratio,
+        pos_label=pos_label,
+        selection_rate=selection_rate,
+        class_weight=class_weight,
+        min_samples_leaf=min_samples_leaf,
+        leaf_penalty=leaf_penalty,
+    )
+    task = read_task(
+        X,
+        y,
+        sample_weight,
+        rules=rules,
+        sensitive_features=sensitive_features,
+        categorical_features=categorical_features,
+    )
+    outcomes.warn_of_tiny_groups(task)
+    formulated = Formulation(
+        task, int(max_depth), printed=formulation == "printed", merge_neighbours=merge_neighbours
+    )
+    check_size(formulated, memory_bytes)
+    return Program(task, formulated, memory_bytes)
+
+
+class Program:
+    """An integer program whose solutions are trees. `build` makes one."""
+
+    def __init__(self, task: Task, formulation: Formulation, memory_bytes: int | None) -> None:
+        self._task = task
+        self._formulation = formulation
+        self._memory_bytes = memory_bytes
+
+    @cached_property
+    def blocks(self) -> Mapping[str, NDArray[np.int64]]:
+        """The numbers of the program's columns, as one array for each kind of variable."""
+        blocks = self._formulation.blocks
+        return MappingProxyType({name: block.columns for name, block in blocks.items()})
+
+    @property
+    def attribute_columns(self) -> tuple[str, ...]:
+        """The column of `X` behind each attribute, the second axis of the "feature" block."""
+        names = self._task.dataset.encoded.schema.names
+        return tuple(names[column] for column in self._formulation.attributes.column)
+
+    @property
+    def observation_of_row(self) -> NDArray[np.int32]:
+        """The observation that each training row was merged into. Rows of weight 0 are absent."""
+        return self._formulation.observations.of_row.copy()
+
+    def uses(self, *columns: str) -> NDArray[np.int64]:
+        """The binary variables that are 1 when the tree splits on these columns of `X`."""
+        names = self._task.dataset.encoded.schema.names
+        for column in columns:
+            if column not in names:
+                raise ValueError(f"X has no column {column!r}. {suggest(column, names)}")
+        return self._formulation.blocks["uses"].columns[[names.index(name) for name in columns]]
+
+    def add_rows(
+        self,
+        columns: ArrayLike,
+        coefficients: ArrayLike = 1,
+        *,
+        lower: ArrayLike | None = None,
+        upper: ArrayLike | None = None,
+    ) -> None:
+        """Require `lower <= sum(coefficients * variables) <= upper`.
+
+        `columns` come from `blocks` or `uses`: a vector gives one row, and a matrix one for each
+        of its lines. The other arguments are broadcast. A column named twice counts twice.
+        """
+        formulation = self._formulation
+        rows = read_rows(columns, coefficients, lower, upper, formulation.n_columns)
+        formulation.user_rows.append(rows)
+
+    def write(self, path: PathLike) -> None:
+        """Write the program, added rows included, to a file named `*.mps` or `*.lp`."""
+        suffix = os.path.splitext(path)[1].lower()
+        if suffix not in (".mps", ".lp"):
+            raise ValueError(
+                f"Cannot tell the format of {os.fspath(path)!r}. End its name in .mps or .lp."
+            )
+        from paritree.milp.files import write_program
+
+        check_size(self._formulation, self._memory_bytes)
+        write_program(self._formulation, self._task.problem.cost_unit, path, suffix)
+
+    def solve(
+        self,
+        *,
+        start: Any = None,
+        warm_start_mip: bool = True,
+        time_limit: float | None = 60,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> tuple[Tree, Result]:
+        """Solve with HiGHS, from `start` (a tree or a fitted model) or else the search's tree.
+
+        A start that breaks a rule or an added row is not used. Ctrl-C raises `FitInterrupted`,
+        whose `model` holds the best tree so far.
+        """
+        task, depth = self._task, self._formulation.depth
+        budget = replace(start_budget(time_limit, None, n_jobs), memory_bytes=self._memory_bytes)
+
+        def find_start(seconds: float) -> _core.Outcome:
+            return _core.search(
+                task.problem,
+                depth,
+                time_limit=seconds,
+                memory_limit=budget.memory_bytes,
+                threads=budget.threads,
+            )
+
+        log = partial(print, file=sys.stderr, flush=True) if verbose else None
+        outcome = Solve(task, budget.remaining(), None, log).run(
+            self._formulation,
+            budget.memory_bytes,
+            budget.threads,
+            start=None if start is None else read_start(start, task, depth),
+            find_start=find_start if start is None and warm_start_mip else None,
+        )
+        if outcome.status == "infeasible" and self._formulation.user_rows:
+            names = [*task.rules.constraints(), "add_rows"]
+            raise InfeasibleError(
+                f"No tree of depth {depth} meets the constraints from {' and '.join(names)}; this "
+                "is proved. Loosen them, or allow a deeper tree.",
+                names,
+            )
+        tree, result = outcomes.conclude(task, outcome, depth, budget.elapsed(), "highs")
+        if outcome.lost:
+            warn(f"{outcome.lost} The tree is the best that it had found.", LimitWarning)
+        elif result.status == "interrupted":
+            raise FitInterrupted(Model(tree, result))
+        outcomes.warn_of_limit(result)
+        outcomes.warn_of_constant_decision(task, tree, depth)
+        return tree, result
+
+    def __repr__(self) -> str:
+        return f"Program({size_of(self._formulation)})"

@@ -1,0 +1,38 @@
+import queue
+
+import pytest
+
+from paritree.milp import solver
+
+
+class InProcessChild:
+    """The worker's steps without the process, whose start costs a second."""
+
+    def __init__(self):
+        self.inbox = queue.SimpleQueue()
+        self.rounds = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+    def send(self, *message):
+        from paritree.milp.rounds import Rounds
+
+        if self.rounds is None:
+            self.rounds = Rounds(message[0], 1, lambda *reply: self.inbox.put(reply))
+        else:
+            self.inbox.put(("done", self.rounds.solve(*message)))
+
+    def receive(self, timeout):
+        return None if self.inbox.empty() else self.inbox.get()
+
+    def stop(self):
+        pass
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    monkeypatch.setattr(solver, "Child", InProcessChild)
