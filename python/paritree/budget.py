@@ -1,10 +1,14 @@
 """What a fit may spend, and how it reports its progress."""
 
+import math
 import os
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
+
+from paritree.checks import check_number, check_whole
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,46 @@ class Budget:
         return bool(self.progress(Progress(objective, lower_bound, self.elapsed(), solver)))
 
 
+def start_budget(
+    time_limit: float | None,
+    memory_limit: float | None,
+    n_jobs: int | None,
+    progress: ProgressCallback | None = None,
+) -> Budget:
+    """Start a fit's clock. As in scikit-learn, `n_jobs=-2` means all cores but one."""
+    check_budget(time_limit, memory_limit, n_jobs)
+    jobs = 1 if n_jobs is None else int(n_jobs)
+    memory = machine_memory() // 2 if memory_limit is None else float(memory_limit) * 2**20
+    return Budget(
+        time_limit=None if time_limit is None or time_limit == math.inf else float(time_limit),
+        memory_bytes=max(1, int(min(memory, 2**62))),
+        threads=jobs if jobs > 0 else max(1, usable_cores() + 1 + jobs),
+        progress=progress,
+    )
+
+
+def check_budget(time_limit: float | None, memory_limit: float | None, n_jobs: int | None) -> None:
+    for name, limit, unit in (
+        ("time_limit", time_limit, "seconds"),
+        ("memory_limit", memory_limit, "megabytes"),
+    ):
+        if limit is not None:
+            check_number(name, limit)
+            if not limit > 0:
+                raise ValueError(f"{name} must be above 0 {unit}, or None, not {limit}.")
+    if n_jobs is not None:
+        check_whole("n_jobs", n_jobs, -1024, 1024)
+        if n_jobs == 0:
+            raise ValueError("n_jobs cannot be 0. Give a number of threads, or -1 for all.")
+
+
 def usable_cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
+@cache
 def machine_memory() -> int:
     """The bytes of physical memory, or the container's allowance where that is less."""
     if sys.platform == "win32":

@@ -206,6 +206,8 @@ def _check_same_kind(raw: RawColumn, column: Column) -> None:
 def _to_floats(raw: RawColumn, name: str) -> NDArray[np.float64]:
     if isinstance(raw, Coded):
         values = raw.lookup([_to_float(value) for value in raw.categories], np.nan, np.float64)
+    elif raw.dtype.kind == "M":  # it passed the check of its kind, so it is all gaps
+        return np.full(len(raw), np.nan)
     elif raw.dtype.kind == "m":
         values = raw / np.timedelta64(1, "s")
     else:

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from paritree._core import Nodes
 from paritree.budget import Budget, ProgressCallback
-from paritree.errors import ClusterWarning, FitInterrupted, warn
+from paritree.errors import ClusterWarning, FitInterrupted, LimitWarning, warn
 from paritree.estimators.settings import Settings
 from paritree.estimators.verbose import ProgressPrinter, print_line
 from paritree.fairness import outcomes
 from paritree.fairness.task import Task, read_task
 from paritree.model import Model, Result, Tree
 from paritree.search import find_conflict, relay_progress, search
+
+if TYPE_CHECKING:
+    from paritree._core import Nodes
 
 
 def fit(
@@ -62,7 +64,7 @@ def fit_task(task: Task, settings: Settings, budget: Budget) -> Model:
 
 
 def solve(
-    task: Task, settings: Settings, budget: Budget, starts: Sequence[Nodes] = ()
+    task: Task, settings: Settings, budget: Budget, starts: Sequence["Nodes"] = ()
 ) -> tuple[Tree, Result]:
     """Run the chosen solver once, under the task's rules, and recount its tree.
 
@@ -83,10 +85,10 @@ def solve(
         raise FitInterrupted(make_model(task, settings, tree, result))
     if lost:
         warn(
-            f"The solver was lost before the proof ({lost}). The tree meets every constraint and "
+            f"{lost} The tree is unproved, but it meets every constraint and "
             f"has the objective {result.objective:,}; no tree has less than "
             f"{result.lower_bound:,}.",
-            ClusterWarning,
+            LimitWarning if settings.executor is None else ClusterWarning,
         )
     return tree, result
 
@@ -98,7 +100,7 @@ def make_model(task: Task, settings: Settings, tree: Tree, result: Result) -> Mo
 
 
 def _run_solver(
-    task: Task, settings: Settings, budget: Budget, starts: Sequence[Nodes]
+    task: Task, settings: Settings, budget: Budget, starts: Sequence["Nodes"]
 ) -> outcomes.Outcome:
     depth = int(settings.max_depth)
     if settings.solver == "highs":

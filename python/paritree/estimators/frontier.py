@@ -7,8 +7,7 @@ from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.estimators.frontier_fitting import least_disparate, trace_frontier
 from paritree.estimators.settings import Settings
-from paritree.model.text import _align as align
-from paritree.model.text import describe_weight
+from paritree.model.text import align, describe_weight
 
 
 class Frontier(tuple[FairTreeClassifier, ...]):

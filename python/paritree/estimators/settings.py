@@ -1,6 +1,5 @@
 """The parameters of a batch fit."""
 
-import math
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
@@ -8,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from paritree.budget import Budget, ProgressCallback, machine_memory, usable_cores
+from paritree.budget import Budget, ProgressCallback, check_budget, start_budget
+from paritree.checks import check_choice, check_number, check_whole
 from paritree.errors import suggest
-from paritree.fairness.rules import Rules, check_choice, check_number, check_whole
+from paritree.fairness.rules import Rules
 from paritree.limits import MAX_DEPTH
 
 
@@ -34,15 +34,7 @@ class Settings(Rules):
         super().__post_init__()
         check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
         check_choice("solver", self.solver, ("search", "highs"))
-        for name, unit in (("time_limit", "seconds"), ("memory_limit", "megabytes")):
-            if (limit := getattr(self, name)) is not None:
-                check_number(name, limit)
-                if not limit > 0:
-                    raise ValueError(f"{name} must be above 0 {unit}, or None, not {limit}.")
-        if self.n_jobs is not None:
-            check_whole("n_jobs", self.n_jobs, -1024, 1024)
-            if self.n_jobs == 0:
-                raise ValueError("n_jobs cannot be 0. Give a number of threads, or -1 for all.")
+        check_budget(self.time_limit, self.memory_limit, self.n_jobs)
         if not isinstance(self.warm_start_mip, bool | np.bool_):
             raise TypeError(f"warm_start_mip must be True or False, not {self.warm_start_mip!r}.")
         if self.confidence is not None:
@@ -65,17 +57,7 @@ class Settings(Rules):
         return {name: getattr(self, name) for name in PARAMETERS if name != "executor"}
 
     def start_budget(self, progress: ProgressCallback | None = None) -> Budget:
-        """Start the clock of a fit. As in scikit-learn, `n_jobs=-2` means all cores but one."""
-        jobs = 1 if self.n_jobs is None else int(self.n_jobs)
-        seconds, megabytes = self.time_limit, self.memory_limit
-        return Budget(
-            time_limit=None if seconds is None or seconds == math.inf else float(seconds),
-            memory_bytes=machine_memory() // 2
-            if megabytes is None
-            else max(1, int(min(megabytes * 2**20, 2**62))),
-            threads=jobs if jobs > 0 else max(1, usable_cores() + 1 + jobs),
-            progress=progress,
-        )
+        return start_budget(self.time_limit, self.memory_limit, self.n_jobs, progress)
 
     def _check_confidence(self, confidence: float) -> None:
         check_number("confidence", confidence)

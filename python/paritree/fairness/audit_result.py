@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from paritree.fairness.rules import COMPARED_RATES
-from paritree.model.text import _align as align
-from paritree.model.text import _printable as printable
+from paritree.model.text import align, printable
 
 Verdict = Literal["pass", "fail", "not_enough_data"]
 

@@ -1,9 +1,8 @@
 """From a solver's outcome to a recounted tree, an error or a warning."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from paritree._core import Nodes
 from paritree.data import describe_value
 from paritree.errors import (
     ConstantDecisionWarning,
@@ -19,6 +18,9 @@ from paritree.fairness.task import Task
 from paritree.model import Result, Tree
 from paritree.model.result import Status
 
+if TYPE_CHECKING:
+    from paritree._core import Nodes
+
 TINY_GROUP = 30
 """A compared rate with fewer rows than this in its denominator draws a warning."""
 
@@ -29,7 +31,7 @@ class Outcome(Protocol):
     @property
     def status(self) -> str: ...
     @property
-    def nodes(self) -> Nodes | None: ...
+    def nodes(self) -> "Nodes | None": ...
     @property
     def objective(self) -> int | None: ...
     @property
@@ -44,9 +46,10 @@ def conclude(
     if nodes is None:
         if outcome.status == "infeasible":
             raise infeasible(task, max_depth, task.rules.constraints())
-        if outcome.status == "interrupted" and not getattr(outcome, "lost", None):
+        lost = getattr(outcome, "lost", None)
+        if outcome.status == "interrupted" and not lost:
             raise KeyboardInterrupt
-        raise _no_tree_found(task, outcome.status)
+        raise _no_tree_found(task, outcome.status, lost)
     counted = recount(task, nodes)
     if counted.objective != outcome.objective or counted.tree.depth > max_depth:
         raise RecountError(
@@ -114,12 +117,13 @@ def warn_of_limit(result: Result) -> None:
         )
 
 
-def _no_tree_found(task: Task, status: str) -> NoTreeFoundError:
+def _no_tree_found(task: Task, status: str, lost: str | None) -> NoTreeFoundError:
     limited = status in ("time_limit", "memory_limit")
     cause = f"The {status.replace('_', ' ')} came" if limited else "The solver stopped"
     constraints = _describe(task, task.rules.constraints())
     return NoTreeFoundError(
-        f"{cause} before any tree{constraints and ' that meets '}{constraints} was found. One may "
+        (f"{lost} " if lost else "")
+        + f"{cause} before any tree{constraints and ' that meets '}{constraints} was found. One may "
         f"still exist: {f'raise {status}' if limited else 'try again'}, or loosen the constraints."
     )
 

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree._core import Nodes
 from paritree.data import Encoded
 from paritree.data.times import TIME_STEPS
 from paritree.errors import RecountError
@@ -18,6 +17,9 @@ from paritree.fairness.rules import exact_bound
 from paritree.fairness.task import Task, tidy_number
 from paritree.model import GroupRates, Node, Result, Tree
 from paritree.model.result import Status
+
+if TYPE_CHECKING:
+    from paritree._core import Nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class Recount:
         if lower_bound > self.objective or (status == "optimal" and lower_bound < self.objective):
             raise _bug(f"costs {self.objective}, with status {status} and the bound {lower_bound}")
         task, rules = self.task, self.task.rules
+        rate = rules.selection_rate
         total = sum(tally.positives + tally.negatives for tally in self.tallies)
         group_rows = task.cell_rows.sum(axis=1)[task.present_groups].tolist()
         return Result(
@@ -77,11 +80,12 @@ class Recount:
             fairness=rules.fairness,
             max_disparity=_to_float(rules.max_disparity),
             min_ratio=_to_float(rules.min_ratio),
+            selection_range=None if rate is None else (float(rate[0]), float(rate[1])),
             **more,
         )
 
 
-def recount(task: Task, flat: Nodes) -> Recount:
+def recount(task: Task, flat: "Nodes") -> Recount:
     """Put a solver's nodes into the user's units, and count what they do to the task's rows."""
     dataset, problem = task.dataset, task.problem
     weights = None if task.weights is None else problem.weights
@@ -127,7 +131,7 @@ def recount(task: Task, flat: Nodes) -> Recount:
 
 
 def _route(
-    encoded: Encoded, flat: Nodes, all_rows: NDArray[np.intp]
+    encoded: Encoded, flat: "Nodes", all_rows: NDArray[np.intp]
 ) -> tuple[list[Node], dict[int, NDArray[np.intp]]]:
     """The nodes in the user's units, and the rows of each leaf."""
     arrays = (

@@ -1,17 +1,16 @@
 """What a tree must meet and what it is charged, as the user states them."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.coded import is_number
+from paritree.checks import check_choice, check_number, check_share, check_whole
 from paritree.errors import list_some, suggest
 
 COMPARED_RATES = {
@@ -110,30 +109,6 @@ def class_costs(
     if not any(costs):
         raise ValueError("Every class_weight is 0, so no tree is better than another. Raise one.")
     return costs
-
-
-def check_number(name: str, value: Any) -> None:
-    if not is_number(value):
-        raise TypeError(f"{name} must be a number, not {value!r}.")
-
-
-def check_share(name: str, value: Any) -> None:
-    check_number(name, value)
-    if not 0 <= value <= 1:
-        hint = f" For {value}%, use {value / 100:g}." if 1 < value <= 100 else ""
-        raise ValueError(f"{name} must be between 0 and 1, not {value}.{hint}")
-
-
-def check_whole(name: str, value: Any, low: int, high: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
-    if not low <= int(value) <= high:
-        raise ValueError(f"{name} must be from {low} to {high:,}, not {value}.")
-
-
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} cannot be {value!r}. {suggest(value, choices)}")
 
 
 def _check_range(selection_rate: Any) -> None:

@@ -236,4 +236,7 @@ def _read_result(saved: dict[str, Any]) -> Result:
         )
         for group in _items(saved, "groups", dict, most=limits.MAX_GROUPS)
     )
+    if _field(saved, "selection_range", list, _NONE) is not None:
+        values["selection_range"] = _items(saved, "selection_range", *_NUMBER)
+        _require(len(values["selection_range"]) == 2, '"selection_range" is not a pair')
     return Result(**values, groups=groups)

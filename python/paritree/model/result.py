@@ -23,8 +23,8 @@ class Result:
 
     `lower_bound` is a proved bound on `objective`, and equals it when the status is "optimal".
     `errors` is the sample weight decided wrongly. `disparity` and `ratio` compare the rates that
-    `fairness` names, and are None where they are undefined. `max_disparity` and `min_ratio` are
-    the bounds that were solved, which `confidence` makes tighter than those asked for.
+    `fairness` names, and are None where they are undefined. `max_disparity`, `min_ratio` and
+    `selection_range` are the bounds that were solved, which `confidence` may have tightened.
     """
 
     status: Status
@@ -42,6 +42,7 @@ class Result:
     fairness: str = "demographic_parity"
     max_disparity: float | None = None
     min_ratio: float | None = None
+    selection_range: tuple[float, float] | None = None
     confidence: float | None = None
     solver: str = "search"
     subproblems: int = 0
@@ -49,7 +50,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
-        return {**asdict(self), "groups": [asdict(group) for group in self.groups]}
+        fields = asdict(self).items()
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
 
     def __repr__(self) -> str:
         shown = ("objective", "lower_bound", "errors", "accuracy", "disparity", "ratio", "seconds")

@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 
 def format_tree(tree: "Tree") -> str:
     """One line for each branch. A leaf's has its decision and its counts by label and group."""
-    labels = [_printable(describe_value(label)) for label in tree.classes]
+    labels = [printable(describe_value(label)) for label in tree.classes]
     lines = list(_branch_lines(tree, 0, "")) or [("every row", 0)]
     leaves = [node for _, node in lines if tree.nodes[node].is_leaf]
     columns = [["decision", *(labels[tree.nodes[leaf].decision] for leaf in leaves)]]
     for group, name in enumerate(tree.groups or ("rows",)):
         cells = [" / ".join(map(describe_weight, tree.counts[leaf, group])) for leaf in leaves]
-        columns.append([_printable(name), *cells])
-    header, *rows = _align(columns)
+        columns.append([printable(name), *cells])
+    header, *rows = align(columns)
     row_of_leaf = dict(zip(leaves, rows, strict=True))
     width = max(len(text) for text, node in lines if node in row_of_leaf)
     return "\n".join(
@@ -42,11 +42,11 @@ def _branch_lines(tree: "Tree", index: int, indent: str) -> Iterator[tuple[str, 
     if node.is_leaf:
         return
     for words, child in zip(tree.branches(index), (node.left, node.right), strict=True):
-        yield indent + _printable(words), child
+        yield indent + printable(words), child
         yield from _branch_lines(tree, child, indent + "|   ")
 
 
-def _align(columns: Sequence[Sequence[str]]) -> list[str]:
+def align(columns: Sequence[Sequence[str]]) -> list[str]:
     """The first column to the left and the counts to the right."""
     widths = [max(map(len, column)) for column in columns]
     return [
@@ -55,6 +55,6 @@ def _align(columns: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Control characters in the user's names are shown, not sent to the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

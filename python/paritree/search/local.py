@@ -9,7 +9,7 @@ from paritree.fairness.task import Task
 
 
 def search(
-    task: Task, max_depth: int, budget: Budget, starts: Sequence[_core.Nodes] = ()
+    task: Task, max_depth: int, budget: Budget, starts: Sequence["_core.Nodes"] = ()
 ) -> _core.Outcome:
     """The best tree within the budget. Ctrl-C is not raised: it gives the status "interrupted"."""
     problem = task.problem  # built before the time left is read
