@@ -8,13 +8,14 @@ from typing import Any
 
 from paritree import _core
 from paritree.budget import Budget, ProgressCallback
+from paritree.checks import check_share
 from paritree.errors import FitInterrupted, LimitWarning, warn
 from paritree.estimators.fitting import make_model
 from paritree.estimators.frontier_bounds import fit_bounds
 from paritree.estimators.settings import Settings
 from paritree.estimators.verbose import ProgressPrinter
 from paritree.fairness import outcomes
-from paritree.fairness.rules import check_share, exact_bound
+from paritree.fairness.rules import exact_bound
 from paritree.fairness.task import Task, read_task
 from paritree.model import Model, Result
 from paritree.search import find_conflict, relay_progress

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from paritree.checks import check_number
 from paritree.fairness.audit_input import Decisions, count_decisions
 from paritree.fairness.audit_result import RATE_NAMES, Audit, Check, Estimate, GroupAudit, Verdict
 from paritree.fairness.intervals import gap_limits, simultaneous_limits
 from paritree.fairness.rates import compare
-from paritree.fairness.rules import COMPARED_RATES, Rules, check_number
+from paritree.fairness.rules import COMPARED_RATES, Rules
 
 
 def audit(

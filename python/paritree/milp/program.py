@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from paritree import _core
 from paritree.budget import start_budget
+from paritree.checks import check_choice, check_whole
 from paritree.errors import FitInterrupted, InfeasibleError, LimitWarning, suggest, warn
 from paritree.fairness import outcomes
-from paritree.fairness.rules import Rules, check_choice, check_whole
+from paritree.fairness.rules import Rules
 from paritree.fairness.task import Task, read_task
 from paritree.limits import MAX_DEPTH
 from paritree.milp.formulation import FORMULATIONS, Formulation
