@@ -87,7 +87,7 @@ def _character_width(char: str) -> float:
 
 
 def wrap(text: str, size: float, width: float) -> list[str]:
-    """Lines no wider than `width`, broken after a space or an underscore where there is one."""
+    """Lines no wider than `width`, broken after a space, underscore or hyphen if there is one."""
     text = printable(text)
     lines = []
     start = last_break = 0
@@ -99,6 +99,6 @@ def wrap(text: str, size: float, width: float) -> list[str]:
             lines.append(text[start:end].rstrip(" "))
             start = end
             used = text_width(text[start : index + 1], size)
-        if char in " _":
+        if char in " _" or (char == "-" and text[index - 1 : index].isalpha()):
             last_break = index + 1
     return [*lines, text[start:]]

@@ -20,28 +20,40 @@ _LINK_STYLE = {"fill": "none", "stroke": "#9aa5b1", "stroke_width": 1.2}
 
 @dataclass(frozen=True)
 class _Label:
-    lines: list[str]
-    bold: bool = False
+    plain: list[str]
+    bold: list[str]  # lines that follow the plain ones
 
     @classmethod
-    def of(cls, text: str, width: float, bold: bool = False) -> "_Label":
-        return cls(wrap(text, _SIZE, width), bold)
+    def strong(cls, text: str, width: float) -> "_Label":
+        return cls([], wrap(text, _SIZE * _BOLD, width))
+
+    @classmethod
+    def condition(cls, words: str, name: str, width: float) -> "_Label":
+        """Where the words must wrap, the test stands out on a line below the column's name."""
+        if text_width(words, _SIZE) <= width:
+            return cls([words], [])
+        test = cls.strong(words.removeprefix(name).lstrip(), width)
+        return cls(wrap(name, _SIZE, width), test.bold)
 
     @property
     def width(self) -> float:
-        return max(text_width(line, _SIZE) for line in self.lines) * (_BOLD if self.bold else 1)
+        return max(
+            [text_width(line, _SIZE) for line in self.plain]
+            + [text_width(line, _SIZE * _BOLD) for line in self.bold]
+        )
 
     @property
     def height(self) -> float:
-        return len(self.lines) * _LINE + 2 * _PAD_Y
+        return len(self.plain + self.bold) * _LINE + 2 * _PAD_Y
 
     def draw(self, x: float, middle: float, **style: object) -> Markup:
-        first = middle - (len(self.lines) - 1) * _LINE / 2 + 0.35 * _SIZE
+        first = middle - self.height / 2 + _PAD_Y + _LINE / 2 + 0.35 * _SIZE
+        weights = [None] * len(self.plain) + [600] * len(self.bold)
         spans = (
-            element("tspan", line, x=x, y=first + index * _LINE)
-            for index, line in enumerate(self.lines)
+            element("tspan", line, x=x, y=first + index * _LINE, font_weight=weights[index])
+            for index, line in enumerate(self.plain + self.bold)
         )
-        return element("text", *spans, font_weight=600 if self.bold else None, **style)
+        return element("text", *spans, **style)
 
     def box(self, x: float, middle: float, width: float, **style: object) -> Markup:
         top = middle - self.height / 2
@@ -58,18 +70,20 @@ class _Drawing:
         self.tree = tree
         self.parts: list[Markup] = []
         self.leaves = [index for index, node in enumerate(tree.nodes) if node.is_leaf]
-        self.decisions = {i: _Label.of(leaves.decision(tree, i), 120, True) for i in self.leaves}
+        self.decisions = {i: _Label.strong(leaves.decision(tree, i), 130) for i in self.leaves}
         self.counts = {leaf: leaves.counts(tree, leaf) for leaf in self.leaves}
 
         # Each node's box holds the condition of the branch that leads to it.
-        widest = max(130, 660 / max(tree.depth, 3))
-        self.labels = {0: _Label(["All rows"])}
+        self.labels = {0: _Label(["All rows"], [])}
         self.levels = {0: 0}
         for index, node in enumerate(tree.nodes):
             if not node.is_leaf:
+                name, level = tree.schema.names[node.column], self.levels[index] + 1
+                # The last level's boxes set the page's height, so they get the most width.
+                width = 240 if level == tree.depth else max(135, 440 / max(tree.depth - 1, 2))
                 for child, words in zip((node.left, node.right), tree.branches(index), strict=True):
-                    self.labels[child] = _Label.of(words, widest)
-                    self.levels[child] = self.levels[index] + 1
+                    self.labels[child] = _Label.condition(words, name, width)
+                    self.levels[child] = level
         self.widths = [0.0] * (tree.depth + 1)
         for index, level in self.levels.items():
             self.widths[level] = max(self.widths[level], self.labels[index].width + 2 * _PAD_X)
@@ -86,7 +100,7 @@ class _Drawing:
         self.middles: dict[int, float] = {}
 
     def document(self) -> Markup:
-        headings = [_Label.of(heading, 96, True) for heading, _ in self.counts[self.leaves[0]]]
+        headings = [_Label.strong(heading, 110) for heading, _ in self.counts[self.leaves[0]]]
         top = _MARGIN + max(heading.height for heading in headings)
         self._draw_branch(0, top + _GAP / 2)
         right = self._draw_counts(self._draw_decisions(top), top, headings)
@@ -94,7 +108,7 @@ class _Drawing:
             element("path", d=f"M{self.lefts[-1]:.1f} {top}H{right:.1f}", stroke=RULE)
         )
 
-        caption = _Label.of(leaves.caption(self.tree), right - _MARGIN)
+        caption = _Label(wrap(leaves.caption(self.tree), _SIZE, right - _MARGIN), [])
         bottom = top + self.bands[0] + _GAP
         self.parts.append(
             caption.draw(right, bottom + caption.height / 2, text_anchor="end", fill=MUTED)
@@ -129,7 +143,7 @@ class _Drawing:
 
     def _draw_decisions(self, top: float) -> float:
         """Returns the column's right edge."""
-        heading = _Label(["Decision"], bold=True)
+        heading = _Label([], ["Decision"])
         left = self.lefts[-1]
         width = max(label.width for label in [heading, *self.decisions.values()]) + 2 * _PAD_X
         centre = left + width / 2
@@ -145,7 +159,7 @@ class _Drawing:
     def _draw_counts(self, right: float, top: float, headings: list[_Label]) -> float:
         """Returns the last column's right edge."""
         for column, heading in enumerate(headings):
-            cells = {leaf: _Label([self.counts[leaf][column][1]]) for leaf in self.leaves}
+            cells = {leaf: _Label([self.counts[leaf][column][1]], []) for leaf in self.leaves}
             right += _COLUMN_GAP + max(label.width for label in [heading, *cells.values()])
             self.parts.append(heading.draw(right, top - heading.height / 2, text_anchor="end"))
             self.parts += [

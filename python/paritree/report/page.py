@@ -157,7 +157,12 @@ def _cost(result: Result, unconstrained: Result | None) -> Markup:
         fits["Without the bounds"] = unconstrained
         least = max(0, result.lower_bound - unconstrained.objective)
         most = result.objective - unconstrained.lower_bound
-        if result.status == unconstrained.status == "optimal":
+        if result.rows != unconstrained.rows:  # some were set aside to test the bounds
+            statement = (
+                f"This tree was fitted to {result.rows:,} of the {unconstrained.rows:,} rows, so "
+                "compare the accuracies and not the errors."
+            )
+        elif result.status == unconstrained.status == "optimal":
             statement = f"The bounds raise the best possible objective by {describe_weight(most)}."
         else:
             statement = (
