@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import time
+from collections import deque
 from typing import Any, Self
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
@@ -13,6 +14,9 @@ DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _CLEAR_LINE = "\r\x1b[K"
 _REDRAW_SECONDS = 0.1
+
+told: deque[str] = deque(maxlen=200)
+"""This command's notices and warnings, which its report repeats."""
 
 _RENAMED = {
     "max_depth": "--depth",
@@ -25,7 +29,7 @@ _RENAMED = {
 }
 _SAME = (
     "max_disparity|min_ratio|selection_rate|class_weight|min_samples_leaf|leaf_penalty"
-    "|time_limit|memory_limit|warm_start_mip"
+    "|time_limit|memory_limit|warm_start_mip|max_accuracy_loss"
 )
 # Quoted text is the user's own, and stays as it is.
 _PARAMETER = re.compile(rf"(?<!\w)'[^'\n]*'|\b({'|'.join(_RENAMED)}|{_SAME})\b(=?)")
@@ -47,7 +51,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
-def notice(text: str) -> None:
+def notice(text: str, *, once: bool = False) -> None:
+    if once and text in told:
+        return
+    told.append(text)
     start = _CLEAR_LINE if LiveLine.showing else ""
     print(start + printable(text), file=sys.stderr, flush=True)
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from paritree import __version__
-from paritree.cli.console import BAD_INPUT, DONE, FAILED, INTERRUPTED, in_flags, notice
+from paritree.cli.console import BAD_INPUT, DONE, FAILED, INTERRUPTED, in_flags, notice, told
 from paritree.errors import InfeasibleError, NoTreeFoundError, suggest
 
 COMMANDS = {
@@ -36,6 +36,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     _prepare_streams()
+    told.clear()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

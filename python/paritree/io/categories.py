@@ -75,7 +75,7 @@ def to_known_categories(
     exact = {describe_value(category): category for category in known if category is not None}
     alike: dict[Hashable, list[Any]] = {}
     for text, category in exact.items():
-        alike.setdefault(value_key(clean_text(text, no_escape=True)), []).append(category)
+        alike.setdefault(value_key(clean_text(text)), []).append(category)
         if isinstance(category, bool):
             alike[int(category)] = [category]
     numeric = not any(isinstance(category, str) for category in exact.values())
@@ -85,7 +85,7 @@ def to_known_categories(
             return exact[text]
         if not text or (options.exact_text and not numeric):
             return text or None
-        key = value_key(text)
+        key = value_key(clean_text(text))
         if len(alike.get(key, ())) == 1:  # a spelling that could be either of two is neither
             return alike[key][0]
         if numeric and key in _GAPS_AMONG_NUMBERS:

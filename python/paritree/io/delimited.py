@@ -59,26 +59,34 @@ def _likeliest_separator(head: list[str]) -> str:
 
 
 def _split(lines: Iterator[str], separator: str, skipped: int) -> Iterator[Row]:
-    spanned: list[str] = []  # the lines of the row being read
+    waiting: list[str] = []  # the first line of a row that has quotes
+    spanned: list[str] = []  # all of its lines
 
-    def remembered() -> Iterator[str]:
-        for text in lines:
+    def feed() -> Iterator[str]:
+        while (text := waiting.pop() if waiting else next(lines, None)) is not None:
             spanned.append(text)
             yield text
-        if spanned:
-            raise csv.Error
+        raise csv.Error
 
+    quoted_rows = _reader(feed(), separator)
     line = skipped + 1
-    try:
-        for cells in _reader(remembered(), separator):
+    for text in lines:
+        if '"' not in text and separator != " ":  # the same cells, in half the time
+            text = text.rstrip("\r\n")
+            yield line, text.split(separator) if text else []
+            line += 1
+            continue
+        waiting.append(text)
+        try:
+            cells = next(quoted_rows)
             if len(spanned) > 1:
                 # A stray quote swallows every row up to the next one. Strict reading sees that.
                 next(_reader(spanned, separator, strict=True))
-            yield line, cells
-            line += len(spanned)
-            spanned.clear()
-    except csv.Error:
-        raise ValueError(
-            f"Line {line} opens a quoted value that is not closed properly.\n"
-            'Close it, and write a quote inside a value as two ("").'
-        ) from None
+        except csv.Error:
+            raise ValueError(
+                f"Line {line} opens a quoted value that is not closed properly.\n"
+                'Close it, and write a quote inside a value as two ("").'
+            ) from None
+        yield line, cells
+        line += len(spanned)
+        spanned.clear()

@@ -3,13 +3,14 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, dropwhile
 
 from paritree.io.header import column_names, extent, filled, find_header, is_units_row
 from paritree.io.numbers import is_number
 from paritree.io.options import ReadOptions
 from paritree.io.records import Origin, Records, Row, check_width, look_ahead
-from paritree.io.text import counted, shown
+from paritree.io.text import clean_text, counted, shown
 
 SAMPLE_ROWS = 100
 # A live pipe may be slow to bring more, and its rows should not wait for long.
@@ -57,6 +58,7 @@ def find_table(
     used = max((extent(cells) for _, cells in sample), default=0)
     width = used if options.no_header else max(extent(header), min(used, len(header)))
     names = column_names((header or [""] * width)[:width], options, notices)
+    origin = replace(origin, headings=dict(zip(names, map(clean_text, header), strict=False)))
     empty = _Skipped("empty row", origin.unit, blank)
     body = _Body(header, width, sample, origin, options, empty)
     return Records(names, body.rows(chain(sample, grid), notices), origin)

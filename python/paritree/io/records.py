@@ -1,7 +1,7 @@
 """The one shape that every format is read into: named columns of text, row by row."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import islice
 
 from paritree import limits
@@ -16,6 +16,7 @@ class Origin:
     unit: str = "line"  # what a row's number counts
     separator: str = ""
     categorical: frozenset[str] = frozenset()  # columns that the file declares so
+    headings: Mapping[str, str] = field(default_factory=dict)  # each column's name in the file
 
 
 @dataclass

@@ -1,0 +1,150 @@
+"""`paritree audit`."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from paritree.cli.console import DONE, FAILED, notice, print_json, print_result
+from paritree.cli.flags import add_reading_flags, open_share, read_options
+from paritree.cli.parameters import add_bound_flags, favourable
+from paritree.cli.reading import features_for, opened, options_for
+from paritree.cli.training import add_role_flags, find_all, read_weights
+from paritree.data import Coded, factorize
+from paritree.errors import list_some
+from paritree.fairness.audit import audit
+from paritree.io import Table
+from paritree.io.text import match_name, shown
+from paritree.model import Model
+
+_RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = (
+        "paritree audit MODEL DATA [flags]\n"
+        "       paritree audit --predictions COL DATA --sensitive COL [flags]"
+    )
+    parser.epilog = "With a MODEL, the columns and the bounds are those of its fit unless given."
+    add = parser.add_argument
+    add("files", nargs="+", metavar="[MODEL] DATA", help="a saved tree, and the rows to audit")
+    add("--predictions", metavar="COL", help="a column with another model's decisions")
+    add("--json", action="store_true", help="print one JSON document")
+    add_role_flags(parser.add_argument_group("columns and rows"), required=False)
+    group = parser.add_argument_group("bounds")
+    add_bound_flags(group)
+    group.add_argument(
+        "--confidence", type=open_share, default=0.95, metavar="P", help="(default: 0.95)"
+    )
+    add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if len(args.files) != (2 if args.predictions is None else 1):
+        raise ValueError(
+            "An audit takes a saved tree or a column of decisions.\n"
+            "Give MODEL DATA, or --predictions COL DATA."
+        )
+    model = Model.load(args.files[0]) if args.predictions is None else None
+    sensitive = args.sensitive or (list(model.sensitive) if model else [])
+    if not sensitive:
+        raise ValueError("An audit compares groups.\nName the column of groups with --sensitive.")
+    options = read_options(args) if model is None else options_for(model, read_options(args))
+    expected = [*sensitive, *(model.tree.schema.names if model else [args.predictions])]
+    with opened(args.files[-1], options, expected) as table:
+        sensitive = find_all(table, sensitive, "--sensitive")
+        target = _find_target(table, args.target, model)
+        roles = dict.fromkeys(sensitive, "group") | ({target: "label"} if target else {})
+        if model is None:
+            decided = table.find(args.predictions, "--predictions")
+            table.require(roles | {decided: "decision"}, drop=args.drop_incomplete)
+            columns = _read_decisions(table, decided, target)
+        else:
+            table.require(roles, drop=args.drop_incomplete)
+            columns = _decide(table, model, target)
+        groups = {name: table.categories(name) for name in sensitive}
+        weights = None
+        if args.weight is not None:
+            weights = read_weights(table, table.find(args.weight, "--weight"))
+    labels, decisions, classes = columns
+    rules = {name: model.settings.get(name) for name in _RULES} if model else {}
+    rules |= {name: value for name in _RULES if (value := getattr(args, name)) is not None}
+    found = audit(
+        labels,
+        decisions,
+        sensitive_features=groups,
+        pos_label=_positive(args.positive, model, classes),
+        classes=classes,
+        confidence=args.confidence,
+        sample_weight=weights,
+        **{name: value for name, value in rules.items() if value is not None},
+    )
+    if args.json:
+        print_json(found.to_dict())
+    else:
+        print_result(str(found))
+    return FAILED if found.verdict == "fail" else DONE
+
+
+def _find_target(table: Table, given: str | None, model: Model | None) -> str | None:
+    if given is not None:
+        return table.find(given, "--target")
+    if model and model.target and match_name(model.target, list(table.sheet.columns)):
+        return table.find(model.target, "the model's target")
+    table.notices.append("With no column of true labels (--target), only selection is audited.")
+    return None
+
+
+def _decide(table: Table, model: Model, target: str | None) -> tuple[Coded | None, Any, list[Any]]:
+    """The true labels, the tree's decisions and the classes."""
+    if model.metadata.get("data_sha256") == table.sha256:
+        table.notices.append(
+            "This is the file that the tree was fitted on, so the audit says little of new data."
+        )
+    classes = model.tree.classes.tolist()
+    labels = None if target is None else _coded_like(table, target, classes, "the model's labels")
+    return labels, model.tree.predict(features_for(model, table)), classes
+
+
+def _read_decisions(
+    table: Table, decided: str, target: str | None
+) -> tuple[Coded | None, Any, list[Any]]:
+    """The true labels, a column of decisions and the classes."""
+    first = table.categories(target or decided, labels=True)
+    classes = list(factorize(first).categories)
+    if target is None:
+        if any(isinstance(label, float) for label in classes):
+            raise ValueError(
+                f"Column {shown(decided)} holds scores, such as {list_some(classes, 3)}.\n"
+                "Turn them into decisions first."
+            )
+        return None, first, classes
+    if len(classes) == 1:  # the decisions may show the other label
+        decisions = table.known_categories(decided, classes, labels=True)
+        both = list(dict.fromkeys([*classes, *decisions.categories]))
+        return first, decisions, list(factorize(Coded(np.arange(len(both)), both)).categories)
+    return first, _coded_like(table, decided, classes, f"the labels in {shown(target)}"), classes
+
+
+def _coded_like(table: Table, name: str, classes: list[Any], whose: str) -> Coded:
+    coded = table.known_categories(name, classes, labels=True)
+    for code, label in enumerate(coded.categories):
+        if label not in classes:
+            raise ValueError(
+                f"Column {shown(name)} has {shown(str(label))} on "
+                f"{table.sheet.place(coded.first_row(code))}, which is not one of {whose}: "
+                f"{list_some(classes)}.\nWrite the labels alike."
+            )
+    return coded
+
+
+def _positive(given: list[str] | None, model: Model | None, classes: list[Any]) -> Any:
+    if model is not None and not given:
+        return [classes[position] for position in model.tree.positive]
+    if given and len(classes) == 1:  # it may be the label that nobody got
+        try:
+            return favourable(given, classes)
+        except ValueError:
+            notice(f"No row has the label {given[0]!r}.")
+            return given[0]
+    return favourable(given, classes)

@@ -1,0 +1,36 @@
+"""`paritree export`."""
+
+import argparse
+import os
+import sys
+
+from paritree.cli.console import DONE
+from paritree.cli.outputs import check_outputs
+from paritree.export import FORMATS, export_tree
+from paritree.model import Model
+from paritree.model.atomic import write_atomically
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file written by 'fit --output'")
+    add("--format", choices=FORMATS, help="(default: by the ending of --output, or else text)")
+    add("--output", metavar="FILE", help="(default: standard output)")
+
+
+def run(args: argparse.Namespace) -> int:
+    check_outputs({"--output": args.output}, args.model)
+    ending = os.path.splitext(args.output or "")[1][1:].lower()
+    format = args.format or (ending if ending in FORMATS else "text")
+    if format == "onnx" and args.output is None and sys.stdout.isatty():
+        raise ValueError("ONNX is not text, and cannot be shown.\nGive --output FILE.")
+    content = export_tree(Model.load(args.model).tree, format)
+    if isinstance(content, str):
+        content = content.removesuffix("\n") + "\n"
+    if args.output is not None:
+        write_atomically(args.output, content)
+    elif isinstance(content, bytes):
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.write(content)
+    return DONE

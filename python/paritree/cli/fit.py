@@ -1,0 +1,30 @@
+"""`paritree fit`."""
+
+import argparse
+
+from paritree.cli.console import print_json, print_result
+from paritree.cli.flags import add_reading_flags
+from paritree.cli.outputs import check_outputs
+from paritree.cli.parameters import add_parameter_flags
+from paritree.cli.review import add_result_flags, review
+from paritree.cli.solving import fit_rows, prepared
+from paritree.cli.training import add_training_flags
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_training_flags(parser)
+    add_parameter_flags(parser)
+    add_result_flags(parser)
+    add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    check_outputs({"--output": args.output, "--report": args.report}, args.data)
+    with prepared(args) as (training, settings):
+        model, interrupted = fit_rows(training.rows, settings)
+        done = review(model, training, settings, args, interrupted=interrupted)
+    if args.json:
+        print_json(done.to_dict())
+    else:
+        print_result(str(done))
+    return done.exit_status

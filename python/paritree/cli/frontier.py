@@ -1,0 +1,156 @@
+"""`paritree frontier`."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from paritree.cli.console import DONE, INTERRUPTED, notice, print_json, print_result
+from paritree.cli.flags import add_reading_flags, share
+from paritree.cli.outputs import check_outputs
+from paritree.cli.parameters import add_parameter_flags
+from paritree.cli.review import Holdout, add_result_flags, assess, review
+from paritree.cli.solving import live_progress, prepared
+from paritree.cli.summary import amount, figure
+from paritree.cli.training import Rows, add_training_flags
+from paritree.errors import FitInterrupted
+from paritree.estimators.frontier_fitting import least_disparate, trace_frontier
+from paritree.estimators.settings import Settings
+from paritree.export.plots import frontier_svg
+from paritree.model import Model
+from paritree.model.atomic import write_atomically
+from paritree.model.text import align
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_training_flags(parser)
+    add = parser.add_argument_group("the frontier").add_argument
+    add(
+        "--disparities",
+        type=lambda text: [share(part) for part in text.split(",")],
+        nargs="+",
+        action="extend",
+        metavar="E",
+        help="fit only these bounds, not every trade-off",
+    )
+    add(
+        "--max-accuracy-loss",
+        type=share,
+        metavar="LOSS",
+        help="pick the least disparate tree within this much of the best accuracy",
+    )
+    add_parameter_flags(parser, depth=2)
+    add_result_flags(parser).add_argument("--plot", metavar="FILE", help="draw the curve, as SVG")
+    add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.sensitive:
+        raise ValueError("A frontier compares groups.\nName the column of groups with --sensitive.")
+    check_outputs(
+        {"--output": args.output, "--report": args.report, "--plot": args.plot}, args.data
+    )
+    bounds = args.disparities and [bound for listed in args.disparities for bound in listed]
+    if bounds and args.max_disparity is None:
+        args.max_disparity = max(bounds)
+    with prepared(args) as (training, settings):
+        models, interrupted = _trace(training.rows, settings, bounds)
+        # A listed bound is one to test a tree against. A tree's own disparity is not.
+        rules = [
+            replace(settings, max_disparity=model.settings["max_disparity"]) if bounds else settings
+            for model in models
+        ]
+        chosen, picked = _choose(models, args), None
+        if chosen is not None:
+            is_whole = not bounds and not settings.compares_groups
+            picked = review(
+                models[chosen],
+                training,
+                rules[chosen],
+                args,
+                interrupted=interrupted,
+                unconstrained=models[0].result if is_whole else None,
+            )
+    aside = training.holdout
+    holdouts = (
+        [] if aside is None else [assess(m, aside, r) for m, r in zip(models, rules, strict=True)]
+    )
+    if args.plot is not None:
+        _plot(models, chosen, args.plot)
+    if args.json:
+        print_json(_document(models, holdouts, chosen) | {"model": picked and picked.to_dict()})
+    else:
+        print_result(_table(models, holdouts, chosen))
+        if picked is not None:
+            print_result(f"\nPoint {chosen}:\n{picked}")
+    if picked is not None:
+        return picked.exit_status
+    return INTERRUPTED if interrupted else DONE
+
+
+def _trace(rows: Rows, settings: Settings, bounds: list[float] | None) -> tuple[list[Model], bool]:
+    with live_progress(settings) as progress:
+        try:
+            models = trace_frontier(
+                rows.features,
+                rows.labels,
+                rows.weights,
+                settings=settings,
+                sensitive_features=rows.sensitive,
+                disparities=bounds,
+                progress=progress,
+            )
+        except FitInterrupted as stop:
+            return stop.model, True
+    return models, False
+
+
+def _choose(models: Sequence[Model], args: argparse.Namespace) -> int | None:
+    if args.max_accuracy_loss is None:
+        if args.output is None and args.report is None:
+            return None
+        notice("Picked the most accurate tree (--max-accuracy-loss picks a fairer one).")
+    return least_disparate([model.result for model in models], args.max_accuracy_loss or 0)
+
+
+def _document(
+    models: Sequence[Model], holdouts: Sequence[Holdout], chosen: int | None
+) -> dict[str, Any]:
+    points = [
+        model.result.to_dict()
+        | {"tree": str(model.tree), "holdout": holdouts[at].to_dict() if holdouts else None}
+        for at, model in enumerate(models)
+    ]
+    stops = [model.result.status for model in models if model.result.status != "optimal"]
+    return {"status": stops[-1] if stops else "optimal", "points": points, "chosen": chosen}
+
+
+def _table(models: Sequence[Model], holdouts: Sequence[Holdout], chosen: int | None) -> str:
+    results = [model.result for model in models]
+    columns = {
+        "point": [f"{at} <" if at == chosen else str(at) for at in range(len(models))],
+        "disparity": [figure(result.disparity) for result in results],
+        "ratio": [figure(result.ratio) for result in results],
+        "accuracy": [figure(result.accuracy) for result in results],
+        "errors": [amount(result.errors) for result in results],
+        "leaves": [str(result.leaves) for result in results],
+        "status": [str(result.status) for result in results],
+    }
+    if holdouts:
+        columns["held-out disparity"] = [
+            figure(holdout.audit.disparity.value if holdout.audit else None) for holdout in holdouts
+        ]
+        columns["held-out accuracy"] = [figure(holdout.accuracy) for holdout in holdouts]
+    return "\n".join(align([[name, *cells] for name, cells in columns.items()]))
+
+
+def _plot(models: Sequence[Model], chosen: int | None, path: str) -> None:
+    results = [model.result for model in models]
+    drawing = frontier_svg(
+        [result.disparity or 0.0 for result in results],
+        [result.accuracy for result in results],
+        proved=[result.status == "optimal" for result in results],
+        chosen=chosen,
+    )
+    write_atomically(path, drawing)
+    notice(f"Drew the frontier in {path}.")

@@ -1,0 +1,166 @@
+"""The estimator's parameters as flags."""
+
+import argparse
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Any
+
+from paritree.cli.console import notice
+from paritree.cli.flags import number, open_share, share, whole
+from paritree.cli.reading import find_label
+from paritree.data import describe_value
+from paritree.estimators.settings import Settings
+from paritree.fairness.rules import COMPARED_RATES
+from paritree.io.text import listed, shown
+
+_CONNECT_SECONDS = 10
+# The parameters whose flag's value is passed on as it is.
+_AS_GIVEN = (
+    "fairness",
+    "max_disparity",
+    "min_ratio",
+    "confidence",
+    "min_samples_leaf",
+    "leaf_penalty",
+    "solver",
+    "warm_start_mip",
+    "time_limit",
+    "memory_limit",
+    "verbose",
+)
+
+
+def _seconds(text: str) -> float:
+    return math.inf if text.lower() in ("none", "inf") else number(text)
+
+
+def add_bound_flags(group: Any) -> None:
+    add = group.add_argument
+    add("--max-disparity", type=share, metavar="E", help="the largest gap between groups' rates")
+    add("--min-ratio", type=share, metavar="R", help="the least ratio of their rates, such as 0.8")
+    add(
+        "--fairness",
+        type=lambda text: text.replace("-", "_"),
+        choices=COMPARED_RATES,
+        metavar="NAME",
+        help=f"the rates compared: {', '.join(COMPARED_RATES)} (default: the first)",
+    )
+    add(
+        "--selection-rate",
+        type=share,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="the range for the share selected overall",
+    )
+
+
+def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = Settings.max_depth) -> None:
+    group = parser.add_argument_group("the tree")
+    add = group.add_argument
+    add(
+        "--depth",
+        type=whole(0),
+        default=depth,
+        metavar="N",
+        help=f"splits on the longest path (default: {depth})",
+    )
+    add_bound_flags(group)
+    add(
+        "--confidence",
+        type=open_share,
+        metavar="P",
+        help="make the bounds hold on new data with this probability",
+    )
+    add(
+        "--class-weight",
+        action="append",
+        metavar="LABEL=COST",
+        help="the cost of deciding a label wrongly, or 'balanced'",
+    )
+    add("--min-samples-leaf", type=whole(1), metavar="N", help="the fewest rows in a leaf")
+    add("--leaf-penalty", type=number, metavar="X", help="the accuracy that a split must gain")
+    add = parser.add_argument_group("solving").add_argument
+    add("--solver", choices=("search", "highs"), help="(default: search)")
+    add(
+        "--warm-start-mip",
+        action=argparse.BooleanOptionalAction,
+        help="start HiGHS from the search's tree (default: yes)",
+    )
+    add("--time-limit", type=_seconds, metavar="S", help="seconds, or 'none' (default: 60)")
+    add("--memory-limit", type=number, metavar="MB", help="(default: half of the machine's)")
+    add("--threads", type=int, metavar="N", help="(default: every core)")
+    add("--scheduler", metavar="ADDRESS", help="run the search on this Dask cluster")
+    add("--seed", type=whole(0), default=0, metavar="N", help="for --holdout and --confidence")
+    add("--verbose", action="store_true", help="log the progress, and HiGHS's own lines")
+
+
+def read_settings(args: argparse.Namespace) -> Settings:
+    """The parameters that need no data, checked before a large file is read."""
+    given = {name: getattr(args, name) for name in _AS_GIVEN}
+    given |= {"max_depth": args.depth, "n_jobs": args.threads, "random_state": args.seed}
+    given["selection_rate"] = args.selection_rate and tuple(args.selection_rate)
+    given = {name: value for name, value in given.items() if value is not None}
+    if args.time_limit == math.inf:
+        given["time_limit"] = None
+    settings = Settings(**given)
+    if settings.compares_groups and not args.sensitive:
+        raise ValueError("A bound compares groups.\nName the column of groups with --sensitive.")
+    if args.scheduler is not None and settings.solver != "search":
+        raise ValueError("Only the search runs on a cluster.\nLeave out --scheduler or --solver.")
+    return settings
+
+
+def favourable(given: list[str] | None, labels: Sequence[Any]) -> Any:
+    """The value of `pos_label`. Without the flag it is the last label, and a notice says so."""
+    if given:
+        found = [find_label(text, labels, "--positive") for text in given]
+        return found[0] if len(found) == 1 else found
+    if len(labels) > 1:
+        names = [shown(describe_value(label)) for label in labels]
+        notice(
+            f"The favourable label is {names[-1]}, rather than {listed(names[:-1], 4)} "
+            "(--positive names another)."
+        )
+    return None
+
+
+def class_weight(given: list[str] | None, labels: Sequence[Any]) -> dict[Any, float] | str | None:
+    if given is None:
+        return None
+    if given == ["balanced"]:
+        return "balanced"
+    costs = {}
+    for entry in given:
+        label, _, cost = entry.rpartition("=")
+        if not label:
+            raise ValueError(
+                f"--class-weight {entry!r} has no label.\n"
+                "Write LABEL=COST, once for each label, or just 'balanced'."
+            )
+        try:
+            costs[find_label(label, labels, "--class-weight")] = number(cost)
+        except argparse.ArgumentTypeError as error:
+            raise ValueError(f"--class-weight {entry!r}: {error}.") from None
+    return costs
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError("--scheduler needs Dask.\nInstall 'paritree[dask]'.") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise ValueError(
+            f"No Dask scheduler answers at {address!r} ({error}).\n"
+            "Give the address that 'dask scheduler' prints."
+        ) from None
+    with client:
+        yield client.get_executor()  # type: ignore[no-untyped-call]

@@ -1,0 +1,71 @@
+"""`paritree predict`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from paritree.cli.console import DONE, printable
+from paritree.cli.flags import add_reading_flags, read_options
+from paritree.cli.outputs import check_outputs
+from paritree.cli.reading import features_for, opened, options_for
+from paritree.data import Coded, describe_value
+from paritree.io.categories import to_categories
+from paritree.io.escaping import csv_cell
+from paritree.model import Model
+from paritree.model.atomic import open_atomically
+
+_BLOCK_ROWS = 2**15
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file written by 'fit --output'")
+    add("data", metavar="DATA", help="a table with the model's columns; - is stdin")
+    add("--explain", action="store_true", help="add the conditions that decided each row")
+    add("--id", action="append", default=[], metavar="COL", help="a column to copy to the output")
+    add("--output", metavar="FILE", help="where the CSV goes (default: standard output)")
+    add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    check_outputs({"--output": args.output}, args.model, args.data)
+    model = Model.load(args.model)
+    tree = model.tree
+    columns = {}
+    with opened(args.data, options_for(model, read_options(args)), tree.schema.names) as table:
+        verbatim = replace(table.options, exact_text=True, missing=())
+        for name in (table.find(wanted, "--id") for wanted in args.id):
+            if name in ("prediction", "reasons"):
+                raise ValueError(f"--id {name} is a column of the output.\nRename it in the file.")
+            columns[name] = to_categories(table.sheet.columns[name], verbatim)[0]
+        features = features_for(model, table)
+    decisions = np.array([node.decision for node in tree.nodes])[tree.apply(features)]
+    columns["prediction"] = Coded(decisions, list(tree.classes))
+    if args.explain:
+        index: dict[tuple[str, ...], int] = {}
+        codes = [index.setdefault(reasons, len(index)) for reasons in tree.explain(features)]
+        columns["reasons"] = Coded(np.array(codes), ["; ".join(reasons) for reasons in index])
+    blocks = _csv_blocks(columns, len(decisions), args.no_escape)
+    if args.output is None:
+        sys.stdout.writelines(map(printable, blocks) if sys.stdout.isatty() else blocks)
+    else:
+        with open_atomically(args.output) as file:
+            file.writelines(block.encode() for block in blocks)
+    return DONE
+
+
+def _csv_blocks(columns: dict[str, Coded], n_rows: int, no_escape: bool) -> Iterator[str]:
+    def cell(value: object) -> str:
+        return csv_cell(describe_value(value), no_escape=no_escape)
+
+    yield ",".join(map(cell, columns)) + "\n"
+    cells = [
+        column.lookup([cell(value) for value in column.categories], "", object)
+        for column in columns.values()
+    ]
+    for start in range(0, n_rows, _BLOCK_ROWS):
+        rows = zip(*(column[start : start + _BLOCK_ROWS] for column in cells), strict=True)
+        yield "\n".join(map(",".join, rows)) + "\n"
