@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from benchmarks.audit_coverage import SCENARIOS, coverage
 from fairlearn import metrics
 
 import paritree
@@ -97,26 +98,10 @@ def test_verdicts(groups, bounds, verdict):
     assert [check.rule for check in found.checks] == list(bounds)
 
 
-@pytest.mark.parametrize(
-    ("sizes", "rates"),
-    [([200] * 5, [0.3] * 5), ([20, 2000], [0.15, 0.3]), ([20, 500, 500], [0.3, 0.3, 0.3])],
-)
-def test_intervals_cover_in_simulation(sizes, rates):
-    draw = np.random.default_rng(1)
-    y_pred, sensitive = np.tile([1, 0], len(sizes)), np.repeat(np.arange(len(sizes)), 2)
-    covered = []
-    for selected in draw.binomial(sizes, rates, (400, len(sizes))):
-        weights = np.column_stack([selected, sizes - selected]).ravel()
-        found = audit(None, y_pred, sensitive_features=sensitive, sample_weight=weights)
-        groups = zip((group.selection_rate for group in found.groups), rates, strict=True)
-        covered.append(
-            [
-                all(rate.low <= truth <= rate.high for rate, truth in groups),
-                found.disparity.low <= max(rates) - min(rates) <= found.disparity.high,
-                found.ratio.low <= min(rates) / max(rates) <= found.ratio.high,
-            ]
-        )
-    assert np.mean(covered, axis=0).min() >= 0.95 - 2 * np.sqrt(0.95 * 0.05 / 400)
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_intervals_cover_in_simulation(scenario):
+    runs = 400
+    assert coverage(SCENARIOS[scenario], runs).min() >= 0.95 - 2 * np.sqrt(0.95 * 0.05 / runs)
 
 
 def test_higher_confidence_widens_the_intervals():

@@ -57,15 +57,8 @@ def search_on(
     if opening.finished or opening.status == "interrupted" or budget.remaining() == 0:
         return opening
 
-    dataset = task.dataset
-    shipment = Shipment(
-        dataset.encoded.columns,
-        dataset.labels.codes,
-        task.n_classes,
-        task.problem_options(),
-        problem,
-    )
-    dispatcher = Dispatcher(_connect(executor, shipment), Ledger(opening), max_depth, budget)
+    workers = _connect(executor, Shipment.of(task))
+    dispatcher = Dispatcher(workers, Ledger(opening), max_depth, budget)
     try:
         dispatcher.start()
         status, lost = _watch(dispatcher, progress)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from paritree.budget import Budget
 from paritree.search.cluster_ledger import Ledger
-from paritree.search.cluster_parts import Order, Standing
+from paritree.search.cluster_parts import Standing
 from paritree.search.cluster_workers import Workers
 
 RETURN_SECONDS = 0.25
@@ -59,17 +59,7 @@ class Dispatcher(threading.Thread):
             if self.budget.remaining() == 0:
                 self._waiting.clear()
                 return
-            known = self.ledger.standing("running", 0)
-            order = Order(
-                part=self._waiting.popleft(),
-                n_parts=self.ledger.n_parts,
-                max_depth=self.max_depth,
-                starts=[] if known.nodes is None else [known.nodes],
-                prices=known.prices,
-                lower_bound=known.lower_bound,
-                seconds=self.budget.remaining(),
-                memory_bytes=self.budget.memory_bytes,
-            )
+            order = self.ledger.order(self._waiting.popleft(), self.max_depth, self.budget)
             self._attempts[order.part] += 1
             self._running[self.workers.submit(order)] = order.part
 

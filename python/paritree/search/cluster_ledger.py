@@ -2,7 +2,8 @@
 
 import threading
 
-from paritree.search.cluster_parts import Standing
+from paritree.budget import Budget
+from paritree.search.cluster_parts import Order, Standing
 
 
 class Ledger:
@@ -45,6 +46,20 @@ class Ledger:
             sum(search.subproblems for search in searches),
             sum(search.prices_tried for search in searches),
             lost,
+        )
+
+    def order(self, part: int, max_depth: int, budget: Budget) -> Order:
+        """A part to send out now."""
+        known = self.standing("running", budget.elapsed())
+        return Order(
+            part=part,
+            n_parts=self.n_parts,
+            max_depth=max_depth,
+            starts=[] if known.nodes is None else [known.nodes],
+            prices=known.prices,
+            lower_bound=known.lower_bound,
+            seconds=budget.remaining(),
+            memory_bytes=budget.memory_bytes,
         )
 
     def ran_out_of_memory(self) -> bool:

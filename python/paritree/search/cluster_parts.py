@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree import _core
+from paritree.fairness.task import Task
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Shipment:
     name: str = field(default_factory=lambda: f"paritree-{uuid.uuid4().hex}")
     withdrawn: bool = False  # set in a process to stop the parts that are running there
     _building: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    @classmethod
+    def of(cls, task: Task) -> Shipment:
+        columns, labels = task.dataset.encoded.columns, task.dataset.labels.codes
+        return cls(columns, labels, task.n_classes, task.problem_options(), task.problem)
 
     def __reduce__(self) -> tuple[Any, ...]:
         arrays = (list(self.columns), self.labels, self.n_classes, dict(self.options))

@@ -1,0 +1,110 @@
+"""A search on one and on two Dask workers, and a projection for more.
+
+python -m benchmarks.cluster [TABLE] [--depth N] [--bound E] [--workers N...] [--project N...]
+
+The measured part needs a free core for each worker. The projection counts CPU time.
+"""
+
+import argparse
+import heapq
+import time
+
+from distributed import Client, LocalCluster
+
+import paritree
+from benchmarks import datasets
+from paritree.budget import Budget
+from paritree.fairness.rules import Rules
+from paritree.fairness.task import read_task
+from paritree.search import search
+from paritree.search.cluster import OPENING_SECONDS
+from paritree.search.cluster_dispatch import count_parts
+from paritree.search.cluster_ledger import Ledger
+from paritree.search.cluster_parts import Shipment, Standing, search_part
+
+
+def loopback_cluster(n_workers):
+    """One-thread worker processes that no other machine can reach."""
+    return LocalCluster(
+        n_workers=n_workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    )
+
+
+def fit(args, executor=None):
+    X, y, sensitive = datasets.load(args.table)
+    model = paritree.FairTreeClassifier(
+        max_depth=args.depth, max_disparity=args.bound, time_limit=None, n_jobs=1, executor=executor
+    )
+    model.fit(X, y, sensitive_features=sensitive)
+    if model.result_.status != "optimal":
+        raise SystemExit(f"The search ended with the status {model.result_.status}.")
+    return model
+
+
+def project(args, n_workers):
+    """Run every part here, each with the tree that it would have been sent, on a simulated clock.
+
+    Gives the objective, the simulated seconds and each part's. The network is left out.
+    """
+    X, y, sensitive = datasets.load(args.table)
+    task = read_task(X, y, rules=Rules(max_disparity=args.bound), sensitive_features=sensitive)
+    ledger = Ledger(Standing.of(search(task, args.depth, Budget(OPENING_SECONDS))))
+    ledger.n_parts = count_parts(n_workers)
+    shipment, now, running, seconds = Shipment.of(task), OPENING_SECONDS, [], []
+    for part in range(ledger.n_parts + n_workers):
+        if part >= n_workers:
+            now, *finished = heapq.heappop(running)
+            ledger.record(*finished)
+        if part < ledger.n_parts:
+            began = time.process_time()
+            standing = search_part(shipment, ledger.order(part, args.depth, Budget()))
+            seconds.append(time.process_time() - began)
+            heapq.heappush(running, (now + seconds[-1], part, standing))
+    return task.objective_value(ledger.standing("running", now).objective), now, seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("table", nargs="?", default="census", choices=datasets.NAMES)
+    parser.add_argument("--depth", type=int, default=3)
+    parser.add_argument("--bound", type=float)
+    parser.add_argument("--workers", type=int, nargs="*", default=[1, 2])
+    parser.add_argument("--project", type=int, nargs="*", default=[16, 64])
+    args = parser.parse_args()
+
+    datasets.load(args.table)
+    began = time.process_time()
+    alone = fit(args)
+    cpu, wall = time.process_time() - began, alone.result_.seconds
+    print(f"One process: {alone.result_.errors:,} errors in {wall:.1f} s ({cpu:.1f} s of CPU)")
+    first = None
+    for n_workers in args.workers:
+        with loopback_cluster(n_workers) as cluster, Client(cluster) as client:
+            model = fit(args, client.get_executor())
+        if model.tree_ != alone.tree_:
+            raise SystemExit(f"{n_workers} workers gave another tree.")
+        seconds = model.result_.seconds
+        first = first or seconds
+        print(
+            f"{n_workers} workers: the same tree in {seconds:.1f} s, {wall / seconds:.2f} times as "
+            f"fast as one process and {first / seconds:.2f} times as fast as {args.workers[0]}",
+            flush=True,
+        )
+    for n_workers in args.project:
+        objective, seconds, parts = project(args, n_workers)
+        if objective != alone.result_.objective:
+            raise SystemExit(f"The parts for {n_workers} workers gave {objective} errors.")
+        print(
+            f"{n_workers} workers, projected: {seconds:.1f} s, {cpu / seconds:.1f} times as fast "
+            f"as one process ({len(parts)} parts, {sum(parts):.1f} s in all, the longest "
+            f"{max(parts):.1f} s)",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
