@@ -1,8 +1,12 @@
+import random
+
+import numpy as np
 import pytest
 
 import loans
 from paritree.data import Column, Schema
 from paritree.io import ColumnFormat, read_table
+from paritree.io.numbers import read_number, read_plain_numbers
 
 
 @pytest.mark.parametrize(
@@ -144,3 +148,14 @@ def test_rows_without_a_label_are_refused_or_counted(tmp_path):
     table.require({"y": "label"}, drop=True)
     assert table.features(["x"])["x"].tolist() == [1, 5]
     assert "Left out 3 rows" in table.notices[0]
+
+
+def test_reading_many_plain_numbers_at_once_agrees_with_reading_each():
+    draw = random.Random(0)
+    compared = 0
+    for _ in range(20_000):
+        text = "".join(draw.choices("0011259..e-+", k=draw.randrange(8)))
+        if (both := read_plain_numbers([text])) is not None:
+            np.testing.assert_equal(both[:, 0].tolist(), list(read_number(text)[:2]), text)
+            compared += 1
+    assert compared > 5000

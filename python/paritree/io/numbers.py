@@ -4,11 +4,17 @@ import math
 import re
 import unicodedata
 
+import numpy as np
+from numpy.typing import NDArray
+
 NAN = math.nan
 MISSING_NUMBERS = frozenset(
     ["", "?", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "."]
 )
 
+_PLAIN_GAPS = frozenset(["", "?", "NA", "NaN", "null"])
+_NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LONGEST = 400
 _CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[\xa2-\xa5\u0e3f\u20a0-\u20c0]|zł|Kč|kr\.?"
@@ -46,7 +52,7 @@ def read_number(cell: str) -> tuple[float, float, str]:
     A reading that is impossible is NaN, so `1.5` has only the first and `1.234` has both.
     """
     text = cell.strip()
-    if text[-4:-3] != "." and "_" not in text:
+    if not (text[-4:-3] == "." and text[-3:].isdigit()) and "_" not in text:
         try:
             value = float(text)
         except ValueError:
@@ -54,6 +60,22 @@ def read_number(cell: str) -> tuple[float, float, str]:
         else:
             return value, NAN if "." in text else value, ""
     return _read_dressed(text) if len(text) <= _LONGEST else (NAN, NAN, "")
+
+
+def read_plain_numbers(texts: list[str]) -> NDArray[np.float64] | None:
+    """Both readings of many cells at once, or None unless each is a bare number or a gap."""
+    texts = ["nan" if text in _PLAIN_GAPS else text for text in texts]
+    if _NOT_PLAIN.search("".join(texts).replace("nan", "")):
+        return None
+    try:
+        values = np.array(texts, dtype=np.float64)
+    except ValueError:
+        return None
+    with_comma = np.where(["." in text for text in texts], NAN, values)
+    for at in [at for at, text in enumerate(texts) if text[-4:-3] == "."]:
+        if _THOUSANDS.fullmatch(texts[at]):
+            with_comma[at] = float(texts[at].replace(".", ""))
+    return np.stack([values, with_comma])
 
 
 def _read_dressed(text: str) -> tuple[float, float, str]:

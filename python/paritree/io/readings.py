@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.io.dates import read_date
-from paritree.io.numbers import MISSING_NUMBERS, is_word, read_number
+from paritree.io.numbers import MISSING_NUMBERS, is_word, read_number, read_plain_numbers
 from paritree.io.options import ReadOptions
 from paritree.io.sheet import Cells
 from paritree.io.text import clean_text
@@ -71,9 +71,10 @@ def read_entries(
     for page in cells.pages:
         texts = page.split("\0")
         part = slice(start, start + len(texts))
-        first, second, found = zip(*map(read, texts), strict=True)
-        values[0, part], values[1, part] = first, second
-        if any(found):
+        if kind == "number" and (plain := read_plain_numbers(texts)) is not None:
+            values[:, part] = plain
+        else:
+            values[0, part], values[1, part], found = zip(*map(read, texts), strict=True)
             unit_codes[part] = [units.setdefault(unit, len(units)) for unit in found]
         unread = np.flatnonzero(np.isnan(values[:, part]).all(axis=0)).tolist()
         words = 0
