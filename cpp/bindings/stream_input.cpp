@@ -1,0 +1,146 @@
+#include "stream_input.hpp"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace paritree::bindings {
+namespace {
+
+template <typename T>
+const T* view(const py::array& array, std::ptrdiff_t& stride) {
+  const auto address = reinterpret_cast<std::uintptr_t>(array.data());
+  constexpr auto kSize = static_cast<py::ssize_t>(sizeof(T));
+  if (address % alignof(T) != 0 || (array.size() > 1 && array.strides(0) % kSize != 0)) {
+    throw py::value_error("A column is not aligned.");
+  }
+  stride = array.strides(0) / kSize;
+  return static_cast<const T*>(array.data());
+}
+
+template <typename Code>
+std::vector<std::int64_t> first_appearances(const py::array& array, std::int64_t count) {
+  const auto typed = py::array_t<Code, py::array::forcecast>(array);
+  const auto codes = typed.template unchecked<1>();
+  std::vector<std::int64_t> order;
+  std::vector<std::uint8_t> seen(static_cast<std::size_t>(count));
+  for (py::ssize_t row = 0; row < codes.size() && order.size() < seen.size(); ++row) {
+    const std::int64_t code = codes(row);
+    if (code >= count) throw py::value_error("A category code is out of range.");
+    if (code < 0 || seen[code]) continue;
+    seen[code] = 1;
+    order.push_back(code);
+  }
+  return order;
+}
+
+}  // namespace
+
+std::vector<stream::Column> view_columns(const py::tuple& arrays, std::size_t count) {
+  std::vector<stream::Column> columns;
+  for (const py::handle item : arrays) {
+    stream::Column& column = columns.emplace_back();
+    if (item.is_none()) continue;
+    const bool numeric = py::isinstance<py::array_t<double>>(item);
+    if (!numeric && !py::isinstance<py::array_t<std::int32_t>>(item)) {
+      throw py::type_error("A column must be a float64 array, an int32 array or None.");
+    }
+    const auto array = py::reinterpret_borrow<py::array>(item);
+    if (array.ndim() != 1 || static_cast<std::size_t>(array.size()) != count) {
+      throw py::value_error("A column must have one value for each row.");
+    }
+    if (numeric) {
+      column.numbers = view<double>(array, column.stride);
+    } else {
+      column.codes = view<std::int32_t>(array, column.stride);
+    }
+  }
+  return columns;
+}
+
+std::vector<std::int64_t> order_of_appearance(const py::array& codes, std::int64_t count) {
+  if (py::isinstance<py::array_t<std::int8_t>>(codes)) {
+    return first_appearances<std::int8_t>(codes, count);
+  }
+  if (py::isinstance<py::array_t<std::int32_t>>(codes)) {
+    return first_appearances<std::int32_t>(codes, count);
+  }
+  return first_appearances<std::int64_t>(codes, count);
+}
+
+RowReader::RowReader(py::dict positions, const std::vector<int>& kinds,
+                     std::vector<py::dict> categories, py::dict labels, py::dict groups)
+    : positions_(std::move(positions)),
+      categories_(std::move(categories)),
+      labels_(std::move(labels)),
+      groups_(std::move(groups)),
+      usual_keys_(kinds.size()) {
+  if (kinds.size() != categories_.size()) throw py::value_error("Each column needs a kind.");
+  for (const int kind : kinds) kinds_.push_back(static_cast<Kind>(kind));
+}
+
+int RowReader::code_in(const py::dict& codes, py::handle value) {
+  // Returns null, with no error set, for a value that cannot be hashed.
+  PyObject* code = PyDict_GetItem(codes.ptr(), value.ptr());
+  return code ? static_cast<int>(PyLong_AsLong(code)) : -1;
+}
+
+bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
+                          Buffer& buffer) const {
+  if (value == Py_None) return true;
+  const Kind kind = kinds_[column];
+  const bool is_text = PyUnicode_CheckExact(value);
+  const bool is_integer = PyLong_Check(value);
+  double number = 0;
+  if (!is_text && !is_integer) {
+    if (!PyFloat_Check(value)) return false;
+    number = PyFloat_AS_DOUBLE(value);
+    if (std::isnan(number)) return true;
+  }
+  if (kind == Kind::kNumber && !is_text) {
+    if (is_integer) {
+      int overflow = 0;
+      number = static_cast<double>(PyLong_AsLongLongAndOverflow(value, &overflow));
+      if (overflow) return false;
+    }
+    buffer.numbers[column] = number;
+    buffer.columns[column].numbers = &buffer.numbers[column];
+    return std::abs(number) <= stream::kMaxMagnitude;
+  }
+  if (kind == Kind::kEmpty) return !learning;
+  if (kind != Kind::kCategory && !(kind == Kind::kText && is_text)) return false;
+  int code = code_in(categories_[column], value);
+  if (code < 0) {
+    const bool has_room = PyDict_Size(categories_[column].ptr()) < stream::kMaxCategories;
+    if ((learning && has_room) || std::isinf(number)) return false;
+    code = stream::kMaxCategories;
+  }
+  buffer.codes[column] = code;
+  buffer.columns[column].codes = &buffer.codes[column];
+  return true;
+}
+
+bool RowReader::read(py::handle row, bool learning, Buffer& buffer) const {
+  if (!PyDict_Check(row.ptr())) return false;
+  const std::size_t width = kinds_.size();
+  buffer.numbers.resize(width);
+  buffer.codes.resize(width);
+  buffer.columns.assign(width, {});
+  PyObject* key = nullptr;
+  PyObject* value = nullptr;
+  Py_ssize_t cursor = 0;
+  for (std::size_t column = 0; PyDict_Next(row.ptr(), &cursor, &key, &value); ++column) {
+    if (column >= width || usual_keys_[column].ptr() != key) {
+      if (!PyUnicode_CheckExact(key) && !PyLong_CheckExact(key)) return false;
+      const int position = code_in(positions_, key);
+      if (position < 0 && !learning) continue;
+      if (position < 0 || static_cast<std::size_t>(position) >= width) return false;
+      column = static_cast<std::size_t>(position);
+      usual_keys_[column] = py::reinterpret_borrow<py::object>(key);
+    }
+    if (!read_cell(column, value, learning, buffer)) return false;
+  }
+  return true;
+}
+
+}  // namespace paritree::bindings

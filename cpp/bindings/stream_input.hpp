@@ -1,0 +1,55 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "stream/rows.hpp"
+
+namespace paritree::bindings {
+
+namespace py = pybind11;
+
+// Views of a tuple of float64 arrays, int32 arrays and Nones, each `count` long.
+std::vector<stream::Column> view_columns(const py::tuple& arrays, std::size_t count);
+
+// The codes from 0 up that occur in an array of integers below `count`, in order of appearance.
+std::vector<std::int64_t> order_of_appearance(const py::array& codes, std::int64_t count);
+
+// Turns the usual dict into a row without running Python code. It declines anything else, which
+// Python then converts or refuses.
+class RowReader {
+ public:
+  enum class Kind : int { kEmpty = 0, kNumber = 1, kDate = 2, kText = 3, kCategory = 4 };
+
+  struct Buffer {
+    std::vector<double> numbers;
+    std::vector<std::int32_t> codes;
+    std::vector<stream::Column> columns;
+  };
+
+  RowReader(py::dict positions, const std::vector<int>& kinds, std::vector<py::dict> categories,
+            py::dict labels, py::dict groups);
+
+  // While learning, a new column or category is declined too.
+  bool read(py::handle row, bool learning, Buffer& buffer) const;
+  // 0 or 1, or -1 if the value is not known.
+  int label(py::handle value) const { return code_in(labels_, value); }
+  int group(py::handle value) const { return code_in(groups_, value); }
+
+ private:
+  static int code_in(const py::dict& codes, py::handle value);
+  bool read_cell(std::size_t column, PyObject* value, bool learning, Buffer& buffer) const;
+
+  py::dict positions_;
+  std::vector<Kind> kinds_;
+  std::vector<py::dict> categories_;
+  py::dict labels_;
+  py::dict groups_;
+  // The key that last stood at each column's place. Rows mostly share their key objects.
+  mutable std::vector<py::object> usual_keys_;
+};
+
+}  // namespace paritree::bindings

@@ -1,0 +1,71 @@
+#include "stream/input.hpp"
+
+#include <cmath>
+#include <string>
+
+namespace paritree::stream {
+namespace {
+
+// Goes through the rows in blocks, so that a row-major matrix is read from memory only once.
+void check_values(const Rows& rows) {
+  constexpr std::size_t kBlock = 1024;
+  for (std::size_t start = 0; start < rows.count; start += kBlock) {
+    const std::size_t end = std::min(rows.count, start + kBlock);
+    for (std::size_t at = 0; at < rows.columns.size(); ++at) {
+      const Column column = rows.columns[at];
+      for (std::size_t index = start; column.numbers && index < end; ++index) {
+        if (std::abs(number_at(column, index)) > kMaxMagnitude) {
+          throw InvalidValue(index, at, "a number must lie within 1e100 of zero, or be NaN.");
+        }
+      }
+      for (std::size_t index = start; column.codes && index < end; ++index) {
+        if (code_at(column, index) < kMissingCode) {
+          throw InvalidValue(index, at, "a category code must be 0 or more, or -1 if missing.");
+        }
+      }
+    }
+  }
+}
+
+void check_binary(const std::uint8_t* values, std::size_t count, const char* what) {
+  const auto* bad = std::find_if(values, values + count, [](std::uint8_t v) { return v > 1; });
+  if (bad == values + count) return;
+  throw std::invalid_argument("Row " + std::to_string(bad - values) + " has " + what + " " +
+                              std::to_string(*bad) + ", but a stream takes only 0 and 1.");
+}
+
+}  // namespace
+
+void check_columns(const Rows& rows, std::span<const Kind> kinds) {
+  const std::size_t width = rows.columns.size();
+  if (width < kinds.size() || width > kMaxColumns) {
+    throw std::invalid_argument("The batch has " + std::to_string(width) +
+                                " columns, but needs from " + std::to_string(kinds.size()) +
+                                " to " + std::to_string(kMaxColumns) + ".");
+  }
+  for (std::size_t at = 0; at < width; ++at) {
+    const Column& column = rows.columns[at];
+    const Kind kind = at < kinds.size() ? kinds[at] : Kind::kEmpty;
+    if (column.numbers ? column.codes || kind == Kind::kCategorical
+                       : column.codes && kind == Kind::kNumeric) {
+      throw std::invalid_argument("Column " + std::to_string(at) +
+                                  " mixes numbers and category codes. Keep to one kind.");
+    }
+  }
+  check_values(rows);
+}
+
+void check_labels(const Rows& rows) {
+  if (!rows.labels) throw std::invalid_argument("Learning needs each row's label.");
+  check_binary(rows.labels, rows.count, "label");
+}
+
+void check_groups(const Rows& rows, bool needed) {
+  if (rows.groups) {
+    check_binary(rows.groups, rows.count, "group");
+  } else if (needed) {
+    throw std::invalid_argument("The bound on disparity needs each row's group.");
+  }
+}
+
+}  // namespace paritree::stream

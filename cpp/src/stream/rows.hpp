@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace paritree::stream {
+
+// Codes from this one up count as a single value, so an id column takes bounded memory.
+inline constexpr std::int32_t kMaxCategories = 1000;
+inline constexpr std::int32_t kMissingCode = -1;
+// Squares of larger numbers would overflow the Gaussians.
+inline constexpr double kMaxMagnitude = 1e100;
+inline constexpr std::size_t kMaxColumns = 100000;
+
+// A view of one column. Set one pointer, or neither if every value is missing.
+// A column's first real value fixes its kind for good.
+struct Column {
+  const double* numbers = nullptr;      // NaN is missing
+  const std::int32_t* codes = nullptr;  // 0 and up, or kMissingCode
+  std::ptrdiff_t stride = 1;            // in elements
+};
+
+// A view of a batch. A later batch may add columns at the end, but not drop any.
+struct Rows {
+  std::size_t count = 0;
+  std::span<const Column> columns;
+  const std::uint8_t* groups = nullptr;  // 0 or 1; null puts every row in group 0
+  const std::uint8_t* labels = nullptr;  // 1 is the favourable class; only learning reads them
+};
+
+// Where to write one answer for each row. Any may be null.
+struct Answers {
+  std::uint8_t* decisions = nullptr;
+  double* probabilities = nullptr;  // of label 1, before the controller
+  std::int64_t* nodes = nullptr;    // the tree's size once the row is done
+};
+
+// A number or a code that the learner cannot take.
+struct InvalidValue : std::invalid_argument {
+  InvalidValue(std::size_t at_row, std::size_t at_column, const std::string& problem)
+      : std::invalid_argument("Column " + std::to_string(at_column) + ", row " +
+                              std::to_string(at_row) + ": " + problem),
+        row(at_row),
+        column(at_column) {}
+
+  std::size_t row;
+  std::size_t column;
+};
+
+}  // namespace paritree::stream

@@ -1,0 +1,190 @@
+// The layout of a saved Learner.
+#include "stream/archive.hpp"
+#include "stream/state.hpp"
+
+namespace paritree::stream {
+namespace {
+
+constexpr Magic kMagic{'F', 'A', 'H', 'T'};
+constexpr std::size_t kMaxBranches = kMaxCategories + 2;
+
+template <typename Archive>
+void transfer(Archive& archive, Cells& cells) {
+  for (double& count : cells.at) counts(archive, count);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, Gaussian& gaussian) {
+  counts(archive, gaussian.rows);
+  archive.real(gaussian.mean, -2 * kMaxMagnitude, 2 * kMaxMagnitude);
+  archive.real(gaussian.squares, 0, kMaxReal);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, Weight& weight) {
+  archive.real(weight.value, -kMaxRows, kMaxRows);
+  archive.real(weight.squares, Weight{}.squares, kMaxReal);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, LeafStatistics& statistics) {
+  transfer(archive, statistics.observers.counts);
+  for (NumericObserver& observer : statistics.observers.numeric) {
+    for (Gaussian& gaussian : observer.by_label) transfer(archive, gaussian);
+    for (BoundedGaussian& gaussian : observer.by_cell) {
+      transfer(archive, static_cast<Gaussian&>(gaussian));
+      archive.real(gaussian.low, -kMaxMagnitude, kMaxMagnitude);
+      archive.real(gaussian.high, -kMaxMagnitude, kMaxMagnitude);
+    }
+  }
+  for (Cells& category : statistics.observers.categories) transfer(archive, category);
+  transfer(archive, statistics.weights.bias);
+  transfer(archive, statistics.weights.prior);
+  for (Weight& weight : statistics.weights.numeric) transfer(archive, weight);
+  for (Weight& weight : statistics.weights.categorical) transfer(archive, weight);
+  archive.real(statistics.bayes_lead, -kMaxRows, kMaxRows);
+  archive.integer(statistics.since_attempt, kMaxInteger / 2);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, Leaf& leaf, const Features& features, LeafModel model) {
+  transfer(archive, leaf.counts);
+  counts(archive, leaf.mistakes);
+  for (Band& band : leaf.bands) counts(archive, band.rows, band.in_group_one);
+  bool active = leaf.statistics != nullptr;
+  archive.integer(active, 1);
+  if (!active) return;
+  if constexpr (Archive::kReads) {
+    leaf.statistics = std::make_unique<LeafStatistics>();
+    leaf.statistics->extend(features, model);
+  }
+  transfer(archive, *leaf.statistics);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, Split& split, std::size_t branches, const Features& features) {
+  archive.integer(split.categorical, 1);
+  archive.integer(split.feature, kMaxColumns);
+  archive.integer(split.fallback, branches - 1);
+  if (!split.categorical) {
+    archive.require(branches == 2 && split.feature < features.numeric().size());
+    archive.real(split.threshold, -kMaxMagnitude, kMaxMagnitude);
+    return;
+  }
+  archive.require(split.feature < features.categorical().size());
+  std::size_t ranks = split.branch_of_rank.size();
+  archive.integer(ranks, features.categorical()[split.feature].slots.size());
+  archive.require(ranks >= branches);
+  if constexpr (Archive::kReads) split.branch_of_rank.resize(ranks);
+  for (std::uint32_t& branch : split.branch_of_rank) archive.integer(branch, branches - 1);
+  archive.integer(split.fallback_rank, ranks - 1);
+}
+
+// Nodes come in the order of walk(), and name no other node, so no input can make a cycle.
+template <typename Archive>
+void transfer(Archive& archive, Node& root, const Features& features, LeafModel model) {
+  std::size_t promised = 1;
+  walk(root, [&](Node& node, bool in_rival) {
+    std::size_t branches = node.children.size();
+    bool has_rival = node.rival != nullptr;
+    archive.integer(branches, kMaxBranches);
+    archive.integer(has_rival, in_rival ? 0 : 1);
+    promised = promised - 1 + branches + has_rival;
+    archive.expect_fields(8 * promised);
+    counts(archive, node.alarm.rows, node.alarm.error_rate, node.alarm.excess, node.duel.rows,
+           node.duel.wins, node.duel.losses);
+    if constexpr (Archive::kReads) {
+      node.children.resize(branches);
+      for (auto& child : node.children) child = std::make_unique<Node>();
+      if (has_rival) node.rival = std::make_unique<Node>();
+      if (branches == 0) node.leaf = std::make_unique<Leaf>();
+    }
+    if (node.leaf) {
+      transfer(archive, *node.leaf, features, model);
+    } else {
+      transfer(archive, node.split, branches, features);
+    }
+  });
+}
+
+template <typename Archive, typename State>
+void transfer_totals(Archive& archive, State& state) {
+  archive.integer(state.rows, kMaxInteger / 2);
+  for (std::int64_t& count : state.outcomes) archive.integer(count, kMaxInteger / 16);
+  archive.integer(state.tree.replacements, kMaxInteger / 2);
+  for (int group = 0; group < 2; ++group) {
+    counts(archive, state.controller.rows[group], state.controller.selected[group]);
+  }
+}
+
+void write_features(Writer& writer, const Features& features) {
+  const auto put = [&](std::size_t value) { writer.integer(value, kMaxInteger); };
+  put(features.kinds().size());
+  put(features.numeric().size());
+  for (const std::uint32_t column : features.numeric()) put(column);
+  put(features.categorical().size());
+  for (const auto& feature : features.categorical()) put(feature.column);
+  put(features.slots().size() - 1);
+  for (const Features::Slot& slot : std::span(features.slots()).subspan(1)) {
+    put(slot.feature);
+    put(static_cast<std::size_t>(slot.code + 1));
+  }
+}
+
+Features read_features(Reader& reader) {
+  const auto take = [&](std::size_t most) {
+    std::uint32_t value = 0;
+    reader.integer(value, most);
+    return value;
+  };
+  Features features;
+  const std::size_t columns = take(kMaxColumns);
+  features.widen(columns);
+  const auto take_column = [&] {
+    const std::uint32_t column = take(columns);
+    reader.require(column < columns && features.kinds()[column] == Kind::kEmpty);
+    return column;
+  };
+  for (auto left = take(columns); left > 0; --left) features.add_numeric(take_column());
+  for (auto left = take(columns); left > 0; --left) features.add_categorical(take_column());
+  const auto& categorical = features.categorical();
+  for (auto left = take(categorical.size() * kMaxBranches); left > 0; --left) {
+    const std::uint32_t feature = take(categorical.size() - 1);
+    const std::uint32_t key = take(kMaxBranches - 1);
+    reader.require(categorical[feature].slot_of_code[key] == kUnseenSlot &&
+                   (key == 0) == categorical[feature].slots.empty());
+    features.add_slot(feature, static_cast<std::int32_t>(key) - 1);
+  }
+  for (const auto& feature : categorical) reader.require(!feature.slots.empty());
+  features.forget_opened();
+  return features;
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> Learner::save() const {
+  Writer writer(kMagic);
+  const Tree& tree = state_->tree;
+  Options options = tree.options();
+  transfer(writer, options);
+  write_features(writer, tree.features());
+  transfer(writer, tree.root(), tree.features(), options.leaf);
+  transfer_totals(writer, *state_);
+  return writer.finish();
+}
+
+Learner Learner::restore(std::span<const std::uint8_t> snapshot) {
+  Reader reader(kMagic, snapshot);
+  Options options;
+  transfer(reader, options);
+  Learner learner(options);
+  Features features = read_features(reader);
+  auto root = std::make_unique<Node>();
+  transfer(reader, *root, features, options.leaf);
+  learner.state_->tree = Tree(options, std::move(features), std::move(root));
+  transfer_totals(reader, *learner.state_);
+  reader.require(reader.done());
+  return learner;
+}
+
+}  // namespace paritree::stream

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "stream/observers.hpp"
+
+namespace paritree::stream {
+
+struct Split {
+  bool categorical = false;
+  std::uint32_t feature = 0;
+  std::uint32_t fallback = 0;  // the branch of missing numbers, and of categories without one
+  double threshold = 0;
+  std::vector<std::uint32_t> branch_of_rank;  // ranks past its end take the fallback
+  std::uint32_t fallback_rank = 0;            // the category that the fallback was made for
+
+  std::uint32_t branch(const Row& row, const Features& features) const {
+    if (categorical) {
+      const std::uint32_t rank = features.slots()[row.slots[feature]].rank;
+      return rank < branch_of_rank.size() ? branch_of_rank[rank] : fallback;
+    }
+    const double value = row.numbers[feature];
+    return std::isnan(value) ? fallback : value > threshold;
+  }
+};
+
+struct Candidate {
+  Split split;
+  std::vector<Cells> branches;
+};
+
+// The best split of a leaf, if it passes the Hoeffding test.
+std::optional<Candidate> choose_split(const Observers& observers, const Features& features,
+                                      const Options& options);
+
+}  // namespace paritree::stream

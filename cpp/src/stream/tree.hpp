@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "stream/features.hpp"
+#include "stream/node.hpp"
+#include "stream/options.hpp"
+
+namespace paritree::stream {
+
+// The Hoeffding tree: it grows, replaces stale subtrees, and stays under its memory limit.
+class Tree {
+ public:
+  struct Size {
+    std::int64_t nodes = 0;   // without rivals
+    std::int64_t active = 0;  // leaves that have statistics, with rivals
+    std::int64_t bytes = 0;   // of everything but the statistics, with rivals
+  };
+
+  explicit Tree(const Options& options);
+  Tree(const Options& options, Features features, std::unique_ptr<Node> root);
+
+  // Finds the leaf of each row.
+  void route(const Block& block, std::span<Node*> nodes) const;
+  Node& descend(Node& top, const Row& row) const {
+    Node* node = &top;
+    while (!node->leaf) node = node->children[node->split.branch(row, features_)].get();
+    return *node;
+  }
+
+  // `node` is the row's leaf, and `estimate` what that made of it.
+  void learn(Node& node, const Row& row, int label, int group, const Estimate& estimate);
+  void widen(std::size_t columns) { features_.widen(columns); }
+  // Adds the row's new columns and categories to every leaf.
+  void admit(const Rows& rows, std::size_t index);
+  // Hands the memory to the leaves that have lately made the most mistakes.
+  void review_memory();
+
+  const Options& options() const { return options_; }
+  const Features& features() const { return features_; }
+  Node& root() const { return *root_; }
+  std::int64_t nodes() const { return size_.nodes; }
+  std::int64_t bytes() const;
+
+  std::int64_t replacements = 0;
+
+ private:
+  void train(Node& node, bool in_rival, const Row& row, int label, int group,
+             const Estimate& estimate);
+  void attempt_split(Node& node, bool in_rival);
+  void watch_for_drift(const Row& row, int label, int group, bool mistake);
+  void start_rival(Node& node);
+  void drop_rival(Node& node);
+  void account(Node& top, int sign, bool top_in_rival);
+
+  std::int64_t fixed_bytes() const;
+  std::int64_t bytes_per_active_leaf() const;
+  bool can_grow(std::int64_t extra_bytes) const;
+  std::int64_t affordable_leaves() const;
+  void make_room(std::int64_t new_leaves);
+  void activate(Leaf& leaf, const Weights& weights);
+  void rest(Leaf& leaf);
+
+  Options options_;
+  std::int64_t limit_;  // bytes
+  Features features_;
+  std::unique_ptr<Node> root_;
+  Size size_;
+  Estimate rival_estimate_;
+};
+
+}  // namespace paritree::stream
