@@ -11,7 +11,9 @@ _HOMES = {
     "ClusterWarning": "errors",
     "ConfidenceWarning": "errors",
     "ConstantDecisionWarning": "errors",
+    "FairHoeffdingTreeClassifier": "estimators.stream",
     "FairTreeClassifier": "estimators.classifier",
+    "FairWindowEnsemble": "estimators.stream",
     "FitInterrupted": "errors",
     "Frontier": "estimators.frontier",
     "InfeasibleError": "errors",
@@ -28,8 +30,9 @@ _HOMES = {
     "frontier": "estimators.frontier",
     "get_include": "native",
     "get_library": "native",
-    "load": "estimators.classifier",
+    "load": "estimators.loading",
     "load_adult": "io.adult",
+    "prequential": "estimators.stream",
 }
 _PUBLIC_MODULES = ("milp", "river")
 
@@ -46,10 +49,15 @@ if TYPE_CHECKING:
     from paritree.errors import ParitreeWarning as ParitreeWarning
     from paritree.errors import TinyGroupWarning as TinyGroupWarning
     from paritree.estimators.classifier import FairTreeClassifier as FairTreeClassifier
-    from paritree.estimators.classifier import load as load
     from paritree.estimators.frontier import Frontier as Frontier
     from paritree.estimators.frontier import frontier as frontier
+    from paritree.estimators.loading import load as load
     from paritree.estimators.prepared import PreparedTable as PreparedTable
+    from paritree.estimators.stream import (
+        FairHoeffdingTreeClassifier as FairHoeffdingTreeClassifier,
+    )
+    from paritree.estimators.stream import FairWindowEnsemble as FairWindowEnsemble
+    from paritree.estimators.stream import prequential as prequential
     from paritree.fairness.audit import audit as audit
     from paritree.fairness.audit_result import Audit as Audit
     from paritree.fairness.proxies import find_proxies as find_proxies

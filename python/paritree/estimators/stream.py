@@ -1,0 +1,289 @@
+"""The stream learners as estimators: frames for scikit-learn's ways, and dicts for River's."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from paritree.data.targets import class_array
+from paritree.fairness.rules import check_whole
+from paritree.model.atomic import PathLike
+from paritree.stream.checkpoint import read_checkpoint, write_checkpoint
+from paritree.stream.evaluation import Run
+from paritree.stream.learner import Learnt, Stream
+from paritree.stream.settings import MAX_WINDOW, StreamSettings
+from paritree.stream.tree import StreamTree, trees_of
+
+
+class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    # With metadata routing on, the groups arrive without a call to set_fit_request.
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__partial_fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__predict: ClassVar = {"sensitive_features": True}
+
+    _stream: Stream | None = None
+
+    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
+        """Forget all earlier rows, then learn these in order."""
+        _refuse_empty(y)
+        stream = Stream(self._settings())
+        stream.learn(X, y, sensitive_features)
+        self._stream = stream
+        return self
+
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sensitive_features: Any = None
+    ) -> Self:
+        """Take each row in turn: decide it, count the decision in the controller, then learn it.
+
+        A batch that is refused changes nothing. The size of the batches makes no difference.
+        """
+        self._learn(X, y, sensitive_features, classes=classes)
+        return self
+
+    def predict(self, X: Any, sensitive_features: Any = None) -> NDArray[Any]:
+        """The decision that each row would get if it came next. The model does not change."""
+        stream = self._fitted()
+        return stream.classes.decode(stream.decide(X, sensitive_features))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probabilities of `classes_`. Under a bound, `predict` may decide against them."""
+        stream = self._fitted()
+        by_label = stream.classes.probabilities(stream.score(X))
+        return np.column_stack(list(by_label.values()))
+
+    def learn_one(self, row: Mapping[Any, Any], label: Any, sensitive: Any = None) -> None:
+        """Learn one row. An absent key is a missing value, and a new key is a new column."""
+        stream = self._stream or Stream(self._settings())
+        stream.learn_row(row, label, sensitive)
+        self._stream = stream
+
+    def predict_one(self, row: Mapping[Any, Any], sensitive: Any = None) -> Any:
+        """One row's decision, or None before any label is known."""
+        stream = self._stream
+        return None if stream is None else stream.decide_row(row, sensitive)
+
+    def predict_proba_one(self, row: Mapping[Any, Any]) -> dict[Any, float]:
+        """The probability of each label known so far."""
+        stream = self._stream
+        return {} if stream is None else stream.classes.probabilities(stream.score_row(row))
+
+    def save(self, path: PathLike) -> None:
+        """Write a checkpoint, atomically. What `paritree.load` reads goes on exactly as this."""
+        write_checkpoint(path, self._fitted())
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return class_array(self._fitted().classes.known)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted().columns.items)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        columns = self._fitted().columns
+        if not columns.named:
+            raise AttributeError("The stream's columns have no names.")
+        return np.array(columns.names, dtype=object)
+
+    def _settings(self) -> StreamSettings:
+        return StreamSettings(**self.get_params(deep=False))
+
+    def _learn(self, X: Any, y: Any, sensitive: Any, **options: Any) -> Learnt:
+        settings = self._settings()
+        stream = self._stream or Stream(settings)
+        if changed := [k for k, v in vars(settings).items() if v != getattr(stream.settings, k)]:
+            raise ValueError(
+                f"{changed[0]} has changed since the stream began. Set it back to "
+                f"{getattr(stream.settings, changed[0])!r}, or start afresh with fit."
+            )
+        learnt = stream.learn(X, y, sensitive, **options)
+        if stream.classes.known:
+            self._stream = stream
+        return learnt
+
+    def _fitted(self) -> Stream:
+        if self._stream is None:
+            raise NotFittedError(
+                f"This {type(self).__name__} has learnt nothing yet. Call partial_fit first."
+            )
+        return self._stream
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._stream is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+class FairHoeffdingTreeClassifier(_StreamEstimator):
+    """A decision tree that learns from a stream in one pass, for two classes and two groups.
+
+    The defaults are FAHT (Zhang and Ntoutsi, 2019). To hold a bound at the best accuracy, use
+    criterion="info_gain" and leaf="logistic" with max_disparity.
+
+    Parameters
+    ----------
+    criterion : {"fig", "info_gain", "kamiran"}, default="fig"
+        Fair information gain, plain information gain, or the gain on the label minus that on
+        the group.
+    leaf : {"adaptive_bayes", "majority", "logistic"}, default="adaptive_bayes"
+        How a leaf estimates a row's probability.
+    max_disparity : float, optional
+        The bound on the gap between the groups' selection rates, over the rows learnt.
+    control : {"leaf", "group"}, default="leaf"
+        By leaf, decisions never read the group, and the bound is a target. By group they do, and
+        the bound holds after every row once each group has 1 / (2 * max_disparity) rows.
+    pos_label : label, optional
+        The favourable class; by default 1 or True, or else the last of the first two known.
+    drift : bool, default=False
+        Replace subtrees that have gone stale, and hold the bound on recent decisions.
+    horizon : int, default=5000
+        With drift, a decision's weight in the controller falls by 1 / horizon with each row.
+    categorical_features : list of names or positions, or a mask, optional
+        Columns to treat as categories, besides text, boolean and category columns.
+    memory_limit : float, default=256
+        Megabytes for the tree. At the limit, the leaves that err least give up their statistics.
+    grace_period : int, default=200
+        The rows between a leaf's attempts to split.
+    delta : float, default=1e-7
+        The Hoeffding test's chance of choosing the wrong column.
+    tie_threshold : float, default=0.05
+        Once the Hoeffding bound is below this, the best split is taken however close the next is.
+
+    Attributes
+    ----------
+    tree_ : StreamTree
+        Prints as its rules.
+    classes_, n_features_in_, feature_names_in_
+        As elsewhere in scikit-learn, for the rows so far.
+    """
+
+    def __init__(
+        self,
+        criterion: str = "fig",
+        leaf: str = "adaptive_bayes",
+        max_disparity: float | None = None,
+        control: str = "leaf",
+        pos_label: Any = None,
+        *,
+        drift: bool = False,
+        horizon: int = 5000,
+        categorical_features: Any = None,
+        memory_limit: float = 256,
+        grace_period: int = 200,
+        delta: float = 1e-7,
+        tie_threshold: float = 0.05,
+    ) -> None:
+        self.criterion = criterion
+        self.leaf = leaf
+        self.max_disparity = max_disparity
+        self.control = control
+        self.pos_label = pos_label
+        self.drift = drift
+        self.horizon = horizon
+        self.categorical_features = categorical_features
+        self.memory_limit = memory_limit
+        self.grace_period = grace_period
+        self.delta = delta
+        self.tie_threshold = tie_threshold
+
+    @property
+    def tree_(self) -> StreamTree:
+        return trees_of(self._fitted())[0]
+
+
+class FairWindowEnsemble(_StreamEstimator):
+    """A queue of fair Hoeffding trees over tumbling windows, which vote with their probabilities.
+
+    A window's rows are decided by the trees as they stood before it. Once it is full, it trains
+    them and a new tree, which takes the place of the oldest. The first window is all rejected.
+
+    Parameters
+    ----------
+    window : int, default=1000
+        The rows in a window.
+    n_trees : int, default=10
+        The length of the queue.
+    criterion, leaf, pos_label, categorical_features
+        As for FairHoeffdingTreeClassifier.
+    memory_limit : float, default=256
+        Megabytes, which the trees share equally. The window's rows come on top.
+
+    Attributes
+    ----------
+    trees_ : list of StreamTree
+        The oldest first.
+    """
+
+    def __init__(
+        self,
+        window: int = 1000,
+        n_trees: int = 10,
+        *,
+        criterion: str = "fig",
+        leaf: str = "adaptive_bayes",
+        pos_label: Any = None,
+        categorical_features: Any = None,
+        memory_limit: float = 256,
+    ) -> None:
+        self.window = window
+        self.n_trees = n_trees
+        self.criterion = criterion
+        self.leaf = leaf
+        self.pos_label = pos_label
+        self.categorical_features = categorical_features
+        self.memory_limit = memory_limit
+
+    @property
+    def trees_(self) -> list[StreamTree]:
+        return trees_of(self._fitted())
+
+    def _settings(self) -> StreamSettings:
+        check_whole("window", self.window, 1, MAX_WINDOW)  # None would mean a single tree
+        return super()._settings()
+
+
+def prequential(
+    stream: FairHoeffdingTreeClassifier | FairWindowEnsemble,
+    X: Any,
+    y: Any,
+    *,
+    sensitive_features: Any = None,
+    classes: Any = None,
+    window: int = 1000,
+) -> Run:
+    """Train `stream` as `partial_fit` does, and score the decision that each row got beforehand.
+
+    The run describes these rows only, in all and for each `window` of them.
+    """
+    if not isinstance(stream, _StreamEstimator):
+        raise TypeError(
+            "prequential takes a FairHoeffdingTreeClassifier or a FairWindowEnsemble, "
+            f"not a {type(stream).__name__}."
+        )
+    check_whole("window", window, 1, 10**12)
+    _refuse_empty(y)
+    learnt = stream._learn(X, y, sensitive_features, classes=classes, window=int(window))
+    return Run(stream._fitted(), learnt, int(window))
+
+
+def load_stream(path: PathLike) -> FairHoeffdingTreeClassifier | FairWindowEnsemble:
+    stream, _ = read_checkpoint(path)
+    settings = stream.settings
+    estimator = FairHoeffdingTreeClassifier() if settings.window is None else FairWindowEnsemble()
+    estimator.set_params(**{name: getattr(settings, name) for name in estimator.get_params()})
+    estimator._stream = stream
+    return estimator
+
+
+def _refuse_empty(y: Any) -> None:
+    if hasattr(y, "__len__") and not len(y):
+        raise ValueError("There are no rows to learn from. Pass at least one.")

@@ -1,0 +1,262 @@
+"""A stream's columns. Unlike a fitted table's schema, they go on learning kinds and categories."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree import _stream
+from paritree.data import Coded, Frame, factorize
+from paritree.data.coded import RawColumn, is_missing, is_number, to_category
+from paritree.data.encoding import _chosen_columns, _to_float
+from paritree.data.times import is_time, to_nanoseconds
+from paritree.errors import list_some
+from paritree.limits import MAX_COLUMNS, check_limit
+
+# In the order of the row reader's enumeration. Text is a category column that has held no
+# numbers, so that a number in it is taken for a slip.
+KINDS = ("empty", "number", "date", "text", "category")
+
+
+class BadRow(ValueError):
+    """A batch is refused for one row's sake. The command line turns `row` into a line number."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row, self.problem = row, problem
+
+    def __str__(self) -> str:
+        return f"Row {self.row} of the batch: {self.problem}"
+
+
+@dataclass(frozen=True)
+class Values:
+    """One column of a batch: `table[source]`, or `source` itself as numbers, or all gaps."""
+
+    source: NDArray[Any] | None = None
+    table: NDArray[Any] | None = None
+
+    def part(self, rows: slice) -> NDArray[Any] | None:
+        if self.source is None:
+            return None
+        if self.table is not None:
+            return self.table.take(self.source[rows], mode="wrap")
+        numbers = self.source[rows].astype(np.float64, copy=False)
+        return numbers if numbers.flags.aligned else numbers.copy()
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: str = "empty"
+    codes: dict[Any, int] = field(default_factory=dict)  # never changed, only replaced
+
+    def read(self, raw: RawColumn, learning: bool) -> tuple["Column", Values]:
+        """The column as it is after these rows, and their values."""
+        column = self
+        if self.kind == "empty":
+            if not learning or (kind := _first_kind(raw)) is None:
+                return self, Values()
+            column = replace(self, kind=kind)
+        if column.kind in ("number", "date"):
+            return column, column._quantities(raw)
+        return column._categories(raw if isinstance(raw, Coded) else _code_array(raw), learning)
+
+    def _quantities(self, raw: RawColumn) -> Values:
+        if isinstance(raw, Coded):
+            table = np.full(len(raw.categories) + 1, np.nan)
+            for code, value in _present(raw):
+                if (number := self.quantity(value)) is None:
+                    raise self._stray(raw.first_row(code), value)
+                table[code] = number
+            self._check_range(table, raw)
+            return Values(raw.codes, table)
+        if (raw.dtype.kind == "M") != (self.kind == "date"):
+            if not (present := raw == raw).any():
+                return Values()
+            raise self._stray(int(present.argmax()), raw[present.argmax()])
+        if raw.dtype.kind in "mM":
+            raw = _seconds(raw)
+        if raw.dtype.kind == "f":
+            self._check_range(raw)
+        return Values(raw)
+
+    def quantity(self, value: Any) -> float | None:
+        """A value as the kernel's number, or None if it is of another kind."""
+        if self.kind == "date":
+            return to_nanoseconds(value) // 1000 / 1e6 if is_time(value) else None
+        return _to_float(value) if _is_quantity(value) or _is_boolean(value) else None
+
+    def _check_range(self, numbers: NDArray[Any], coded: Coded | None = None) -> None:
+        # fmax and fmin pass over NaN.
+        low, high = np.fmin.reduce(numbers, initial=0), np.fmax.reduce(numbers, initial=0)
+        if max(-float(low), float(high)) <= _stream.MAX_MAGNITUDE:
+            return
+        at = int((np.abs(numbers) > np.float64(_stream.MAX_MAGNITUDE)).argmax())
+        what = "an infinite value" if np.isinf(numbers[at]) else "a number beyond 1e100"
+        raise BadRow(
+            at if coded is None else coded.first_row(at),
+            f"column {self.name!r} holds {what} ({numbers[at]}). "
+            "Replace it with a smaller number, or with a gap.",
+        )
+
+    def _categories(self, raw: Coded, learning: bool) -> tuple["Column", Values]:
+        codes = self.codes
+        table = np.full(len(raw.categories) + 1, -1, np.int32)
+        for code, value in _present(raw):
+            category = to_category(value)
+            if self.kind == "text" and not raw.categorical and is_number(category):
+                raise self._stray(raw.first_row(code), value)
+            if learning and category not in codes and len(codes) < _stream.MAX_CATEGORIES:
+                if codes is self.codes:
+                    codes = dict(codes)
+                codes[category] = len(codes)
+            table[code] = codes.get(category, _stream.MAX_CATEGORIES)
+        return self if codes is self.codes else replace(self, codes=codes), Values(raw.codes, table)
+
+    def _stray(self, row: int, value: Any) -> BadRow:
+        held = "text" if self.kind == "text" else f"{self.kind}s"
+        return BadRow(
+            row,
+            f"column {self.name!r} began with {held}, but now holds {to_category(value)!r}. Correct "
+            "it or make it a gap (None or NaN), or name the column in categorical_features.",
+        )
+
+
+@dataclass(frozen=True)
+class Columns:
+    items: tuple[Column, ...] = ()
+    named: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.items]
+
+    def read(
+        self, frame: Frame, *, learning: bool, sparse: bool, categorical: Sequence[Any] | None
+    ) -> tuple["Columns", list[Values]]:
+        """The columns as they are after this batch, and its values.
+
+        A `sparse` batch, as dicts make, may lack columns and bring new ones.
+        """
+        known = self
+        if learning and (sparse or not self.items):
+            known = self._widened(frame, sparse, categorical)
+        items, values = [], []
+        for column, source in zip(known.items, known._sources(frame, sparse), strict=True):
+            found = Values()
+            if source is not None:
+                column, found = column.read(frame.column(source), learning)
+            items.append(column)
+            values.append(found)
+        return Columns(tuple(items), known.named), values
+
+    def _widened(self, frame: Frame, sparse: bool, categorical: Sequence[Any] | None) -> "Columns":
+        if not (frame.names or sparse):
+            raise ValueError("X has no columns. Pass at least one.")
+        known = set(self.names)
+        names = (*self.names, *(name for name in frame.names if name not in known))
+        if self.items and not self.named and len(names) > len(self.items):
+            raise ValueError(
+                f"The stream began with columns without names, so it has no {names[-1]!r}. "
+                f"Key each row by position, from 0 to {len(self.items) - 1}."
+            )
+        check_limit(len(names), MAX_COLUMNS, "columns", "Pass such keys as one column's values.")
+        if sparse and categorical:  # a column may be still to come
+            categorical = [name for name in categorical if name in names or _within(name, names)]
+        chosen = _chosen_columns(categorical, names)
+        added = [
+            Column(names[at], "category" if at in chosen else "empty")
+            for at in range(len(self.items), len(names))
+        ]
+        return Columns((*self.items, *added), self.named if self.items else frame.named)
+
+    def _sources(self, frame: Frame, sparse: bool) -> Sequence[int | None]:
+        if not sparse and self.items and not (self.named and frame.named):
+            if len(frame.names) != len(self.items):
+                raise ValueError(
+                    f"X has {len(frame.names)} features, but the stream is expecting "
+                    f"{len(self.items)} features as input: {list_some(self.names)}."
+                )
+            return range(len(self.items))
+        position = {name: at for at, name in enumerate(frame.names)}
+        if not sparse and self.items and (odd := position.keys() ^ set(self.names)):
+            raise ValueError(
+                f"The columns of X differ from the stream's in {list_some(sorted(odd))}. "
+                f"Pass the same ones in every batch: {list_some(self.names)}."
+            )
+        return [position.get(name) for name in self.names]
+
+    def name_of(self, key: Any) -> str:
+        """The column that a dict's key means."""
+        return f"x{key}" if not self.named and isinstance(key, int | np.integer) else str(key)
+
+    def positions(self) -> dict[Any, int]:
+        """Each column's position under the keys that mean it."""
+        positions: dict[Any, int] = {name: at for at, name in enumerate(self.names)}
+        for at, name in enumerate(self.names):
+            digits = name if self.named else str(at)
+            if digits.removeprefix("-").isdecimal() and len(digits) < 20:
+                key = int(digits)
+                if self.name_of(key) == name:
+                    positions[key] = at
+        return positions
+
+    def plain(self, row: Mapping[Any, Any]) -> dict[str, Any]:
+        """The row with Python's own values where it has numpy's."""
+        return {
+            self.name_of(key): value.item() if isinstance(value, _NUMPY_PLAIN) else value
+            for key, value in row.items()
+        }
+
+
+_NUMPY_PLAIN = (np.bool_, np.str_, np.floating, np.unsignedinteger, np.int8, np.int16, np.int32,
+    np.int64)  # fmt: skip
+
+
+def _within(position: Any, names: Sequence[str]) -> bool:
+    return isinstance(position, int | np.integer) and 0 <= position < len(names)
+
+
+def _present(raw: Coded) -> list[tuple[int, Any]]:
+    """The codes and values that occur, in order of appearance, whatever the container's order."""
+    order = _stream.order_of_appearance(raw.codes, len(raw.categories))
+    return [(code, value) for code in order if not is_missing(value := raw.categories[code])]
+
+
+def _code_array(values: NDArray[Any]) -> Coded:
+    return replace(factorize(values), categorical=False)
+
+
+def _is_boolean(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def _is_quantity(value: Any) -> bool:
+    return is_number(value) or isinstance(value, datetime.timedelta | np.timedelta64)
+
+
+def _first_kind(raw: RawColumn) -> str | None:
+    """The kind of the first real value, if there is one."""
+    if not isinstance(raw, Coded):
+        if not len(raw) or (raw[0] != raw[0] and (raw != raw).all()):
+            return None
+        return {"b": "category", "M": "date"}.get(raw.dtype.kind, "number")
+    if not (present := _present(raw)):
+        return None
+    value = present[0][1]
+    if isinstance(value, str):
+        return "text"
+    if raw.categorical:
+        return "category"
+    return "number" if _is_quantity(value) else "date" if is_time(value) else "category"
+
+
+def _seconds(times: NDArray[Any]) -> NDArray[np.float64]:
+    """To the microsecond, as `Column.quantity` has them."""
+    if times.dtype.kind == "m":
+        return np.asarray(times / np.timedelta64(1, "s"))
+    return np.where(np.isnat(times), np.nan, times.astype("M8[us]").astype(np.int64) / 1e6)
