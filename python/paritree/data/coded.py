@@ -104,6 +104,7 @@ def factorize(column: RawColumn) -> Coded:
     if not isinstance(column, Coded):
         return _factorize_array(column)
     used = np.zeros(len(column.categories) + 1, dtype=bool)
+    column = replace(column, codes=column.codes.astype(np.intp, copy=False))  # indexed with twice
     used[column.codes] = True
     present = {
         code: value

@@ -53,7 +53,7 @@ def encode_training(
         )
     if frame.n_rows == 0:
         raise ValueError("X is empty: it has no rows. Check how the table was read or filtered.")
-    forced = _chosen_columns(categorical, frame.names)
+    forced = chosen_columns(categorical, frame.names)
     described, columns, levels = [], [], {}
     values: NDArray[Any]
     for index, name in enumerate(frame.names):
@@ -98,7 +98,7 @@ def encode_like(schema: Schema, table: Any, used: Collection[int] | None = None)
     return Encoded(schema, columns, levels, frame.n_rows)
 
 
-def _chosen_columns(chosen: Any, names: tuple[str, ...]) -> set[int]:
+def chosen_columns(chosen: Any, names: tuple[str, ...]) -> set[int]:
     """The positions meant by a list of names, a list of positions or a mask."""
     if chosen is None:
         return set()
@@ -205,7 +205,7 @@ def _check_same_kind(raw: RawColumn, column: Column) -> None:
 
 def _to_floats(raw: RawColumn, name: str) -> NDArray[np.float64]:
     if isinstance(raw, Coded):
-        values = raw.lookup([_to_float(value) for value in raw.categories], np.nan, np.float64)
+        values = raw.lookup([to_float(value) for value in raw.categories], np.nan, np.float64)
     elif raw.dtype.kind == "M":  # it passed the check of its kind, so it is all gaps
         return np.full(len(raw), np.nan)
     elif raw.dtype.kind == "m":
@@ -218,7 +218,7 @@ def _to_floats(raw: RawColumn, name: str) -> NDArray[np.float64]:
     return values
 
 
-def _to_float(value: Any) -> float:
+def to_float(value: Any) -> float:
     if isinstance(value, datetime.timedelta | np.timedelta64):
         return float(np.timedelta64(value) / np.timedelta64(1, "s"))
     try:

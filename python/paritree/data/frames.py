@@ -62,12 +62,11 @@ def read_column(column: Any, where: str) -> RawColumn:
         return column
     if isinstance(column, np.ndarray):
         return _read_array(column, where)
-    if _is_instance(column, "pandas", "Series", "Index"):
+    if _is_instance(column, "pandas.api.extensions", "ExtensionArray"):
         return _read_pandas(column, where)
-    if _is_instance(column, "pandas", "Categorical") or _is_instance(
-        column, "pandas.api.extensions", "ExtensionArray"
-    ):
-        return _read_pandas(sys.modules["pandas"].Series(column), where)
+    if _is_instance(column, "pandas", "Series", "Index"):
+        plain = isinstance(column.dtype, np.dtype)
+        return _read_array(column.values, where) if plain else _read_pandas(column.array, where)
     if _is_instance(column, "polars", "Series"):
         return _read_polars(column, where)
     if _is_instance(column, "pyarrow", "Array", "ChunkedArray"):
@@ -76,8 +75,9 @@ def read_column(column: Any, where: str) -> RawColumn:
 
 
 def _is_instance(value: Any, module: str, *types: str) -> bool:
+    # A library that another thread is still importing may lack its classes.
     library = sys.modules.get(module)
-    return library is not None and isinstance(value, tuple(getattr(library, t) for t in types))
+    return isinstance(value, tuple([getattr(library, name, ()) for name in types]))
 
 
 def _split_into_columns(table: Any, what: str) -> tuple[list[Any] | None, Sequence[Any], int]:
@@ -86,7 +86,10 @@ def _split_into_columns(table: Any, what: str) -> tuple[list[Any] | None, Sequen
 
     if _is_instance(table, "pandas", "DataFrame"):
         check_width(table.shape[1])
-        return table.columns.tolist(), [column for _, column in table.items()], len(table)
+        # Making a Series of each column is a fifth of a small fit, so pandas's own shortcut is
+        # taken where it exists.
+        arrays = getattr(table, "_iter_column_arrays", lambda: (c for _, c in table.items()))
+        return table.columns.tolist(), list(arrays()), len(table)
     if _is_instance(table, "polars", "LazyFrame"):
         table = table.collect()
     if _is_instance(table, "polars", "DataFrame"):
@@ -161,22 +164,19 @@ def _read_array(values: NDArray[Any], where: str) -> RawColumn:
     return code_objects(values.tolist(), where)
 
 
-def _read_pandas(series: Any, where: str) -> RawColumn:
-    dtype = series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return _read_array(series.values, where)
-    if dtype.name == "category":
-        return Coded(series.array.codes, dtype.categories.tolist())
+def _read_pandas(array: Any, where: str) -> RawColumn:
+    dtype = array.dtype
+    if isinstance(dtype, np.dtype):
+        return _read_array(np.asarray(array), where)
     if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "storage", None) == "pyarrow":
-        return _read_arrow(series.array.__arrow_array__(), where)
-    if dtype.kind == "M":  # it has a time zone
-        return np.asarray(series.array.tz_convert(None))
+        return _read_arrow(array.__arrow_array__(), where)
+    if dtype.name == "category":
+        return Coded(array.codes, dtype.categories.tolist())
+    if hasattr(dtype, "tz"):
+        return np.asarray(array.tz_convert(None))
     if dtype.kind == "f":
-        return np.asarray(series.to_numpy(dtype=np.float64, na_value=np.nan))
-    try:
-        codes, distinct = series.array.factorize()
-    except TypeError:
-        return code_objects(series.tolist(), where)
+        return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan))
+    codes, distinct = array.factorize()
     return Coded(codes, distinct.tolist(), categorical=False)
 
 
@@ -201,7 +201,7 @@ def _read_arrow(array: Any, where: str) -> RawColumn:
     if text or types.is_dictionary(dtype):
         array = array.dictionary_encode()
         if isinstance(array, arrow.ChunkedArray):
-            array = array.unify_dictionaries().combine_chunks()
+            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
         indices = array.indices
         if indices.null_count:
             indices = indices.cast(arrow.int32()).fill_null(-1)

@@ -205,8 +205,3 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "executor": None}
-
-
-def load(path: PathLike) -> FairTreeClassifier:
-    """Read a model that `save` or `paritree fit --output` wrote. No pickle is involved."""
-    return FairTreeClassifier.from_model(Model.load(path))

@@ -16,6 +16,8 @@ from paritree.search import find_conflict, relay_progress, search
 if TYPE_CHECKING:
     from paritree._core import Nodes
 
+_RECOUNT_SECONDS_PER_ROW_AND_LEVEL = 1e-8  # kept back from the solver's time
+
 
 def fit(
     X: Any,
@@ -71,10 +73,13 @@ def solve(
     Raises InfeasibleError, NoTreeFoundError, or on a stop FitInterrupted or KeyboardInterrupt.
     """
     depth = int(settings.max_depth)
+    if budget.time_limit is not None:
+        recounting = _RECOUNT_SECONDS_PER_ROW_AND_LEVEL * task.dataset.encoded.n_rows * (depth + 1)
+        budget = replace(budget, time_limit=budget.time_limit - recounting)
     outcome = _run_solver(task, settings, budget, starts)
     if outcome.status == "infeasible":
         raise outcomes.infeasible(task, depth, find_conflict(task, depth, budget))
-    lost = getattr(outcome, "lost", None)
+    lost = outcomes.why_lost(outcome)
     stopped = outcome.status == "interrupted" and not lost
     try:
         tree, result = outcomes.conclude(task, outcome, depth, budget.elapsed(), settings.solver)

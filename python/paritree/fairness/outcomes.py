@@ -46,7 +46,7 @@ def conclude(
     if nodes is None:
         if outcome.status == "infeasible":
             raise infeasible(task, max_depth, task.rules.constraints())
-        lost = getattr(outcome, "lost", None)
+        lost = why_lost(outcome)
         if outcome.status == "interrupted" and not lost:
             raise KeyboardInterrupt
         raise _no_tree_found(task, outcome.status, lost)
@@ -66,6 +66,12 @@ def conclude(
         prices_tried=getattr(outcome, "prices_tried", 0),
     )
     return counted.tree, result
+
+
+def why_lost(outcome: Outcome) -> str | None:
+    """A sentence on how a cluster or a child process was lost, where that ended the solve."""
+    cause: str | None = getattr(outcome, "lost", None)
+    return cause and f"The solver was lost: {cause.rstrip('.')}."
 
 
 def infeasible(task: Task, max_depth: int, constraints: Mapping[str, Any]) -> InfeasibleError:

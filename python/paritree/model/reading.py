@@ -48,6 +48,11 @@ def read_model(path: PathLike) -> Model:
             f"{name} is larger than a model file's limit of {limits.MAX_MODEL_BYTES >> 20} MB. "
             "Check that it is the file that save or --output wrote."
         )
+    if content.startswith(b"paritree-stream "):
+        raise ValueError(
+            f"{name} is a stream checkpoint, not a batch tree. paritree.load opens it, and "
+            "paritree stream --checkpoint continues it."
+        )
     try:
         document = _parse(content)
         version = _field(document, "format_version", int)

@@ -3,33 +3,41 @@
 from dataclasses import replace
 from typing import Any
 
-from paritree import _core
-from paritree.budget import Budget
+from paritree.budget import Budget, Progress
 from paritree.fairness.rules import Rules
 from paritree.fairness.task import Task
+from paritree.search.local import search
+
+_LEAST_SECONDS = 5.0
 
 
 def find_conflict(task: Task, max_depth: int, budget: Budget) -> dict[str, Any]:
     """Constraints of an infeasible task that no tree meets together.
 
     Each is left out in turn, and stays out if the rest are still proved infeasible. So none of
-    those returned can be spared, unless the budget ran out.
+    those returned can be spared, unless time ran out: a better message is worth a few seconds, or
+    as long again as the fit has taken.
     """
-    names = list(task.rules.constraints())
-    for done, name in enumerate(names):
-        if len(task.rules.constraints()) == 1:
-            break
+    end = budget.elapsed() + max(_LEAST_SECONDS, budget.elapsed())
+    budget = replace(budget, time_limit=min(end, budget.time_limit or end))
+    # selection_rate is always involved, since selecting everyone meets all the other rules.
+    suspects = [name for name in task.rules.constraints() if name != "selection_rate"]
+    for done, name in enumerate(suspects):
         relaxed = replace(task, rules=replace(task.rules, **{name: getattr(Rules(), name)}))
-        outcome = _core.search(
-            relaxed.problem,
-            max_depth,
-            time_limit=budget.share(1 / (len(names) - done)).remaining(),
-            memory_limit=budget.memory_bytes,
-            threads=budget.threads,
-            progress=lambda standing: standing.objective is not None,  # any tree settles it
-        )
-        if outcome.status == "infeasible":
+        if _is_proved_infeasible(relaxed, max_depth, budget.share(1 / (len(suspects) - done))):
             task = relaxed
-        elif outcome.status == "interrupted" and outcome.objective is None:
-            raise KeyboardInterrupt
     return task.rules.constraints()
+
+
+def _is_proved_infeasible(task: Task, max_depth: int, budget: Budget) -> bool:
+    found = False
+
+    def stop_at_any_tree(standing: Progress) -> bool:
+        nonlocal found
+        found = standing.objective is not None
+        return found
+
+    status = search(task, max_depth, replace(budget, progress=stop_at_any_tree)).status
+    if status == "interrupted" and not found:
+        raise KeyboardInterrupt
+    return status == "infeasible"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from paritree import _stream
 from paritree.data import Coded, Frame, factorize
 from paritree.data.coded import RawColumn, is_missing, is_number, to_category
-from paritree.data.encoding import _chosen_columns, _to_float
+from paritree.data.encoding import chosen_columns, to_float
 from paritree.data.times import is_time, to_nanoseconds
 from paritree.errors import list_some
 from paritree.limits import MAX_COLUMNS, check_limit
@@ -88,7 +88,7 @@ class Column:
         """A value as the kernel's number, or None if it is of another kind."""
         if self.kind == "date":
             return to_nanoseconds(value) // 1000 / 1e6 if is_time(value) else None
-        return _to_float(value) if _is_quantity(value) or _is_boolean(value) else None
+        return to_float(value) if _is_quantity(value) or _is_boolean(value) else None
 
     def _check_range(self, numbers: NDArray[Any], coded: Coded | None = None) -> None:
         # fmax and fmin pass over NaN.
@@ -167,7 +167,7 @@ class Columns:
         check_limit(len(names), MAX_COLUMNS, "columns", "Pass such keys as one column's values.")
         if sparse and categorical:  # a column may be still to come
             categorical = [name for name in categorical if name in names or _within(name, names)]
-        chosen = _chosen_columns(categorical, names)
+        chosen = chosen_columns(categorical, names)
         added = [
             Column(names[at], "category" if at in chosen else "empty")
             for at in range(len(self.items), len(names))
