@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
+from paritree.checks import check_whole
 from paritree.data.targets import class_array
-from paritree.fairness.rules import check_whole
 from paritree.model.atomic import PathLike
 from paritree.stream.checkpoint import read_checkpoint, write_checkpoint
 from paritree.stream.evaluation import Run

@@ -59,7 +59,7 @@ def read_checkpoint(path: PathLike) -> tuple[Stream, dict[str, Any] | None]:
         version = first.removeprefix(MAGIC).strip()
         if not first.startswith(MAGIC) or not version.isdigit():
             raise ValueError(
-                f"{name} is not a stream checkpoint. Give a file that a stream saved, or a new name."
+                f"{name} is not a stream checkpoint. Give one that a stream saved, or a new name."
             )
         if int(version) > FORMAT_VERSION:
             raise ValueError(

@@ -121,8 +121,8 @@ class Column:
         held = "text" if self.kind == "text" else f"{self.kind}s"
         return BadRow(
             row,
-            f"column {self.name!r} began with {held}, but now holds {to_category(value)!r}. Correct "
-            "it or make it a gap (None or NaN), or name the column in categorical_features.",
+            f"column {self.name!r} began with {held}, but now holds {to_category(value)!r}. "
+            "Correct it, make it a gap (None or NaN), or name the column in categorical_features.",
         )
 
 
@@ -218,7 +218,7 @@ _NUMPY_PLAIN = (np.bool_, np.str_, np.floating, np.unsignedinteger, np.int8, np.
 
 
 def _within(position: Any, names: Sequence[str]) -> bool:
-    return isinstance(position, int | np.integer) and 0 <= position < len(names)
+    return isinstance(position, int | np.integer) and 0 <= int(position) < len(names)
 
 
 def _present(raw: Coded) -> list[tuple[int, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paritree import _stream
-from paritree.fairness.rules import check_choice, check_number, check_share, check_whole
+from paritree.checks import check_choice, check_number, check_share, check_whole
 
 # In the order of the kernel's enumerations.
 CRITERIA = ("fig", "info_gain", "kamiran")

@@ -150,4 +150,4 @@ class Groups:
 
 def _as_list(classes: NDArray[Any]) -> list[Any]:
     """Python's own values, but for times, some of which would turn into integers."""
-    return list(classes) if classes.dtype.kind in "mM" else classes.tolist()  # type: ignore[no-any-return]
+    return list(classes) if classes.dtype.kind in "mM" else classes.tolist()

@@ -6,6 +6,7 @@ from functools import cached_property
 from paritree import _stream
 from paritree.data import describe_value
 from paritree.data.times import SECOND, describe_time
+from paritree.model.text import printable
 from paritree.stream.columns import Column
 from paritree.stream.learner import Stream
 
@@ -54,10 +55,7 @@ class StreamTree:
         lines = [*self._lines(), f"Shares are of the label {describe_value(label)}."]
         if self._leaf_model != "majority":
             lines[-1] += f" Within a leaf, its {self._leaf_model} model weighs every column."
-        return "\n".join(
-            "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
-            for line in lines
-        )
+        return "\n".join(map(printable, lines))
 
     def _lines(self) -> Iterator[str]:
         for index, node in enumerate(self._nodes):
