@@ -79,6 +79,6 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
-    given = {option.name: getattr(args, option.name) for option in fields(ReadOptions)}
+    given = {f.name: getattr(args, f.name) for f in fields(ReadOptions) if f.name in args}
     given["missing"] = tuple(args.missing)
     return ReadOptions(**given)

@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
     model = Model.load(args.model)
     tree = model.tree
     columns = {}
-    with opened(args.data, options_for(model, read_options(args)), tree.schema.names) as table:
+    options = replace(options_for(model, read_options(args)), empty_rows_are_data=True)
+    with opened(args.data, options, tree.schema.names) as table:
         verbatim = replace(table.options, exact_text=True, missing=())
         for name in (table.find(wanted, "--id") for wanted in args.id):
             if name in ("prediction", "reasons"):

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from paritree.io.numbers import is_number
+from paritree.io.numbers import MISSING_NUMBERS, is_number
 from paritree.io.options import ReadOptions
 from paritree.io.records import Row, check_width
 from paritree.io.text import clean_text, listed, name_key, shown
 
 _UNIT_LENGTH = 16
+_GAPS = MISSING_NUMBERS - {"-"}  # which, in a row of units, marks a plain number
 
 
 def filled(cells: Sequence[str]) -> list[str]:
@@ -25,7 +26,7 @@ def extent(cells: Sequence[str]) -> int:
 def named_in(cells: Sequence[str], expected: Sequence[str]) -> list[int]:
     """The positions of the cells that spell one of the expected names."""
     keys = {name_key(name) for name in expected}
-    return [at for at, cell in enumerate(cells) if name_key(clean_text(cell)) in keys]
+    return [at for at, cell in enumerate(cells) if name_key(clean_text(cell[:500])) in keys]
 
 
 def find_header(sample: Sequence[Row], expected: Sequence[str]) -> int:
@@ -60,7 +61,7 @@ def is_units_row(cells: Sequence[str], below: Sequence[Row]) -> bool:
         if (column := filled([row[at] for _, row in below[:20] if at < len(row)]))
         and sum(map(is_number, column)) > 0.8 * len(column)
     }
-    marked = {at for at, cell in enumerate(cells) if cell.strip() not in ("", "?", "NA")}
+    marked = {at for at, cell in enumerate(cells) if cell.strip().casefold() not in _GAPS}
     if any(is_number(cells[at]) or len(cells[at]) > _UNIT_LENGTH for at in marked):
         return False
     values = {cell.strip() for _, row in below for cell in row}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, dropwhile
 
-from paritree.io.header import column_names, extent, filled, find_header, is_units_row
+from paritree.io.header import column_names, extent, filled, find_header, is_units_row, named_in
 from paritree.io.numbers import is_number
 from paritree.io.options import ReadOptions
 from paritree.io.records import Origin, Records, Row, check_width, look_ahead
@@ -34,7 +34,7 @@ def find_table(
     if options.skip_footer:
         grid = _without_last(grid, options.skip_footer, notices)
     sample, grid = look_ahead(dropwhile(lambda row: not filled(row[1]), grid), sample_rows)
-    blank = [line for line, cells in sample if _is_blank(cells)]
+    blank = [row for row in sample if _is_blank(row[1])]
     sample = [row for row in sample if not _is_blank(row[1])]
     if not sample:
         return Records([], iter(()), origin)
@@ -50,7 +50,7 @@ def find_table(
                 f"Took the header from {origin.unit} {line} and skipped "
                 f"{counted(start, 'row')} above it (--skip-rows says how many to skip)."
             )
-        blank = [other for other in blank if other > line]
+        blank = [row for row in blank if row[0] > line]
         del sample[: start + 1]
         if options.skip_rows is None and len(sample) > 2 and is_units_row(sample[0][1], sample[1:]):
             notices.append(f"Skipped {origin.unit} {sample.pop(0)[0]} as a row of units.")
@@ -59,9 +59,10 @@ def find_table(
     width = used if options.no_header else max(extent(header), min(used, len(header)))
     names = column_names((header or [""] * width)[:width], options, notices)
     origin = replace(origin, headings=dict(zip(names, map(clean_text, header), strict=False)))
-    empty = _Skipped("empty row", origin.unit, blank)
-    body = _Body(header, width, sample, origin, options, empty)
-    return Records(names, body.rows(chain(sample, grid), notices), origin)
+    if len(named_in(names, expected)) < width:
+        options = replace(options, empty_rows_are_data=False)
+    body = _Body(header, width, sample, origin, options)
+    return Records(names, body.rows(chain(sorted(sample + blank), grid), notices), origin)
 
 
 def _without_last(grid: Iterator[Row], count: int, notices: list[str]) -> Iterator[Row]:
@@ -77,14 +78,13 @@ def _without_last(grid: Iterator[Row], count: int, notices: list[str]) -> Iterat
 class _Skipped:
     """Rows of one kind that are not data, counted for one notice."""
 
-    def __init__(self, noun: str, unit: str, lines: Sequence[int] = ()) -> None:
+    def __init__(self, noun: str, unit: str) -> None:
         self._noun, self._unit = noun, unit
-        self._count = len(lines)
-        self._first = min(lines, default=0)
+        self._count = self._first = 0
 
     def add(self, line: int) -> None:
         self._count += 1
-        self._first = min(self._first or line, line)
+        self._first = self._first or line
 
     def tell(self, notices: list[str]) -> None:
         if self._count:
@@ -102,13 +102,11 @@ class _Body:
         sample: list[Row],
         origin: Origin,
         options: ReadOptions,
-        empty: _Skipped,
     ) -> None:
         self._header = header
         self._width = width
         self._unit = origin.unit
         self._options = options
-        self._empty = empty
         # A spreadsheet often leaves its first columns empty.
         self._lead = min(
             (_first_filled(cells) for cells in [header, *(row for _, row in sample)] if cells),
@@ -121,6 +119,7 @@ class _Body:
     def rows(self, grid: Iterator[Row], notices: list[str]) -> Iterator[Row]:
         header, width, lead = self._header, self._width, self._lead
         second = min(lead + 1, width - 1)
+        empty = _Skipped("empty row", self._unit)
         repeated = _Skipped("repeated header", self._unit)
         held: deque[Row] = deque()
         for row in grid:
@@ -133,10 +132,11 @@ class _Body:
                 or not (cells[second].strip() and cells[-1])
                 or cells[lead].lstrip()[:3].lower() in _TOTAL_STARTS
             ):
-                if not filled(cells) and not (width == 1 and cells == [""]):
-                    self._empty.add(line)
-                    continue
-                if self._may_be_footer(cells):
+                if not filled(cells):
+                    if len(cells) != width or not (width == 1 or self._options.empty_rows_are_data):
+                        empty.add(line)
+                        continue
+                elif self._may_be_footer(cells):
                     held.append(row)
                     if len(held) > _LONGEST_FOOTER:
                         yield self._fitted(held.popleft())
@@ -147,7 +147,7 @@ class _Body:
             while held:
                 yield self._fitted(held.popleft())
             yield row
-        self._empty.tell(notices)
+        empty.tell(notices)
         repeated.tell(notices)
         if held:
             line, cells = held[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Each field is the command-line flag of the same name."""
+    """Each field but the last is the command-line flag of the same name."""
 
     encoding: str | None = None
     separator: str | None = None
@@ -20,3 +20,5 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     exact_text: bool = False
     no_escape: bool = False
+    # In a table of nothing but the expected columns, a row of gaps may be a real one.
+    empty_rows_are_data: bool = False

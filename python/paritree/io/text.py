@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from paritree.io.escaping import unescape
 
@@ -46,6 +47,7 @@ def value_key(value: object) -> str | int | float:
     return text if number is None else number
 
 
+@lru_cache(maxsize=2**15)  # a wide table's names are compared with each of a model's
 def name_key(name: str) -> str:
     """Equal for `Passenger Id`, `passenger_id` and `PassengerId`."""
     return re.sub(r"[\s_.-]", "", fold(name)) or name
@@ -55,11 +57,9 @@ def match_name(wanted: str, names: Sequence[str]) -> list[str]:
     """The names that `wanted` can mean: itself if it is there, else its nearest spellings."""
     if wanted in names:
         return [wanted]
-    for key in (fold, name_key):
-        sought = key(wanted)
-        if found := [name for name in names if key(name) == sought]:
-            return found
-    return []
+    sought = name_key(wanted)
+    found = [name for name in names if name_key(name) == sought]
+    return [name for name in found if fold(name) == fold(wanted)] or found
 
 
 def shown(text: str, width: int = 40) -> str:
