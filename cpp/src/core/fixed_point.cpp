@@ -90,7 +90,8 @@ FixedPoint round_costs(std::span<const double> class_weight,
   std::vector<std::int64_t> factors(class_weight.size(), 1);
   factors.push_back(total);
 
-  double worst = leaf_penalty * static_cast<double>(total);
+  // With room for 2^13 splits here, the deepest tree's splits still cost under 2^59.
+  double worst = 0x1p13 * leaf_penalty * static_cast<double>(total);
   for (std::size_t label = 0; label < class_weight.size(); ++label) {
     worst +=
         class_weight[label] * static_cast<double>(std::max<std::int64_t>(class_totals[label], 1));

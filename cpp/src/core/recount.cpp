@@ -65,14 +65,19 @@ Recount recount(const Problem& problem, const Tree& tree) {
       result.feasible = false;
     }
   }
-  for (const Constraint& constraint : problem.constraints()) {
+  result.feasible = result.feasible && satisfies(problem.constraints(), result.selected);
+  return result;
+}
+
+bool satisfies(std::span<const Constraint> constraints, std::span<const std::int64_t> selected) {
+  for (const Constraint& constraint : constraints) {
     BigInt sum;
     for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
-      sum += BigInt(result.selected[constraint.cells[term]]) * constraint.coefficients[term];
+      sum += BigInt(selected[constraint.cells[term]]) * constraint.coefficients[term];
     }
-    if (sum > constraint.upper) result.feasible = false;
+    if (sum > constraint.upper) return false;
   }
-  return result;
+  return true;
 }
 
 }  // namespace paritree

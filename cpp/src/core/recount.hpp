@@ -23,6 +23,9 @@ int check_tree(const Tree& tree, const Problem& problem);
 
 Recount recount(const Problem& problem, const Tree& tree);
 
+// Whether each cell's selected weight meets the constraints.
+bool satisfies(std::span<const Constraint> constraints, std::span<const std::int64_t> selected);
+
 // A training row's value in a column: NaN if it is missing.
 double value_at(const CodedColumn& column, std::size_t row);
 

@@ -1,0 +1,195 @@
+#include "search/descent.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+namespace paritree {
+namespace {
+
+constexpr int kMostSweeps = 12;
+
+// A value is an array: the objective, the rows, then the usage.
+constexpr int kRows = 1;
+constexpr int kFirstUsage = 2;
+using Value = std::vector<Cost>;
+
+int count_splits(const Subtree& tree) {
+  return tree.is_split() ? 1 + count_splits(tree.child(kLeft)) + count_splits(tree.child(kRight))
+                         : 0;
+}
+
+class Descent {
+ public:
+  Descent(const Dataset& dataset, const Limits& limits, const Candidate& start, double penalty,
+          Worker& worker)
+      : dataset_(dataset),
+        limits_(limits),
+        penalty_(penalty),
+        worker_(worker),
+        width_(kFirstUsage + limits.n_dimensions()),
+        total_(value_of(start)) {}
+
+  bool changed() const { return changed_; }
+
+  Subtree improve(Subtree tree, std::span<std::int32_t> points, int depth) {
+    if (depth == 0) return tree;
+    Value rest = total_;
+    add(rest, value_of(measure(dataset_, tree, points)), -1);
+    best_score_ = score(total_.data());
+    std::optional<Subtree> move;
+    for (const auto& [first, second] : pairs_for(tree, points))
+      find_move(first, second, points, rest, move);
+    if (move) {
+      // Small leaves go, so the move is judged again on what is left of it.
+      Candidate moved = measure(dataset_, *move, points, limits_.min_leaf_rows());
+      add(rest, value_of(moved), 1);
+      if (score(rest.data()) < score(total_.data())) {
+        tree = std::move(moved.tree);
+        total_ = std::move(rest);
+        changed_ = true;
+      }
+    }
+    if (!tree.is_split()) return tree;
+    const auto parts = dataset_.partition(tree.split, points);
+    Subtree left = improve(tree.child(kLeft), parts[kLeft], depth - 1);
+    Subtree right = improve(tree.child(kRight), parts[kRight], depth - 1);
+    return Subtree::branch(tree.split, std::move(left), std::move(right));
+  }
+
+ private:
+  Value value_of(const Candidate& candidate) const {
+    Value value = limits_.usage(candidate.selected);
+    value.insert(value.begin(), {candidate.objective, 0});
+    return value;
+  }
+  static void add(Value& to, const Value& from, Cost sign) {
+    for (std::size_t k = 0; k < to.size(); ++k) to[k] += sign * from[k];
+  }
+  double score(const Cost* value) const {
+    worker_.tick(limits_.n_constraints());
+    return static_cast<double>(value[0]) + penalty_ * limits_.total_excess(value + kFirstUsage);
+  }
+
+  int decide(const Subtree& tree, int point) const {
+    const Subtree* node = &tree;
+    while (node->is_split()) node = &node->child(!dataset_.goes_left(node->split, point));
+    return node->decision;
+  }
+  void add_decision(int point, int decision, Cost sign, Cost* value) const {
+    for (const auto& [cell, weight] : dataset_.weights_of(point)) {
+      value[0] += sign * weight * dataset_.error_cost(cell, decision);
+      if (dataset_.selects(decision)) limits_.select(cell, sign * weight, value + kFirstUsage);
+    }
+  }
+
+  // The subtrees that a new split may choose between. At the bottom these are leaves: the best
+  // class, with the runner-up and with the best of the other kind.
+  std::vector<std::array<Subtree, 2>> pairs_for(const Subtree& tree,
+                                                std::span<const std::int32_t> points) const {
+    if (tree.depth() > 1) return {*tree.children};
+    if (dataset_.n_classes() == 2) return {{Subtree::leaf(0), Subtree::leaf(1)}};
+    std::vector<Cost> savings(dataset_.n_classes(), 0);
+    for (const std::int32_t point : points) {
+      for (const auto& [cell, weight] : dataset_.weights_of(point)) {
+        savings[dataset_.cells()[cell].label] += weight * dataset_.error_cost(cell, -1);
+      }
+    }
+    std::vector<int> order(savings.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return savings[a] > savings[b]; });
+    std::vector<std::array<Subtree, 2>> pairs;
+    for (std::size_t i = 1; i < order.size(); ++i) {
+      const bool other_kind = dataset_.selects(order[i]) != dataset_.selects(order[0]);
+      if (i == 1 || other_kind) pairs.push_back({Subtree::leaf(order[0]), Subtree::leaf(order[i])});
+      if (other_kind) break;
+    }
+    return pairs;
+  }
+
+  // Tries every split that shares the points between two subtrees, either way round, and neither.
+  void find_move(const Subtree& first, const Subtree& second, std::span<const std::int32_t> points,
+                 const Value& rest, std::optional<Subtree>& move) {
+    const bool counts_rows = limits_.min_leaf_rows() > 1;
+    const Reservation memory(worker_.control(), 2 * sizeof(Cost) * width_ * points.size());
+    std::array<Value, 2> all_to{rest, rest};
+    Value one(width_);
+    std::vector<std::int32_t> movers;
+    Value changes;  // by mover: what it adds by going to the first rather than the second
+    Cost rows = 0;
+    for (const std::int32_t point : points) {
+      const int a = decide(first, point);
+      const int b = decide(second, point);
+      add_decision(point, a, 1, all_to[0].data());
+      add_decision(point, b, 1, all_to[1].data());
+      worker_.tick(16);
+      if (a == b && !counts_rows) continue;
+      std::fill(one.begin(), one.end(), 0);
+      add_decision(point, a, 1, one.data());
+      add_decision(point, b, -1, one.data());
+      rows += one[kRows] = dataset_.rows()[point];
+      movers.push_back(point);
+      changes.insert(changes.end(), one.begin(), one.end());
+    }
+    const auto is_best = [&](const Value& value, int splits) {
+      const double fixed = static_cast<double>(dataset_.problem().split_cost()) * splits;
+      if (static_cast<double>(value[0]) + fixed >= best_score_) return false;
+      const double own = score(value.data()) + fixed;
+      return own < best_score_ && (best_score_ = own, true);
+    };
+    if (is_best(all_to[0], count_splits(first))) move = first;
+    if (is_best(all_to[1], count_splits(second))) move = second;
+
+    const int splits = 1 + count_splits(first) + count_splits(second);
+    Value sums, left(width_);
+    for (const Column& column : dataset_.root().columns()) {
+      sums.assign(column.n_bins * width_, 0);
+      const std::int32_t* bins = dataset_.root().bins_in(column.feature);
+      for (std::size_t i = 0; i < movers.size(); ++i) {
+        Cost* sum = &sums[(bins[movers[i]] - column.first_bin) * width_];
+        for (std::size_t k = 0; k < width_; ++k) sum[k] += changes[i * width_ + k];
+      }
+      worker_.tick(width_ * (movers.size() + column.n_bins));
+      std::fill(left.begin(), left.end(), 0);
+      for (int code = 0; code < column.n_splits(); ++code) {
+        const Cost* sum = &sums[code * width_];
+        if (sum[kRows] == 0) continue;
+        for (std::size_t k = 0; k < width_; ++k)
+          left[k] = sum[k] + (column.categorical ? 0 : left[k]);
+        if (counts_rows && std::min(left[kRows], rows - left[kRows]) < limits_.min_leaf_rows())
+          continue;
+        for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[1][k] + left[k];
+        if (is_best(one, splits)) move = Subtree::branch({column.feature, code}, first, second);
+        for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[0][k] - left[k];
+        if (is_best(one, splits)) move = Subtree::branch({column.feature, code}, second, first);
+      }
+    }
+  }
+
+  const Dataset& dataset_;
+  const Limits& limits_;
+  double penalty_;
+  Worker& worker_;
+  std::size_t width_;
+  Value total_;
+  double best_score_ = 0;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+Candidate descend(const Dataset& dataset, const Limits& limits, Candidate start, int depth,
+                  double penalty, Worker& worker) {
+  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+    Descent descent(dataset, limits, start, penalty, worker);
+    std::vector<std::int32_t> points = dataset.root().points();
+    const Subtree tree = descent.improve(start.tree, points, depth);
+    if (!descent.changed()) break;
+    start = measure(dataset, tree);
+  }
+  return start;
+}
+
+}  // namespace paritree

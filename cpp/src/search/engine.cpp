@@ -1,0 +1,194 @@
+#include "search/engine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <new>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+
+#include "core/polish.hpp"
+#include "core/recount.hpp"
+
+namespace paritree {
+namespace {
+
+constexpr int kMostThreads = 256;
+
+void check(const Problem& problem, const SearchOptions& options) {
+  const auto require = [](bool condition, const std::string& message) {
+    if (!condition) throw std::invalid_argument(message);
+  };
+  require(options.max_depth >= 0 && options.max_depth <= kMaxDepth,
+          "max_depth must be from 0 to " + std::to_string(kMaxDepth) + ".");
+  require(!options.time_limit || *options.time_limit >= 0, "time_limit must be 0 or more.");
+  require(options.threads >= 1, "The search needs at least one thread.");
+  require(options.part >= 0 && options.part < options.n_parts,
+          "part must be from 0 to n_parts - 1.");
+  require(options.prices.empty() || options.prices.size() == problem.constraints().size(),
+          "There must be one price for each constraint.");
+  for (const double price : options.prices)
+    require(price >= 0 && price < 1e300, "A price must be 0 or more.");
+  for (const Tree& start : options.starts) check_tree(start, problem);
+}
+
+Cost max_objective(const Dataset& dataset, int depth) {
+  const Cost splits = std::min<Cost>((Cost{1} << depth) - 1, dataset.n_points() - 1);
+  return dataset.total_cost() + splits * dataset.problem().split_cost();
+}
+
+}  // namespace
+
+Engine::Engine(const Problem& problem, const SearchOptions& options, bool keep_groups)
+    : problem_(problem),
+      options_(options),
+      keep_groups_(keep_groups),
+      control_(options.time_limit, options.memory_limit, [this] { return report(); }),
+      runtime_{control_, options.portable ? simd::portable_kernels() : simd::best_kernels(),
+               std::clamp(options.threads, 1, kMostThreads)},
+      prices_(options.prices) {
+  check(problem, options);
+  const double total = std::accumulate(prices_.begin(), prices_.end(), 0.0);
+  if (total > 0x1p57) prices_.clear();
+}
+
+bool Engine::report() {
+  if (options_.cancelled && options_.cancelled()) return true;
+  return options_.progress && options_.progress(outcome(Status::running));
+}
+
+void Engine::prepare(std::vector<Constraint> constraints) {
+  const std::vector<CandidatePtr> earlier =
+      incumbent_ ? incumbent_->pool() : std::vector<CandidatePtr>();
+  incumbent_.reset();
+  canonical_ = false;
+  Worker worker(runtime_);
+  if (!dataset_) dataset_.emplace(problem_, keep_groups_, worker);
+  if (!proof_) {
+    proof_ = std::make_unique<Proof>(*dataset_, runtime_, options_.max_depth, options_.part,
+                                     options_.n_parts);
+    proof_->raise_floor(options_.known_lower_bound);
+  }
+  prices_.resize(constraints.size(), 0);
+  limits_ = std::make_unique<Limits>(*dataset_, std::move(constraints),
+                                     problem_.rules().min_samples_leaf);
+  incumbent_ = std::make_unique<Incumbent>(*dataset_, *limits_,
+                                           max_objective(*dataset_, options_.max_depth));
+  for (const CandidatePtr& tree : earlier) incumbent_->submit(*tree);
+  if (!earlier.empty()) return;
+
+  for (int decision = 0; decision < problem_.n_classes(); ++decision) {
+    incumbent_->submit(constant_tree(*dataset_, decision));
+  }
+  for (const Tree& start : options_.starts) {
+    const Subtree tree = dataset_->from_tree(polish(problem_, start));
+    if (tree.depth() <= options_.max_depth)
+      incumbent_->submit(measure(*dataset_, tree, limits_->min_leaf_rows()));
+  }
+}
+
+void Engine::prove() {
+  const int depth = options_.max_depth;
+  Improver improver(*dataset_, *limits_, *incumbent_, runtime_, depth);
+  const bool has_splits = dataset_->root().n_columns() > 0;
+  const bool is_warm = proof_->prices_tried() > 0 || options_.n_parts > 1;
+  if (depth > 2 && has_splits && !is_warm) {
+    improver.start(prices_);
+    prices_ = improver.prices();
+  }
+  struct Disconnect {
+    Runtime& runtime;
+    ~Disconnect() { runtime.interlude = {}; }
+  } disconnect{runtime_};
+  if (options_.n_parts == 1)
+    runtime_.interlude = [&] { improver.interlude(proof_->is_hopeless()); };
+  try {
+    proof_->run(*limits_, *incumbent_, prices_);
+    canonical_ = true;
+  } catch (const OutOfReach&) {
+    if (proof_->lower_bound() >= incumbent_->objective()) return;
+    runtime_.interlude = {};
+    run_on_team(runtime_, [&](Worker& worker) {
+      for (;; worker.poll()) improver.step();
+    });
+  }
+}
+
+Outcome Engine::solve(const std::vector<Constraint>& constraints) {
+  Status status = Status::optimal;
+  try {
+    prepare(constraints);
+    prove();
+  } catch (const Stopped&) {
+    status = control_.reason();
+  } catch (const std::bad_alloc&) {
+    status = Status::memory_limit;
+  }
+  if (control_.reason() == Status::interrupted) status = Status::interrupted;
+  if (proof_ && proof_->prices().size() == prices_.size()) prices_ = proof_->prices();
+
+  Outcome result = outcome(status);
+  if (!incumbent_) result.tree = best_constant_tree(constraints);
+  if (result.tree.empty()) {
+    if (status == Status::optimal) result.status = Status::infeasible;
+    return result;
+  }
+  const Recount counted = recount(problem_, result.tree);
+  if (!counted.feasible || !satisfies(constraints, counted.selected) ||
+      (incumbent_ && counted.objective > result.objective)) {
+    throw std::logic_error("The search's tree failed its recount.");
+  }
+  // Polishing can remove a split that had a cost.
+  result.objective = counted.objective;
+  result.lower_bound = std::min(result.lower_bound, result.objective);
+  // A limit that only cut short the choice among equals takes nothing from the proof.
+  if (status != Status::interrupted && result.lower_bound == result.objective)
+    result.status = Status::optimal;
+  return result;
+}
+
+// For a stop that comes before the rows are ready.
+Tree Engine::best_constant_tree(const std::vector<Constraint>& constraints) const {
+  const Cells& cells = problem_.cells();
+  Tree best;
+  Cost most_saved = -1;
+  for (int decision = 0; decision < cells.n_classes; ++decision) {
+    Cost saved = 0;
+    for (int cell = decision; cell < cells.size(); cell += cells.n_classes) {
+      saved += cells.weights[cell] * problem_.error_costs()[decision];
+    }
+    const auto selected =
+        cells.is_positive[decision] ? cells.weights : std::vector<std::int64_t>(cells.size(), 0);
+    if (saved <= most_saved || !satisfies(constraints, selected)) continue;
+    best = {Node{.decision = decision}};
+    most_saved = saved;
+  }
+  return best;
+}
+
+Outcome Engine::outcome(Status status) const {
+  Outcome result;
+  result.status = status;
+  result.seconds = control_.seconds();
+  result.prices = prices_;
+  result.subproblems = runtime_.subproblems;
+  if (!incumbent_) return result;
+  result.prices_tried = proof_->prices_tried();
+  // The bound is read first: it only passes a tree's objective after that tree is stored.
+  const Cost bound = proof_->lower_bound();
+  const CandidatePtr best = incumbent_->best();
+  result.lower_bound = std::min(bound, best ? best->objective : incumbent_->max_objective() + 1);
+  if (!best) return result;
+  if (polished_.first != best) polished_ = {best, polish(problem_, dataset_->to_tree(best->tree))};
+  result.tree = polished_.second;
+  result.objective = best->objective;
+  const int bin = incumbent_->root_bin(best->tree);
+  result.tie_key = {best->tree.depth(), bin, !(canonical_ && proof_->covers(bin))};
+  return result;
+}
+
+Outcome search(const Problem& problem, const SearchOptions& options) {
+  return Engine(problem, options, !problem.constraints().empty()).solve(problem.constraints());
+}
+
+}  // namespace paritree

@@ -1,0 +1,134 @@
+#include "search/grower.hpp"
+
+#include <algorithm>
+
+#include "search/priced_solver.hpp"
+#include "search/stump_solver.hpp"
+
+namespace paritree {
+namespace {
+
+constexpr int kRangesPerColumn = 8;
+
+struct Ranked {
+  double gain = 0;
+  int bin = -1;
+};
+
+// The part of the Gini criterion that one side of a split contributes.
+double purity(const double* masses, int n_classes) {
+  double total = 0;
+  double squares = 0;
+  for (int k = 0; k < n_classes; ++k) {
+    total += masses[k];
+    squares += masses[k] * masses[k];
+  }
+  return total > 0 ? squares / total : 0;
+}
+
+}  // namespace
+
+Grower::Grower(const Pricing& pricing, std::int64_t min_leaf_rows, Worker& worker,
+               std::mt19937_64* random)
+    : pricing_(pricing),
+      dataset_(pricing.dataset()),
+      min_leaf_rows_(min_leaf_rows),
+      worker_(worker),
+      random_(random) {
+  for (int cell = 0; cell < dataset_.n_cells(); ++cell) {
+    const std::span costs(pricing.cell_costs(cell), dataset_.n_classes());
+    const Cost dearest = *std::max_element(costs.begin(), costs.end());
+    for (const Cost cost : costs) savings_.push_back(static_cast<double>(dearest - cost));
+  }
+}
+
+bool Grower::solves_exactly(int depth, int effort) const {
+  // The exact solver knows nothing of leaf sizes.
+  if (min_leaf_rows_ > 1 || depth > 5) return false;
+  constexpr int kLeastEffort[] = {0, 0, 1, 6, 192, 8192};
+  return effort >= kLeastEffort[depth];
+}
+
+std::vector<int> Grower::rank_splits(const View& view, int count) {
+  const int n_classes = dataset_.n_classes();
+  const std::size_t width = n_classes + 1;  // the classes' masses, then the rows
+  const Reservation memory(worker_.control(), 2 * sizeof(double) * width * view.size());
+  std::vector<double> masses(width * view.size(), 0), total(width, 0);
+  for (int i = 0; i < view.size(); ++i) {
+    double* mass = &masses[i * width];
+    for (const auto& [cell, weight] : dataset_.weights_of(view.points()[i])) {
+      for (int k = 0; k < n_classes; ++k)
+        mass[k] += static_cast<double>(weight) * savings_[cell * n_classes + k];
+    }
+    mass[n_classes] = static_cast<double>(dataset_.rows()[view.points()[i]]);
+    for (std::size_t k = 0; k < width; ++k) total[k] += mass[k];
+  }
+  const double unsplit = purity(total.data(), n_classes);
+
+  std::vector<Ranked> ranked;
+  std::vector<double> sums, left(width), right(width);
+  for (int index = 0; index < view.n_columns(); ++index) {
+    const Column& column = view.columns()[index];
+    sums.assign(column.n_bins * width, 0);
+    const std::int32_t* bins = view.bins_in(index);
+    for (int i = 0; i < view.size(); ++i) {
+      double* sum = &sums[(bins[i] - column.first_bin) * width];
+      for (std::size_t k = 0; k < width; ++k) sum[k] += masses[i * width + k];
+    }
+    worker_.tick(width * (view.size() + 8 * column.n_bins));
+    std::array<Ranked, kRangesPerColumn> ranges{};
+    std::fill(left.begin(), left.end(), 0);
+    for (int code = 0; code < column.n_splits(); ++code) {
+      for (std::size_t k = 0; k < width; ++k) {
+        left[k] = sums[code * width + k] + (column.categorical ? 0 : left[k]);
+        right[k] = total[k] - left[k];
+      }
+      if (std::min(left.back(), right.back()) < static_cast<double>(min_leaf_rows_)) continue;
+      const double gain =
+          purity(left.data(), n_classes) + purity(right.data(), n_classes) - unsplit;
+      Ranked& best = ranges[std::int64_t{code} * kRangesPerColumn / column.n_splits()];
+      if (best.bin < 0 || gain > best.gain) best = {gain, column.first_bin + code};
+    }
+    // A column's later splits resemble its first, so they count for less.
+    std::sort(ranges.begin(), ranges.end(), [](Ranked a, Ranked b) { return a.gain > b.gain; });
+    double discount = 1;
+    for (const Ranked& range : ranges) {
+      if (range.bin < 0) continue;
+      const double shake = random_ ? std::exponential_distribution<double>()(*random_) : 1;
+      ranked.push_back({range.gain * discount * shake * shake, range.bin});
+      discount *= 0.5;
+    }
+  }
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](Ranked a, Ranked b) { return a.gain > b.gain; });
+  std::vector<int> best;
+  for (int i = 0; i < std::min<std::ptrdiff_t>(count, std::ssize(ranked)); ++i)
+    best.push_back(ranked[i].bin);
+  return best;
+}
+
+Solved Grower::grow_from(const View& view, int bin, int depth, int effort, Cost cap) {
+  Solved left =
+      grow(view.child(bin, kLeft, worker_), depth - 1, effort, cap - pricing_.split_cost());
+  const Cost spent = left.cost + pricing_.split_cost();
+  if (spent >= cap) return {spent, {}};
+  Solved right = grow(view.child(bin, kRight, worker_), depth - 1, effort, cap - spent);
+  return {spent + right.cost,
+          Subtree::branch(view.split_at(bin), std::move(left.tree), std::move(right.tree))};
+}
+
+Solved Grower::grow(const View& view, int depth, int effort, Cost cap) {
+  if (depth > 1 && solves_exactly(depth, effort))
+    return solve_priced(view, depth, cap, pricing_, worker_);
+  Solved best = best_shallow_tree(pricing_, view.points(), depth == 1, min_leaf_rows_);
+  worker_.tick(view.n_cells() + (depth == 1 ? dataset_.root().n_bins() : 0));
+  if (depth <= 1 || best.cost <= pricing_.split_cost()) return best;
+  int rank = 0;
+  for (const int bin : rank_splits(view, std::max(effort, 1))) {
+    Solved tried = grow_from(view, bin, depth, effort / ++rank, std::min(cap, best.cost));
+    if (tried.cost < std::min(cap, best.cost)) best = std::move(tried);
+  }
+  return best;
+}
+
+}  // namespace paritree

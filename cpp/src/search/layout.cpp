@@ -1,0 +1,247 @@
+#include "search/layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+namespace paritree {
+namespace {
+
+constexpr std::uint32_t kNowhere = ~0u;
+constexpr int kMostDenseLanes = 8;
+// Skipping a column's commonest value costs each other point a second addition.
+constexpr double kShareWorthSkipping = 0.7;
+
+// One bit for the only class that a point favours, none if it is indifferent, else several.
+std::uint32_t leaning(const Pricing& pricing, int point) {
+  const Cost* weights = pricing.weights(point);
+  if (pricing.n_planes() == 1) return (weights[0] < 0) + 2 * (weights[0] > 0);
+  std::uint32_t bits = 0;
+  for (int k = 0; k < pricing.n_planes(); ++k) {
+    if (weights[k] != 0) bits |= k < 32 ? 1u << k : ~0u;
+  }
+  return bits;
+}
+
+enum class Form {
+  dense,         // direct lanes, updated through the point's mask
+  categories,    // one direct lane for each run
+  single,        // one direct lane, for the rarer of two runs
+  closed_chain,  // a chain that skips its commonest run and returns to zero
+  open_chain     // a chain that climbs from zero to the total, or falls back
+};
+
+// A column's bins, merged into runs.
+struct Runs {
+  int column;
+  int count = 0;
+  int commonest = 0;
+  double share = 0;  // of the commonest
+  Form form = Form::open_chain;
+  int first_lane = 0;
+};
+
+}  // namespace
+
+struct Layout::Plan {
+  std::vector<Runs> columns;
+  std::vector<std::int32_t> run_of;  // by bin
+  int dense_lanes = 0;
+  int direct_lanes = 0;
+  int chain_length = 0;
+
+  // Each names a column and gives, by bin, a position for its points' weight.
+  struct Source {
+    const std::int32_t* bins;
+    const std::uint32_t* positions;
+  };
+  std::vector<std::uint32_t> first_positions;
+  std::vector<std::uint32_t> second_positions;
+  std::vector<Source> plus;
+  std::vector<Source> minus;
+
+  void merge_bins(const View& view, const Pricing& pricing, Worker& worker);
+  void choose_forms(const View& view, int width);
+  void place(const View& view, const simd::Shape& shape, int width);
+};
+
+// Along neighbouring bins whose points all favour one class, a stump's cost is concave on any
+// subset of the points. So it is least at an end of the run, and the splits inside can go.
+void Layout::Plan::merge_bins(const View& view, const Pricing& pricing, Worker& worker) {
+  std::vector<std::uint32_t> leanings(view.size());
+  for (int i = 0; i < view.size(); ++i) leanings[i] = leaning(pricing, view.points()[i]);
+  std::vector<std::uint32_t> in_bin(view.n_bins(), 0);
+  run_of.resize(view.n_bins());
+  columns.reserve(view.n_columns());
+  for (int index = 0; index < view.n_columns(); ++index) {
+    const Column& column = view.columns()[index];
+    // With few bins for its points, a column has next to nothing to merge.
+    const bool merges =
+        !column.categorical && column.n_bins > 2 && view.size() < 256 * column.n_bins;
+    const std::int32_t* bins = view.bins_in(index);
+    for (int i = 0, n = merges ? view.size() : 0; i < n; ++i) in_bin[bins[i]] |= leanings[i];
+    Runs runs{index};
+    int run = -1, size = 0, largest = 0;
+    std::uint32_t seen = ~0u;
+    for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
+      const std::uint32_t both = seen | in_bin[bin];
+      const bool starts_run = !merges || (both & (both - 1)) != 0;
+      seen = starts_run ? in_bin[bin] : both;
+      run_of[bin] = run += starts_run;
+      size = view.count(bin) + (starts_run ? 0 : size);
+      runs.commonest = size > largest ? run : runs.commonest;
+      largest = std::max(largest, size);
+    }
+    runs.count = run + 1;
+    runs.share = static_cast<double>(largest) / view.size();
+    if (runs.count > 1) columns.push_back(runs);
+    worker.tick(view.size());
+  }
+}
+
+void Layout::Plan::choose_forms(const View& view, int width) {
+  const auto dense_size = [&](const Runs& runs) {
+    return view.columns()[runs.column].categorical && runs.count > 2 ? runs.count : runs.count - 1;
+  };
+  const auto suits_dense = [&](const Runs& runs) {
+    return dense_size(runs) <= std::min(kMostDenseLanes, width / 2);
+  };
+  const bool use_dense = std::count_if(columns.begin(), columns.end(), suits_dense) >= 2;
+  for (Runs& runs : columns) {
+    runs.form = use_dense && suits_dense(runs)            ? Form::dense
+                : runs.count == 2                         ? Form::single
+                : view.columns()[runs.column].categorical ? Form::categories
+                : runs.share > kShareWorthSkipping        ? Form::closed_chain
+                                                          : Form::open_chain;
+  }
+  const auto take = [&](Form form, int& next, auto lanes) {
+    for (Runs& runs : columns) {
+      if (runs.form == form) runs.first_lane = std::exchange(next, next + lanes(runs));
+    }
+  };
+  const auto every_run = [](const Runs& runs) { return runs.count; };
+  take(Form::dense, dense_lanes, dense_size);
+  direct_lanes = dense_lanes;
+  take(Form::single, direct_lanes, [](const Runs&) { return 1; });
+  take(Form::categories, direct_lanes, every_run);
+  take(Form::closed_chain, chain_length, every_run);
+  take(Form::open_chain, chain_length, every_run);
+}
+
+// Either side of a split serves as well as the other, which the forms use to save additions.
+void Layout::Plan::place(const View& view, const simd::Shape& shape, int width) {
+  std::vector<std::uint32_t> link(static_cast<std::size_t>(shape.chain) * width);
+  for (int lane = 0, next = 0; lane < width; ++lane) {
+    for (int row = 0; row < shape.chain; ++row) link[next++] = (shape.direct + row) * width + lane;
+  }
+  first_positions.resize(view.n_bins());
+  second_positions.resize(view.n_bins());
+  bool climbing = true;
+  for (const Runs& runs : columns) {
+    if (runs.form == Form::dense) continue;
+    const Column& column = view.columns()[runs.column];
+    const Source first{view.bins_in(runs.column), first_positions.data()};
+    const Source second{first.bins, second_positions.data()};
+    if (runs.form == Form::open_chain) {
+      for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
+        first_positions[bin] = link[runs.first_lane + run_of[bin]];
+      }
+      (climbing ? plus : minus).push_back(first);
+      climbing = !climbing;
+      continue;
+    }
+    const bool skips = runs.form != Form::categories || runs.share > kShareWorthSkipping;
+    for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
+      const int run = run_of[bin];
+      std::uint32_t& one = first_positions[bin];
+      std::uint32_t& two = second_positions[bin];
+      if (skips && run == runs.commonest) {
+        one = two = kNowhere;
+      } else if (runs.form == Form::closed_chain) {
+        // The sums give the left sides up to the commonest run, and the right sides after it.
+        one = link[runs.first_lane + std::min(run, runs.commonest)];
+        two = link[runs.first_lane + std::max(run, runs.commonest)];
+      } else {
+        one = runs.first_lane + (runs.form == Form::single ? 0 : run);
+        two = runs.first_lane + runs.commonest;  // its lane holds all the other categories
+      }
+    }
+    plus.push_back(first);
+    if (runs.form == Form::closed_chain) minus.push_back(second);
+    if (runs.form == Form::categories && skips) plus.push_back(second);
+  }
+}
+
+Layout::Layout(const View& view, const Pricing& pricing, int lane_bytes, Worker& worker)
+    : memory_(worker.control()) {
+  const int width = 32 / lane_bytes;
+  const auto vectors = [&](int lanes) { return (lanes + width - 1) / width; };
+  Plan plan;
+  plan.merge_bins(view, pricing, worker);
+  plan.choose_forms(view, width);
+  shape_ = {vectors(plan.direct_lanes), vectors(plan.chain_length), pricing.n_planes(),
+            vectors(plan.dense_lanes)};
+  plan.place(view, shape_, width);
+  write_positions(view, plan, worker);
+  write_masks(view, plan, width, worker);
+  work_per_point_ = 4 + 2 * shape_.dense + static_cast<double>(starts_.back()) / view.size();
+}
+
+void Layout::write_positions(const View& view, const Plan& plan, Worker& worker) {
+  const std::size_t sources = plan.plus.size() + plan.minus.size();
+  const std::size_t most = sources * view.size() + 1;
+  // Starts are 32 bits wide, so a larger view is beyond any memory limit.
+  memory_.resize(most > UINT32_MAX ? SIZE_MAX / 2
+                                   : 4 * most + view.size() * (8 + 32 * shape_.dense));
+  positions_.reset(new std::uint32_t[most]);
+  starts_.resize(2 * view.points().size() + 1);
+  std::uint32_t* out = positions_.get();
+  std::uint32_t used = 0;
+  const auto append = [&](const std::vector<Plan::Source>& from, std::size_t point) {
+    for (const Plan::Source& source : from) {
+      const std::uint32_t position = source.positions[source.bins[point]];
+      out[used] = position;
+      used += position != kNowhere;
+    }
+    return used;
+  };
+  for (std::size_t point = 0; point < view.points().size(); ++point) {
+    starts_[2 * point + 1] = append(plan.plus, point);
+    starts_[2 * point + 2] = append(plan.minus, point);
+    worker.tick(sources);
+  }
+}
+
+void Layout::write_masks(const View& view, const Plan& plan, int width, Worker& worker) {
+  if (shape_.dense == 0) return;
+  using Pattern = std::array<std::int8_t, kMostDenseLanes>;
+  struct Source {
+    const std::int32_t* bins;
+    int first_lane;
+  };
+  std::vector<Pattern> patterns(view.n_bins());
+  std::vector<Source> sources;
+  for (const Runs& runs : plan.columns) {
+    if (runs.form != Form::dense) continue;
+    const Column& column = view.columns()[runs.column];
+    for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
+      const int run = plan.run_of[bin];
+      const int end = column.categorical && runs.count > 2 ? run + 1 : runs.count - 1;
+      for (int lane = run; lane < end; ++lane) patterns[bin][lane] = -1;
+    }
+    sources.push_back({view.bins_in(runs.column), runs.first_lane});
+  }
+  // A pattern is zero past its own lanes, and what it spills over is written after it.
+  const std::size_t stride = static_cast<std::size_t>(shape_.dense) * width;
+  masks_.assign(stride * view.size() + sizeof(Pattern), 0);
+  for (std::size_t point = 0; point < view.points().size(); ++point) {
+    std::int8_t* mask = masks_.data() + point * stride;
+    for (const Source& source : sources) {
+      std::memcpy(mask + source.first_lane, &patterns[source.bins[point]], sizeof(Pattern));
+    }
+    worker.tick(sources.size());
+  }
+}
+
+}  // namespace paritree

@@ -1,0 +1,400 @@
+#include "search/pair_solver.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "search/layout.hpp"
+
+namespace paritree {
+namespace {
+
+// Thresholds get coarser buckets rather than make a table larger than this.
+constexpr std::size_t kBucketBytes = std::size_t{1} << 24;
+
+// A column's part of the tables. Its buckets are runs of bins, with a cut between each two; for
+// categories, each is a bucket and a cut. There is one histogram for each cut. The commonest
+// bucket's points are never counted, since a cut's histogram can hold the side without them.
+struct Slice {
+  bool chain;
+  int first_cut;
+  int n_cuts;
+  int first_bucket;  // in bucket_starts_
+  int commonest;
+  Cursor cursor = {};
+  int summed_for = -1;  // the split whose left side the summed table holds
+};
+
+template <class Lane>
+class PairSolver final : public ChildSolver {
+ public:
+  PairSolver(const View& view, const Pricing& pricing, Worker& worker)
+      : view_(view),
+        pricing_(pricing),
+        worker_(worker),
+        split_cost_(pricing.split_cost()),
+        histograms_(view, pricing, worker),
+        size_(histograms_.size()),
+        n_cuts_(make_buckets()),
+        lanes_(worker.control(), (4 * n_cuts_ + 6) * size_),
+        sums_(pricing.n_planes() + 1),
+        exact_(n_cuts_),
+        members_(view.size() + 1) {
+    Lane* next = lanes_.data();
+    for (Lane** table : {&all_, &all_summed_, &left_, &left_summed_}) {
+      *table = std::exchange(next, next + n_cuts_ * size_);
+    }
+    for (Lane** one : {&all_total_, &left_total_, &total_, &accumulated_, &part_, &spare_}) {
+      *one = std::exchange(next, next + size_);
+    }
+    count_everything();
+  }
+
+  Solved solve_whole(Cost cap) override {
+    bin_ = -1;
+    Hint none;
+    return solve_depth_two(0, cap, none);
+  }
+
+  Solved solve(int bin, Side side, Cost floor, Cost cap, Hint& hint) override {
+    bin_ = bin;
+    side_ = side;
+    follow(total_cursor_, left_total_, all_total_, 1, [](std::int32_t) { return 0; });
+    return solve_depth_two(floor, cap, hint);
+  }
+
+ private:
+  // Lower bounds on the best stump of each side of a cut.
+  struct Sides {
+    Cost below = 0;
+    Cost above = 0;
+  };
+
+  // A bucket holds about as many points as can be added in the time of a few evaluations.
+  std::size_t make_buckets() {
+    const double evaluation = 4.0 * static_cast<double>(histograms_.vectors()) + 40;
+    const double for_memory =
+        static_cast<double>(view_.n_cells() * size_ * sizeof(Lane)) / kBucketBytes;
+    const double bucket_points =
+        std::max(1.5 * evaluation / histograms_.work_per_point(), 2 * for_memory);
+    offsets_.resize(view_.n_bins());
+    int n_cuts = 0;
+    for (const Column& column : view_.columns()) {
+      Slice slice{!column.categorical || column.n_bins == 2, n_cuts, 0,
+                  static_cast<int>(bucket_starts_.size()), 0};
+      int n_buckets = 0, size = 0, largest = 0;
+      for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
+        if (n_buckets == 0 || column.categorical || size + view_.count(bin) > bucket_points) {
+          bucket_starts_.push_back(bin);
+          ++n_buckets;
+          size = 0;
+        }
+        size += view_.count(bin);
+        offsets_[bin] = n_buckets - 1;
+        if (size > largest) std::tie(largest, slice.commonest) = std::pair(size, n_buckets - 1);
+      }
+      bucket_starts_.push_back(column.end_bin());
+      for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
+        const int bucket = offsets_[bin];
+        const int cut = bucket - (slice.chain && bucket > slice.commonest);
+        offsets_[bin] = bucket == slice.commonest ? -1 : static_cast<std::int32_t>(cut * size_);
+      }
+      slice.n_cuts = n_buckets - slice.chain;
+      n_cuts += slice.n_cuts;
+      slices_.push_back(slice);
+    }
+    return n_cuts;
+  }
+
+  Lane* row(Lane* table, const Slice& slice, int cut) const {
+    return table + (slice.first_cut + cut) * size_;
+  }
+  auto offset_in(int column) const {
+    return [offsets = offsets_.data(), bins = view_.bins_in(column)](std::int32_t point) {
+      return offsets[bins[point]];
+    };
+  }
+
+  void count_everything() {
+    const std::span<std::int32_t> everyone(members_.data(), view_.size());
+    std::iota(everyone.begin(), everyone.end(), 0);
+    std::fill_n(all_total_, size_, 0);
+    histograms_.move(everyone, 1, all_total_);
+    for (int column = 0; column < view_.n_columns(); ++column) {
+      const Slice& slice = slices_[column];
+      std::fill_n(row(all_, slice, 0), slice.n_cuts * size_, 0);
+      histograms_.move(everyone, 1, row(all_, slice, 0), offset_in(column));
+      sum_buckets(slice, row(all_, slice, 0), row(all_summed_, slice, 0));
+    }
+  }
+
+  // From a histogram for each bucket to one for each cut's side that lacks the commonest bucket.
+  void sum_buckets(const Slice& slice, const Lane* buckets, Lane* summed) {
+    worker_.tick(slice.n_cuts * histograms_.vectors());
+    if (!slice.chain) {
+      std::copy_n(buckets, slice.n_cuts * size_, summed);
+      Lane* others = summed + slice.commonest * size_;
+      for (int cut = 0; cut < slice.n_cuts; ++cut)
+        histograms_.add(others, others, buckets + cut * size_);
+      return;
+    }
+    const auto sum = [&](int cut, int previous) {
+      if (previous < 0 || previous == slice.n_cuts) {
+        std::copy_n(buckets + cut * size_, size_, summed + cut * size_);
+      } else {
+        histograms_.add(summed + cut * size_, summed + previous * size_, buckets + cut * size_);
+      }
+    };
+    for (int cut = 0; cut < slice.commonest; ++cut) sum(cut, cut - 1);
+    for (int cut = slice.n_cuts - 1; cut >= slice.commonest; --cut) sum(cut, cut + 1);
+  }
+
+  // Brings `count` histograms to the left side of the current split.
+  template <class OffsetOf>
+  void follow(Cursor& cursor, Lane* left, const Lane* all, int count, OffsetOf offset_of) {
+    cursor.seek(
+        view_, view_.column_of(bin_), view_.left_range(bin_),
+        [&](bool full) {
+          full ? std::copy_n(all, count * size_, left) : std::fill_n(left, count * size_, 0);
+        },
+        [&](std::span<const std::int32_t> points, int sign) {
+          histograms_.move(points, sign, left, offset_of);
+        });
+  }
+
+  // The current points on the side of a cut that lacks the commonest bucket. A column's tables
+  // follow the split only when the bounds fail to rule it out.
+  const Lane* cut_side(int column, int cut) {
+    Slice& slice = slices_[column];
+    if (bin_ < 0) return row(all_summed_, slice, cut);
+    if (slice.summed_for != bin_) {
+      follow(slice.cursor, row(left_, slice, 0), row(all_, slice, 0), slice.n_cuts,
+             offset_in(column));
+      sum_buckets(slice, row(left_, slice, 0), row(left_summed_, slice, 0));
+      slice.summed_for = bin_;
+    }
+    if (side_ == kLeft) return row(left_summed_, slice, cut);
+    histograms_.subtract(spare_, row(all_summed_, slice, cut), row(left_summed_, slice, cut));
+    return spare_;
+  }
+
+  Solved solve_depth_two(Cost floor, Cost cap, Hint& hint) {
+    worker_.count_subproblem();
+    if (bin_ >= 0 && side_ == kRight) {
+      histograms_.subtract(total_, all_total_, left_total_);
+    } else {
+      std::copy_n(bin_ < 0 ? all_total_ : left_total_, size_, total_);
+    }
+    histograms_.totals(total_, sums_.data());
+    const Solved leaf = pricing_.best_leaf(sums_.data());
+    if (leaf.cost <= std::max(floor, split_cost_)) return leaf;
+    histograms_.accumulate(total_, accumulated_);
+
+    // A hint is two bounds for each cut, then the column of the best split.
+    auto known = hint ? std::make_shared<std::vector<Cost>>(*hint)
+                      : std::make_shared<std::vector<Cost>>(2 * n_cuts_ + 1, 0);
+    below_ = known->data();
+    above_ = below_ + n_cuts_;
+    std::fill(exact_.begin(), exact_.end(), 0);
+    floor_ = floor;
+    best_ = std::min(cap, leaf.cost);
+    lowest_ = leaf.cost;
+    best_bin_ = -1;
+    open_buckets_.clear();
+
+    // The cuts come first, since they are cheap and lower the cost to beat.
+    for (int i = 0, column = static_cast<int>(known->back()); i < view_.n_columns(); ++i) {
+      if (slices_[column].chain) {
+        search_buckets(column, 0, slices_[column].n_cuts);
+      } else {
+        search_categories(column);
+      }
+      if (++column == view_.n_columns()) column = 0;
+    }
+    for (const auto& [column, bucket] : open_buckets_) search_inside(column, bucket);
+
+    if (best_bin_ >= 0) known->back() = view_.column_of(best_bin_);
+    hint = std::move(known);
+    if (best_bin_ >= 0) return {best_, Subtree::over_stumps(view_.split_at(best_bin_))};
+    return {std::max(floor, lowest_), leaf.tree};
+  }
+
+  // Whether splits that cost at least `bound` are still worth solving.
+  bool promising(Cost bound) {
+    if (bound + split_cost_ < best_ && best_ > floor_) return true;
+    lowest_ = std::min(lowest_, bound + split_cost_);
+    return false;
+  }
+
+  void record(int bin, Sides sides) {
+    const Cost cost = sides.below + sides.above + split_cost_;
+    lowest_ = std::min(lowest_, cost);
+    if (cost < best_) std::tie(best_, best_bin_) = std::pair(cost, bin);
+  }
+
+  Sides evaluate(int column, int cut) {
+    const Slice& slice = slices_[column];
+    if (cut < 0 || cut >= slice.n_cuts) return {};
+    const int at = slice.first_cut + cut;
+    if (!exact_[at]) {
+      const auto [part, rest] = histograms_.stumps(cut_side(column, cut), accumulated_);
+      const bool holds_above = slice.chain ? cut >= slice.commonest : cut == slice.commonest;
+      below_[at] = holds_above ? rest : part;
+      above_[at] = holds_above ? part : rest;
+      exact_[at] = true;
+      record(bucket_starts_[slice.first_bucket + cut + 1] - 1, {below_[at], above_[at]});
+    }
+    return {below_[at], above_[at]};
+  }
+
+  void search_categories(int column) {
+    const Slice& slice = slices_[column];
+    for (int cut = 0, at = slice.first_cut; cut < slice.n_cuts; ++cut, ++at) {
+      if (promising(below_[at] + above_[at])) evaluate(column, cut);
+    }
+  }
+
+  // No split in a bucket or at its ends beats the side below it plus the side above it.
+  Cost bucket_floor(const Slice& slice, int bucket) const {
+    const int at = slice.first_cut + bucket;
+    return (bucket > 0 ? below_[at - 1] : 0) + (bucket < slice.n_cuts ? above_[at] : 0);
+  }
+
+  void search_buckets(int column, int first, int last) {
+    const Slice& slice = slices_[column];
+    while (first <= last && !promising(bucket_floor(slice, first))) ++first;
+    while (first < last && !promising(bucket_floor(slice, last))) --last;
+    if (first > last) return;
+    if (first == last) {
+      const int* starts = &bucket_starts_[slice.first_bucket + first];
+      if (starts[1] - starts[0] > 1) open_buckets_.emplace_back(column, first);
+      return;
+    }
+    const int cut = (first + last - 1) / 2;
+    const Sides sides = evaluate(column, cut);
+    Cost* below = below_ + slice.first_cut;
+    Cost* above = above_ + slice.first_cut;
+    for (int i = cut + 1; i < slice.n_cuts && below[i] < sides.below; ++i) below[i] = sides.below;
+    for (int i = cut - 1; i >= 0 && above[i] < sides.above; --i) above[i] = sides.above;
+    search_buckets(column, first, cut);
+    search_buckets(column, cut + 1, last);
+  }
+
+  // The splits within a bucket need its points, which are moved one run at a time.
+  void search_inside(int column, int bucket) {
+    const Slice& slice = slices_[column];
+    if (!promising(bucket_floor(slice, bucket))) return;
+    const Sides low = evaluate(column, bucket - 1);
+    const Sides high = evaluate(column, bucket);
+    if (!promising(low.below + high.above)) return;
+
+    const int* starts = &bucket_starts_[slice.first_bucket + bucket];
+    const int n_members =
+        gather(column, view_.range_of(starts[0]).begin, view_.range_of(starts[1] - 1).end);
+    bins_ = view_.bins_in(column);
+    if (n_members == 0 || bins_[members_[0]] == bins_[members_[n_members - 1]]) return;
+    if (bucket == 0) {
+      std::fill_n(part_, size_, 0);
+    } else if (bucket > slice.commonest) {
+      histograms_.subtract(part_, total_, cut_side(column, bucket - 1));
+    } else {
+      std::copy_n(cut_side(column, bucket - 1), size_, part_);
+    }
+    moved_ = 0;
+    bisect(0, low.below, n_members, high.above);
+  }
+
+  // Lists the current points among a range of a column's order.
+  int gather(int column, int begin, int end) {
+    const std::int32_t* order = view_.sorted(column);
+    if (bin_ < 0)
+      return static_cast<int>(std::copy(order + begin, order + end, members_.data()) -
+                              members_.data());
+    const int tested = view_.column_of(bin_);
+    const std::int32_t* bins = view_.bins_in(tested);
+    const int low = view_.columns()[tested].categorical ? bin_ : 0;
+    const int high = bin_;
+    const bool left = side_ == kLeft;
+    std::int32_t* out = members_.data();
+    for (int i = begin; i < end; ++i) {
+      const int bin = bins[order[i]];
+      *out = order[i];
+      out += ((bin >= low) & (bin <= high)) == left;
+    }
+    return static_cast<int>(out - members_.data());
+  }
+
+  // Searches the splits strictly between two positions in the members.
+  void bisect(int begin, Cost below, int end, Cost above) {
+    if (bins_[members_[begin]] == bins_[members_[end - 1]] || !promising(below + above)) return;
+    const auto divides = [&](int i) {
+      return i > begin && i < end && bins_[members_[i - 1]] != bins_[members_[i]];
+    };
+    int middle = (begin + end) / 2;
+    for (int step = 1; !divides(middle); ++step) middle += step % 2 ? step : -step;
+
+    const std::int32_t* members = members_.data();
+    histograms_.move({members + std::min(moved_, middle), members + std::max(moved_, middle)},
+                     middle > moved_ ? 1 : -1, part_);
+    moved_ = middle;
+    const auto [part, rest] = histograms_.stumps(part_, accumulated_);
+    record(bins_[members[middle - 1]], {part, rest});
+    bisect(begin, below, middle, rest);
+    bisect(middle, part, end, above);
+  }
+
+  const View& view_;
+  const Pricing& pricing_;
+  Worker& worker_;
+  Cost split_cost_;
+  Histograms<Lane> histograms_;
+  std::size_t size_;
+  std::vector<Slice> slices_;
+  std::vector<int> bucket_starts_;     // bins; each slice's list closes with its end
+  std::vector<std::int32_t> offsets_;  // by bin: its histogram's first lane in the slice, or -1
+  std::size_t n_cuts_;
+  Lanes<Lane> lanes_;
+  Lane *all_, *all_summed_, *left_, *left_summed_;
+  Lane *all_total_, *left_total_, *total_, *accumulated_, *part_, *spare_;
+  Cursor total_cursor_;
+
+  // The subproblem in hand: one side of a split, or with no split all the points.
+  int bin_ = -1;
+  Side side_ = kLeft;
+  std::vector<Cost> sums_;
+  Cost* below_ = nullptr;
+  Cost* above_ = nullptr;
+  std::vector<char> exact_;
+  Cost floor_ = 0;
+  Cost best_ = 0;
+  Cost lowest_ = 0;  // the least cost or bound seen
+  int best_bin_ = -1;
+  std::vector<std::pair<int, int>> open_buckets_;
+
+  // The bucket in hand.
+  std::vector<std::int32_t> members_;
+  const std::int32_t* bins_ = nullptr;
+  int moved_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ChildSolver> make_pair_solver(const View& view, const Pricing& pricing,
+                                              Worker& worker) {
+  return with_lane_for(view.sum(pricing.masses()), [&](auto lane) -> std::unique_ptr<ChildSolver> {
+    return std::make_unique<PairSolver<decltype(lane)>>(view, pricing, worker);
+  });
+}
+
+std::size_t pair_solver_bytes(const View& view, const Pricing& pricing) {
+  const std::size_t lane_bytes =
+      with_lane_for(view.sum(pricing.masses()), [](auto lane) { return sizeof lane; });
+  const std::size_t histogram = (view.n_bins() * lane_bytes + 96) * pricing.n_planes();
+  std::size_t categories = 0;
+  std::size_t thresholds = 0;
+  for (const Column& column : view.columns()) {
+    (column.categorical ? categories : thresholds) += column.n_splits() * histogram;
+  }
+  return 4 * (categories + std::min(thresholds, kBucketBytes)) + 6 * histogram;
+}
+
+}  // namespace paritree

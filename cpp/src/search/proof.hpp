@@ -1,0 +1,96 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "search/enumerator.hpp"
+#include "search/incumbent.hpp"
+#include "search/price_model.hpp"
+
+namespace paritree {
+
+// One pricing, and what is known under it about the root's splits.
+struct Attempt {
+  explicit Attempt(std::shared_ptr<const Pricing> pricing, Control& control);
+
+  std::shared_ptr<const Pricing> pricing;
+  Masses masses;
+  std::vector<Cost> left_shifts;
+  SplitBounds bounds;
+  bool bounded_by_whole = false;
+  Cost allowance = 0;
+  std::unique_ptr<FrontCache> fronts;
+  std::int64_t last_used = 0;
+  Reservation memory;
+};
+
+// Proves, one root split at a time, that no tree beats the incumbent. Prices give each split a
+// lower bound, and the splits that survive all prices have their subtrees listed.
+class Proof {
+ public:
+  // It covers one of `n_parts` runs of the root's splits, and no tree without a split.
+  Proof(const Dataset& dataset, Runtime& runtime, int depth, int part, int n_parts);
+
+  // Returns once the incumbent is the best tree, and the first of its equals. It may be called
+  // again with tighter limits, and keeps what it has proved.
+  void run(const Limits& limits, Incumbent& incumbent, const Prices& start_prices);
+
+  void raise_floor(Cost floor) { floor_ = std::max(floor_.load(), floor); }
+  // These may be called from any thread during a run.
+  Cost lower_bound() const;
+  bool is_hopeless() const;  // at its present pace, by the deadline
+
+  bool covers(int root_bin) const { return root_bin >= first_bin_ && root_bin < end_bin_; }
+  const Prices& prices() const { return prices_; }
+  std::int64_t prices_tried() const { return prices_tried_; }
+
+ private:
+  class RootGoal;
+  // The splits that a pass is for: one of them, or all, as far as they could reach `target`.
+  struct Scope {
+    Cost target = kNoCost;
+    int only = -1;
+  };
+
+  Proof(const Proof& deeper, int depth);
+  void solve();
+  void solve_stump();
+  void break_ties();
+  void write_canonical_tree();
+
+  Cost bound(int bin) const { return std::max<Cost>(floor_, bounds_[bin]); }
+  Cost limit(int bin, Scope scope) const;
+  std::vector<int> open_bins(Scope scope) const;
+  Cost least_bound(Scope scope) const;
+  double dual_value(const Attempt& attempt, int bin) const;
+
+  Attempt& attempt_at(const Prices& prices);
+  Attempt* best_attempt(int bin, bool settled) const;
+  void pass(Attempt& attempt, Scope scope, bool minimise);
+  Attempt* tighten(Scope scope, const Prices& start);
+  void price_single_splits(Scope scope, std::vector<char>& priced);
+  void enumerate(Scope scope);
+  Floors floors(const Attempt& attempt, int bin) const;
+
+  const Dataset& dataset_;
+  Runtime& runtime_;
+  int depth_;
+  int first_bin_ = 0;
+  int end_bin_ = 0;
+  const Limits* limits_ = nullptr;
+  Incumbent* incumbent_ = nullptr;
+  std::vector<std::atomic<Cost>> bounds_;  // on the objective of a feasible tree, by root split
+  std::atomic<Cost> floor_ = 0;
+  std::vector<std::unique_ptr<Attempt>> attempts_;
+  std::int64_t clock_ = 0;
+  Prices prices_;
+  std::int64_t prices_tried_ = 0;
+
+  // The pace of the work in hand.
+  std::atomic<double> started_ = 0;
+  std::atomic<std::size_t> steps_done_ = 0;
+  std::atomic<std::size_t> steps_left_ = 0;
+};
+
+}  // namespace paritree

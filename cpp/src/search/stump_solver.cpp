@@ -1,0 +1,137 @@
+#include "search/stump_solver.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "search/layout.hpp"
+
+namespace paritree {
+namespace {
+
+template <class Lane>
+class StumpSolver final : public ChildSolver {
+ public:
+  StumpSolver(const View& view, const Pricing& pricing, Worker& worker)
+      : view_(view),
+        histograms_(view, pricing, worker),
+        size_(histograms_.size()),
+        lanes_(worker.control(), 3 * size_),
+        whole_(lanes_.data()),
+        accumulated_(whole_ + size_),
+        left_(accumulated_ + size_) {
+    std::vector<std::int32_t> all(view.size());
+    std::iota(all.begin(), all.end(), 0);
+    std::fill_n(whole_, size_, 0);
+    histograms_.move(all, 1, whole_);
+    histograms_.accumulate(whole_, accumulated_);
+  }
+
+  Solved solve(int bin, Side side, Cost, Cost, Hint&) override {
+    if (bin != bin_) {
+      cursor_.seek(
+          view_, view_.column_of(bin), view_.left_range(bin),
+          [&](bool full) {
+            full ? std::copy_n(whole_, size_, left_) : std::fill_n(left_, size_, 0);
+          },
+          [&](std::span<const std::int32_t> points, int sign) {
+            histograms_.move(points, sign, left_);
+          });
+      costs_ = histograms_.stumps(left_, accumulated_);
+      bin_ = bin;
+    }
+    return {side == kLeft ? costs_.part : costs_.rest, {}};
+  }
+
+  Solved solve_whole(Cost) override { return {histograms_.stumps(whole_, accumulated_).part, {}}; }
+
+ private:
+  const View& view_;
+  Histograms<Lane> histograms_;
+  std::size_t size_;
+  Lanes<Lane> lanes_;
+  Lane* whole_;
+  Lane* accumulated_;
+  Lane* left_;
+  Cursor cursor_;
+  int bin_ = -1;
+  simd::StumpCosts costs_{};
+};
+
+// Each point's planes, base and row count.
+std::vector<Cost> gather(const Pricing& pricing, std::span<const std::int32_t> points) {
+  const int stride = pricing.n_planes() + 2;
+  std::vector<Cost> values(points.size() * stride);
+  Cost* out = values.data();
+  for (const std::int32_t point : points) {
+    for (int k = 0; k + 1 < stride; ++k) *out++ = pricing.weights(point)[k];
+    *out++ = pricing.dataset().rows()[point];
+  }
+  return values;
+}
+
+}  // namespace
+
+std::unique_ptr<ChildSolver> make_stump_solver(const View& view, const Pricing& pricing,
+                                               Worker& worker) {
+  return with_lane_for(view.sum(pricing.masses()), [&](auto lane) -> std::unique_ptr<ChildSolver> {
+    return std::make_unique<StumpSolver<decltype(lane)>>(view, pricing, worker);
+  });
+}
+
+Solved best_shallow_tree(const Pricing& pricing, std::span<const std::int32_t> points, int depth,
+                         std::int64_t min_leaf_rows) {
+  const View& root = pricing.dataset().root();
+  const std::size_t stride = pricing.n_planes() + 2;
+  const std::vector<Cost> values = gather(pricing, points);
+  std::vector<Cost> total(stride, 0);
+  for (std::size_t i = 0; i < values.size(); i += stride) {
+    for (std::size_t k = 0; k < stride; ++k) total[k] += values[i + k];
+  }
+  Solved best = pricing.best_leaf(total.data());
+  if (depth == 0 || best.cost <= pricing.split_cost()) return best;
+
+  std::vector<Cost> sums, left(stride), right(stride);
+  Split best_split;
+  std::array<int, 2> decisions{};
+  for (const Column& column : root.columns()) {
+    sums.assign(column.n_bins * stride, 0);
+    const std::int32_t* bins = root.bins_in(column.feature);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      Cost* sum = &sums[(bins[points[i]] - column.first_bin) * stride];
+      for (std::size_t k = 0; k < stride; ++k) sum[k] += values[i * stride + k];
+    }
+    std::fill(left.begin(), left.end(), 0);
+    for (int code = 0; code < column.n_splits(); ++code) {
+      const Cost* sum = &sums[code * stride];
+      if (sum[stride - 1] == 0) continue;
+      for (std::size_t k = 0; k < stride; ++k) {
+        left[k] = sum[k] + (column.categorical ? 0 : left[k]);
+        right[k] = total[k] - left[k];
+      }
+      if (std::min(left.back(), right.back()) < min_leaf_rows) continue;
+      const Solved a = pricing.best_leaf(left.data());
+      const Solved b = pricing.best_leaf(right.data());
+      if (a.cost + b.cost + pricing.split_cost() >= best.cost) continue;
+      best.cost = a.cost + b.cost + pricing.split_cost();
+      best_split = {column.feature, code};
+      decisions = {a.tree.decision, b.tree.decision};
+    }
+  }
+  if (best_split.feature >= 0) {
+    best.tree =
+        Subtree::branch(best_split, Subtree::leaf(decisions[0]), Subtree::leaf(decisions[1]));
+  }
+  return best;
+}
+
+Subtree close_tree(const Pricing& pricing, const Subtree& tree, std::span<std::int32_t> points) {
+  if (tree.is_open()) return best_shallow_tree(pricing, points, 1).tree;
+  if (!tree.is_split()) return tree;
+  const auto parts = pricing.dataset().partition(tree.split, points);
+  const auto close = [&](Side side) {
+    return close_tree(pricing, tree.children ? tree.child(side) : Subtree{}, parts[side]);
+  };
+  return Subtree::branch(tree.split, close(kLeft), close(kRight));
+}
+
+}  // namespace paritree

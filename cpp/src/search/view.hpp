@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "search/subtree.hpp"
+#include "search/worker.hpp"
+
+namespace paritree {
+
+// The tests that lead to a node, sorted and without those that others imply, so that two orders
+// of the same tests give one path.
+class Path {
+ public:
+  struct Test {
+    Split split;
+    Side side;
+  };
+
+  Path with(Split split, bool categorical, Side side) const;
+  const std::vector<Test>& tests() const { return tests_; }
+
+ private:
+  std::vector<Test> tests_;
+};
+
+// A feature within a view. Each of its values is a bin, and a split is named by its bin.
+struct Column {
+  int feature;
+  bool categorical;
+  int first_bin;
+  int n_bins;
+
+  // Of two categories, the second's split mirrors the first's.
+  int n_splits() const { return categorical && n_bins > 2 ? n_bins : n_bins - 1; }
+  int end_bin() const { return first_bin + n_bins; }
+};
+
+// Positions in a column's sorted order.
+struct Range {
+  int begin = 0;
+  int end = 0;
+
+  int size() const { return end - begin; }
+};
+
+// The points that reach a node, recoded so that work follows the values present. Constant
+// features are left out.
+class View {
+ public:
+  explicit View(Control& control) : memory_(control) {}
+
+  // Appends a column from codes below `n_codes`. Returns the codes present, or none for a
+  // constant column, which is left out.
+  std::vector<std::int32_t> add_root_column(bool categorical, std::span<const std::int32_t> codes,
+                                            int n_codes);
+  void set_root_points(int n_points);
+
+  View child(int bin, Side side, Worker& worker) const;
+  // The bin that divides the points as `split` does, or -1 if it sends them all one way.
+  int find_bin(Split split) const;
+
+  int size() const { return static_cast<int>(points_.size()); }
+  int n_bins() const { return static_cast<int>(bins_.size()); }
+  int n_columns() const { return static_cast<int>(columns_.size()); }
+  std::size_t n_cells() const { return points_.size() * columns_.size(); }
+  const std::vector<std::int32_t>& points() const { return points_; }  // ids in the dataset
+  const std::vector<Column>& columns() const { return columns_; }
+  const Path& path() const { return path_; }
+
+  // Each point's bin in a column.
+  const std::int32_t* bins_in(int column) const { return cells_.data() + points_.size() * column; }
+  int column_of(int bin) const { return bins_[bin].column; }
+  int count(int bin) const { return bins_[bin].count; }
+  int parent_bin(int bin) const { return bins_[bin].parent; }
+  int commonest_bin(const Column& column) const;
+  Split split_at(int bin) const { return {columns_[column_of(bin)].feature, bins_[bin].code}; }
+  Path path_to(int bin, Side side) const;
+
+  // The view's points, as its own indices, in order of their bin. The first call sorts, so only
+  // a view that is already sorted may be shared between threads.
+  const std::int32_t* sorted(int column) const;
+  Range range_of(int bin) const { return {bins_[bin].start, bins_[bin].start + count(bin)}; }
+  Range left_range(int bin) const;
+
+  // For each split, the sum of `values` (by point id) on its left.
+  std::vector<Cost> left_sums(const std::vector<Cost>& values) const;
+  Cost sum(const std::vector<Cost>& values) const;
+
+ private:
+  struct Bin {
+    std::int32_t column;
+    std::int32_t code;  // in the dataset
+    std::int32_t count;
+    std::int32_t start;
+    std::int32_t parent;
+  };
+
+  std::vector<std::int32_t> points_;
+  std::vector<Column> columns_;
+  std::vector<Bin> bins_;
+  std::vector<std::int32_t> cells_;  // columns by points
+  mutable std::vector<std::vector<std::int32_t>> sorted_;
+  Path path_;
+  Reservation memory_;
+};
+
+// Which range of which column a histogram holds, and the cheapest way to another.
+class Cursor {
+ public:
+  // Calls `reset(full)` if it is cheaper to start from none or all of the points, then
+  // `move(points, sign)` for each run to add or remove.
+  template <class Reset, class Move>
+  void seek(const View& view, int column, Range target, Reset reset, Move move) {
+    const auto distance = [&](Range from) {
+      return std::abs(from.begin - target.begin) + std::abs(from.end - target.end);
+    };
+    const bool full = 2 * target.size() > view.size();
+    const Range fresh = full ? Range{0, view.size()} : Range{target.begin, target.begin};
+    if (column != column_ || distance(fresh) < distance(range_)) {
+      reset(full);
+      range_ = fresh;
+    }
+    const std::int32_t* order = view.sorted(column);
+    const auto extend = [&](int from, int to) {
+      if (from == to) return;
+      move(std::span(order + std::min(from, to), order + std::max(from, to)), from < to ? 1 : -1);
+    };
+    extend(target.begin, range_.begin);
+    extend(range_.end, target.end);
+    column_ = column;
+    range_ = target;
+  }
+
+ private:
+  int column_ = -1;
+  Range range_;
+};
+
+}  // namespace paritree
