@@ -6,6 +6,8 @@ those rows until one fails. A bad candidate is certified only if the first bad o
 passes its test, so the whole procedure has the risk of a single test.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any
 

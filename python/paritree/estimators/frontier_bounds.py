@@ -1,5 +1,7 @@
 """The best trees for a list of bounds on the disparity, each building on the one before."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise

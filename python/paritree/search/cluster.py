@@ -5,6 +5,8 @@ with the best tree so far. The engine's tie rule picks among the parts' trees, s
 returns the tree that one process would.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
