@@ -1,8 +1,11 @@
 import queue
+import warnings
 
 import pytest
 
+from paritree import ConstantDecisionWarning, TinyGroupWarning
 from paritree.milp import solver
+from paritree.milp.rounds import Rounds
 
 
 class InProcessChild:
@@ -19,8 +22,6 @@ class InProcessChild:
         pass
 
     def send(self, *message):
-        from paritree.milp.rounds import Rounds
-
         if self.rounds is None:
             self.rounds = Rounds(message[0], 1, lambda *reply: self.inbox.put(reply))
         else:
@@ -31,6 +32,12 @@ class InProcessChild:
 
     def stop(self):
         pass
+
+
+@pytest.fixture(autouse=True)
+def tiny_tables_draw_no_warning():
+    warnings.simplefilter("ignore", TinyGroupWarning)
+    warnings.simplefilter("ignore", ConstantDecisionWarning)
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ def test_the_matrix_is_the_equations_entry_by_entry(depth, n_classes, bound, pri
         X = {f"c{i}": column for i, column in enumerate(columns)}
         task = read_task(X, y, rules=Rules(max_disparity=bound), sensitive_features=groups)
         formulation = Formulation(task, depth, printed=printed)
-        rows = assemble(formulation).rows
+        rows = assemble(formulation, threads=1 + seed).rows
         expected = transcribe(
             [column.tolist() for column in columns],
             y.tolist(),

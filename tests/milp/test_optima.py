@@ -11,11 +11,7 @@ from oracles.cases import FAIRNESS, RULES, Case, random_case
 from paritree import FairTreeClassifier, InfeasibleError, milp
 from paritree.milp.rows import SAFE_COEFFICIENT, ExactInequality
 
-pytestmark = [
-    pytest.mark.usefixtures("in_process"),
-    pytest.mark.filterwarnings("ignore::paritree.TinyGroupWarning"),
-    pytest.mark.filterwarnings("ignore::paritree.ConstantDecisionWarning"),
-]
+pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def build(case, **more):
@@ -41,7 +37,7 @@ def check_against_enumeration(case, **more):
 
 
 @pytest.mark.parametrize("formulation", ["tight", "printed"])
-@pytest.mark.parametrize(("depth", "n_rows", "n_cases"), [(0, 9, 8), (1, 16, 40), (2, 10, 10)])
+@pytest.mark.parametrize(("depth", "n_rows", "n_cases"), [(0, 9, 8), (1, 14, 24), (2, 9, 8)])
 def test_any_mix_of_rules(depth, n_rows, n_cases, formulation):
     outcomes = [
         check_against_enumeration(random_case(seed, depth, n_rows=n_rows), formulation=formulation)

@@ -1,6 +1,8 @@
 """The whole program as the arrays that HiGHS takes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +35,7 @@ class Matrix:
         return sum(array.nbytes for array in arrays)
 
 
-def assemble(formulation: Formulation) -> Matrix:
+def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
     check_size(formulation, None)
     inequalities = fairness_inequalities(formulation)
     others = [
@@ -55,7 +57,7 @@ def assemble(formulation: Formulation) -> Matrix:
         np.empty(n_rows),
     )
 
-    _write_observations(formulation, first_nonzero, rows)
+    _write_observations(formulation, first_nonzero, rows, threads)
     for part in others:
         rows.start[row : row + len(part)] = at + part.start[:-1]
         rows.lower[row : row + len(part)] = part.lower
@@ -70,10 +72,11 @@ def assemble(formulation: Formulation) -> Matrix:
 
 
 def _write_observations(
-    formulation: Formulation, first_nonzero: NDArray[np.int64], rows: Rows
+    formulation: Formulation, first_nonzero: NDArray[np.int64], rows: Rows, threads: int
 ) -> None:
     attributes, blocks = formulation.attributes, formulation.blocks
-    write_observation_rows(
+    write = partial(
+        write_observation_rows,
         first_nonzero,
         formulation.big_m_left,
         formulation.big_m_right,
@@ -93,6 +96,9 @@ def _write_observations(
         rows.lower,
         rows.upper,
     )
+    edges = [len(formulation.observations) * part // threads for part in range(threads + 1)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(write, edges[:-1], edges[1:]))
 
 
 def _column_domains(

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 
+from paritree.budget import usable_cores
 from paritree.milp.assembly import assemble
 from paritree.milp.formulation import Formulation
 from paritree.milp.highs import check, new_highs, pass_model
@@ -15,7 +16,7 @@ def write_program(formulation: Formulation, cost_unit: float, path: PathLike, su
     """Write an MPS or LP file whose objective is in the user's units."""
     highs = new_highs(output_flag=False)
     costs, offset = formulation.costs().astype(float) * cost_unit, formulation.offset * cost_unit
-    pass_model(highs, assemble(formulation), costs, offset)
+    pass_model(highs, assemble(formulation, usable_cores()), costs, offset)
 
     names = [
         "_".join(map(str, (name, *place)))

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 
 def _kernel(function: Callable[..., None]) -> Callable[..., None]:
+    # Threads share the work by calling it on ranges of their own. Numba's parallel=True would
+    # triple the first compile, which comes out of a time limit, and is not safe across a fork.
     jit: Any = numba.njit
     try:
-        compiled: Callable[..., None] = jit(parallel=True, nogil=True, cache=True)(function)
+        compiled: Callable[..., None] = jit(nogil=True, cache=True)(function)
     except RuntimeError:  # no folder that a cache can be written to
-        compiled = jit(parallel=True, nogil=True)(function)
+        compiled = jit(nogil=True)(function)
     return compiled
 
 
@@ -37,8 +39,10 @@ def write_observation_rows(
     value: NDArray[np.float64],
     lower: NDArray[np.float64],
     upper: NDArray[np.float64],
+    first: int,
+    last: int,
 ) -> None:
-    """Equations (4), (5), (8), (10) and (11) and leaf membership, observation by observation.
+    """Equations (4), (5), (8), (10) and (11) and leaf membership, for a range of observations.
 
     Nodes are numbered level by level, so the bits of a node's place in its level are its path:
     a set bit is a right turn, where dir() is 1 - x and the 1 moves to the right-hand side.
@@ -46,8 +50,7 @@ def write_observation_rows(
     feature, threshold, prediction, path, error, selected, member = blocks
     n_classes = len(positive)
     n_leaves = 1 << depth
-    for signed in numba.prange(len(labels)):
-        r = np.int64(signed)
+    for r in range(first, last):
         row = r * rows_each
         at = first_nonzero[r]
         x = path + r * depth

@@ -17,7 +17,13 @@ from paritree.milp.rows import SAFE_COEFFICIENT, ExactInequality
 
 Status = highspy.HighsModelStatus
 
-PRESOLVE_SPARSIFY = 1 << 14  # can run for minutes without looking at the clock
+OPTIONS: dict[str, float | str] = {
+    "mip_rel_gap": 0.0,
+    "mip_abs_gap": 0.0,
+    # Presolve finds little to remove here, and on a large model it can take the whole time limit.
+    "presolve": "off",
+    "presolve_rule_off": 1 << 14,  # Sparsify, the slowest rule, which heuristics would still run
+}
 
 
 class Rounds:
@@ -44,13 +50,11 @@ class Rounds:
             self.unit = -(-largest // SAFE_COEFFICIENT)
         self.remainder = formulation.offset % self.unit
 
-        self.highs = new_highs(
-            threads=threads, mip_rel_gap=0.0, mip_abs_gap=0.0, presolve_rule_off=PRESOLVE_SPARSIFY
-        )
+        self.highs = new_highs(threads=threads, **OPTIONS)
         self.highs.cbLogging.subscribe(lambda event: send("log", event.message))
         self.highs.cbMipImprovingSolution.subscribe(self._on_solution)
         self.highs.cbMipInterrupt.subscribe(self._on_bound)
-        matrix = assemble(formulation)
+        matrix = assemble(formulation, threads)
         self.inequalities = matrix.inequalities
         self.model_bytes = matrix.nbytes
         coarse = (self.costs // self.unit).astype(float)
@@ -86,6 +90,8 @@ class Rounds:
         solution = highspy.HighsSolution()
         solution.col_value = values
         check(self.highs.setSolution(solution), "take the start")
+        # This heuristic only looks for a first tree, and spends long on it in a large model.
+        self.highs.setOptionValue("mip_heuristic_run_feasibility_jump", False)
 
     def _run(self, deadline: float | None) -> Any:
         if deadline is not None:

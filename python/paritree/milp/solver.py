@@ -84,9 +84,8 @@ class Solve:
                 child.send(formulation, threads, memory_limit)  # assembled during the search
                 if find_start is not None:
                     start = self._search(find_start)
-                if self.outcome.status == "running":
-                    child.send(self._offer(start), self._deadline_for_highs())
-                    self._listen(child)
+                child.send(self._prepare_start(start), self._deadline_for_highs())
+                self._listen(child)
             except KeyboardInterrupt:
                 self.outcome.status = "interrupted"
             child.stop()
@@ -110,8 +109,22 @@ class Solve:
         found = find_start(seconds)
         if found.status == "interrupted":
             self.outcome.status = "interrupted"
-            self._offer(found.nodes)
         return found.nodes
+
+    def _prepare_start(self, nodes: "_core.Nodes | None") -> FullTree | None:
+        if nodes is None:
+            return None
+        tree, units = self._offer(nodes)
+        if units is None:
+            self._say("The start breaks a constraint, so HiGHS starts without it.")
+            return None
+        objective = self.task.objective_value(units)
+        self._say(f"Starting HiGHS from a tree with the objective {objective:,}.")
+        return tree
+
+    def _say(self, line: str) -> None:
+        if self.log is not None:
+            self.log(line)
 
     def _constant_trees(self) -> Iterator["_core.Nodes"]:
         """The best one-leaf tree that selects everyone and the best that selects no one."""
@@ -122,16 +135,13 @@ class Solve:
             decisions = np.full(self.formulation.n_leaves, decision)
             yield to_nodes(self.formulation, FullTree(none.astype(bool), none, none, decisions))
 
-    def _offer(self, nodes: "_core.Nodes | None") -> FullTree | None:
-        """Keep a tree from outside if it is feasible, and give it in the program's form."""
-        if nodes is None:
-            return None
+    def _offer(self, nodes: "_core.Nodes") -> tuple[FullTree, int | None]:
+        """A tree from outside in the program's form, and its objective. It is kept if feasible."""
         tree = from_nodes(self.formulation, _core.polish(self.task.problem, nodes))
         objective = exact_objective(self.formulation, tree)
-        if objective is None:
-            return None
-        self._keep(tree, objective)
-        return tree
+        if objective is not None:
+            self._keep(tree, objective)
+        return tree, objective
 
     def _keep(self, tree: FullTree, objective: int) -> None:
         nodes = _core.polish(self.task.problem, to_nodes(self.formulation, tree))
@@ -146,8 +156,8 @@ class Solve:
             self._keep(*content)
         elif kind == "bound" and self.formulation.doubt is None:
             self.outcome.lower_bound = max(self.outcome.lower_bound, content[0])
-        elif kind == "log" and self.log is not None:
-            self.log(content[0].rstrip("\n"))
+        elif kind == "log":
+            self._say(content[0].rstrip("\n"))
 
     def _listen(self, child: Child) -> None:
         next_report = 0.0

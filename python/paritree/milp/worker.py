@@ -58,8 +58,7 @@ def main() -> None:
     inbox: queue.Queue[Any] = queue.Queue()
     threading.Thread(target=_read_messages, args=(inbox,), daemon=True).start()
     formulation, threads, memory_limit = inbox.get()
-    os.environ["NUMBA_NUM_THREADS"] = str(threads)
-    from paritree.milp.rounds import Rounds
+    from paritree.milp.rounds import Rounds  # slow to import, so after the reader has started
 
     try:
         rounds = Rounds(formulation, threads, send)

@@ -1,0 +1,171 @@
+import itertools
+
+import highspy
+import numpy as np
+import pytest
+
+from oracles.brute_force import BruteForce
+from oracles.cases import Case, random_case
+from paritree import FairTreeClassifier, InfeasibleError, milp
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
+COSTS = {"scan": 0.5, "blood": 0.2, "age": 0.1}
+
+
+@pytest.fixture
+def clinic():
+    """The label needs both tests, and age is a weak stand-in."""
+    scan, blood = np.array(list(itertools.product([0.0, 1.0, 2.0], [0.0, 1.0])) * 3).T
+    y = ((scan > 0) & (blood > 0)).astype(int)
+    age = np.where(np.arange(18) % 5 == 0, 1 - y, y).astype(float)
+    X = {"scan": scan, "blood": blood, "age": age}
+    return Case(X, y, np.arange(18) // 9, params={"max_depth": 2, "max_disparity": 0.25})
+
+
+def build(case, **more):
+    options = {"sensitive_features": case.groups, **case.params, **more}
+    return milp.build(case.X, case.y, case.weights, **options)
+
+
+def only(case, names):
+    return Case({name: case.X[name] for name in names}, case.y, case.groups, None, case.params)
+
+
+def best_among(case, allowed):
+    subsets = (names for size in range(4) for names in itertools.combinations(case.X, size))
+    return min(BruteForce(only(case, names)).optimum() for names in subsets if allowed(names))
+
+
+def names_used(tree):
+    return [tree.schema.names[column] for column in tree.used_columns]
+
+
+@pytest.mark.parametrize("formulation", ["tight", "printed"])
+@pytest.mark.parametrize("budget", [0, 0.1, 0.3, 0.7])
+def test_a_budget_on_the_cost_of_the_features(clinic, budget, formulation):
+    def affordable(names):
+        return sum(COSTS[name] for name in names) <= budget + 1e-9
+
+    program = build(clinic, formulation=formulation)
+    program.add_rows(program.uses(*COSTS), list(COSTS.values()), upper=budget)
+    tree, result = program.solve()
+    assert affordable(names_used(tree))
+    assert (result.status, result.errors) == ("optimal", best_among(clinic, affordable))
+
+
+def test_two_columns_that_may_not_both_appear(clinic, capsys):
+    program = build(clinic)
+    free, free_result = program.solve()
+    assert names_used(free) == ["scan", "blood"]
+
+    program.add_rows(program.uses("scan", "blood"), upper=1)
+    tree, result = program.solve(start=free, verbose=True)
+    assert "The start breaks a constraint" in capsys.readouterr().err
+    assert not {"scan", "blood"} <= set(names_used(tree))
+    assert result.errors == best_among(clinic, lambda names: not {"scan", "blood"} <= set(names))
+    assert result.status == "optimal"
+    assert result.errors > free_result.errors
+
+
+def test_a_start_may_be_fitted_on_some_of_the_columns(clinic, capsys):
+    start = only(clinic, ["age", "blood"]).fit(FairTreeClassifier)
+    build(clinic).solve(start=start, verbose=True)
+    log = capsys.readouterr().err
+    assert f"from a tree with the objective {start.result_.errors}." in log
+    first_node = next(line for line in log.splitlines() if " 0.00% " in line)
+    assert first_node.split("0.00%")[1].split()[1] == str(start.result_.errors)  # HiGHS's best
+
+
+def test_a_row_over_merged_rows_counts_each_of_them(clinic):
+    program = build(clinic, max_disparity=None)
+    program.add_rows(program.blocks["selected"][program.observation_of_row], lower=9)
+    tree, result = program.solve()
+    floor = Case(clinic.X, clinic.y, clinic.groups, None, {"max_depth": 2})
+    floor.params["selection_rate"] = (0.5, 1)
+    assert tree.predict(clinic.X).sum() >= 9
+    assert result.errors == BruteForce(floor).optimum()
+
+
+def test_a_matrix_of_columns_adds_a_row_for_each_line(clinic):
+    program = build(clinic)
+    scans = np.array(program.attribute_columns) == "scan"
+    program.add_rows(program.blocks["feature"][:, scans], upper=[1, 0, 0])
+    tree, result = program.solve()
+    assert result.errors == 0
+    assert [node.column for node in tree.nodes if not node.is_leaf] == [0, 1]
+
+
+def test_infeasible_rows_are_named(clinic):
+    program = build(clinic, selection_rate=(0.2, 0.8))
+    program.add_rows(program.blocks["split"], upper=0)
+    with pytest.raises(InfeasibleError, match="add_rows") as caught:
+        program.solve()
+    assert caught.value.constraints == ("max_disparity", "selection_rate", "add_rows")
+
+
+def optimum_in(path):
+    highs = highspy.Highs()
+    for option in {"output_flag": False, "threads": 1, "mip_rel_gap": 0.0}.items():
+        highs.setOptionValue(*option)
+    assert highs.readModel(str(path)) == highspy.HighsStatus.kOk
+    highs.run()
+    assert highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+    return highs.getObjectiveValue()
+
+
+@pytest.mark.parametrize("name", ["tree.mps", "tree.LP"])
+def test_a_written_file_has_the_same_optimum(clinic, tmp_path, name):
+    banned = build(clinic)
+    banned.add_rows(banned.uses("scan", "blood"), upper=1)
+    rules = ["max_disparity", "class_weight", "leaf_penalty", "min_samples_leaf"]
+    weighted = [random_case(seed, 1, rules, weighted=True) for seed in range(4)]
+    weighted[0].weights = weighted[0].weights * np.sqrt(np.arange(len(weighted[0].y)) + 1)
+    for program in (banned, build(clinic, formulation="printed"), *map(build, weighted)):
+        program.write(tmp_path / name)
+        assert optimum_in(tmp_path / name) == pytest.approx(program.solve()[1].objective)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert "uses_0" in (tmp_path / name).read_text()
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ([0.5], {"upper": 1}, "column numbers"),
+        ([], {"upper": 1}, "not empty"),
+        ([2**32], {"upper": 1}, "must lie from 0"),
+        ([-1], {"upper": 1}, "must lie from 0"),
+        ([0], {}, "without a bound"),
+        ([0], {"lower": 2, "upper": 1}, "No sum lies between"),
+        ([0], {"upper": np.nan}, "upper holds NaN"),
+        ([0], {"coefficients": np.nan, "upper": 1}, "coefficients holds NaN"),
+        ([0], {"coefficients": np.inf, "upper": 1}, "Rescale"),
+        ([0], {"coefficients": 1e-12, "upper": 1}, "Rescale"),
+        ([0, 1], {"coefficients": [1, 2, 3], "upper": 1}, "shape"),
+    ],
+)
+def test_a_bad_row_is_refused_and_not_kept(clinic, columns, options, message):
+    program = build(clinic)
+    before = repr(program)
+    with pytest.raises(ValueError, match=message):
+        program.add_rows(columns, **options)
+    assert repr(program) == before
+
+
+def test_other_mistakes_name_their_remedy(clinic, tmp_path):
+    program = build(clinic, max_depth=1)
+    with pytest.raises(ValueError, match="Did you mean 'blood'"):
+        program.uses("blod")
+    with pytest.raises(ValueError, match=r"\.mps or \.lp"):
+        program.write(tmp_path / "tree.mps.gz")
+    with pytest.raises(FileNotFoundError, match="absent"):
+        program.write(tmp_path / "absent" / "tree.mps")
+    with pytest.raises(ValueError, match="Did you mean 'printed'"):
+        build(clinic, formulation="print")
+    with pytest.raises(TypeError, match="Tree or a fitted model"):
+        program.solve(start=[1, 2])
+    deep = clinic.fit(FairTreeClassifier)
+    with pytest.raises(ValueError, match="depth 2, over max_depth=1"):
+        program.solve(start=deep)
+    with pytest.raises(ValueError, match="split on 'scan'"):
+        build(only(clinic, ["blood"])).solve(start=deep)

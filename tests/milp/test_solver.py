@@ -1,0 +1,204 @@
+"""HiGHS in its child process: the limits, and what is left when it stops or misleads."""
+
+import json
+import os
+import re
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+
+import numpy as np
+import pytest
+
+from paritree import FairTreeClassifier, FitInterrupted, LimitWarning, milp
+from paritree.estimators import fitting
+from paritree.estimators.settings import Settings
+from paritree.fairness.rules import Rules
+from paritree.fairness.task import read_task
+from paritree.milp import rounds, size, solver
+from paritree.milp.child import Child
+from paritree.milp.formulation import Formulation
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+draw = np.random.default_rng(0)
+X = draw.integers(0, 40, (400, 4)).astype(float)
+GROUPS = draw.integers(0, 2, 400)
+Y = (X[:, 0] + 10 * GROUPS + draw.normal(0, 10, 400) > 25).astype(int)
+HARD = {"max_depth": 2, "max_disparity": 0.02, "n_jobs": 1}  # HiGHS needs far over a minute
+
+
+@pytest.fixture(scope="module")
+def optimum():
+    return FairTreeClassifier(**HARD).fit(X, Y, sensitive_features=GROUPS).result_.errors
+
+
+@pytest.fixture
+def children(monkeypatch, tmp_path):
+    """The processes that a test starts. None may outlive it or leave a file."""
+    started = []
+
+    class Watched(Child):
+        def __init__(self):
+            super().__init__()
+            started.append(self._process)
+
+    monkeypatch.setattr(solver, "Child", Watched)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.chdir(tmp_path)
+    yield started
+    assert all(process.returncode is not None for process in started)
+    assert not list(tmp_path.iterdir())
+
+
+def fit(progress=None, **params):
+    settings = Settings(**{**HARD, "solver": "highs", **params})
+    return fitting.fit(X, Y, settings=settings, sensitive_features=GROUPS, progress=progress).result
+
+
+def once_highs_runs(action):
+    def progress(standing):
+        if standing.solver == "highs":
+            action()
+
+    return progress
+
+
+def test_the_estimator_proves_the_optimum_from_the_searchs_tree(children, capsys):
+    rows = slice(70)
+    params = {"max_depth": 1, "max_disparity": 0.1, "n_jobs": 2}
+    data = {"X": X[rows, :2], "y": Y[rows], "sensitive_features": GROUPS[rows]}
+    searched = FairTreeClassifier(**params).fit(**data)
+    solved = FairTreeClassifier(**params, solver="highs", verbose=True).fit(**data)
+    assert (solved.result_.status, solved.result_.solver) == ("optimal", "highs")
+    assert solved.tree_ == searched.tree_
+    assert re.search("Assessing feasibility .*: feasible", capsys.readouterr().err)
+    assert len(children) == 1
+
+
+def test_the_command_line_solves_cold(tmp_path):
+    path = tmp_path / "loans.csv"
+    path.write_text(
+        "income,paid\n" + "".join(f"{i % 9},{int(i % 9 > 3 or i == 0)}\n" for i in range(30))
+    )
+    command = [sys.executable, "-m", "paritree", "fit", str(path), "--target", "paid", "--json"]
+    command += ["--depth", "1", "--solver", "highs", "--no-warm-start-mip", "--verbose"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    result = json.loads(run.stdout)
+    assert (result["status"], result["errors"], result["lower_bound"]) == ("optimal", 1, 1)
+    assert "Running HiGHS" in run.stderr
+    assert "Starting HiGHS from a tree" not in run.stderr
+
+
+@posix
+def test_the_time_limit_holds_when_highs_never_answers(children, optimum):
+    freeze = once_highs_runs(lambda: children[0].send_signal(signal.SIGSTOP))
+    with pytest.warns(LimitWarning, match="time limit"):
+        result = fit(freeze, time_limit=3)
+    # The search proved this tree optimal, but the bound is HiGHS's own.
+    assert (result.status, result.errors, result.lower_bound) == ("time_limit", optimum, 0)
+
+
+def test_the_start_gets_a_quarter_of_the_time_limit(children):
+    asked = []
+
+    def find_start(seconds):
+        asked.append(seconds)
+        raise KeyboardInterrupt
+
+    task = read_task(X, Y, rules=Rules())
+    assert (
+        solver.solve_highs(task, 2, find_start=find_start, time_limit=400).status == "interrupted"
+    )
+    assert 90 < asked[0] <= 100
+
+
+def test_ctrl_c_keeps_the_best_tree_that_highs_has_reported(children):
+    constant = min(np.bincount(Y))
+    timer = threading.Timer(0.02, signal.raise_signal, [signal.SIGINT])  # while the fit waits
+
+    def progress(standing):
+        if standing.objective < constant and timer.ident is None:
+            timer.start()
+
+    with pytest.raises(FitInterrupted) as caught:
+        fit(progress, max_depth=1, max_disparity=None, warm_start_mip=False, time_limit=None)
+    result = caught.value.model.result
+    assert result.status == "interrupted"
+    assert result.errors < constant
+
+
+def test_a_killed_child_leaves_the_best_tree(children, optimum):
+    with pytest.warns(LimitWarning, match="HiGHS's process"):
+        result = fit(once_highs_runs(lambda: children[0].kill()))
+    assert (result.status, result.errors) == ("interrupted", optimum)
+
+
+@posix
+def test_the_child_ends_when_its_parent_is_killed():
+    script = """
+import numpy as np, os, signal, sys
+from paritree.fairness.rules import Rules
+from paritree.fairness.task import read_task
+from paritree.milp import child, solver
+
+popen = child.subprocess.Popen
+child.subprocess.Popen = lambda *args, **options: popen(*args, **options, pass_fds=[os.dup(1)])
+X = np.random.default_rng(0).random((500, 5))
+task = read_task(X[:, 1:], X[:, 0] > 0.5, rules=Rules())
+solver.solve_highs(task, 3, log=lambda line: "Solving" in line and os.kill(os.getpid(), 9))
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        assert parent.wait() == -signal.SIGKILL
+        # The child holds this pipe open for as long as it lives.
+        assert select.select([parent.stdout], [], [], 30)[0]
+        assert parent.stdout.read() == b""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the child's memory is read from /proc")
+def test_highs_is_stopped_when_it_grows_past_the_memory_limit(children, monkeypatch):
+    monkeypatch.setattr(size.Size, "memory", 0)  # as if the estimate had been too low
+    with pytest.warns(LimitWarning, match="memory limit"):
+        assert fit(memory_limit=1, warm_start_mip=False).status == "memory_limit"
+
+
+def test_a_program_that_is_too_large_is_refused_before_anything_starts(children):
+    with pytest.raises(ValueError, match=r"[\d,]+ nonzeros.*limit of 5 MB.*Use the search"):
+        fit(max_depth=5, memory_limit=5)
+    with pytest.raises(ValueError, match=r"at most 2,147,483,647 nonzeros.*Use the search"):
+        milp.build(X, Y, max_depth=20, memory_limit=10**12)
+    assert not children
+
+
+@pytest.mark.usefixtures("in_process")
+@pytest.mark.parametrize(
+    ("bound", "verdict"), [(0, "infeasible"), (400, "finished"), (0, "finished")]
+)
+def test_an_answer_that_a_known_tree_contradicts_is_no_proof(monkeypatch, optimum, bound, verdict):
+    def mislead(self, *_):
+        self.send("bound", bound)
+        return verdict
+
+    monkeypatch.setattr(rounds.Rounds, "solve", mislead)
+    with pytest.warns(LimitWarning, match="without a proof"):
+        result = fit()
+    assert (result.status, result.errors, result.lower_bound) == ("unproved", optimum, 0)
+
+
+@pytest.mark.parametrize(("n_values", "trusted"), [(100_000, True), (100_002, False)])
+def test_a_bound_is_not_trusted_past_what_highs_can_resolve(n_values, trusted):
+    x = np.arange(n_values)
+    task = read_task({"x": x}, x % 2, rules=Rules())
+    assert (Formulation(task, 1).doubt is None) == trusted
+
+
+def test_building_loads_neither_numba_nor_highs():
+    script = (
+        "import sys, paritree; paritree.milp.build([[0], [1]], [0, 1]);"
+        "assert not {'numba', 'highspy', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
