@@ -98,6 +98,11 @@ def _split_into_columns(table: Any, what: str) -> tuple[list[Any] | None, Sequen
     if _is_instance(table, "pyarrow", "Table", "RecordBatch"):
         check_width(table.num_columns)
         return table.schema.names, table.columns, table.num_rows
+    if hasattr(table, "nnz"):
+        raise TypeError(
+            f"{what} is a sparse matrix, which is not supported. Pass {what}.toarray(), or better "
+            "the columns as they were before one-hot encoding."
+        )
     if isinstance(table, list | tuple) and table and all(isinstance(r, Mapping) for r in table):
         keys = dict.fromkeys(key for row in table for key in row)
         table = {key: [row.get(key) for row in table] for key in keys}
@@ -127,11 +132,6 @@ def _common_length(columns: Mapping[Any, Any], what: str) -> int:
 
 
 def _to_matrix(table: Any, what: str) -> NDArray[Any]:
-    if hasattr(table, "nnz"):
-        raise TypeError(
-            f"{what} is a sparse matrix, which is not supported. Pass {what}.toarray(), or better "
-            "the columns as they were before one-hot encoding."
-        )
     matrix = _to_array(table)
     if matrix.ndim == 0:
         raise TypeError(

@@ -195,6 +195,10 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        # No accuracy is promised: a bound can force a constant tree. And under extreme class
+        # weights the optimum still gives the light class each region that is free of the heavy
+        # one, where scikit-learn's check expects the heavy class nearly everywhere.
+        tags.classifier_tags.poor_score = True
         return tags
 
     def __sklearn_clone__(self) -> Self:

@@ -127,11 +127,11 @@ def _no_tree_found(task: Task, status: str, lost: str | None) -> NoTreeFoundErro
     limited = status in ("time_limit", "memory_limit")
     cause = f"The {status.replace('_', ' ')} came" if limited else "The solver stopped"
     constraints = _describe(task, task.rules.constraints())
-    return NoTreeFoundError(
-        (f"{lost} " if lost else "")
-        + f"{cause} before any tree{constraints and ' that meets '}{constraints} was found. One may "
+    message = (
+        f"{cause} before any tree{constraints and ' that meets '}{constraints} was found. One may "
         f"still exist: {f'raise {status}' if limited else 'try again'}, or loosen the constraints."
     )
+    return NoTreeFoundError(f"{lost} {message}" if lost else message)
 
 
 def _describe(task: Task, constraints: Mapping[str, Any]) -> str:

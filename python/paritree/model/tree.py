@@ -16,6 +16,8 @@ from paritree.model.text import format_tree
 if TYPE_CHECKING:
     from paritree._core import Nodes
 
+_BLOCK_CELLS = 2**17  # a block of a matrix stays in the cache from its check to its routing
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
@@ -48,13 +50,8 @@ class Tree:
 
     def apply(self, X: Any) -> NDArray[np.int32]:
         """Each row's leaf, as a position in `nodes`."""
-        from paritree import _core
-
-        if self._takes_as_it_is(X):
-            if np.isinf(X).any():
-                for name, values in zip(self.schema.names, X.T, strict=True):
-                    refuse_infinite(values, name)
-            return _core.apply_matrix(self._plain_nodes, X)
+        if self._is_plain_matrix(X):
+            return self._apply_matrix(X)
         return self._apply_encoded(encode_like(self.schema, X, self.used_columns))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -171,14 +168,27 @@ class Tree:
     def _splits_numbers_only(self) -> bool:
         return all(self.schema.columns[column].kind == "number" for column in self.used_columns)
 
-    def _takes_as_it_is(self, X: Any) -> bool:
+    def _is_plain_matrix(self, X: Any) -> bool:
         return (
             type(X) is np.ndarray
             and X.shape[1:] == (len(self.schema.columns),)
-            and X.dtype in (np.float32, np.float64)
-            and X.flags.aligned
+            and X.dtype.kind in "biuf"
             and self._splits_numbers_only
         )
+
+    def _apply_matrix(self, X: NDArray[Any]) -> NDArray[np.int32]:
+        from paritree import _core
+
+        ready = X.dtype in (np.float32, np.float64) and X.flags.aligned
+        leaves = np.empty(len(X), dtype=np.int32)
+        step = max(1024, _BLOCK_CELLS // X.shape[1])
+        for start in range(0, len(X), step):
+            block = X[start : start + step] if ready else X[start : start + step].astype(np.float64)
+            if X.dtype.kind == "f" and np.isinf(block).any():
+                for name, values in zip(self.schema.names, X.T, strict=True):
+                    refuse_infinite(values, name)
+            leaves[start : start + step] = _core.apply_matrix(self._plain_nodes, block)
+        return leaves
 
     def _apply_encoded(self, encoded: Encoded) -> NDArray[np.int32]:
         from paritree import _core

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paritree.data.coded import is_number
+from paritree.data.coded import is_missing, is_number
 
 # A value that JSON lacks is saved as {tag: text}. A datetime is a date too, so it comes first.
 _TAGGED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
@@ -43,7 +43,9 @@ def label_from_json(saved: Any) -> Any:
     if isinstance(saved, dict) and len(saved) == 1:
         ((tag, text),) = saved.items()
         if tag in _TAGGED and isinstance(text, str):
-            return _TAGGED[tag][2](text)
+            label = _TAGGED[tag][2](text)
+            if not is_missing(label):
+                return label
     raise ValueError(f"{saved!r:.60} is not a label")
 
 
