@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "c_api/boundary.hpp"
+#include "stream/learner.hpp"
+
+using namespace paritree::c_api;
+namespace engine = paritree::stream;
+
+struct paritree_stream {
+  engine::Learner learner;
+};
+
+namespace {
+
+paritree_stream_options default_options() noexcept {
+  const engine::Options defaults;
+  return {sizeof(paritree_stream_options),
+          static_cast<std::int32_t>(defaults.criterion),
+          static_cast<std::int32_t>(defaults.leaf),
+          static_cast<std::int32_t>(defaults.control),
+          defaults.drift,
+          defaults.max_disparity.value_or(PARITREE_NONE),
+          defaults.memory_limit,
+          defaults.horizon,
+          defaults.grace_period,
+          defaults.delta,
+          defaults.tie_threshold};
+}
+
+engine::Options read_options(const paritree_stream_options& given) {
+  engine::Options options;
+  options.criterion = choice(given.criterion, engine::Criterion::kKamiran, "criterion");
+  options.leaf = choice(given.leaf, engine::LeafModel::kLogistic, "leaf");
+  options.control = choice(given.control, engine::ControlBy::kGroup, "control");
+  options.drift = given.drift != 0;
+  options.max_disparity = unless_none(given.max_disparity);
+  options.memory_limit = given.memory_limit;
+  options.horizon = given.horizon;
+  options.grace_period = given.grace_period;
+  options.delta = given.delta;
+  options.tie_threshold = given.tie_threshold;
+  return options;
+}
+
+// Empty for NULL.
+std::vector<std::uint8_t> narrow(const std::int32_t* values, std::size_t count, const char* error) {
+  if (!values) return {};
+  require(std::all_of(values, values + count, [](auto v) { return v == 0 || v == 1; }), error);
+  std::vector<std::uint8_t> bits(count);
+  std::transform(values, values + count, bits.begin(), [](auto v) { return v != 0; });
+  return bits;
+}
+
+// Gives `use` the batch in the engine's form, and widens the decisions that it makes.
+template <class Use>
+void with_rows(const paritree_data* data, bool labelled, std::int32_t* decisions,
+               double* probabilities, Use use) {
+  std::vector<engine::Column> columns;
+  for (const paritree_column& column : columns_of(data)) {
+    require(!column.numbers || !column.codes, "A column cannot have both numbers and codes.");
+    columns.push_back({column.numbers, column.codes});
+  }
+  require(!data->weights, "A stream takes no weights. Leave them NULL.");
+  const std::size_t count = data->n_rows;
+  const auto groups = narrow(data->groups, count, "A stream's groups must be 0 or 1.");
+  const auto labels =
+      narrow(labelled ? data->labels : nullptr, count, "A stream's labels must be 0 or 1.");
+  std::vector<std::uint8_t> decided(decisions ? count : 0);
+  const auto unless_empty = [](auto& values) { return values.empty() ? nullptr : values.data(); };
+  use(engine::Rows{count, columns, unless_empty(groups), unless_empty(labels)},
+      engine::Answers{unless_empty(decided), probabilities});
+  std::copy(decided.begin(), decided.end(), decisions);
+}
+
+}  // namespace
+
+paritree_code paritree_stream_options_init(paritree_stream_options* options, size_t size) {
+  return write_defaults(options, size, default_options());
+}
+
+paritree_code paritree_stream_create(const paritree_stream_options* options,
+                                     paritree_stream** stream) {
+  return guarded([&] {
+    required(stream, "stream") = nullptr;
+    const auto chosen = options ? read_options(sized(options, "options")) : engine::Options{};
+    *stream = new paritree_stream{engine::Learner(chosen)};
+  });
+}
+
+paritree_code paritree_stream_learn(paritree_stream* stream, const paritree_data* data,
+                                    int32_t* decisions) {
+  return guarded([&] {
+    engine::Learner& learner = required(stream, "stream").learner;
+    with_rows(data, true, decisions, nullptr,
+              [&](const auto& rows, const auto& answers) { learner.learn(rows, answers); });
+  });
+}
+
+paritree_code paritree_stream_predict(const paritree_stream* stream, const paritree_data* data,
+                                      int32_t* decisions, double* probabilities) {
+  return guarded([&] {
+    const engine::Learner& learner = required(stream, "stream").learner;
+    with_rows(data, false, decisions, probabilities,
+              [&](const auto& rows, const auto& answers) { learner.predict(rows, answers); });
+  });
+}
+
+paritree_code paritree_stream_summarize(const paritree_stream* stream,
+                                        paritree_stream_summary* summary) {
+  return guarded([&] {
+    const engine::Summary found = required(stream, "stream").learner.summary();
+    sized(summary, "summary").rows = found.rows;
+    summary->nodes = found.nodes;
+    summary->leaves = found.leaves;
+    summary->bytes = found.bytes;
+    static_assert(sizeof summary->outcomes == sizeof found.outcomes);
+    std::memcpy(summary->outcomes, found.outcomes.data(), sizeof summary->outcomes);
+    summary->disparity = std::abs(found.gap);
+  });
+}
+
+paritree_code paritree_stream_save(const paritree_stream* stream, void* buffer, size_t capacity,
+                                   size_t* size) {
+  return guarded([&] {
+    const std::vector<std::uint8_t> snapshot = required(stream, "stream").learner.save();
+    required(size, "size") = snapshot.size();
+    if (!buffer) return;
+    require(capacity >= snapshot.size(), "The buffer is too small: *size holds the bytes needed.");
+    std::memcpy(buffer, snapshot.data(), snapshot.size());
+  });
+}
+
+paritree_code paritree_stream_restore(const void* buffer, size_t size, paritree_stream** stream) {
+  return guarded([&] {
+    required(stream, "stream") = nullptr;
+    require(size <= PTRDIFF_MAX, "size is larger than any buffer.");
+    const auto& first = required(static_cast<const std::uint8_t*>(buffer), "buffer");
+    *stream = new paritree_stream{engine::Learner::restore({&first, size})};
+  });
+}
+
+void paritree_stream_free(paritree_stream* stream) { delete stream; }

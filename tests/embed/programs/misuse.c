@@ -1,0 +1,182 @@
+/* Null pointers, wrong sizes and values out of range must each get a code and a message. */
+#include "common.h"
+
+#define REFUSED(call, word) \
+  CHECK((call) == PARITREE_INVALID_ARGUMENT && strstr(paritree_last_error(), word))
+
+static double numbers[4];
+static int32_t codes[4], labels[4], groups[4], decisions[4];
+static paritree_column columns[2];
+static paritree_data data;
+static paritree_fit_options options;
+
+static void reset(void) {
+  for (int row = 0; row < 4; ++row) {
+    numbers[row] = row;
+    codes[row] = groups[row] = row % 2;
+    labels[row] = row / 2;
+  }
+  columns[0] = (paritree_column){numbers, NULL};
+  columns[1] = (paritree_column){NULL, codes};
+  data = (paritree_data){sizeof data, 4, 2, columns, labels, groups, NULL};
+  OK(paritree_fit_options_init(&options, sizeof options));
+}
+
+static paritree_code fit(void) {
+  paritree_tree* tree = (paritree_tree*)&data;
+  const paritree_code code = paritree_fit(&data, &options, &tree, NULL);
+  CHECK((tree != NULL) == (code == PARITREE_OK));
+  paritree_tree_free(tree);
+  return code;
+}
+
+#define FIT_REFUSES(change, word) \
+  reset();                        \
+  change;                         \
+  REFUSED(fit(), word)
+
+static void misuse_fit(void) {
+  static const double negative[4] = {1, -1, 1, 1};
+  static const int32_t no_such_class = 2;
+  paritree_tree* tree = NULL;
+  paritree_result unsized = {0};
+  reset();
+  OK(fit());
+  REFUSED(paritree_fit(NULL, NULL, &tree, NULL), "data");
+  REFUSED(paritree_fit(&data, NULL, NULL, NULL), "tree");
+  REFUSED(paritree_fit(&data, NULL, &tree, &unsized), "struct_size of result");
+  REFUSED(paritree_fit_options_init(NULL, sizeof options), "options");
+  REFUSED(paritree_fit_options_init(&options, sizeof options - 8), "struct_size");
+  FIT_REFUSES(options.struct_size = 0, "struct_size of options");
+  FIT_REFUSES(options.struct_size += 8, "struct_size of options");
+  FIT_REFUSES(data.struct_size = 8, "struct_size of data");
+  FIT_REFUSES(data.n_rows = 0, "no rows");
+  FIT_REFUSES(data.n_rows = (size_t)-1, "n_rows");
+  FIT_REFUSES(data.n_columns = 0, "no columns");
+  FIT_REFUSES(data.n_columns = (size_t)-1, "n_columns");
+  FIT_REFUSES(data.columns = NULL, "columns");
+  FIT_REFUSES(data.labels = NULL, "labels");
+  FIT_REFUSES(data.weights = negative, "eight");
+  FIT_REFUSES(columns[0].numbers = NULL, "numbers or codes");
+  FIT_REFUSES(columns[0].codes = codes, "numbers or codes");
+  FIT_REFUSES(numbers[1] = HUGE_VAL, "infinite");
+  FIT_REFUSES(codes[1] = -1, "negative");
+  FIT_REFUSES(labels[1] = 2, "label");
+  FIT_REFUSES(labels[1] = -1, "label");
+  FIT_REFUSES(groups[1] = 2, "group");
+  FIT_REFUSES((data.groups = NULL, options.max_disparity = 0.1), "two groups");
+  FIT_REFUSES(options.n_classes = -1, "n_classes");
+  FIT_REFUSES(options.n_groups = 100000, "groups");
+  FIT_REFUSES(options.max_depth = -1, "depth");
+  FIT_REFUSES(options.max_depth = 1000, "depth");
+  FIT_REFUSES(options.fairness = 4, "fairness");
+  FIT_REFUSES(options.max_disparity = NAN, "max_disparity");
+  FIT_REFUSES(options.min_ratio = 80, "min_ratio");
+  FIT_REFUSES(options.max_selection_rate = -1, "selection_rate");
+  FIT_REFUSES(options.n_pos_labels = 1, "pos_labels");
+  FIT_REFUSES((options.pos_labels = &no_such_class, options.n_pos_labels = 1), "positive class");
+  FIT_REFUSES(options.class_weights = negative, "weights");
+  FIT_REFUSES(options.leaf_penalty = -1, "leaf_penalty");
+  FIT_REFUSES(options.min_samples_leaf = 0, "min_samples_leaf");
+  FIT_REFUSES(options.n_threads = 0, "n_threads");
+  FIT_REFUSES(options.time_limit = NAN, "time_limit");
+  FIT_REFUSES(options.memory_limit = -1, "memory_limit");
+
+  reset();
+  options.min_selection_rate = options.max_selection_rate = 0.3;
+  CHECK(fit() == PARITREE_INFEASIBLE);
+  reset();
+  codes[1] = INT32_MAX;
+  OK(fit());
+}
+
+static void misuse_tree(void) {
+  paritree_tree* tree = NULL;
+  const paritree_node* found = NULL;
+  size_t count = 0;
+  paritree_node nodes[3] = {
+      {1.5, 0, -1, 0, 1, 2, -1}, {0, -1, -1, 0, -1, -1, 0}, {0, -1, -1, 0, -1, -1, 1}};
+  reset();
+  OK(paritree_tree_create(nodes, 3, 2, &tree));
+  OK(paritree_predict(tree, &data, decisions));
+  CHECK(!memcmp(decisions, labels, sizeof labels));
+  REFUSED(paritree_predict(NULL, &data, decisions), "tree");
+  REFUSED(paritree_predict(tree, NULL, decisions), "data");
+  REFUSED(paritree_predict(tree, &data, NULL), "decisions");
+  REFUSED(paritree_predict_matrix(tree, NULL, 2, 2, decisions), "matrix");
+  REFUSED(paritree_predict_matrix(tree, numbers, 4, 1, decisions), "1 columns");
+  REFUSED(paritree_tree_nodes(NULL, &found, &count), "tree");
+  REFUSED(paritree_tree_nodes(tree, &found, NULL), "n_nodes");
+  columns[0] = columns[1];
+  REFUSED(paritree_predict(tree, &data, decisions), "must hold numbers");
+  data.n_columns = 1;
+  REFUSED(paritree_predict(tree, &data, decisions), "1 columns");
+  paritree_tree_free(tree);
+
+  REFUSED(paritree_tree_create(NULL, 3, 2, &tree), "nodes");
+  REFUSED(paritree_tree_create(nodes, 0, 2, &tree), "no nodes");
+  REFUSED(paritree_tree_create(nodes, 2, 2, &tree), "form a tree");
+  REFUSED(paritree_tree_create(nodes, 3, 0, &tree), "column");
+  nodes[1].decision = -1;
+  REFUSED(paritree_tree_create(nodes, 3, 2, &tree), "decision");
+  nodes[0].left = 0;
+  REFUSED(paritree_tree_create(nodes, 3, 2, &tree), "form a tree");
+  CHECK(tree == NULL);
+}
+
+#define LEARN_REFUSES(change, word) \
+  reset();                          \
+  change;                           \
+  REFUSED(paritree_stream_learn(stream, &data, decisions), word)
+
+static void misuse_stream(void) {
+  static unsigned char before[1 << 16], after[1 << 16];
+  paritree_stream *stream = NULL, *other = NULL;
+  paritree_stream_options settings;
+  paritree_stream_summary unsized = {0};
+  size_t size = 0, size_after = 0;
+  OK(paritree_stream_options_init(&settings, sizeof settings));
+  REFUSED(paritree_stream_create(&settings, NULL), "stream");
+  settings.leaf = 259;
+  REFUSED(paritree_stream_create(&settings, &stream), "leaf");
+  settings.leaf = PARITREE_LEAF_MAJORITY;
+  settings.max_disparity = 2;
+  REFUSED(paritree_stream_create(&settings, &stream), "max_disparity");
+  settings.struct_size = 1;
+  REFUSED(paritree_stream_create(&settings, &stream), "struct_size");
+
+  reset();
+  OK(paritree_stream_create(NULL, &stream));
+  OK(paritree_stream_learn(stream, &data, NULL));
+  OK(paritree_stream_save(stream, before, sizeof before, &size));
+  REFUSED(paritree_stream_learn(NULL, &data, NULL), "stream");
+  REFUSED(paritree_stream_predict(stream, NULL, decisions, NULL), "data");
+  REFUSED(paritree_stream_summarize(stream, &unsized), "struct_size");
+  LEARN_REFUSES(labels[3] = 256, "labels");
+  LEARN_REFUSES(groups[3] = 2, "groups");
+  LEARN_REFUSES(codes[3] = -2, "row 3");
+  LEARN_REFUSES(numbers[3] = HUGE_VAL, "row 3");
+  LEARN_REFUSES(data.labels = NULL, "label");
+  LEARN_REFUSES(data.weights = numbers, "weights");
+  LEARN_REFUSES(data.n_columns = 1, "columns");
+  OK(paritree_stream_save(stream, after, sizeof after, &size_after));
+  CHECK(size == size_after && !memcmp(before, after, size));
+
+  REFUSED(paritree_stream_save(stream, after, size - 1, &size_after), "too small");
+  REFUSED(paritree_stream_save(stream, after, size, NULL), "size");
+  REFUSED(paritree_stream_restore(NULL, size, &other), "buffer");
+  CHECK(paritree_stream_restore(before, size - 1, &other) == PARITREE_INVALID_ARGUMENT);
+  before[size / 2] ^= 1;
+  CHECK(paritree_stream_restore(before, size, &other) == PARITREE_INVALID_ARGUMENT && !other);
+  paritree_stream_free(stream);
+  paritree_stream_free(NULL);
+}
+
+int main(void) {
+  CHECK(paritree_last_error()[0] == '\0');
+  misuse_fit();
+  misuse_tree();
+  misuse_stream();
+  printf("{\"version\": \"%s\"}\n", paritree_version());
+  return 0;
+}

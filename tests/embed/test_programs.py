@@ -1,0 +1,145 @@
+"""C and C++ programs, built outside the checkout against an installed paritree.
+
+With PARITREE_PREFIX set, CMake builds them against the package there. Otherwise the compiler is
+given the header and the library of the Python package.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import paritree
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses a Unix compiler's flags")
+
+PROGRAMS = Path(__file__).parent / "programs"
+CATEGORICAL = ["job", "region"]
+
+
+def call(*command, stdin=b""):
+    done = subprocess.run(command, input=stdin, capture_output=True, timeout=300)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = shutil.copytree(PROGRAMS, tmp_path_factory.mktemp("embed") / "programs")
+    if prefix := os.environ.get("PARITREE_PREFIX"):
+        call("cmake", "-S", folder, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+        call("cmake", "--build", folder)
+        return folder
+    library = Path(paritree.get_library())
+    flags = [f"-I{paritree.get_include()}", library, f"-Wl,-rpath,{library.parent}", "-pthread"]
+    for source in [*folder.glob("*.c"), *folder.glob("*.cpp")]:
+        compiler = ("cc", "-std=c99") if source.suffix == ".c" else ("c++", "-std=c++17")
+        call(*compiler, "-pedantic-errors", source, *flags, "-o", source.with_suffix(""))
+    return folder
+
+
+class Rows:
+    def __init__(self, count, n_classes=2, n_groups=2):
+        rng = np.random.default_rng(count)
+        self.groups = rng.integers(n_groups, size=count, dtype=np.int32)
+        self.X = {
+            "income": rng.normal(self.groups, size=count).round(2),
+            "age": rng.integers(18, 70, count).astype(float),
+            "debt": np.where(rng.random(count) < 0.2, np.nan, rng.random(count).round(1)),
+            "job": rng.integers(4, size=count, dtype=np.int32),
+            "region": rng.integers(3, size=count, dtype=np.int32),
+        }
+        score = self.X["income"] + np.isnan(self.X["debt"]) + 2 * (self.X["job"] == 1)
+        ranks = (score + rng.normal(size=count)).argsort().argsort()
+        self.y = (ranks * n_classes // count).astype(np.int32)
+        self.weights = rng.integers(0, 8, count) / 4
+
+    def run(self, program, *arguments):
+        arrays = [np.int64(len(self.y)), *self.X.values(), self.y, self.groups, self.weights]
+        stdin = b"".join(array.tobytes() for array in arrays)
+        return json.loads(call(program, *map(str, arguments), stdin=stdin))
+
+    def fit(self, weighted=False, **params):
+        model = paritree.FairTreeClassifier(categorical_features=CATEGORICAL, **params)
+        weights = self.weights if weighted else None
+        return model.fit(self.X, self.y, weights, sensitive_features=self.groups)
+
+
+def assert_same_tree(printed, model, rows):
+    assert model.tree_.depth > 0
+    for found, node in zip(printed["nodes"], model.tree_.nodes, strict=True):
+        column, threshold, category, missing_left, *rest = found
+        assert [column, *rest] == [node.column, node.left, node.right, node.decision]
+        if node.threshold is not None:
+            assert (float(threshold), missing_left) == (node.threshold, node.missing_left)
+        assert category == (-1 if node.category is None else node.category)
+    assert printed["decisions"] == model.predict(rows.X).tolist()
+
+
+@pytest.mark.parametrize(
+    ("in_both", "in_python", "in_c"),
+    [
+        ({}, {}, {}),
+        ({"max_depth": 3, "max_disparity": 0.05}, {}, {}),
+        ({"max_disparity": 1 / 15, "weighted": 1}, {}, {}),
+        ({"min_ratio": 0.8, "min_samples_leaf": 20}, {}, {"n_groups": 3}),
+        ({"max_disparity": 0.1}, {"fairness": "equalized_odds"}, {"fairness": 3}),
+        ({"max_disparity": 0.1}, {"fairness": "equal_opportunity"}, {"fairness": 1}),
+        ({"min_ratio": 0.9}, {"fairness": "predictive_equality"}, {"fairness": 2}),
+        (
+            {"leaf_penalty": 0.01},
+            {"selection_rate": (0.2, 0.3), "class_weight": {0: 1.5}},
+            {"min_selection_rate": 0.2, "max_selection_rate": 0.3, "first_class_weight": 1.5},
+        ),
+        ({"max_disparity": 0.02}, {"pos_label": 0}, {"n_classes": 3, "first_class_is_positive": 1}),
+    ],
+)
+def test_a_c_program_gets_the_tree_and_the_figures_that_python_gets(
+    built, in_both, in_python, in_c
+):
+    rows = Rows(150, in_c.get("n_classes", 2), in_c.get("n_groups", 2))
+    in_both = {"max_depth": 2, **in_both}
+    model = rows.fit(**in_both, **in_python)
+    printed = rows.run(built / "fit", *(word for pair in (in_both | in_c).items() for word in pair))
+    assert_same_tree(printed, model, rows)
+    for name in printed.keys() - {"nodes", "decisions"}:
+        expected = getattr(model.result_, name)
+        expected = np.nan if expected is None else expected
+        assert float(printed[name]) == pytest.approx(expected, nan_ok=True), name
+
+
+def test_a_cpp_program_with_threads_and_callbacks_gets_the_tree_that_python_gets(built):
+    rows = Rows(2000)
+    assert_same_tree(rows.run(built / "host"), rows.fit(max_depth=2, max_disparity=0.05), rows)
+
+
+def test_a_stream_restored_halfway_in_c_decides_as_an_unbroken_one_in_python(built):
+    rows = Rows(8000)
+    printed = rows.run(built / "stream")
+    X = rows.X | {name: rows.X[name].astype(str) for name in CATEGORICAL}
+    stream = paritree.FairHoeffdingTreeClassifier(
+        criterion="info_gain", leaf="logistic", max_disparity=0.05, control="group"
+    )
+    run = paritree.prequential(stream, X, rows.y, sensitive_features=rows.groups)
+    assert int(printed["nodes"]) == run.nodes > 1
+    assert float(printed["disparity"]) == pytest.approx(run.disparity)
+    assert float(printed["last_probability"]) == pytest.approx(stream.predict_proba(X)[-1, 1])
+    assert printed["decisions"] == stream.predict(X, sensitive_features=rows.groups).tolist()
+
+
+def test_every_misuse_gets_an_error_code(built):
+    assert json.loads(call(built / "misuse")) == {"version": paritree.__version__}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads an ELF library")
+def test_the_library_exports_what_the_header_declares_and_nothing_else():
+    header = Path(paritree.get_include(), "paritree", "paritree.h").read_text()
+    declared = set(re.findall(r"^PARITREE_API .*?(\w+)\(", header, re.MULTILINE))
+    symbols = call("nm", "--dynamic", "--defined-only", paritree.get_library()).decode()
+    assert {line.split()[-1] for line in symbols.splitlines()} == declared
