@@ -1,6 +1,16 @@
-"""Seeded synthetic tables: columns by name, 0/1 labels, and two groups with unequal base rates."""
+"""Tables as (columns by name, labels, groups). The synthetic ones are seeded."""
 
 import numpy as np
+
+import paritree
+
+# CI runs each suite on the table called "small".
+TABLES = {
+    "small": lambda: numeric_table(5000, 8),
+    "numbers": lambda: numeric_table(300_000, 16),
+    "categories": lambda: categorical_table(100_000, 16),
+    "adult": lambda: paritree.load_adult(),
+}
 
 
 def numeric_table(rows, columns, *, seed=0):

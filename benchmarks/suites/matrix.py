@@ -1,0 +1,25 @@
+"""Assembling the integer program's matrix."""
+
+from paritree.fairness.rules import Rules
+from paritree.fairness.task import read_task
+from paritree.milp.assembly import assemble
+from paritree.milp.formulation import Formulation
+
+from .tables import TABLES
+
+
+class Assembly:
+    params = (["small", "adult"],)
+    param_names = ("table",)
+    timeout = 300
+
+    def setup(self, name):
+        X, y, groups = TABLES[name]()
+        self.task = read_task(X, y, rules=Rules(max_disparity=0.05), sensitive_features=groups)
+        assemble(Formulation(self.task, 1))  # loads the compiled kernels
+
+    def time_assemble(self, _):
+        assemble(Formulation(self.task, 3))
+
+    def peakmem_assemble(self, name):
+        self.time_assemble(name)
