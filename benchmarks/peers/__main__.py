@@ -8,6 +8,7 @@ import time
 from importlib import metadata
 from pathlib import Path
 
+import paritree
 from benchmarks import datasets
 from benchmarks.peers import sections
 from benchmarks.peers.scores import Scores
@@ -19,7 +20,7 @@ SECTIONS = {
         *(sections.deep, sections.scale, sections.predict, sections.streams, sections.proofs),
     )
 }
-PACKAGES = ("paritree", "pycontree", "pytrees-rs", "pystreed", "scikit-learn", "river")
+PACKAGES = ("pycontree", "pytrees-rs", "pystreed", "scikit-learn", "river")
 
 
 def main():
@@ -46,7 +47,8 @@ def main():
 
     start = time.perf_counter()
     print(f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}.")
-    print(f"{versions}. Wall seconds; '>' marks a fit that was stopped without a proof.")
+    print(f"paritree {paritree.__version__}, {versions}.")
+    print("Wall seconds; '>' marks a fit that was stopped without a proof.")
     runner, scores = sections.Runner(args.problems, args.cap), Scores()
     for name in args.sections or [name for name in SECTIONS if name != "proofs"]:
         SECTIONS[name](runner, scores)
