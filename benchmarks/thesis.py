@@ -11,7 +11,7 @@ import sys
 import warnings
 
 from benchmarks import datasets
-from paritree import LimitWarning, PreparedTable
+from paritree import ParitreeWarning, PreparedTable
 
 DEPTHS = range(1, 6)
 
@@ -121,7 +121,7 @@ def main(arguments=None):
         for known in datasets.optima()
         if known.table in options.tables and known.depth <= options.max_depth
     ]
-    with warnings.catch_warnings(action="ignore", category=LimitWarning):
+    with warnings.catch_warnings(action="ignore", category=ParitreeWarning):
         proved = prove(optima, fits)
         for title, printed in (
             ("Table 3: accuracy", TABLE_3),

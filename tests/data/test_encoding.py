@@ -145,6 +145,7 @@ def test_new_rows_match_columns_by_name():
     ("table", "error", "message"),
     [
         (pd.DataFrame({"a": []}), ValueError, "no rows"),
+        ([], ValueError, "no rows"),
         (pd.DataFrame(index=range(3)), ValueError, "0 feature"),
         ({"a": [1.0, np.inf]}, ValueError, r"'a' holds an infinite value \(inf\) in row 1"),
         (np.array([[0, -np.inf]]), ValueError, "'x1' holds an infinite"),

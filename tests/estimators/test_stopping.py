@@ -27,15 +27,21 @@ def assert_honest(tree, result, status):
     assert abs(decisions[groups].mean() - decisions[~groups].mean()) <= 0.05 + 1e-12
 
 
-@pytest.mark.filterwarnings("ignore::paritree.ConstantDecisionWarning")
 @pytest.mark.parametrize("seconds", [1e-9, 0.3])
 def test_the_time_limit_gives_a_feasible_tree_and_one_warning(seconds):
     model = FairTreeClassifier(**HARD, time_limit=seconds)
     with pytest.warns(LimitWarning, match="time limit") as caught:
         model.fit(X, y, sensitive_features=groups)
-    assert [warning.category for warning in caught].count(LimitWarning) == 1
+    assert len(caught) == 1
     assert_honest(model.tree_, model.result_, "time_limit")
     assert model.result_.seconds >= seconds * 0.5
+
+
+def test_the_memory_limit_gives_a_feasible_tree_and_says_if_it_is_constant():
+    model = FairTreeClassifier(**HARD, memory_limit=0.001)
+    with pytest.warns(LimitWarning, match="memory limit.*the same decision"):
+        model.fit(X, y, sensitive_features=groups)
+    assert_honest(model.tree_, model.result_, "memory_limit")
 
 
 def test_the_time_spent_on_reading_the_data_counts(monkeypatch):
@@ -54,7 +60,6 @@ def test_the_time_spent_on_reading_the_data_counts(monkeypatch):
     assert left[0] <= 99.8
 
 
-@pytest.mark.filterwarnings("ignore::paritree.ConstantDecisionWarning")
 def test_ctrl_c_stores_the_tree_and_is_raised_again(monkeypatch):
     monkeypatch.setattr(ProgressPrinter, "__call__", lambda *_: signal.raise_signal(signal.SIGINT))
     model = FairTreeClassifier(**HARD, verbose=True)

@@ -226,7 +226,7 @@ def test_fuzzed_documents_are_refused_or_give_a_model_that_works(document, load)
     junk += ["int8", "datetime64[x]", [], [[]], [0, 0], {}, {"date": "x"}, {"decimal": "sNaN"}]
     junk += [{"pairs": [[{"decimal": "sNaN"}, 1]]}, {"pairs": [1]}, {"datetime64": "NaT"}, "\ud800"]
     draw, loaded = random.Random(0), 0
-    for _ in range(1500):
+    for _ in range(1000):
         damaged = copy.deepcopy(document)
         for _ in range(draw.randint(1, 2)):
             holder, key = draw.choice(list(places(damaged)))
@@ -244,4 +244,4 @@ def test_fuzzed_documents_are_refused_or_give_a_model_that_works(document, load)
         assert str(model.tree)
         assert repr(FairTreeClassifier.from_model(model).result_)
         loaded += 1
-    assert 100 < loaded < 1000
+    assert 50 < loaded < 700

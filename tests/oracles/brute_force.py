@@ -5,6 +5,7 @@ population are interchangeable, so only the cheapest of them is kept.
 """
 
 import math
+from collections import defaultdict
 from fractions import Fraction
 from functools import cache
 
@@ -22,6 +23,9 @@ class BruteForce:
         self.case, self.params = case, case.params
         weights = np.ones(len(case.y)) if case.weights is None else case.weights
         self.weight = {row: exact(weight) for row, weight in enumerate(weights.tolist()) if weight}
+        # Rates are summed in whole grains, since sums of fractions are slow.
+        grain = math.lcm(*(weight.denominator for weight in self.weight.values()))
+        self.grains = {row: int(weight * grain) for row, weight in self.weight.items()}
         self.label = case.y.tolist()
         self.classes = sorted({self.label[row] for row in self.weight})
         positive = self.params.get("pos_label", self.classes[-1])
@@ -33,7 +37,9 @@ class BruteForce:
 
     def optimum(self):
         """The least objective of a tree that meets the rules, or None if there is no such tree."""
-        return next((cost for cost, rows in self._every_tree() if self._meets_rules(rows)), None)
+        bounds = ("max_disparity", "min_ratio", "selection_rate")
+        trees = self._every_tree(any(self.params.get(name) is not None for name in bounds))
+        return next((cost for cost, rows in trees if self._meets_rules(rows)), None)
 
     def frontier(self):
         """Every non-dominated (objective, disparity) under the rules, the most accurate first."""
@@ -91,8 +97,8 @@ class BruteForce:
         return [[{row for row in base if group[row] == name} for name in names] for base in bases]
 
     def _share(self, selected, population):
-        chosen = sum(self.weight[row] for row in selected if row in population)
-        return chosen / sum(self.weight[row] for row in population)
+        chosen = sum(self.grains[row] for row in selected if row in population)
+        return Fraction(chosen, sum(self.grains[row] for row in population))
 
     def _rates(self, selected):
         return [[self._share(selected, rows) for rows in groups] for groups in self.populations]
@@ -121,12 +127,12 @@ class BruteForce:
                 tests |= {_mask(cell == category for cell in cells) for category in set(cells)}
                 continue
             gaps = _mask(math.isnan(cell) for cell in cells)
-            for threshold in cells:
+            for threshold in set(cells):
                 below = _mask(cell <= threshold for cell in cells)
                 tests |= {below, below | gaps}
         return tests
 
-    def _every_tree(self):
+    def _every_tree(self, rates_matter=True):
         """(objective, selected rows) for each selection that some tree makes, cheapest first."""
         # Whole numbers make the enumeration quick. A tree's `signature` packs its selected weight
         # in each population into the digits of one integer, so that signatures simply add up.
@@ -134,24 +140,27 @@ class BruteForce:
         scale = math.lcm(*(cost.denominator for cost in [*costs.values(), self.split_cost]))
         costs = {row: int(cost * scale) for row, cost in costs.items()}
         split_cost = int(self.split_cost * scale)
-        grain = math.lcm(*(weight.denominator for weight in self.weight.values()))
-        base = int(self.total * grain) + 1
+        base = sum(self.grains.values()) + 1
         counted = [set(self.weight), *(rows for groups in self.populations for rows in groups)]
+        counted = counted if rates_matter else []
         digits = {
-            row: int(weight * grain) * sum(base**i for i, rows in enumerate(counted) if row in rows)
-            for row, weight in self.weight.items()
+            row: grains * sum(base**i for i, rows in enumerate(counted) if row in rows)
+            for row, grains in self.grains.items()
         }
+        alike = defaultdict(int)  # (label, cost, digits) -> a mask of rows
+        for row in self.weight:
+            alike[self.label[row], costs[row], digits[row]] |= 1 << row
         tests, fewest = self._tests(), self.params.get("min_samples_leaf", 1)
 
         @cache
         def trees(mask, depth):
             """signature -> (least cost, the rows that such a tree selects)."""
-            rows = _rows(mask)
+            kinds = [(*kind, (mask & rows).bit_count()) for kind, rows in alike.items()]
             found = {}
             for decision in self.classes:
-                cost = sum(costs[row] for row in rows if self.label[row] != decision)
+                cost = sum(n * each for label, each, _, n in kinds if label != decision)
                 selects = decision in self.positive
-                signature = sum(digits[row] for row in rows) if selects else 0
+                signature = sum(n * each for _, _, each, n in kinds) if selects else 0
                 if signature not in found or cost < found[signature][0]:
                     found[signature] = (cost, mask if selects else 0)
             for left in {min(mask & test, mask & ~test) for test in tests} if depth else ():

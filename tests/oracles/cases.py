@@ -41,6 +41,7 @@ def random_case(
     n_groups=None,
     n_classes=None,
     weighted=None,
+    n_values=None,
 ):
     """A problem under the named `rules`. Whatever is left as None is drawn from the seed.
 
@@ -69,7 +70,8 @@ def random_case(
     draw.shuffle(rows)
     groups, y, weights = (np.array(column) for column in zip(*rows, strict=True))
 
-    X = {f"c{index}": _random_column(draw, y, groups) for index in range(draw.randint(1, 3))}
+    n_columns = draw.randint(1, 3) if n_values is None else draw.randint(2, 3)
+    X = {f"c{index}": _random_column(draw, y, groups, n_values) for index in range(n_columns)}
     params = {
         "max_depth": depth,
         "fairness": fairness or draw.choice(FAIRNESS),
@@ -79,8 +81,8 @@ def random_case(
     return Case(X, y, groups, weights if weighted else None, params)
 
 
-def _random_column(draw, y, groups):
-    n_values = draw.choice([2, 3, 4, 6, 9])
+def _random_column(draw, y, groups, n_values):
+    n_values = n_values or draw.choice([2, 3, 4, 6, 9])
     follows = draw.choice([y, groups, y + groups])
     values = [
         (2 * int(hint) if draw.random() < 0.3 else draw.randrange(n_values)) % n_values

@@ -127,6 +127,19 @@ def test_demographic_parity_on_larger_tables(depth, n_rows):
         assert check(random_case(seed, depth, ("max_disparity",), fairness=FAIRNESS[0], **shape))
 
 
+@pytest.mark.parametrize(("depth", "n_rows"), [(1, 500), (2, 100), (3, 30), (4, 16)])
+@pytest.mark.parametrize("rules", [(), ("class_weight", "min_samples_leaf", "leaf_penalty")])
+def test_columns_with_many_thresholds(depth, n_rows, rules):
+    for seed in seeds(3):
+        assert check(random_case(seed, depth, rules, n_rows=n_rows, n_values=1000))
+
+
+@pytest.mark.parametrize(("depth", "n_rows"), [(1, 200), (2, 50), (3, 16), (4, 11)])
+def test_rules_on_columns_with_many_thresholds(depth, n_rows):
+    for seed in seeds(5):
+        check(random_case(seed, depth, n_rows=n_rows, n_groups=2, n_values=1000, weighted=False))
+
+
 def test_an_infeasible_fit_names_constraints_that_conflict_and_none_that_can_be_spared():
     def with_only(case, names):
         kept = {k: v for k, v in case.params.items() if k in names or k not in RULES}

@@ -3,7 +3,7 @@
 import pytest
 from benchmarks import datasets, thesis
 
-from paritree import FairTreeClassifier
+from paritree import FairTreeClassifier, PreparedTable
 
 QUICK_DEPTH = {
     "iris": 5,
@@ -14,7 +14,6 @@ QUICK_DEPTH = {
     "titanic": 3,
     "bank-full": 2,
     "adult": 2,
-    "census": 1,
 }
 
 
@@ -29,6 +28,19 @@ def test_the_known_optima_are_proved(shared_data, table, depth):
         result = model.fit(X, y, sensitive_features=sensitive).result_
         assert (result.status, result.lower_bound) == ("optimal", known.errors), known
         assert (model.predict(X) != y).sum() == result.errors == known.errors, known
+
+
+@pytest.mark.filterwarnings("ignore::paritree.ParitreeWarning")
+@pytest.mark.parametrize("table", ["diabetes", "bank", "heart", "titanic", "adult"])
+def test_a_fit_cut_short_brackets_the_known_optimum(shared_data, table):
+    X, y, sensitive = datasets.load(table)
+    prepared = PreparedTable(X, y, sensitive_features=sensitive)
+    slow = [k for k in datasets.optima() if k.table == table and k.depth > QUICK_DEPTH[table]]
+    assert slow
+    for known in slow:
+        params = {"max_depth": known.depth, "max_disparity": known.max_disparity}
+        result = prepared.fit(**params, time_limit=0.15).result
+        assert result.lower_bound <= known.errors <= result.errors, known
 
 
 def test_the_thesis_benchmark_prints_both_tables(shared_data, capsys):

@@ -46,13 +46,13 @@ def encode_training(
 ) -> Encoded:
     """Work out each column's kind and encode it. `rows` marks the rows to keep."""
     frame = read_frame(table)
+    if frame.n_rows == 0:
+        raise ValueError("X is empty: it has no rows. Check how the table was read or filtered.")
     if not frame.names:
         raise ValueError(
             f"X has 0 feature(s) (shape=({frame.n_rows}, 0)) while a minimum of 1 is required. "
             "Pass the columns that the tree may split on."
         )
-    if frame.n_rows == 0:
-        raise ValueError("X is empty: it has no rows. Check how the table was read or filtered.")
     forced = chosen_columns(categorical, frame.names)
     described, columns, levels = [], [], {}
     values: NDArray[Any]

@@ -138,6 +138,8 @@ def _to_matrix(table: Any, what: str) -> NDArray[Any]:
             f"{what} must be a table (numpy, pandas, polars, Arrow or a dict of columns), "
             f"not {type(table).__name__}."
         )
+    if matrix.shape == (0,):
+        return matrix.reshape(0, 0)
     if matrix.ndim != 2:
         raise ValueError(
             f"{what} must have rows of equal length and columns, but its shape is {matrix.shape}. "
@@ -161,7 +163,15 @@ def _read_array(values: NDArray[Any], where: str) -> RawColumn:
         raise ValueError(f"Complex data not supported: {where} is complex. Pass real numbers.")
     if values.dtype.kind in "biufmM" and not np.ma.is_masked(values):
         return np.asarray(values)
-    return code_objects(values.tolist(), where)
+    objects = values.tolist()
+    # Plain numbers may all differ, and are far quicker to convert than to code.
+    if objects and type(objects[0]) in (int, float):
+        types = set(map(type, objects))
+        if types <= {float, type(None)}:
+            return np.array(objects, dtype=np.float64)
+        if types == {int} and -(2**63) <= min(objects) <= max(objects) < 2**63:
+            return np.array(objects, dtype=np.int64)
+    return code_objects(objects, where)
 
 
 def _read_pandas(array: Any, where: str) -> RawColumn:

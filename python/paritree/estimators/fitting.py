@@ -60,8 +60,10 @@ def fit_task(task: Task, settings: Settings, budget: Budget) -> Model:
     model = make_model(task, settings, tree, replace(result, seconds=budget.elapsed()))
     if printer is not None:
         printer.finish(model.result)
-    outcomes.warn_of_limit(result)
-    outcomes.warn_of_constant_decision(task, tree, settings.max_depth)
+    if result.status in outcomes.LIMITS:
+        outcomes.warn_of_limit(result)
+    else:
+        outcomes.warn_of_constant_decision(task, tree, settings.max_depth)
     return model
 
 

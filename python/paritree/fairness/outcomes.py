@@ -21,6 +21,8 @@ from paritree.model.result import Status
 if TYPE_CHECKING:
     from paritree._core import Nodes
 
+LIMITS = ("time_limit", "memory_limit")
+
 TINY_GROUP = 30
 """A compared rate with fewer rows than this in its denominator draws a warning."""
 
@@ -104,27 +106,29 @@ def warn_of_tiny_groups(task: Task) -> None:
 def warn_of_constant_decision(task: Task, tree: Tree, max_depth: int) -> None:
     decisions = {node.decision for node in tree.nodes if node.is_leaf}
     if len(decisions) == 1 and max_depth > 0:
+        decision = describe_value(tree.classes[decisions.pop()])
         remedy = "Loosen the constraints, allow" if task.rules.constraints() else "Allow"
         warn(
-            f"The tree gives everyone the same decision "
-            f"({describe_value(tree.classes[decisions.pop()])}), since no tree that was found does "
-            f"better. {remedy} a deeper tree, or set class_weight or selection_rate.",
+            f"The tree gives everyone the same decision ({decision}). {remedy} a deeper tree, or "
+            "set class_weight or selection_rate.",
             ConstantDecisionWarning,
         )
 
 
 def warn_of_limit(result: Result) -> None:
-    if result.status in ("time_limit", "memory_limit"):
+    if result.status in LIMITS:
+        constant = "gives everyone the same decision, " if result.leaves == 1 else ""
         warn(
-            f"The {result.status.replace('_', ' ')} came before the proof. The tree meets every "
-            f"constraint and has the objective {result.objective:,}; no tree has less than "
-            f"{result.lower_bound:,}. Raise {result.status}, or lower max_depth, to close the gap.",
+            f"The {result.status.replace('_', ' ')} came before the proof. The tree {constant}"
+            f"meets every constraint and has the objective {result.objective:,}; no tree has less "
+            f"than {result.lower_bound:,}. Raise {result.status}, or lower max_depth, to close "
+            "the gap.",
             LimitWarning,
         )
 
 
 def _no_tree_found(task: Task, status: str, lost: str | None) -> NoTreeFoundError:
-    limited = status in ("time_limit", "memory_limit")
+    limited = status in LIMITS
     cause = f"The {status.replace('_', ' ')} came" if limited else "The solver stopped"
     constraints = _describe(task, task.rules.constraints())
     message = (
