@@ -7,6 +7,9 @@ The measured part needs a free core for each worker. The projection counts CPU t
 
 import argparse
 import heapq
+import os
+import signal
+import threading
 import time
 
 from distributed import Client, LocalCluster
@@ -16,11 +19,10 @@ from benchmarks import datasets
 from paritree.budget import Budget
 from paritree.fairness.rules import Rules
 from paritree.fairness.task import read_task
-from paritree.search import search
-from paritree.search.cluster import OPENING_SECONDS
+from paritree.search.cluster import open_search
 from paritree.search.cluster_dispatch import count_parts
 from paritree.search.cluster_ledger import Ledger
-from paritree.search.cluster_parts import Shipment, Standing, search_part
+from paritree.search.cluster_parts import Shipment, search_part
 
 
 def loopback_cluster(n_workers):
@@ -52,18 +54,20 @@ def project(args, n_workers):
     """
     X, y, sensitive = datasets.load(args.table)
     task = read_task(X, y, rules=Rules(max_disparity=args.bound), sensitive_features=sensitive)
-    ledger = Ledger(Standing.of(search(task, args.depth, Budget(OPENING_SECONDS))))
+    began = time.process_time()
+    ledger = Ledger(open_search(task, args.depth, Budget()))
     ledger.n_parts = count_parts(n_workers)
-    shipment, now, running, seconds = Shipment.of(task), OPENING_SECONDS, [], []
-    for part in range(ledger.n_parts + n_workers):
-        if part >= n_workers:
+    shipment, now, running, seconds = Shipment.of(task), time.process_time() - began, [], []
+    while not ledger.standing("running", now).finished:
+        order = ledger.next_order({part for _, part, _ in running}, args.depth, Budget())
+        if order is None or len(running) == n_workers:
             now, *finished = heapq.heappop(running)
             ledger.record(*finished)
-        if part < ledger.n_parts:
+        else:
             began = time.process_time()
-            standing = search_part(shipment, ledger.order(part, args.depth, Budget()))
+            standing = search_part(shipment, order)
             seconds.append(time.process_time() - began)
-            heapq.heappush(running, (now + seconds[-1], part, standing))
+            heapq.heappush(running, (now + seconds[-1], order.part, standing))
     return task.objective_value(ledger.standing("running", now).objective), now, seconds
 
 
@@ -74,6 +78,7 @@ def main():
     parser.add_argument("--bound", type=float)
     parser.add_argument("--workers", type=int, nargs="*", default=[1, 2])
     parser.add_argument("--project", type=int, nargs="*", default=[16, 64])
+    parser.add_argument("--kill-after", type=float, metavar="S", help="kill a worker mid-run")
     args = parser.parse_args()
 
     datasets.load(args.table)
@@ -84,7 +89,14 @@ def main():
     first = None
     for n_workers in args.workers:
         with loopback_cluster(n_workers) as cluster, Client(cluster) as client:
+            if args.kill_after is not None:
+                victim = min(client.run(os.getpid).values())
+                killer = threading.Timer(args.kill_after, os.kill, (victim, signal.SIGKILL))
+                killer.start()
             model = fit(args, client.get_executor())
+            if args.kill_after is not None and killer.is_alive():
+                killer.cancel()
+                raise SystemExit("The search ended before the worker was killed.")
         if model.tree_ != alone.tree_:
             raise SystemExit(f"{n_workers} workers gave another tree.")
         seconds = model.result_.seconds
@@ -100,7 +112,7 @@ def main():
             raise SystemExit(f"The parts for {n_workers} workers gave {objective} errors.")
         print(
             f"{n_workers} workers, projected: {seconds:.1f} s, {cpu / seconds:.1f} times as fast "
-            f"as one process ({len(parts)} parts, {sum(parts):.1f} s in all, the longest "
+            f"as one process ({len(parts)} tasks, {sum(parts):.1f} s in all, the longest "
             f"{max(parts):.1f} s)",
             flush=True,
         )

@@ -61,10 +61,13 @@ def test_other_splits_are_not_flagged(left, right):
 
 def test_the_fair_adult_tree_finds_husbands():
     X, y, sex = paritree.load_adult()
-    X = {name: X[name] for name in ("relationship", "education-num", "capital-gain")}
-    model = FairTreeClassifier(max_depth=2, max_disparity=0.05)
+    del X["fnlwgt"]
+    model = FairTreeClassifier(max_depth=3, max_disparity=0.05)
     proxies = find_proxies(model.fit(X, y, sensitive_features=sex).tree_)
-    assert {proxy.column for proxy in proxies} == {"relationship"}
+    assert [(proxy.condition, proxy.group) for proxy in proxies] == [
+        ("relationship = Husband", "Male"),
+        ("relationship = Wife", "Female"),
+    ]
     assert find_proxies(FairTreeClassifier(max_depth=1).fit(X, y).tree_) == []
 
 

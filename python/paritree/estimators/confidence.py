@@ -36,7 +36,7 @@ from paritree.model import Result, Tree
 from paritree.model.nodes import to_engine
 
 _SET_ASIDE = 0.5  # the ladder takes the two halves to have the same standard errors
-_SAFE_MARGIN = 4.5  # standard errors, at which a candidate nearly always passes
+_SAFE_MARGIN = 4.0  # standard errors, at which a candidate nearly always passes
 _SEARCH_SHARE = 0.95  # of the time; the rest is for the tests
 _PILOT_SHARE = 0.2
 
@@ -152,14 +152,15 @@ class _Certification:
         )
 
     def warn_of_scarce_data(self, best: _Candidate) -> None:
-        """Warn if the guarantee cost over half of what the pilot tree gains on a constant one."""
-        if self.constant is None:
+        """Warn if the guarantee forced the selection rate, or cost over half the tree's gain."""
+        if self.constant is None or self.settings.max_depth == 0:
             return
         if self.candidates:
-            pilot = self.candidates[0].cost
-            if best.cost <= (
-                pilot if best.cautious else max(pilot, (pilot + self.constant.cost) / 2)
-            ):
+            pilot = self.candidates[0]
+            if (pilot.selects_all or pilot.selects_none) and self.margins[0] >= _SAFE_MARGIN:
+                return  # the rows are plenty, and such a tree is simply the best
+            halfway = max(pilot.cost, (pilot.cost + self.constant.cost) / 2)
+            if not best.cautious and best.cost <= halfway:
                 return
         if best.selects_all or best.selects_none:
             tree = f"selects {'everyone' if best.selects_all else 'nobody'}"

@@ -68,6 +68,8 @@ def frontier(
 
     Ctrl-C raises `FitInterrupted`, whose `model` is the frontier so far.
     """
+    if params.get("confidence") is not None and params.get("max_disparity") is None:
+        params["max_disparity"] = 1.0  # confidence needs a bound, and each point brings its own
     settings = Settings.from_params({"max_depth": max_depth, **params})
     try:
         models = trace_frontier(

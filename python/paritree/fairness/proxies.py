@@ -14,7 +14,8 @@ _STRONG_CORRELATION = 0.3
 _PURE_SHARE = 0.95
 _MIXED_SHARE = 0.75
 _FALSE_ALARM_RISK = 0.01  # for the whole tree
-_FEWEST_ROWS = 5  # of the group in the branch; with fewer the normal test means little
+# Of the group in one branch, and of the others in the other. With fewer, the test means little.
+_FEWEST_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def _flag(tree: Tree, index: int, beyond_chance: float) -> Proxy | None:
         ((strength >= _STRONG_CORRELATION) | ((share >= _PURE_SHARE) & (base <= _MIXED_SHARE)))
         & (strength * np.sqrt(split.rows) >= beyond_chance)
         & (share * rows >= _FEWEST_ROWS)
+        & (((1 - share) * rows)[::-1] >= _FEWEST_ROWS)
     )
     if not flagged.any():
         return None

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 
@@ -36,32 +36,29 @@ class Dispatcher(threading.Thread):
         self.workers, self.ledger, self.max_depth, self.budget = workers, ledger, max_depth, budget
         self.stop = threading.Event()
         self.failure: str | None = None
-        self._waiting: deque[int] = deque()
         self._running: dict[Future[Standing], int] = {}
-        self._attempts: Counter[int] = Counter()
+        self._failures: Counter[int] = Counter()
 
     def run(self) -> None:
         try:
             self.workers.open()
             self.ledger.n_parts = count_parts(self.workers.slots())
-            self._waiting.extend(range(self.ledger.n_parts))
-            while (self._waiting or self._running) and not self.stop.is_set():
-                self._submit()
+            while not self.stop.is_set() and self._submit():
                 self._collect(wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done)
         except Exception as error:  # executors differ in what they raise
             self.failure = _describe(error)
         finally:
             self._wind_up()
 
-    def _submit(self) -> None:
+    def _submit(self) -> bool:
+        """Fill the free workers. False once there is nothing to wait for."""
         slots = self.workers.slots()
-        while self._waiting and len(self._running) < slots:
-            if self.budget.remaining() == 0:
-                self._waiting.clear()
-                return
-            order = self.ledger.order(self._waiting.popleft(), self.max_depth, self.budget)
-            self._attempts[order.part] += 1
+        while len(self._running) < slots and self.budget.remaining() != 0:
+            order = self.ledger.next_order(set(self._running.values()), self.max_depth, self.budget)
+            if order is None:
+                break
             self._running[self.workers.submit(order)] = order.part
+        return bool(self._running)
 
     def _collect(self, done: set[Future[Standing]]) -> None:
         for future in done:
@@ -75,9 +72,8 @@ class Dispatcher(threading.Thread):
                 if future.result().status != "interrupted":
                     continue
                 cause = "its worker stopped it"
-            if self._attempts[part] < _ATTEMPTS:
-                self._waiting.appendleft(part)
-            elif not self.stop.is_set():
+            self._failures[part] += 1
+            if self._failures[part] >= _ATTEMPTS and not self.stop.is_set():
                 self.failure = f"a part failed {_ATTEMPTS} times: {cause}"
                 self.stop.set()
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 
 from paritree import _core
 from paritree.fairness.task import Task
+
+_GROWTH = 4
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class Order:
     starts: list[_core.Nodes]
     prices: Sequence[float]
     lower_bound: int
+    pause_above: int | None  # a bound past which other parts should have their turn
+    seconds_spent: float  # on earlier visits to this part
     seconds: float | None
     memory_bytes: int | None
 
@@ -90,16 +95,39 @@ def search_part(shipment: Shipment, order: Order) -> Standing:
     began = time.monotonic()
     problem = shipment.problem()
     spent = time.monotonic() - began
+    pause = _Pause(order)
     outcome = _core.search(
         problem,
         order.max_depth,
         time_limit=None if order.seconds is None else max(0.0, order.seconds - spent),
         memory_limit=order.memory_bytes,
-        progress=lambda _: shipment.withdrawn,
+        progress=lambda outcome: shipment.withdrawn or pause.is_due(outcome),
         starts=order.starts,
         prices=order.prices,
         known_lower_bound=order.lower_bound,
         part=order.part,
         n_parts=order.n_parts,
     )
-    return Standing.of(outcome)
+    standing = Standing.of(outcome)
+    return replace(standing, status="paused") if pause.taken else standing
+
+
+class _Pause:
+    """When a visit to a part ends early. Visits grow, so the work they repeat stays in bounds."""
+
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.taken = False
+        self._passed_at = math.inf
+
+    def is_due(self, outcome: _core.Outcome) -> bool:
+        order, seconds = self.order, outcome.seconds
+        if order.pause_above is None:
+            return False
+        if outcome.lower_bound > order.pause_above:
+            self._passed_at = min(self._passed_at, seconds)
+            # A pass at one set of prices proves most when it is let finish.
+            between_passes = outcome.prices_tried > 1 or seconds >= _GROWTH * self._passed_at
+            self.taken |= between_passes and seconds >= order.seconds_spent
+        self.taken |= 0 < order.seconds_spent < seconds / _GROWTH
+        return self.taken
