@@ -1,8 +1,10 @@
 #include "core/table.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -39,15 +41,45 @@ bool rank_by_lookup(std::span<const Value> cells, double low, double high, Coded
   return true;
 }
 
+using Entry = std::pair<double, std::int32_t>;  // a value and its row
+
+// The leading bits of a double, in an order that agrees with the numbers'.
+std::uint64_t leading_bits(double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  return (bits >> 63 ? ~bits : bits | std::uint64_t{1} << 63) >> 31;
+}
+
+// A radix sort on the leading bits leaves only short runs for comparisons.
+void sort_entries(std::vector<Entry>& entries) {
+  constexpr int kBits = 11;
+  const auto by_value = [](const Entry& a, const Entry& b) { return a.first < b.first; };
+  if (entries.size() < 512) return std::sort(entries.begin(), entries.end(), by_value);
+  std::vector<Entry> moved(entries.size());
+  for (int shift = 0; shift < 3 * kBits; shift += kBits) {
+    const auto digit = [&](const Entry& entry) {
+      return leading_bits(entry.first) >> shift & ((1 << kBits) - 1);
+    };
+    std::vector<std::int32_t> next(1 << kBits, 0);
+    for (const Entry& entry : entries) ++next[digit(entry)];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
+    for (const Entry& entry : entries) moved[next[digit(entry)]++] = entry;
+    entries.swap(moved);
+  }
+  for (auto run = entries.begin(), end = run; run != entries.end(); run = end) {
+    while (end != entries.end() && leading_bits(end->first) == leading_bits(run->first)) ++end;
+    if (!std::is_sorted(run, end, by_value)) std::sort(run, end, by_value);
+  }
+}
+
 template <class Value>
 void rank_by_sorting(std::span<const Value> cells, CodedColumn& column) {
-  std::vector<std::pair<double, std::int32_t>> present;
+  std::vector<Entry> present;
   present.reserve(cells.size());
   for (std::size_t row = 0; row < cells.size(); ++row) {
     const double value = static_cast<double>(cells[row]) + 0.0;  // -0 is 0
     if (!std::isnan(value)) present.emplace_back(value, static_cast<std::int32_t>(row));
   }
-  std::sort(present.begin(), present.end(), [](auto& a, auto& b) { return a.first < b.first; });
+  sort_entries(present);
   std::fill(column.ranks.begin(), column.ranks.end(), -1);
   for (const auto& [value, row] : present) {
     if (column.values.empty() || column.values.back() != value) column.values.push_back(value);

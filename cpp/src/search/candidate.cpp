@@ -10,12 +10,6 @@ struct Counter {
   std::int64_t min_leaf_rows;
   Candidate result;
 
-  Cost rows_in(std::span<const std::int32_t> points) const {
-    Cost rows = 0;
-    for (const std::int32_t point : points) rows += dataset.rows()[point];
-    return rows;
-  }
-
   void count_leaf(int decision, std::span<const std::int32_t> points) {
     const bool selects = dataset.selects(decision);
     for (const std::int32_t point : points) {
@@ -33,7 +27,7 @@ struct Counter {
       return {tree, rows};
     }
     const auto parts = dataset.partition(tree.split, points);
-    const Cost left_rows = rows_in(parts[kLeft]);
+    const Cost left_rows = dataset.rows_in(parts[kLeft]);
     if (std::min(left_rows, rows - left_rows) < min_leaf_rows) {
       return visit(tree.child(2 * left_rows >= rows ? kLeft : kRight), points, rows);
     }
@@ -54,7 +48,7 @@ Candidate measure(const Dataset& dataset, const Subtree& tree, std::span<std::in
   Candidate& result = counter.result;
   result.selected.assign(dataset.n_cells(), 0);
   std::tie(result.tree, result.smallest_leaf) =
-      counter.visit(tree, points, counter.rows_in(points));
+      counter.visit(tree, points, dataset.rows_in(points));
   if (!result.tree.is_split()) result.smallest_leaf = INT64_MAX;
   return std::move(result);
 }

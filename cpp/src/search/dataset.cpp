@@ -68,7 +68,7 @@ Dataset::Dataset(const Problem& problem, bool keep_groups, Worker& worker)
       points[i] = points[points[i]];
     }
   }
-  root_.set_root_points(static_cast<int>(first_rows.size()));
+  root_.set_root_points(static_cast<int>(first_rows.size()), problem.table().n_columns());
   gather_weights(rows, points);
   add_features(first_rows, worker);
 }
@@ -131,6 +131,12 @@ void Dataset::add_features(std::span<const std::int32_t> first_rows, Worker& wor
     features_.push_back({index, true, root_.add_root_column(false, codes, missing + 1)});
     for (std::int32_t& rank : features_.back().ranks) --rank;
   }
+}
+
+Cost Dataset::rows_in(std::span<const std::int32_t> points) const {
+  Cost rows = 0;
+  for (const std::int32_t point : points) rows += rows_[point];
+  return rows;
 }
 
 std::array<std::span<std::int32_t>, 2> Dataset::partition(Split split,

@@ -45,6 +45,8 @@ class Dataset {
   }
   const std::vector<Cost>& rows() const { return rows_; }  // by point
 
+  Cost rows_in(std::span<const std::int32_t> points) const;
+
   // The objective's cost for one unit of a cell's weight.
   Cost error_cost(int cell, int decision) const {
     const int label = cells_[cell].label;

@@ -89,21 +89,24 @@ void Engine::prepare(std::vector<Constraint> constraints) {
 
 void Engine::prove() {
   const int depth = options_.max_depth;
-  Improver improver(*dataset_, *limits_, *incumbent_, runtime_, depth);
+  Improver improver(*dataset_, *limits_, *incumbent_, runtime_, depth, prices_);
   const bool has_splits = dataset_->root().n_columns() > 0;
   const bool is_warm = proof_->prices_tried() > 0 || options_.n_parts > 1;
-  if (depth > 2 && has_splits && !is_warm) {
-    improver.start(prices_);
+  if (depth >= 2 && has_splits && !is_warm) {
+    improver.start();
     prices_ = improver.prices();
   }
   struct Disconnect {
     Runtime& runtime;
     ~Disconnect() { runtime.interlude = {}; }
   } disconnect{runtime_};
-  if (options_.n_parts == 1)
+  if (options_.n_parts == 1 && depth > 1)
     runtime_.interlude = [&] { improver.interlude(proof_->is_hopeless()); };
   try {
-    proof_->run(*limits_, *incumbent_, prices_);
+    proof_->run(*limits_, *incumbent_, prices_, [&](const Subtree& tree) {
+      Worker worker(runtime_);
+      if (!is_warm) improver.refinish(tree, worker);
+    });
     canonical_ = true;
   } catch (const OutOfReach&) {
     if (proof_->lower_bound() >= incumbent_->objective()) return;

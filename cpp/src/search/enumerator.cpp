@@ -20,11 +20,9 @@ Enumerator::Enumerator(const Pricing& pricing, const Limits& limits, FrontCache&
       cache_(cache),
       worker_(worker),
       allowance_(pricing.allowance(limits)),
-      nothing_(kUsage + limits.n_dimensions(), 0),
-      split_(nothing_) {
-  split_[kPriced] = pricing.split_cost();
-  split_[kObjective] = dataset_.problem().split_cost();
-}
+      stumps_(pricing, limits),
+      nothing_(stumps_.nothing()),
+      split_(stumps_.split()) {}
 
 // A feasible tree within the limit has a priced cost within this budget.
 void Enumerator::aim_at(Cost limit) {
@@ -38,76 +36,6 @@ std::vector<Cost> Enumerator::count(const View& view) const {
     for (const auto& [cell, weight] : dataset_.weights_of(point)) counts[cell] += weight;
   }
   return counts;
-}
-
-// Usage depends only on whether a leaf selects, so its best class of each kind is enough. They
-// are written in the order of the classes.
-int Enumerator::find_leaves(const Cost* counts, Leaf* leaves) const {
-  const int n_cells = dataset_.n_cells();
-  const int n_classes = dataset_.n_classes();
-  const Cost* costs = pricing_.cell_costs(0);
-  if (n_classes == 2) {
-    leaves[0] = {0, 0};
-    leaves[1] = {1, 0};
-    for (int cell = 0; cell < n_cells; ++cell) {
-      leaves[0].priced += counts[cell] * costs[2 * cell];
-      leaves[1].priced += counts[cell] * costs[2 * cell + 1];
-    }
-    return 2;
-  }
-  leaves[0] = leaves[1] = {n_classes, kNoCost};
-  for (int decision = 0; decision < n_classes; ++decision) {
-    Cost priced = 0;
-    for (int cell = 0; cell < n_cells; ++cell)
-      priced += counts[cell] * costs[cell * n_classes + decision];
-    Leaf& best = leaves[dataset_.selects(decision)];
-    if (priced < best.priced) best = {decision, priced};
-  }
-  if (leaves[1].decision < leaves[0].decision) std::swap(leaves[0], leaves[1]);
-  return leaves[1].decision < n_classes ? 2 : 1;
-}
-
-void Enumerator::add_leaf(const Cost* counts, Leaf leaf, Cost* value) const {
-  value[kPriced] += leaf.priced;
-  const bool selects = dataset_.selects(leaf.decision);
-  for (int cell = 0; cell < dataset_.n_cells(); ++cell) {
-    value[kObjective] += counts[cell] * dataset_.error_cost(cell, leaf.decision);
-    if (selects) limits_.select(cell, counts[cell], value + kUsage);
-  }
-}
-
-template <class Visit>
-void Enumerator::for_each_leaf(const Cost* counts, Visit visit) const {
-  Leaf leaves[2];
-  for (const Leaf leaf : std::span(leaves, find_leaves(counts, leaves))) {
-    std::vector<Cost> value = nothing_;
-    add_leaf(counts, leaf, value.data());
-    visit(leaf.decision, value);
-  }
-}
-
-// Visits `(bin, left class, right class, value)` in the canonical order.
-template <class Budget, class Visit>
-void Enumerator::for_each_stump(Tally& tally, Budget budget, Visit visit) {
-  std::vector<Cost> right(tally.width());
-  std::vector<Cost> value;
-  const int rows = tally.width() - 1;
-  tally.for_each_split([&](int bin, const Cost* left) {
-    for (int k = 0; k <= rows; ++k) right[k] = tally.total()[k] - left[k];
-    if (std::min(left[rows], right[rows]) < limits_.min_leaf_rows()) return;
-    Leaf lefts[2], rights[2];
-    const int n_leaves = find_leaves(left, lefts);
-    find_leaves(right.data(), rights);
-    for (const Leaf a : std::span(lefts, n_leaves)) {
-      for (const Leaf b : std::span(rights, n_leaves)) {
-        if (a.decision == b.decision || a.priced + b.priced + split_[kPriced] > budget()) continue;
-        value = split_;
-        add_leaf(left, a, value.data());
-        add_leaf(right.data(), b, value.data());
-        visit(bin, a.decision, b.decision, value);
-      }
-    }
-  });
 }
 
 // Visits `(bin, floors)` for each split within the budget, in order, until a visit returns true.
@@ -159,7 +87,8 @@ FrontPtr Enumerator::only_cheapest_decisions(const View& view, int depth, Cost b
 FrontPtr Enumerator::front(const View& view, int depth, Cost budget) {
   if (FrontPtr only = only_cheapest_decisions(view, depth, budget)) return only;
   FrontBuilder builder(limits_, budget, worker_);
-  for_each_leaf(count(view).data(), [&](int, const auto& value) { builder.add(value.data()); });
+  stumps_.for_each_leaf(count(view).data(),
+                        [&](int, const auto& value) { builder.add(value.data()); });
   Opened node(view, depth);
   for_each_split(node, builder.budget(), [&](int bin, Floors floors) {
     if (const auto fronts = child_fronts(node, bin, floors, builder.budget())) {
@@ -174,12 +103,7 @@ FrontPtr Enumerator::child_front(Opened& node, int bin, Side side, Cost budget) 
   if (node.depth == 2) {
     if (!node.tally) node.tally.emplace(node.view, dataset_, worker_);
     node.tally->take(bin, side);
-    FrontBuilder builder(limits_, budget, worker_);
-    for_each_leaf(node.tally->total(), [&](int, const auto& value) { builder.add(value.data()); });
-    for_each_stump(
-        *node.tally, [&] { return builder.budget(); },
-        [&](int, int, int, const auto& value) { builder.add(value.data()); });
-    return builder.finish();
+    return stumps_.front(*node.tally, budget, worker_);
   }
   const Path path = node.view.path_to(bin, side);
   const std::optional<KnownFront> known = cache_.find(path, node.depth - 1);
@@ -218,7 +142,7 @@ std::optional<Subtree> Enumerator::best_stump(const View& root, Cost limit) {
   std::optional<Subtree> best;
   Tally tally(root, dataset_, worker_);
   aim_at(limit);
-  for_each_stump(
+  stumps_.for_each_stump(
       tally, [&] { return total_budget_; },
       [&](int bin, int left, int right, const std::vector<Cost>& value) {
         worker_.tick(limits_.n_constraints());
@@ -271,12 +195,12 @@ Enumerator::Chosen Enumerator::choose(const View& view, int depth, const Front& 
   const auto fits = [&](const std::vector<Cost>& value) {
     return !chosen && completes(*none, rest, value.data());
   };
-  for_each_leaf(count(view).data(), [&](int decision, const std::vector<Cost>& value) {
+  stumps_.for_each_leaf(count(view).data(), [&](int decision, const std::vector<Cost>& value) {
     if (fits(value)) chosen = {Subtree::leaf(decision), value};
   });
   if (!chosen && depth >= 1) {
     Tally tally(view, dataset_, worker_);
-    for_each_stump(
+    stumps_.for_each_stump(
         tally, [&] { return budget; },
         [&](int bin, int left, int right, const std::vector<Cost>& value) {
           if (!fits(value)) return;

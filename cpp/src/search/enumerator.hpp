@@ -7,7 +7,7 @@
 #include "search/front.hpp"
 #include "search/pricing.hpp"
 #include "search/split_search.hpp"
-#include "search/tally.hpp"
+#include "search/stumps.hpp"
 
 namespace paritree {
 
@@ -50,10 +50,6 @@ class Enumerator {
     Subtree tree;
     std::vector<Cost> value;
   };
-  struct Leaf {
-    int decision;
-    Cost priced;
-  };
 
   FrontPtr front(const View& view, int depth, Cost budget);
   FrontPtr child_front(Opened& node, int bin, Side side, Cost budget);
@@ -64,12 +60,6 @@ class Enumerator {
   void for_each_split(Opened& node, Cost budget, Visit visit);
 
   std::vector<Cost> count(const View& view) const;
-  int find_leaves(const Cost* counts, Leaf* leaves) const;
-  void add_leaf(const Cost* counts, Leaf leaf, Cost* value) const;
-  template <class Visit>
-  void for_each_leaf(const Cost* counts, Visit visit) const;
-  template <class Budget, class Visit>
-  void for_each_stump(Tally& tally, Budget budget, Visit visit);
 
   void aim_at(Cost limit);
   FrontPtr single(std::vector<Cost> value) const;
@@ -84,8 +74,9 @@ class Enumerator {
   FrontCache& cache_;
   Worker& worker_;
   Cost allowance_;
-  std::vector<Cost> nothing_;  // the value of no nodes at all
-  std::vector<Cost> split_;    // and of one split
+  Stumps stumps_;
+  const std::vector<Cost>& nothing_;
+  const std::vector<Cost>& split_;
   Cost limit_ = 0;
   Cost total_budget_ = 0;
 };

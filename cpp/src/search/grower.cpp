@@ -52,7 +52,8 @@ bool Grower::solves_exactly(int depth, int effort) const {
 std::vector<int> Grower::rank_splits(const View& view, int count) {
   const int n_classes = dataset_.n_classes();
   const std::size_t width = n_classes + 1;  // the classes' masses, then the rows
-  const Reservation memory(worker_.control(), 2 * sizeof(double) * width * view.size());
+  const Reservation memory(worker_.control(),
+                           2 * sizeof(double) * width * (view.size() + view.n_bins()));
   std::vector<double> masses(width * view.size(), 0), total(width, 0);
   for (int i = 0; i < view.size(); ++i) {
     double* mass = &masses[i * width];
@@ -66,21 +67,17 @@ std::vector<int> Grower::rank_splits(const View& view, int count) {
   const double unsplit = purity(total.data(), n_classes);
 
   std::vector<Ranked> ranked;
-  std::vector<double> sums, left(width), right(width);
-  for (int index = 0; index < view.n_columns(); ++index) {
-    const Column& column = view.columns()[index];
-    sums.assign(column.n_bins * width, 0);
-    const std::int32_t* bins = view.bins_in(index);
-    for (int i = 0; i < view.size(); ++i) {
-      double* sum = &sums[(bins[i] - column.first_bin) * width];
-      for (std::size_t k = 0; k < width; ++k) sum[k] += masses[i * width + k];
-    }
+  std::vector<double> sums(view.n_bins() * width, 0), left(width), right(width);
+  view.for_each_cell(view.size(), std::identity(), [&, width](std::size_t i, std::size_t bin) {
+    for (std::size_t k = 0; k < width; ++k) sums[bin * width + k] += masses[i * width + k];
+  });
+  for (const Column& column : view.columns()) {
     worker_.tick(width * (view.size() + 8 * column.n_bins));
     std::array<Ranked, kRangesPerColumn> ranges{};
     std::fill(left.begin(), left.end(), 0);
     for (int code = 0; code < column.n_splits(); ++code) {
       for (std::size_t k = 0; k < width; ++k) {
-        left[k] = sums[code * width + k] + (column.categorical ? 0 : left[k]);
+        left[k] = sums[(column.first_bin + code) * width + k] + (column.categorical ? 0 : left[k]);
         right[k] = total[k] - left[k];
       }
       if (std::min(left.back(), right.back()) < static_cast<double>(min_leaf_rows_)) continue;

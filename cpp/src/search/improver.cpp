@@ -7,6 +7,7 @@
 
 #include "search/descent.hpp"
 #include "search/grower.hpp"
+#include "search/scaffold.hpp"
 #include "search/stump_solver.hpp"
 
 namespace paritree {
@@ -16,7 +17,8 @@ namespace {
 constexpr double kHopelessShare = 0.95;
 constexpr double kGainingShare = 0.25;
 constexpr double kLeastShare = 0.04;
-constexpr double kQuietSeconds = 0.2;  // a proof shorter than this is left alone
+
+constexpr std::size_t kMostScaffoldBytes = std::size_t{1} << 26;
 
 // Ends a step that outlasts its welcome.
 struct StepTooLong {};
@@ -27,27 +29,46 @@ double sum(const Prices& prices) { return std::accumulate(prices.begin(), prices
 }  // namespace
 
 Improver::Improver(const Dataset& dataset, const Limits& limits, Incumbent& incumbent,
-                   Runtime& runtime, int depth)
+                   Runtime& runtime, int depth, Prices prices)
     : dataset_(dataset),
       limits_(limits),
       incumbent_(incumbent),
       runtime_(runtime),
       depth_(depth),
-      born_(runtime.control.seconds()) {}
+      born_(runtime.control.seconds()),
+      prices_(std::move(prices)) {}
 
-std::shared_ptr<const Pricing> Improver::price(const Prices& prices, Worker& worker) const {
-  return std::make_shared<const Pricing>(dataset_, limits_, prices, incumbent_.max_objective(),
-                                         worker);
+Tariff Improver::tariff(const Prices& prices) const {
+  return Tariff(dataset_, limits_, prices, incumbent_.max_objective());
 }
 
-std::shared_ptr<const Pricing> Improver::pricing() const {
-  const std::lock_guard lock(mutex_);
-  return pricing_;
+std::shared_ptr<const Pricing> Improver::pricing(Worker& worker) {
+  std::unique_lock lock(mutex_);
+  if (pricing_ && pricing_->prices() == prices_) return pricing_;
+  const Prices wanted = prices_;
+  lock.unlock();
+  auto made = std::make_shared<const Pricing>(tariff(wanted), worker);
+  lock.lock();
+  return pricing_ = std::move(made);
 }
 
 Prices Improver::prices() const {
-  const auto current = pricing();
-  return current ? current->prices() : Prices(limits_.n_constraints(), 0);
+  const std::lock_guard lock(mutex_);
+  return prices_;
+}
+
+bool Improver::is_settled(const PriceModel& model, const Prices& target,
+                          const Prices& prices) const {
+  const double value = model.value(prices);
+  return model.value(target) - value <=
+         0.3 * static_cast<double>(dataset_.row_cost()) + 0.0005 * value;
+}
+
+// How much worse than the best a tree may be and still be worth working on.
+Cost Improver::tolerance() const {
+  const double variance =
+      static_cast<double>(incumbent_.objective()) * static_cast<double>(dataset_.row_cost());
+  return std::llround(0.2 * std::sqrt(variance));
 }
 
 Candidate Improver::close(const Pricing& pricing, const Subtree& tree) const {
@@ -75,50 +96,83 @@ Candidate Improver::repair(Candidate candidate, double penalty, Worker& worker) 
   return candidate;
 }
 
+std::optional<Candidate> Improver::refinish(const Subtree& tree, Worker& worker) {
+  const std::size_t n_nodes =
+      std::min<std::size_t>(std::size_t{1} << (depth_ - 1), dataset_.n_points());
+  const std::size_t bytes =
+      n_nodes * dataset_.root().n_bins() * (dataset_.n_cells() + 1) * 2 * sizeof(Cost);
+  if (limits_.n_dimensions() == 0 ||
+      bytes > std::min(kMostScaffoldBytes, worker.control().bytes_free() / 8))
+    return std::nullopt;
+
+  Scaffold scaffold(dataset_, limits_, tree, depth_, worker);
+  std::vector<CandidatePtr> own = incumbent_.pool();
+  std::erase_if(own, [](const CandidatePtr& known) { return known->tree.is_split(); });
+  PriceWalk walk(prices(), dataset_.total_cost());
+  Prices trial = prices();
+  for (int step = 0; step < 8 + 4 * std::min(limits_.n_dimensions(), 16); ++step) {
+    own.push_back(std::make_shared<const Candidate>(scaffold.cheapest(tariff(trial))));
+    const PriceModel model(own, limits_, dataset_.total_cost());
+    const Prices target = model.best();
+    walk.report(trial, model.value(trial));
+    if (is_settled(model, target, trial)) break;
+    trial = walk.propose(target);
+  }
+  // The last few straddle the best prices, which is what the pool needs to know.
+  for (std::size_t i = own.size() - std::min<std::size_t>(own.size(), 2 + limits_.n_dimensions());
+       i < own.size(); ++i)
+    submit(*own[i]);
+
+  const Cost limit = std::min(incumbent_.objective() + tolerance(), incumbent_.max_objective());
+  const std::size_t width = std::clamp<std::size_t>(
+      dataset_.root().n_cells() / (8 * n_nodes * dataset_.root().n_bins()), 8, 256);
+  const std::optional<Candidate> found = scaffold.feasible(tariff(walk.centre()), limit, width);
+  if (!found) return *own.back();
+  submit(*found);
+  return *found;
+}
+
+// Grows a tree at the present prices, and moves them to the best that the pool then knows of.
 void Improver::find_prices(int effort, int most_steps, Worker& worker) {
-  std::shared_ptr<const Pricing> current = pricing();
-  PriceWalk walk(current->prices(), dataset_.total_cost());
+  PriceWalk walk(prices(), dataset_.total_cost());
   for (int step = 0; step < most_steps; ++step) {
+    const auto current = pricing(worker);
     const Solved grown =
         Grower(*current, limits_.min_leaf_rows(), worker).grow(dataset_.root(), depth_, effort);
-    submit(close(*current, grown.tree));
+    const Candidate candidate = close(*current, grown.tree);
+    submit(candidate);
     if (limits_.n_dimensions() == 0) return;
+    refinish(candidate.tree, worker);
     const PriceModel model(incumbent_.pool(), limits_, dataset_.total_cost());
     const Prices target = model.best();
-    const double value = model.value(current->prices());
-    walk.report(current->prices(), value);
-    if (model.value(target) - value <=
-        0.3 * static_cast<double>(dataset_.row_cost()) + 0.001 * value)
-      break;
-    current = price(walk.propose(target), worker);
+    walk.report(current->prices(), model.value(current->prices()));
+    if (is_settled(model, target, current->prices())) break;
     const std::lock_guard lock(mutex_);
-    pricing_ = current;
+    prices_ = walk.propose(target);
   }
 }
 
-void Improver::start(const Prices& prices) {
+void Improver::start() {
   Worker worker(runtime_);
-  const auto first = price(prices, worker);
-  {
+  const std::vector<int> roots = depth_ > 2
+                                     ? std::vector<int>()
+                                     : Grower(*pricing(worker), limits_.min_leaf_rows(), worker)
+                                           .rank_splits(dataset_.root(), 1);
+  for (const int bin : roots) {
+    const Split split = dataset_.root().split_at(bin);
+    if (limits_.n_dimensions() == 0)
+      return submit(close(*pricing(worker), Subtree::over_stumps(split)));
+    refinish(Subtree::branch(split, {}, {}), worker);
+    const Prices target = PriceModel(incumbent_.pool(), limits_, dataset_.total_cost()).best();
     const std::lock_guard lock(mutex_);
-    started_ = true;
-    pricing_ = first;
+    prices_ = PriceWalk(prices_, dataset_.total_cost()).propose(target);
   }
-  const int most_steps = 6 + 4 * std::min(limits_.n_dimensions(), 8);
-  if (sum(prices) == 0) find_prices(0, depth_ > 3 ? most_steps : 1, worker);
-  if (depth_ > 3 && incumbent_.best())
-    repair(*incumbent_.best(), 1.5 * sum(this->prices()), worker);
+  if (depth_ == 2) return;
+  const int most_steps = 2 + std::min(limits_.n_dimensions(), 8);
+  find_prices(0, depth_ == 3 ? 1 : most_steps, worker);
   find_prices(1, most_steps, worker);
-
-  // The trees that are cheapest at these prices lie nearest to the best feasible ones.
-  const auto current = pricing();
-  std::vector<CandidatePtr> pool = incumbent_.pool();
-  std::stable_sort(pool.begin(), pool.end(), [&](const CandidatePtr& a, const CandidatePtr& b) {
-    return current->priced_cost(a->objective, a->selected) <
-           current->priced_cost(b->objective, b->selected);
-  });
-  pool.resize(std::min<std::size_t>(pool.size(), limits_.n_dimensions() > 0 ? 2 : 1));
-  for (const CandidatePtr& tree : pool) repair(*tree, 1.5 * sum(current->prices()) + 1, worker);
+  if (const CandidatePtr best = incumbent_.best(); best && depth_ > 3)
+    repair(*best, 1.5 * sum(prices()), worker);
 }
 
 // Grows the next root split of a round. Each round has twice the effort of the last.
@@ -128,7 +182,7 @@ void Improver::widen(Worker& worker) {
     const int effort = std::min(2 * widening_.effort, 1 << 20);
     lock.unlock();
     if (limits_.n_dimensions() > 0) find_prices(1, 3, worker);
-    const auto current = pricing();
+    const auto current = pricing(worker);
     Widening round{
         effort, 0,
         Grower(*current, limits_.min_leaf_rows(), worker).rank_splits(dataset_.root(), effort)};
@@ -138,13 +192,14 @@ void Improver::widen(Worker& worker) {
   }
   const int bin = widening_.roots[widening_.next++];
   const int effort = widening_.effort / widening_.next;
-  const auto current = pricing_;
   lock.unlock();
+  const auto current = pricing(worker);
   const Solved grown = Grower(*current, limits_.min_leaf_rows(), worker)
                            .grow_from(dataset_.root(), bin, depth_, effort, kNoCost);
   const Candidate candidate = close(*current, grown.tree);
   submit(candidate);
-  repair(candidate, 1.5 * sum(current->prices()) + 1, worker);
+  repair(refinish(candidate.tree, worker).value_or(candidate), 1.5 * sum(current->prices()) + 1,
+         worker);
 }
 
 // Replaces one subtree, picked at random, by a new one.
@@ -167,13 +222,13 @@ Subtree Improver::regrow(const Subtree& tree, const View& view, int depth, const
 }
 
 void Improver::shake(std::mt19937_64& random, Worker& worker) {
-  std::shared_ptr<const Pricing> current = pricing();
+  std::shared_ptr<const Pricing> current = pricing(worker);
   const double price_sum = sum(current->prices());
   if (price_sum > 0) {
     Prices prices = current->prices();
     const double spread = 0.5 * uniform(random);
     for (double& price : prices) price *= std::exp(spread * (2 * uniform(random) - 1));
-    current = price(prices, worker);
+    current = std::make_shared<const Pricing>(tariff(prices), worker);
   }
   std::unique_lock lock(mutex_);
   CandidatePtr from = walker_;
@@ -184,11 +239,11 @@ void Improver::shake(std::mt19937_64& random, Worker& worker) {
   const Subtree tree = regrow(from->tree, dataset_.root(), depth_, *current, random, worker);
   const double penalty =
       (price_sum + 0.01 * static_cast<double>(dataset_.total_cost())) * (1 + 3 * uniform(random));
-  Candidate result = repair(close(*current, tree), penalty, worker);
-  const auto best = static_cast<double>(incumbent_.objective());
-  const auto row_cost = static_cast<double>(dataset_.row_cost());
-  const double tolerance = 0.2 * std::sqrt(best * row_cost) * uniform(random);
-  if (static_cast<double>(result.objective) > best + tolerance || !incumbent_.is_feasible(result))
+  const Candidate candidate = close(*current, tree);
+  Candidate result = repair(refinish(candidate.tree, worker).value_or(candidate), penalty, worker);
+  const auto worse_by = static_cast<double>(result.objective - incumbent_.objective());
+  if (worse_by > static_cast<double>(tolerance()) * uniform(random) ||
+      !incumbent_.is_feasible(result))
     return;
   lock.lock();
   walker_ = std::make_shared<const Candidate>(std::move(result));
@@ -197,8 +252,6 @@ void Improver::shake(std::mt19937_64& random, Worker& worker) {
 void Improver::step() {
   const double begin = runtime_.control.seconds();
   std::unique_lock lock(mutex_);
-  const bool first = !std::exchange(started_, true);
-  if (!first && !pricing_) return;  // another thread is starting
   const int kind = seconds_[1] < seconds_[0];
   std::mt19937_64 random(++n_steps_);
   lock.unlock();
@@ -209,9 +262,7 @@ void Improver::step() {
     if (runtime_.control.seconds() > end) throw StepTooLong{};
   });
   try {
-    if (first) {
-      start(Prices(limits_.n_constraints(), 0));
-    } else if (kind == 0) {
+    if (kind == 0) {
       widen(worker);
     } else {
       shake(random, worker);
@@ -220,12 +271,16 @@ void Improver::step() {
     // What it solved exactly stays in the cache for a later step.
   }
   lock.lock();
-  seconds_[kind] += runtime_.control.seconds() - begin;
+  const double seconds = runtime_.control.seconds() - begin;
+  seconds_[kind] += seconds;
+  runtime_.interlude_microseconds += std::llround(1e6 * seconds);
 }
 
 void Improver::interlude(bool proof_is_hopeless) {
   const double age = runtime_.control.seconds() - born_;
-  if (age < kQuietSeconds && !proof_is_hopeless) return;
+  // A shallow proof finds good trees by itself, so it is left alone for longer.
+  const double quiet = depth_ <= 3 && limits_.n_dimensions() <= 1 ? 5 : 0.2;
+  if (age < std::min(quiet, runtime_.control.seconds_left() / 2) && !proof_is_hopeless) return;
   {
     const std::lock_guard lock(mutex_);
     const double spent = seconds_[0] + seconds_[1];

@@ -15,11 +15,15 @@ namespace paritree {
 class Improver {
  public:
   Improver(const Dataset& dataset, const Limits& limits, Incumbent& incumbent, Runtime& runtime,
-           int depth);
+           int depth, Prices prices);
 
-  // A greedy tree, then prices found with cheap trees, starting from `prices` if any is positive.
-  void start(const Prices& prices);
+  // A greedy tree, then prices found with cheap trees. The depth is 2 or more.
+  void start();
   Prices prices() const;
+
+  // Chooses a tree's last level anew: at the prices that suit it, and then within the limits. The
+  // results join the pool. Nothing is done if there are no constraints, or memory is short.
+  std::optional<Candidate> refinish(const Subtree& tree, Worker& worker);
 
   // Takes a step if the improver is behind its share of the time. Any thread may call it.
   void interlude(bool proof_is_hopeless);
@@ -33,7 +37,11 @@ class Improver {
     std::vector<int> roots;
   };
 
-  std::shared_ptr<const Pricing> price(const Prices& prices, Worker& worker) const;
+  Tariff tariff(const Prices& prices) const;
+  std::shared_ptr<const Pricing> pricing(Worker& worker);
+  bool is_settled(const PriceModel& model, const Prices& target, const Prices& prices) const;
+  Cost tolerance() const;
+
   Candidate close(const Pricing& pricing, const Subtree& tree) const;
   void find_prices(int effort, int most_steps, Worker& worker);
   void submit(const Candidate& candidate);
@@ -42,7 +50,6 @@ class Improver {
   void shake(std::mt19937_64& random, Worker& worker);
   Subtree regrow(const Subtree& tree, const View& view, int depth, const Pricing& pricing,
                  std::mt19937_64& random, Worker& worker) const;
-  std::shared_ptr<const Pricing> pricing() const;
 
   const Dataset& dataset_;
   const Limits& limits_;
@@ -52,7 +59,7 @@ class Improver {
   double born_;
 
   mutable std::mutex mutex_;  // guards all below
-  bool started_ = false;
+  Prices prices_;
   std::shared_ptr<const Pricing> pricing_;
   Widening widening_;
   CandidatePtr walker_;  // the tree being shaken, which may be a little worse than the best

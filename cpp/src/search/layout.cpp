@@ -12,6 +12,8 @@ constexpr std::uint32_t kNowhere = ~0u;
 constexpr int kMostDenseLanes = 8;
 // Skipping a column's commonest value costs each other point a second addition.
 constexpr double kShareWorthSkipping = 0.7;
+// It also makes the points' lists differ in length, which costs about this many additions.
+constexpr double kCostOfUnevenLists = 8;
 
 // One bit for the only class that a point favours, none if it is indifferent, else several.
 std::uint32_t leaning(const Pricing& pricing, int point) {
@@ -37,7 +39,8 @@ struct Runs {
   int column;
   int count = 0;
   int commonest = 0;
-  double share = 0;  // of the commonest
+  double share = 0;    // of the commonest
+  bool skips = false;  // the commonest
   Form form = Form::open_chain;
   int first_lane = 0;
 };
@@ -108,12 +111,19 @@ void Layout::Plan::choose_forms(const View& view, int width) {
     return dense_size(runs) <= std::min(kMostDenseLanes, width / 2);
   };
   const bool use_dense = std::count_if(columns.begin(), columns.end(), suits_dense) >= 2;
+  double saved = 0;
   for (Runs& runs : columns) {
-    runs.form = use_dense && suits_dense(runs)            ? Form::dense
-                : runs.count == 2                         ? Form::single
-                : view.columns()[runs.column].categorical ? Form::categories
-                : runs.share > kShareWorthSkipping        ? Form::closed_chain
-                                                          : Form::open_chain;
+    if (use_dense && suits_dense(runs)) runs.form = Form::dense;
+    runs.skips = runs.form != Form::dense && (runs.count == 2 || runs.share > kShareWorthSkipping);
+    if (runs.skips) saved += runs.count == 2 ? runs.share : 2 * runs.share - 1;
+  }
+  for (Runs& runs : columns) {
+    if (runs.form == Form::dense) continue;
+    runs.skips = runs.skips && saved > kCostOfUnevenLists;
+    runs.form = runs.count == 2 && runs.skips                                ? Form::single
+                : runs.count == 2 || view.columns()[runs.column].categorical ? Form::categories
+                : runs.skips                                                 ? Form::closed_chain
+                                                                             : Form::open_chain;
   }
   const auto take = [&](Form form, int& next, auto lanes) {
     for (Runs& runs : columns) {
@@ -122,7 +132,8 @@ void Layout::Plan::choose_forms(const View& view, int width) {
   };
   const auto every_run = [](const Runs& runs) { return runs.count; };
   take(Form::dense, dense_lanes, dense_size);
-  direct_lanes = dense_lanes;
+  // A vector load would have to wait for single stores into the same vector.
+  direct_lanes = (dense_lanes + width - 1) / width * width;
   take(Form::single, direct_lanes, [](const Runs&) { return 1; });
   take(Form::categories, direct_lanes, every_run);
   take(Form::closed_chain, chain_length, every_run);
@@ -151,12 +162,12 @@ void Layout::Plan::place(const View& view, const simd::Shape& shape, int width) 
       climbing = !climbing;
       continue;
     }
-    const bool skips = runs.form != Form::categories || runs.share > kShareWorthSkipping;
+
     for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
       const int run = run_of[bin];
       std::uint32_t& one = first_positions[bin];
       std::uint32_t& two = second_positions[bin];
-      if (skips && run == runs.commonest) {
+      if (runs.skips && run == runs.commonest) {
         one = two = kNowhere;
       } else if (runs.form == Form::closed_chain) {
         // The sums give the left sides up to the commonest run, and the right sides after it.
@@ -169,7 +180,7 @@ void Layout::Plan::place(const View& view, const simd::Shape& shape, int width) 
     }
     plus.push_back(first);
     if (runs.form == Form::closed_chain) minus.push_back(second);
-    if (runs.form == Form::categories && skips) plus.push_back(second);
+    if (runs.form == Form::categories && runs.skips) plus.push_back(second);
   }
 }
 

@@ -67,7 +67,8 @@ class Histograms {
         split_cost_(pricing.split_cost()),
         weights_(worker.control(), view.points().size() * (pricing.n_planes() + 1)),
         scratch_(worker.control(), size()),
-        points_{weights_.data(), layout_.starts(), layout_.positions(), layout_.masks()},
+        points_{weights_.data(), layout_.starts(), layout_.positions(), layout_.masks(),
+                view.n_cells() > 50'000},
         work_per_point_(static_cast<std::size_t>(layout_.work_per_point()) + 1) {
     Lane* out = weights_.data();
     const int stride = pricing.n_planes() + 1;
@@ -102,7 +103,10 @@ class Histograms {
     move(points, sign, target, [](std::int32_t) { return 0; });
   }
 
-  void add(Lane* out, const Lane* a, const Lane* b) const { kernels_.add(out, a, b, vectors_); }
+  void add(Lane* out, const Lane* a, const Lane* b) const {
+    worker_.tick(vectors_);
+    kernels_.add(out, a, b, vectors_);
+  }
   void subtract(Lane* out, const Lane* a, const Lane* b) const {
     kernels_.subtract(out, a, b, vectors_);
   }

@@ -3,26 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "search/layout.hpp"
+#include "search/buckets.hpp"
 
 namespace paritree {
 namespace {
 
 // Thresholds get coarser buckets rather than make a table larger than this.
 constexpr std::size_t kBucketBytes = std::size_t{1} << 24;
-
-// A column's part of the tables. Its buckets are runs of bins, with a cut between each two; for
-// categories, each is a bucket and a cut. There is one histogram for each cut. The commonest
-// bucket's points are never counted, since a cut's histogram can hold the side without them.
-struct Slice {
-  bool chain;
-  int first_cut;
-  int n_cuts;
-  int first_bucket;  // in bucket_starts_
-  int commonest;
-  Cursor cursor = {};
-  int summed_for = -1;  // the split whose left side the summed table holds
-};
 
 template <class Lane>
 class PairSolver final : public ChildSolver {
@@ -34,7 +21,10 @@ class PairSolver final : public ChildSolver {
         split_cost_(pricing.split_cost()),
         histograms_(view, pricing, worker),
         size_(histograms_.size()),
-        n_cuts_(make_buckets()),
+        buckets_(view, histograms_, kBucketBytes),
+        n_cuts_(buckets_.n_cuts()),
+        cursors_(view.n_columns()),
+        summed_for_(view.n_columns(), -1),
         lanes_(worker.control(), (4 * n_cuts_ + 6) * size_),
         sums_(pricing.n_planes() + 1),
         exact_(n_cuts_),
@@ -58,7 +48,8 @@ class PairSolver final : public ChildSolver {
   Solved solve(int bin, Side side, Cost floor, Cost cap, Hint& hint) override {
     bin_ = bin;
     side_ = side;
-    follow(total_cursor_, left_total_, all_total_, 1, [](std::int32_t) { return 0; });
+    follow(total_cursor_, left_total_, all_total_, 1,
+           [&](auto points, int sign) { histograms_.move(points, sign, left_total_); });
     return solve_depth_two(floor, cap, hint);
   }
 
@@ -69,108 +60,43 @@ class PairSolver final : public ChildSolver {
     Cost above = 0;
   };
 
-  // A bucket holds about as many points as can be added in the time of a few evaluations.
-  std::size_t make_buckets() {
-    const double evaluation = 4.0 * static_cast<double>(histograms_.vectors()) + 40;
-    const double for_memory =
-        static_cast<double>(view_.n_cells() * size_ * sizeof(Lane)) / kBucketBytes;
-    const double bucket_points =
-        std::max(1.5 * evaluation / histograms_.work_per_point(), 2 * for_memory);
-    offsets_.resize(view_.n_bins());
-    int n_cuts = 0;
-    for (const Column& column : view_.columns()) {
-      Slice slice{!column.categorical || column.n_bins == 2, n_cuts, 0,
-                  static_cast<int>(bucket_starts_.size()), 0};
-      int n_buckets = 0, size = 0, largest = 0;
-      for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-        if (n_buckets == 0 || column.categorical || size + view_.count(bin) > bucket_points) {
-          bucket_starts_.push_back(bin);
-          ++n_buckets;
-          size = 0;
-        }
-        size += view_.count(bin);
-        offsets_[bin] = n_buckets - 1;
-        if (size > largest) std::tie(largest, slice.commonest) = std::pair(size, n_buckets - 1);
-      }
-      bucket_starts_.push_back(column.end_bin());
-      for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-        const int bucket = offsets_[bin];
-        const int cut = bucket - (slice.chain && bucket > slice.commonest);
-        offsets_[bin] = bucket == slice.commonest ? -1 : static_cast<std::int32_t>(cut * size_);
-      }
-      slice.n_cuts = n_buckets - slice.chain;
-      n_cuts += slice.n_cuts;
-      slices_.push_back(slice);
-    }
-    return n_cuts;
-  }
-
   Lane* row(Lane* table, const Slice& slice, int cut) const {
     return table + (slice.first_cut + cut) * size_;
   }
-  auto offset_in(int column) const {
-    return [offsets = offsets_.data(), bins = view_.bins_in(column)](std::int32_t point) {
-      return offsets[bins[point]];
-    };
-  }
-
   void count_everything() {
     const std::span<std::int32_t> everyone(members_.data(), view_.size());
     std::iota(everyone.begin(), everyone.end(), 0);
     std::fill_n(all_total_, size_, 0);
     histograms_.move(everyone, 1, all_total_);
     for (int column = 0; column < view_.n_columns(); ++column) {
-      const Slice& slice = slices_[column];
+      const Slice& slice = buckets_.slice(column);
       std::fill_n(row(all_, slice, 0), slice.n_cuts * size_, 0);
-      histograms_.move(everyone, 1, row(all_, slice, 0), offset_in(column));
-      sum_buckets(slice, row(all_, slice, 0), row(all_summed_, slice, 0));
+      buckets_.move(column, everyone, 1, row(all_, slice, 0));
+      buckets_.sum(slice, row(all_, slice, 0), row(all_summed_, slice, 0));
     }
-  }
-
-  // From a histogram for each bucket to one for each cut's side that lacks the commonest bucket.
-  void sum_buckets(const Slice& slice, const Lane* buckets, Lane* summed) {
-    worker_.tick(slice.n_cuts * histograms_.vectors());
-    if (!slice.chain) {
-      std::copy_n(buckets, slice.n_cuts * size_, summed);
-      Lane* others = summed + slice.commonest * size_;
-      for (int cut = 0; cut < slice.n_cuts; ++cut)
-        histograms_.add(others, others, buckets + cut * size_);
-      return;
-    }
-    const auto sum = [&](int cut, int previous) {
-      if (previous < 0 || previous == slice.n_cuts) {
-        std::copy_n(buckets + cut * size_, size_, summed + cut * size_);
-      } else {
-        histograms_.add(summed + cut * size_, summed + previous * size_, buckets + cut * size_);
-      }
-    };
-    for (int cut = 0; cut < slice.commonest; ++cut) sum(cut, cut - 1);
-    for (int cut = slice.n_cuts - 1; cut >= slice.commonest; --cut) sum(cut, cut + 1);
   }
 
   // Brings `count` histograms to the left side of the current split.
-  template <class OffsetOf>
-  void follow(Cursor& cursor, Lane* left, const Lane* all, int count, OffsetOf offset_of) {
-    cursor.seek(
-        view_, view_.column_of(bin_), view_.left_range(bin_),
-        [&](bool full) {
-          full ? std::copy_n(all, count * size_, left) : std::fill_n(left, count * size_, 0);
-        },
-        [&](std::span<const std::int32_t> points, int sign) {
-          histograms_.move(points, sign, left, offset_of);
-        });
+  template <class Move>
+  void follow(Cursor& cursor, Lane* left, const Lane* all, int count, Move move) {
+    const auto reset = [&](bool full) {
+      full ? std::copy_n(all, count * size_, left) : std::fill_n(left, count * size_, 0);
+    };
+    cursor.seek(view_, view_.column_of(bin_), view_.left_range(bin_), reset, move);
   }
 
   // The current points on the side of a cut that lacks the commonest bucket. A column's tables
   // follow the split only when the bounds fail to rule it out.
   const Lane* cut_side(int column, int cut) {
-    Slice& slice = slices_[column];
+    const Slice& slice = buckets_.slice(column);
     if (bin_ < 0) return row(all_summed_, slice, cut);
-    if (slice.summed_for != bin_) {
-      follow(slice.cursor, row(left_, slice, 0), row(all_, slice, 0), slice.n_cuts,
-             offset_in(column));
-      sum_buckets(slice, row(left_, slice, 0), row(left_summed_, slice, 0));
-      slice.summed_for = bin_;
+    if (summed_for_[column] != bin_) {
+      follow(cursors_[column], row(left_, slice, 0), row(all_, slice, 0), slice.n_cuts,
+             [&](auto points, int sign) {
+               buckets_.move(column, points, sign, row(left_, slice, 0));
+             });
+      buckets_.sum(slice, row(left_, slice, 0), row(left_summed_, slice, 0));
+      summed_for_[column] = bin_;
     }
     if (side_ == kLeft) return row(left_summed_, slice, cut);
     histograms_.subtract(spare_, row(all_summed_, slice, cut), row(left_summed_, slice, cut));
@@ -203,8 +129,8 @@ class PairSolver final : public ChildSolver {
 
     // The cuts come first, since they are cheap and lower the cost to beat.
     for (int i = 0, column = static_cast<int>(known->back()); i < view_.n_columns(); ++i) {
-      if (slices_[column].chain) {
-        search_buckets(column, 0, slices_[column].n_cuts);
+      if (buckets_.slice(column).chain) {
+        search_buckets(column, 0, buckets_.slice(column).n_cuts);
       } else {
         search_categories(column);
       }
@@ -232,22 +158,22 @@ class PairSolver final : public ChildSolver {
   }
 
   Sides evaluate(int column, int cut) {
-    const Slice& slice = slices_[column];
+    const Slice& slice = buckets_.slice(column);
     if (cut < 0 || cut >= slice.n_cuts) return {};
     const int at = slice.first_cut + cut;
     if (!exact_[at]) {
       const auto [part, rest] = histograms_.stumps(cut_side(column, cut), accumulated_);
-      const bool holds_above = slice.chain ? cut >= slice.commonest : cut == slice.commonest;
+      const bool holds_above = slice.holds_right(cut);
       below_[at] = holds_above ? rest : part;
       above_[at] = holds_above ? part : rest;
       exact_[at] = true;
-      record(bucket_starts_[slice.first_bucket + cut + 1] - 1, {below_[at], above_[at]});
+      record(buckets_.starts(slice)[cut + 1] - 1, {below_[at], above_[at]});
     }
     return {below_[at], above_[at]};
   }
 
   void search_categories(int column) {
-    const Slice& slice = slices_[column];
+    const Slice& slice = buckets_.slice(column);
     for (int cut = 0, at = slice.first_cut; cut < slice.n_cuts; ++cut, ++at) {
       if (promising(below_[at] + above_[at])) evaluate(column, cut);
     }
@@ -260,12 +186,12 @@ class PairSolver final : public ChildSolver {
   }
 
   void search_buckets(int column, int first, int last) {
-    const Slice& slice = slices_[column];
+    const Slice& slice = buckets_.slice(column);
     while (first <= last && !promising(bucket_floor(slice, first))) ++first;
     while (first < last && !promising(bucket_floor(slice, last))) --last;
     if (first > last) return;
     if (first == last) {
-      const int* starts = &bucket_starts_[slice.first_bucket + first];
+      const int* starts = buckets_.starts(slice) + first;
       if (starts[1] - starts[0] > 1) open_buckets_.emplace_back(column, first);
       return;
     }
@@ -281,13 +207,13 @@ class PairSolver final : public ChildSolver {
 
   // The splits within a bucket need its points, which are moved one run at a time.
   void search_inside(int column, int bucket) {
-    const Slice& slice = slices_[column];
+    const Slice& slice = buckets_.slice(column);
     if (!promising(bucket_floor(slice, bucket))) return;
     const Sides low = evaluate(column, bucket - 1);
     const Sides high = evaluate(column, bucket);
     if (!promising(low.below + high.above)) return;
 
-    const int* starts = &bucket_starts_[slice.first_bucket + bucket];
+    const int* starts = buckets_.starts(slice) + bucket;
     const int n_members =
         gather(column, view_.range_of(starts[0]).begin, view_.range_of(starts[1] - 1).end);
     bins_ = view_.bins_in(column);
@@ -348,10 +274,10 @@ class PairSolver final : public ChildSolver {
   Cost split_cost_;
   Histograms<Lane> histograms_;
   std::size_t size_;
-  std::vector<Slice> slices_;
-  std::vector<int> bucket_starts_;     // bins; each slice's list closes with its end
-  std::vector<std::int32_t> offsets_;  // by bin: its histogram's first lane in the slice, or -1
+  Buckets<Lane> buckets_;
   std::size_t n_cuts_;
+  std::vector<Cursor> cursors_;  // by column
+  std::vector<int> summed_for_;  // by column: the split whose left side its summed table holds
   Lanes<Lane> lanes_;
   Lane *all_, *all_summed_, *left_, *left_summed_;
   Lane *all_total_, *left_total_, *total_, *accumulated_, *part_, *spare_;

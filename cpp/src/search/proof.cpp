@@ -51,6 +51,10 @@ class Proof::RootGoal final : public Goal {
         minimise_(minimise),
         offset_(attempt.allowance - pricing_.total_shift()) {
     if (!minimise) return;
+    // With few splits for its points, a pass at depth two costs the same whatever it skips.
+    const View& root = proof.dataset_.root();
+    thorough_ =
+        proof.depth_ == 2 && std::pow(root.n_bins(), 2) < 8.0 * static_cast<double>(root.n_cells());
     for (const CandidatePtr& tree : proof.incumbent_->pool()) {
       const int bin = proof.incumbent_->root_bin(tree->tree);
       if (!tree->tree.is_split() || tree->tree.depth() > proof.depth_ || !in_scope(bin)) continue;
@@ -63,7 +67,7 @@ class Proof::RootGoal final : public Goal {
   Cost cap(int bin) const override {
     const Cost limit = proof_.limit(bin, scope_);
     if (proof_.bound(bin) > limit) return 0;
-    return std::min(cheapest_.load(), pricing_.scale() * limit + offset_) + 1;
+    return std::min(thorough_ ? kNoCost : cheapest_.load(), pricing_.scale() * limit + offset_) + 1;
   }
 
   void found(int bin, Cost cost, Subtree left, Subtree right) override {
@@ -88,7 +92,11 @@ class Proof::RootGoal final : public Goal {
     lock.unlock();
     if (!tree.is_split()) return;
     std::vector<std::int32_t> points = proof_.dataset_.root().points();
-    proof_.incumbent_->submit(measure(proof_.dataset_, close_tree(pricing_, tree, points), points));
+    Candidate candidate = measure(proof_.dataset_, close_tree(pricing_, tree, points), points);
+    lock.lock();
+    cheapest_tree_ = candidate.tree;
+    lock.unlock();
+    proof_.incumbent_->submit(std::move(candidate));
   }
 
   void raised(int first, int last) override {
@@ -100,6 +108,7 @@ class Proof::RootGoal final : public Goal {
   }
 
   int probe() const { return probe_; }
+  const Subtree& cheapest_tree() const { return cheapest_tree_; }  // if it is a new one
 
  private:
   bool in_scope(int bin) const { return scope_.only < 0 ? proof_.covers(bin) : bin == scope_.only; }
@@ -109,10 +118,12 @@ class Proof::RootGoal final : public Goal {
   const Pricing& pricing_;
   Scope scope_;
   bool minimise_;
+  bool thorough_ = false;
   Cost offset_;  // from a scaled objective to a budget of shifted cost
   std::mutex mutex_;
   std::atomic<Cost> cheapest_ = kNoCost;
   int probe_ = -1;
+  Subtree cheapest_tree_;
   Subtree pending_;
   int pending_bin_ = INT32_MAX;
 };
@@ -159,11 +170,24 @@ Cost Proof::lower_bound() const {
   return std::max<Cost>(least, floor_);
 }
 
+// The time so far, less what the interludes took of it.
+double Proof::own_seconds() const {
+  return runtime_.control.seconds() -
+         1e-6 * static_cast<double>(runtime_.interlude_microseconds) / runtime_.threads;
+}
+
+void Proof::start_pace(std::size_t steps) {
+  started_ = own_seconds();
+  steps_done_ = 0;
+  steps_left_ = steps;
+}
+
 bool Proof::is_hopeless() const {
-  const double spent = runtime_.control.seconds() - started_;
-  const double needed =
-      spent * static_cast<double>(steps_left_) / static_cast<double>(steps_done_ + 1);
-  return needed > 4 * runtime_.control.seconds_left();
+  const double spent = own_seconds() - started_;
+  const double left = runtime_.control.seconds_left();
+  // The first steps also pay for setting up, so a short while says nothing of the pace.
+  return spent > 0.03 * left &&
+         spent * static_cast<double>(steps_left_) > 3 * left * static_cast<double>(steps_done_ + 1);
 }
 
 Cost Proof::limit(int bin, Scope scope) const {
@@ -183,6 +207,11 @@ Cost Proof::least_bound(Scope scope) const {
   Cost least = kNoCost;
   for (const int bin : open_bins(scope)) least = std::min(least, bound(bin));
   return least;
+}
+
+int Proof::least_bin(const std::vector<int>& bins) const {
+  return *std::min_element(bins.begin(), bins.end(),
+                           [&](int a, int b) { return bound(a) < bound(b); });
 }
 
 double Proof::dual_value(const Attempt& attempt, int bin) const {
@@ -208,8 +237,8 @@ Attempt& Proof::attempt_at(const Prices& prices) {
   }
   ++prices_tried_;
   Worker worker(runtime_);
-  auto pricing = std::make_shared<const Pricing>(dataset_, *limits_, prices,
-                                                 incumbent_->max_objective(), worker);
+  auto pricing = std::make_shared<const Pricing>(
+      Tariff(dataset_, *limits_, prices, incumbent_->max_objective()), worker);
   Attempt& attempt =
       *attempts_.emplace_back(std::make_unique<Attempt>(std::move(pricing), runtime_.control));
   attempt.allowance = attempt.pricing->allowance(*limits_);
@@ -235,14 +264,11 @@ void Proof::pass(Attempt& attempt, Scope scope, bool minimise) {
   RootGoal goal(*this, attempt, scope, minimise);
   goal.raised(first_bin_, end_bin_ - 1);
   // The whole is solved by one thread, which is worth it only while that is quick.
-  const bool by_whole =
-      depth_ <= 3 && scope.only < 0 && !std::exchange(attempt.bounded_by_whole, true);
-  started_ = runtime_.control.seconds();
-  steps_done_ = 0;
-  steps_left_ = 4 * dataset_.root().columns().size();
+  const bool by_whole = depth_ <= 3 && scope.only < 0 && !attempt.whole;
+  start_pace(4 * dataset_.root().columns().size());
   try {
     search_root(*attempt.pricing, depth_, attempt.masses, attempt.bounds, goal, goal.probe(),
-                by_whole, runtime_, [&](std::size_t intervals) {
+                by_whole ? &attempt.whole : nullptr, runtime_, [&](std::size_t intervals) {
                   ++steps_done_;
                   steps_left_ = 4 * intervals;
                 });
@@ -251,6 +277,8 @@ void Proof::pass(Attempt& attempt, Scope scope, bool minimise) {
     throw;
   }
   goal.submit();
+  if (minimise && on_cheapest_ && goal.cheapest_tree().is_split())
+    on_cheapest_(goal.cheapest_tree());
 }
 
 // Looks for the prices that raise the scope's least bound the most, and returns their attempt.
@@ -282,8 +310,11 @@ Attempt* Proof::tighten(Scope scope, const Prices& start) {
     const Prices target = model.best();
     const double ceiling = std::min<double>(static_cast<double>(incumbent_->objective()),
                                             static_cast<double>(scope.target));
+    // At depth two, listing a split's trees costs little more than pricing it again.
     const double enough =
-        std::max(0.3 * row_cost, std::min(0.1 * (ceiling - least), 0.002 * least));
+        std::max(0.3 * row_cost, depth_ == 2 && limits_->n_dimensions() == 1
+                                     ? 0.01 * least
+                                     : std::min(0.1 * (ceiling - least), 0.002 * least));
     if (model.value(target) - std::max(value, least - 0.5) <= enough) break;
     prices = walk.propose(target);
     // Prices that were already tried come with their bounds.
@@ -305,8 +336,7 @@ void Proof::price_single_splits(Scope scope, std::vector<char>& priced) {
     std::vector<int> bins = open_bins(scope);
     std::erase_if(bins, [&](int bin) { return priced[bin]; });
     if (bins.size() < 4) return;
-    const int bin = *std::min_element(bins.begin(), bins.end(),
-                                      [&](int a, int b) { return bound(a) < bound(b); });
+    const int bin = least_bin(bins);
     const Cost before = bound(bin);
     const Cost slack = limit(bin, scope) - before;
     if (slack < kLeastRows * dataset_.row_cost()) return;
@@ -327,9 +357,7 @@ void Proof::enumerate(Scope scope) {
   if (depth_ > 2) {
     std::stable_sort(bins.begin(), bins.end(), [&](int a, int b) { return bound(a) < bound(b); });
   }
-  started_ = runtime_.control.seconds();
-  steps_done_ = 0;
-  steps_left_ = bins.size();
+  start_pace(bins.size());
   std::atomic<std::size_t> next = 0;
   run_on_team(runtime_, [&](Worker& worker) {
     Opened root(dataset_.root(), depth_);
@@ -368,7 +396,12 @@ void Proof::solve() {
   if (const Attempt* best = tighten({}, prices_)) prices_ = best->pricing->prices();
 
   std::vector<char> priced(bounds_.size(), depth_ == 2 || limits_->n_dimensions() == 0);
-  Cost step = 0;
+  // At depth two, one split's best tree is cheap to find, and often leaves one round enough.
+  const bool one_round = depth_ == 2 && limits_->n_dimensions() == 1;
+  if (const std::vector<int> bins = open_bins({}); one_round && bins.size() > 8) {
+    enumerate({kNoCost, least_bin(bins)});
+  }
+  Cost step = one_round ? dataset_.total_cost() / 64 : 0;
   double last_seconds = 0;
   for (Cost least; (least = least_bound({})) < kNoCost;) {
     const double start = runtime_.control.seconds();
@@ -395,6 +428,12 @@ void Proof::break_ties() {
     depth = std::min(depth - 1, used);
     Proof shallower(*this, depth);
     shallower.raise_floor(incumbent_->objective());
+    for (const auto& attempt : attempts_) {
+      const Pricing& pricing = *attempt->pricing;
+      if (!attempt->whole) continue;
+      shallower.raise_floor(
+          ceil_div(*attempt->whole + pricing.total_shift() - attempt->allowance, pricing.scale()));
+    }
     shallower.solve();
   }
 }
@@ -410,6 +449,13 @@ void Proof::write_canonical_tree() {
   Opened root(dataset_.root(), depth);
   Attempt* attempt = best_attempt(bin, false);
   if (!attempt) attempt = &attempt_at(prices_);
+  if (depth == 2 && !limits_->restrict_trees()) {  // the two stumps do not depend on each other
+    std::vector<std::int32_t> points = dataset_.root().points();
+    const Subtree tree =
+        close_tree(*attempt->pricing, Subtree::over_stumps(best->tree.split), points);
+    incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, tree, points)), true);
+    return;
+  }
   const auto write = [&](const Limits& limits, FrontCache& fronts) {
     const std::optional<Subtree> tree =
         Enumerator(*attempt->pricing, limits, fronts, worker)
@@ -428,7 +474,9 @@ void Proof::write_canonical_tree() {
   write(*limits_, *attempt->fronts);
 }
 
-void Proof::run(const Limits& limits, Incumbent& incumbent, const Prices& start_prices) {
+void Proof::run(const Limits& limits, Incumbent& incumbent, const Prices& start_prices,
+                std::function<void(const Subtree&)> on_cheapest) {
+  on_cheapest_ = std::move(on_cheapest);
   limits_ = &limits;
   incumbent_ = &incumbent;
   prices_ = start_prices;

@@ -18,7 +18,7 @@ struct Attempt {
   Masses masses;
   std::vector<Cost> left_shifts;
   SplitBounds bounds;
-  bool bounded_by_whole = false;
+  std::optional<Cost> whole;  // the optimum one level shallower, once it is known
   Cost allowance = 0;
   std::unique_ptr<FrontCache> fronts;
   std::int64_t last_used = 0;
@@ -34,7 +34,9 @@ class Proof {
 
   // Returns once the incumbent is the best tree, and the first of its equals. It may be called
   // again with tighter limits, and keeps what it has proved.
-  void run(const Limits& limits, Incumbent& incumbent, const Prices& start_prices);
+  // `on_cheapest` gets the cheapest tree at each set of prices, to make feasible trees from.
+  void run(const Limits& limits, Incumbent& incumbent, const Prices& start_prices,
+           std::function<void(const Subtree&)> on_cheapest);
 
   void raise_floor(Cost floor) { floor_ = std::max(floor_.load(), floor); }
   // These may be called from any thread during a run.
@@ -54,6 +56,8 @@ class Proof {
   };
 
   Proof(const Proof& deeper, int depth);
+  void start_pace(std::size_t steps);
+  double own_seconds() const;
   void solve();
   void solve_stump();
   void break_ties();
@@ -63,6 +67,7 @@ class Proof {
   Cost limit(int bin, Scope scope) const;
   std::vector<int> open_bins(Scope scope) const;
   Cost least_bound(Scope scope) const;
+  int least_bin(const std::vector<int>& bins) const;
   double dual_value(const Attempt& attempt, int bin) const;
 
   Attempt& attempt_at(const Prices& prices);
@@ -80,6 +85,7 @@ class Proof {
   int end_bin_ = 0;
   const Limits* limits_ = nullptr;
   Incumbent* incumbent_ = nullptr;
+  std::function<void(const Subtree&)> on_cheapest_;
   std::vector<std::atomic<Cost>> bounds_;  // on the objective of a feasible tree, by root split
   std::atomic<Cost> floor_ = 0;
   std::vector<std::unique_ptr<Attempt>> attempts_;

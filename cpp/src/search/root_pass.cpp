@@ -104,7 +104,7 @@ std::vector<Interval> first_intervals(const View& root, int probe) {
 }  // namespace
 
 void search_root(const Pricing& pricing, int depth, const Masses& masses, SplitBounds& bounds,
-                 Goal& goal, int probe, bool bound_by_whole, Runtime& runtime,
+                 Goal& goal, int probe, std::optional<Cost>* whole, Runtime& runtime,
                  const std::function<void(std::size_t)>& on_step) {
   const View& root = pricing.dataset().root();
   SplitSearch search(root, masses, pricing.split_cost(), bounds, goal);
@@ -123,8 +123,9 @@ void search_root(const Pricing& pricing, int depth, const Masses& masses, SplitB
     const bool leads = !led.exchange(true);
     const std::unique_ptr<ChildSolver> solver = factory.make(worker);
     if (leads) {
-      if (bound_by_whole) {
-        search.bound_by_whole(solver->solve_whole(kNoCost).cost);
+      if (whole) {
+        *whole = solver->solve_whole(kNoCost).cost;
+        search.bound_by_whole(**whole);
         goal.raised(0, root.n_bins() - 1);
       }
       on_step(queue.put(intervals, column));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "search/split_search.hpp"
 
@@ -8,8 +9,9 @@ namespace paritree {
 
 // Searches the root's splits under one pricing, on all threads. `goal` must be safe for that.
 // `on_step` gets the number of intervals still to search after each step.
+// If `whole` is given, it receives the optimum one level shallower, which bounds every split.
 void search_root(const Pricing& pricing, int depth, const Masses& masses, SplitBounds& bounds,
-                 Goal& goal, int probe, bool bound_by_whole, Runtime& runtime,
+                 Goal& goal, int probe, std::optional<Cost>* whole, Runtime& runtime,
                  const std::function<void(std::size_t)>& on_step);
 
 }  // namespace paritree

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
-#include "search/layout.hpp"
+#include "search/buckets.hpp"
 
 namespace paritree {
 namespace {
+
+// A larger table for one column would miss the cache more than it saves.
+constexpr std::size_t kMostTableBytes = std::size_t{1} << 21;
 
 template <class Lane>
 class StumpSolver final : public ChildSolver {
@@ -15,19 +19,22 @@ class StumpSolver final : public ChildSolver {
       : view_(view),
         histograms_(view, pricing, worker),
         size_(histograms_.size()),
-        lanes_(worker.control(), 3 * size_),
+        buckets_(view, histograms_, kMostTableBytes * view.columns().size()),
+        everyone_(view.size()),
+        lanes_(worker.control(), (3 + most_cuts()) * size_),
         whole_(lanes_.data()),
         accumulated_(whole_ + size_),
-        left_(accumulated_ + size_) {
-    std::vector<std::int32_t> all(view.size());
-    std::iota(all.begin(), all.end(), 0);
+        left_(accumulated_ + size_),
+        table_(left_ + size_) {
+    std::iota(everyone_.begin(), everyone_.end(), 0);
     std::fill_n(whole_, size_, 0);
-    histograms_.move(all, 1, whole_);
+    histograms_.move(everyone_, 1, whole_);
     histograms_.accumulate(whole_, accumulated_);
   }
 
   Solved solve(int bin, Side side, Cost, Cost, Hint&) override {
     if (bin != bin_) {
+      jump_towards(bin);
       cursor_.seek(
           view_, view_.column_of(bin), view_.left_range(bin),
           [&](bool full) {
@@ -45,13 +52,55 @@ class StumpSolver final : public ChildSolver {
   Solved solve_whole(Cost) override { return {histograms_.stumps(whole_, accumulated_).part, {}}; }
 
  private:
+  // With only a few coarse buckets, walking to each split is as quick as filling a table.
+  bool has_table(int column) const {
+    const int n_cuts = buckets_.slice(column).n_cuts;
+    return n_cuts >= std::min(8, view_.columns()[column].n_splits()) &&
+           n_cuts * size_ * sizeof(Lane) <= kMostTableBytes;
+  }
+
+  int most_cuts() const {
+    int most = 0;
+    for (int column = 0; column < view_.n_columns(); ++column) {
+      if (has_table(column)) most = std::max(most, buckets_.slice(column).n_cuts);
+    }
+    return most;
+  }
+
+  // Starts from the cut next to a split, if that is nearer than the histogram in hand.
+  void jump_towards(int bin) {
+    const int column = view_.column_of(bin);
+    if (!has_table(column)) return;
+    const Slice& slice = buckets_.slice(column);
+    const int* ends = buckets_.starts(slice) + 1;
+    const int cut = static_cast<int>(std::upper_bound(ends, ends + slice.n_cuts - 1, bin) - ends);
+    const Range range = view_.left_range(ends[cut] - 1);
+    const Range target = view_.left_range(bin);
+    if (cursor_.distance_to(column, target) <= std::abs(range.end - target.end)) return;
+    if (std::exchange(table_column_, column) != column) {
+      std::fill_n(table_, slice.n_cuts * size_, 0);
+      buckets_.move(column, everyone_, 1, table_);
+      buckets_.sum(slice, table_, table_);
+    }
+    if (slice.holds_right(cut)) {
+      histograms_.subtract(left_, whole_, table_ + cut * size_);
+    } else {
+      std::copy_n(table_ + cut * size_, size_, left_);
+    }
+    cursor_.assume(column, range);
+  }
+
   const View& view_;
   Histograms<Lane> histograms_;
   std::size_t size_;
+  Buckets<Lane> buckets_;
+  std::vector<std::int32_t> everyone_;
   Lanes<Lane> lanes_;
   Lane* whole_;
   Lane* accumulated_;
   Lane* left_;
+  Lane* table_;
+  int table_column_ = -1;
   Cursor cursor_;
   int bin_ = -1;
   simd::StumpCosts costs_{};
@@ -90,19 +139,27 @@ Solved best_shallow_tree(const Pricing& pricing, std::span<const std::int32_t> p
   Solved best = pricing.best_leaf(total.data());
   if (depth == 0 || best.cost <= pricing.split_cost()) return best;
 
-  std::vector<Cost> sums, left(stride), right(stride);
+  std::vector<Cost> sums(root.n_bins() * stride, 0), left(stride), right(stride);
+  root.for_each_cell(
+      points.size(), [&](std::size_t i) { return points[i]; },
+      [&, stride](std::size_t i, std::size_t bin) {
+        Cost* sum = &sums[bin * stride];
+        const Cost* value = &values[i * stride];
+        if (stride == 3) {  // two classes, unrolled
+          const Cost a = value[0], b = value[1], c = value[2];
+          sum[0] += a;
+          sum[1] += b;
+          sum[2] += c;
+        } else {
+          for (std::size_t k = 0; k < stride; ++k) sum[k] += value[k];
+        }
+      });
   Split best_split;
   std::array<int, 2> decisions{};
   for (const Column& column : root.columns()) {
-    sums.assign(column.n_bins * stride, 0);
-    const std::int32_t* bins = root.bins_in(column.feature);
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      Cost* sum = &sums[(bins[points[i]] - column.first_bin) * stride];
-      for (std::size_t k = 0; k < stride; ++k) sum[k] += values[i * stride + k];
-    }
     std::fill(left.begin(), left.end(), 0);
     for (int code = 0; code < column.n_splits(); ++code) {
-      const Cost* sum = &sums[code * stride];
+      const Cost* sum = &sums[(column.first_bin + code) * stride];
       if (sum[stride - 1] == 0) continue;
       for (std::size_t k = 0; k < stride; ++k) {
         left[k] = sum[k] + (column.categorical ? 0 : left[k]);

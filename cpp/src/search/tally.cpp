@@ -6,17 +6,19 @@
 
 namespace paritree {
 
-Tally::Tally(const View& view, const Dataset& dataset, Worker& worker)
+Tally::Tally(const View& view, const Dataset& dataset, Worker& worker,
+             std::span<const std::int32_t> members)
     : view_(view),
       dataset_(dataset),
       worker_(worker),
       width_(dataset.n_cells() + 1),
+      counts_rows_(dataset.problem().rules().min_samples_leaf > 1),
       memory_(worker.control(), 2 * sizeof(Cost) * (view.n_bins() + 1) * width_),
       all_(static_cast<std::size_t>(view.n_bins() + 1) * width_, 0),
       sum_(width_) {
-  std::vector<std::int32_t> everyone(view.size());
+  std::vector<std::int32_t> everyone(members.empty() ? view.size() : 0);
   std::iota(everyone.begin(), everyone.end(), 0);
-  add(everyone, 1, all_);
+  add(members.empty() ? everyone : members, 1, all_);
   total_.assign(all_.end() - width_, all_.end());
 }
 
@@ -36,16 +38,26 @@ void Tally::add(std::span<const std::int32_t> members, int sign, std::vector<Cos
         totals[cell] += sign * weight;
       }
     }
-    for (int column = 0; column < view_.n_columns(); ++column) {
-      const std::int32_t* bins = view_.bins_in(column);
-      for (const Entry& entry : entries_) {
-        Cost* bin = &counts[bins[entry.member] * width];
-        bin[entry.cell] += entry.weight;
-        bin[width - 1] += entry.rows;
-      }
+    const auto member = [&](std::size_t i) { return entries_[i].member; };
+    view_.for_each_cell(entries_.size(), member, [&, width](std::size_t i, std::size_t bin) {
+      counts[bin * width + entries_[i].cell] += entries_[i].weight;
+    });
+    if (counts_rows_) {
+      view_.for_each_cell(entries_.size(), member, [&, width](std::size_t i, std::size_t bin) {
+        counts[bin * width + width - 1] += entries_[i].rows;
+      });
     }
     worker_.tick(2 * entries_.size() * view_.n_columns());
   }
+}
+
+std::vector<Cost> Tally::left_of(int bin) const {
+  const Column& column = view_.columns()[view_.column_of(bin)];
+  std::vector<Cost> left(width_, 0);
+  for (int from = column.categorical ? bin : column.first_bin; from <= bin; ++from) {
+    for (int k = 0; k < width_; ++k) left[k] += count(static_cast<std::size_t>(from) * width_ + k);
+  }
+  return left;
 }
 
 void Tally::take(int bin, Side side) {

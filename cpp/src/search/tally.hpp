@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -7,32 +9,45 @@
 
 namespace paritree {
 
-// Exact counts for every bin of a view: each cell's weight, then the rows. They can also follow
-// one side of a moving split.
+// Exact counts for every bin of a view: each cell's weight, then the rows, if leaves have a least
+// size. They can also follow one side of a moving split.
 class Tally {
  public:
-  Tally(const View& view, const Dataset& dataset, Worker& worker);
+  // Of some of the view's points, given as its own indices; by default of all.
+  Tally(const View& view, const Dataset& dataset, Worker& worker,
+        std::span<const std::int32_t> members = {});
 
   int width() const { return width_; }
-  // Takes the points on one side of a split from now on. At first it takes them all.
+  // Takes the points on one side of a split from now on. The tally must be of all.
   void take(int bin, Side side);
   const Cost* total() const { return total_.data(); }
+  std::vector<Cost> left_of(int bin) const;
 
   // Calls `visit(bin, left)` for each split that divides the points taken, in the canonical order.
   template <class Visit>
   void for_each_split(Visit visit) {
-    const int rows = width_ - 1;
+    const std::size_t width = width_;
+    const Cost weight = std::accumulate(total_.begin(), total_.end() - 1, Cost{0});
+    Cost* sum = sum_.data();
     for (const Column& column : view_.columns()) {
-      std::fill(sum_.begin(), sum_.end(), 0);
+      Cost left = 0;
       for (int bin = column.first_bin; bin < column.first_bin + column.n_splits(); ++bin) {
-        const std::size_t at = static_cast<std::size_t>(bin) * width_;
-        if (count(at + rows) == 0) continue;
-        for (int k = 0; k < width_; ++k)
-          sum_[k] = count(at + k) + (column.categorical ? 0 : sum_[k]);
-        if (sum_[rows] == total_[rows]) break;
-        visit(bin, sum_.data());
-        worker_.tick(4 * width_);
+        if (column.categorical || bin == column.first_bin) {
+          std::fill_n(sum, width, 0);
+          left = 0;
+        }
+        const Cost before = left;
+        for (std::size_t k = 0; k + 1 < width; ++k) {
+          const Cost own = count(bin * width + k);
+          sum[k] += own;
+          left += own;
+        }
+        if (left == before) continue;
+        if (left == weight) break;
+        sum[width - 1] += count(bin * width + width - 1);
+        visit(bin, sum);
       }
+      worker_.tick(4 * width * column.n_bins);
     }
   }
 
@@ -53,6 +68,7 @@ class Tally {
   const Dataset& dataset_;
   Worker& worker_;
   int width_;
+  bool counts_rows_;
   Reservation memory_;
   std::vector<Cost> all_;  // by bin, and last the totals
   std::vector<Cost> left_;

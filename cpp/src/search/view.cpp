@@ -24,7 +24,8 @@ Path Path::with(Split split, bool categorical, Side side) const {
   return path;
 }
 
-void View::set_root_points(int n_points) {
+void View::set_root_points(int n_points, std::size_t expected_columns) {
+  cells_.reserve(expected_columns * n_points);
   points_.resize(n_points);
   std::iota(points_.begin(), points_.end(), 0);
 }
@@ -147,10 +148,9 @@ std::vector<Cost> View::left_sums(const std::vector<Cost>& values) const {
   std::vector<Cost> own(points_.size());
   for (std::size_t i = 0; i < own.size(); ++i) own[i] = values[points_[i]];
   std::vector<Cost> sums(bins_.size(), 0);
-  for (int index = 0; index < n_columns(); ++index) {
-    const Column& column = columns_[index];
-    const std::int32_t* bins = bins_in(index);
-    for (std::size_t i = 0; i < own.size(); ++i) sums[bins[i]] += own[i];
+  for_each_cell(own.size(), std::identity(),
+                [&](std::size_t i, std::size_t bin) { sums[bin] += own[i]; });
+  for (const Column& column : columns_) {
     const auto first = sums.begin() + column.first_bin;
     if (!column.categorical) std::partial_sum(first, first + column.n_bins, first);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <climits>
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 #include <vector>
 
@@ -55,7 +57,7 @@ class View {
   // constant column, which is left out.
   std::vector<std::int32_t> add_root_column(bool categorical, std::span<const std::int32_t> codes,
                                             int n_codes);
-  void set_root_points(int n_points);
+  void set_root_points(int n_points, std::size_t expected_columns);
 
   View child(int bin, Side side, Worker& worker) const;
   // The bin that divides the points as `split` does, or -1 if it sends them all one way.
@@ -83,6 +85,25 @@ class View {
   const std::int32_t* sorted(int column) const;
   Range range_of(int bin) const { return {bins_[bin].start, bins_[bin].start + count(bin)}; }
   Range left_range(int bin) const;
+
+  // Calls `visit(i, bin)` for each column's bin of the point `member(i)`, for each i below `n`.
+  // Taking columns four at a time keeps a common bin's updates from waiting for each other.
+  template <class Member, class Visit>
+  void for_each_cell(std::size_t n, Member member, Visit visit) const {
+    int column = 0;
+    for (; column + 4 <= n_columns(); column += 4) {
+      const std::int32_t *a = bins_in(column), *b = bins_in(column + 1), *c = bins_in(column + 2),
+                         *d = bins_in(column + 3);
+      for (std::size_t i = 0; i < n; ++i) {
+        const std::size_t point = member(i);
+        for (const std::size_t bin : {a[point], b[point], c[point], d[point]}) visit(i, bin);
+      }
+    }
+    for (; column < n_columns(); ++column) {
+      const std::int32_t* bins = bins_in(column);
+      for (std::size_t i = 0; i < n; ++i) visit(i, static_cast<std::size_t>(bins[member(i)]));
+    }
+  }
 
   // For each split, the sum of `values` (by point id) on its left.
   std::vector<Cost> left_sums(const std::vector<Cost>& values) const;
@@ -113,12 +134,9 @@ class Cursor {
   // `move(points, sign)` for each run to add or remove.
   template <class Reset, class Move>
   void seek(const View& view, int column, Range target, Reset reset, Move move) {
-    const auto distance = [&](Range from) {
-      return std::abs(from.begin - target.begin) + std::abs(from.end - target.end);
-    };
     const bool full = 2 * target.size() > view.size();
     const Range fresh = full ? Range{0, view.size()} : Range{target.begin, target.begin};
-    if (column != column_ || distance(fresh) < distance(range_)) {
+    if (std::abs(fresh.size() - target.size()) < distance_to(column, target)) {
       reset(full);
       range_ = fresh;
     }
@@ -131,6 +149,18 @@ class Cursor {
     extend(range_.end, target.end);
     column_ = column;
     range_ = target;
+  }
+
+  // How many points lie between the range held and another.
+  int distance_to(int column, Range target) const {
+    return column != column_
+               ? INT_MAX
+               : std::abs(range_.begin - target.begin) + std::abs(range_.end - target.end);
+  }
+  // The histogram was set to this range by other means.
+  void assume(int column, Range range) {
+    column_ = column;
+    range_ = range;
   }
 
  private:

@@ -19,6 +19,7 @@ struct Runtime {
   // Every thread of a proof calls this now and then, so that the search for better trees can
   // borrow its time without the proof losing its place.
   std::function<void()> interlude = {};
+  std::atomic<std::int64_t> interlude_microseconds = 0;  // over all threads
 };
 
 // One thread's handle on the runtime.

@@ -26,6 +26,9 @@ struct Avx2 {
   using Lane = LaneType;
   static constexpr int kBytes = sizeof(Lane);
 
+  PARITREE_TARGET static void prefetch(const void* address) {
+    _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
+  }
   PARITREE_TARGET static __m256i load(const Lane* from) {
     return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
   }

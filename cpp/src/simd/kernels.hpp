@@ -31,6 +31,7 @@ struct Points {
   const std::uint32_t* starts;     // per point: where its plus and its minus positions begin
   const std::uint32_t* positions;  // lanes within a plane
   const std::int8_t* masks;        // per point: -1 or 0 for each dense lane
+  bool scattered;                  // too many to stay in the cache, so worth prefetching
 };
 
 // A point, and the histogram that it goes to as an offset in lanes.

@@ -10,6 +10,7 @@ namespace {
 template <class V, class Lane = typename V::Lane>
 struct Loops {
   static constexpr int kLanes = kWidth<Lane>;
+  static constexpr int kLookAhead = 12;
 
   PARITREE_TARGET static void add(Lane* out, const Lane* a, const Lane* b, std::size_t vectors) {
     for (std::size_t i = 0; i < vectors * kLanes; i += kLanes) {
@@ -24,6 +25,18 @@ struct Loops {
     }
   }
 
+  PARITREE_TARGET static void scatter(Lane* plane, const std::uint32_t* at,
+                                      const std::uint32_t* end, Lane weight) {
+    for (; end - at >= 4; at += 4) {
+      const std::uint32_t a = at[0], b = at[1], c = at[2], d = at[3];
+      plane[a] += weight;
+      plane[b] += weight;
+      plane[c] += weight;
+      plane[d] += weight;
+    }
+    for (; at != end; ++at) plane[*at] += weight;
+  }
+
   template <bool kOnePlane>
   PARITREE_TARGET static void move_planes(const Shape shape, const Points<Lane> points,
                                           const Move* moves, std::size_t n_moves, int sign,
@@ -32,6 +45,15 @@ struct Loops {
     const std::size_t head = static_cast<std::size_t>(shape.direct + shape.chain) * kLanes;
     const std::size_t dense = static_cast<std::size_t>(shape.dense) * kLanes;
     for (const Move* move = moves; move != moves + n_moves; ++move) {
+      if (points.scattered && moves + n_moves - move > kLookAhead) {
+        const std::size_t later = move[kLookAhead].point;
+        const std::size_t sooner = move[kLookAhead / 2].point;
+        V::prefetch(points.starts + 2 * later);
+        V::prefetch(points.weights + later * (planes + 1));
+        V::prefetch(points.masks + later * dense);
+        V::prefetch(points.positions + points.starts[2 * sooner]);
+        V::prefetch(points.positions + points.starts[2 * sooner + 2]);
+      }
       const std::size_t point = move->point;
       const Lane* weights = points.weights + point * (planes + 1);
       const std::uint32_t* plus = points.positions + points.starts[2 * point];
@@ -48,8 +70,8 @@ struct Loops {
         for (std::size_t i = 0; i < dense; i += kLanes) {
           V::store(plane + i, V::add(V::load(plane + i), V::masked(spread, mask + i)));
         }
-        for (const std::uint32_t* at = plus; at != minus; ++at) plane[*at] += weight;
-        for (const std::uint32_t* at = minus; at != end; ++at) plane[*at] -= weight;
+        scatter(plane, plus, minus, weight);
+        scatter(plane, minus, end, static_cast<Lane>(-weight));
       }
     }
   }

@@ -20,6 +20,7 @@ struct Portable {
     return out;
   }
 
+  static void prefetch(const void*) {}
   static Vector load(const Lane* from) {
     return generate([&](int i) { return from[i]; });
   }

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "search/front.hpp"
+#include "search/tally.hpp"
+#include "search/tariff.hpp"
+
+namespace paritree {
+
+// The values of the leaves and single splits that some counts allow.
+class Stumps {
+ public:
+  Stumps(const Tariff& tariff, const Limits& limits);
+
+  const std::vector<Cost>& nothing() const { return nothing_; }  // the value of no nodes at all
+  const std::vector<Cost>& split() const { return split_; }      // and of one split
+
+  // Visits `(class, value)` in the canonical order.
+  template <class Visit>
+  void for_each_leaf(const Cost* counts, Visit visit) const {
+    Leaf leaves[2];
+    for (const Leaf leaf : std::span(leaves, find_leaves(counts, leaves))) {
+      std::vector<Cost> value = nothing_;
+      add_leaf(counts, leaf, value.data());
+      visit(leaf.decision, value);
+    }
+  }
+
+  // Visits `(bin, left class, right class, value)` in the canonical order, for each stump whose
+  // priced cost is within `budget()`.
+  template <class Budget, class Visit>
+  void for_each_stump(Tally& tally, Budget budget, Visit visit) const {
+    const Cost* total = tally.total();
+    const int rows = tally.width() - 1;
+    std::vector<Cost> right(tally.width());
+    std::vector<Cost> value;
+    const Screen screen = make_screen(total);
+    tally.for_each_split([&](int bin, const Cost* left) {
+      if (!screen.passes(left, budget() - split_[kPriced])) return;
+      const Cost least_rows = limits_.min_leaf_rows();
+      if (least_rows > 1 && std::min(left[rows], total[rows] - left[rows]) < least_rows) return;
+      for (int k = 0; k < rows; ++k) right[k] = total[k] - left[k];
+      Leaf lefts[2], rights[2];
+      const int n_leaves = find_leaves(left, lefts);
+      find_leaves(right.data(), rights);
+      for (const Leaf a : std::span(lefts, n_leaves)) {
+        for (const Leaf b : std::span(rights, n_leaves)) {
+          if (a.decision == b.decision || a.priced + b.priced + split_[kPriced] > budget())
+            continue;
+          value = split_;
+          add_leaf(left, a, value.data());
+          add_leaf(right.data(), b, value.data());
+          visit(bin, a.decision, b.decision, value);
+        }
+      }
+    });
+  }
+
+  // The front of the trees of depth 0 and 1.
+  FrontPtr front(Tally& tally, Cost budget, Worker& worker) const;
+
+ private:
+  struct Leaf {
+    int decision;
+    Cost priced;
+  };
+
+  // With two classes, one sum gives the cost of both ways to label a split.
+  struct Screen {
+    std::vector<Cost> differences;  // by cell: the second class's cost minus the first's
+    Cost all_first = 0;
+    Cost all_second = 0;
+
+    bool passes(const Cost* left, Cost budget) const {
+      Cost difference = 0;
+      for (std::size_t cell = 0; cell < differences.size(); ++cell)
+        difference += left[cell] * differences[cell];
+      return differences.empty() ||
+             std::min(all_first + difference, all_second - difference) <= budget;
+    }
+  };
+
+  Screen make_screen(const Cost* total) const;
+  int find_leaves(const Cost* counts, Leaf* leaves) const;
+  void add_leaf(const Cost* counts, Leaf leaf, Cost* value) const;
+
+  const Tariff& tariff_;
+  const Dataset& dataset_;
+  const Limits& limits_;
+  std::vector<Cost> nothing_;
+  std::vector<Cost> split_;
+};
+
+}  // namespace paritree

@@ -1,0 +1,212 @@
+#include <algorithm>
+#include <map>
+
+#include "core/recount.hpp"
+#include "harness.hpp"
+#include "search/search.hpp"
+#include "tables.hpp"
+
+using namespace paritree;
+
+namespace {
+
+// For each way to select weight by cell, the least objective of any tree.
+using Outcomes = std::map<std::vector<std::int64_t>, Cost>;
+
+// Lists every tree from the table's own values, with none of the search's code.
+class BruteForce {
+ public:
+  explicit BruteForce(const Problem& problem) : problem_(problem) {}
+
+  std::optional<Cost> optimum(int depth) {
+    std::vector<int> rows;
+    for (std::size_t row = 0; row < problem_.table().n_rows(); ++row) {
+      if (problem_.weights()[row] > 0) rows.push_back(static_cast<int>(row));
+    }
+    std::optional<Cost> best;
+    for (const auto& [selected, objective] : outcomes(rows, depth)) {
+      if (satisfies(problem_.constraints(), selected))
+        best = std::min(best.value_or(objective), objective);
+    }
+    return best;
+  }
+
+ private:
+  static void keep(Outcomes& all, const std::vector<std::int64_t>& selected, Cost objective) {
+    Cost& least = all.try_emplace(selected, objective).first->second;
+    least = std::min(least, objective);
+  }
+
+  const Outcomes& outcomes(const std::vector<int>& rows, int depth) {
+    Outcomes& all = known_[{rows, depth}];
+    if (!all.empty()) return all;
+    for (int decision = 0; decision < problem_.n_classes(); ++decision) {
+      std::vector<std::int64_t> selected(problem_.cells().size(), 0);
+      Cost objective = 0;
+      for (const int row : rows) {
+        const int cell = problem_.row_cells()[row];
+        const int label = cell % problem_.n_classes();
+        if (problem_.cells().is_positive[decision]) selected[cell] += problem_.weights()[row];
+        if (label != decision) objective += problem_.weights()[row] * problem_.error_costs()[label];
+      }
+      keep(all, selected, objective);
+    }
+    for (std::size_t index = 0; depth > 0 && index < problem_.table().n_columns(); ++index) {
+      const CodedColumn& column = problem_.table().column(index);
+      for (int rank = 0; rank < column.missing_rank(); ++rank) {
+        for (const bool missing_left : {false, true}) {
+          std::vector<int> sides[2];
+          for (const int row : rows) {
+            const int own = column.ranks[row];
+            const bool left = own == column.missing_rank() ? missing_left
+                              : column.categorical         ? own == rank
+                                                           : own <= rank;
+            sides[left].push_back(row);
+          }
+          if (std::min(std::ssize(sides[0]), std::ssize(sides[1])) <
+              problem_.rules().min_samples_leaf)
+            continue;
+          join(outcomes(sides[0], depth - 1), outcomes(sides[1], depth - 1), all);
+        }
+      }
+    }
+    return all;
+  }
+
+  void join(const Outcomes& lefts, const Outcomes& rights, Outcomes& all) const {
+    std::vector<std::int64_t> selected(problem_.cells().size());
+    for (const auto& [left, left_cost] : lefts) {
+      for (const auto& [right, right_cost] : rights) {
+        std::transform(left.begin(), left.end(), right.begin(), selected.begin(), std::plus());
+        keep(all, selected, left_cost + right_cost + problem_.split_cost());
+      }
+    }
+  }
+
+  const Problem& problem_;
+  std::map<std::pair<std::vector<int>, int>, Outcomes> known_;
+};
+
+SearchOptions at_depth(int depth, int threads = 1) {
+  SearchOptions options;
+  options.max_depth = depth;
+  options.threads = threads;
+  return options;
+}
+
+Rules parity(double bound) {
+  Rules rules;
+  rules.max_disparity = bound;
+  return rules;
+}
+
+}  // namespace
+
+TEST(the_search_finds_the_brute_force_optimum) {
+  int n_infeasible = 0;
+  FOR_SEEDS(150) {
+    Maker maker(harness::seed);
+    const int depth = 1 + maker.below(4);
+    const int n_classes = maker.one_in(4) ? 3 : 2;
+    const Problem problem =
+        maker.problem(depth > 2 ? 11 + maker.below(6) : 15 + maker.below(30), 2 + maker.below(2), 6,
+                      n_classes, 2 + maker.below(2), maker.rules(n_classes),
+                      maker.one_in(8)   ? 1'000'000'000
+                      : maker.one_in(3) ? 3
+                                        : 1);
+    const std::optional<Cost> expected = BruteForce(problem).optimum(depth);
+    const Outcome outcome = search(problem, at_depth(depth));
+    n_infeasible += !expected;
+    CHECK(outcome.status == (expected ? Status::optimal : Status::infeasible));
+    if (expected) CHECK(outcome.objective == *expected && outcome.lower_bound == *expected);
+  }
+  CHECK(n_infeasible > 0);
+}
+
+TEST(threads_kernels_starts_and_parts_all_give_one_tree) {
+  FOR_SEEDS(16) {
+    Maker maker(harness::seed);
+    const int depth = 2 + maker.below(3);
+    const Rules rules = maker.one_in(4) ? Rules{} : parity(0.01 * (1 + maker.below(10)));
+    const Problem problem =
+        maker.problem(depth == 4 ? 90 : 500, 5, depth == 4 ? 8 : 30, 2, 2, rules);
+    const Outcome alone = search(problem, at_depth(depth));
+    CHECK(alone.status == Status::optimal);
+
+    SearchOptions options = at_depth(depth, 3);
+    options.portable = true;
+    options.starts = {search(problem, at_depth(depth - 1)).tree};
+    CHECK(search(problem, options).tree == alone.tree);
+
+    options = at_depth(depth);
+    options.n_parts = 2 + maker.below(4);
+    options.prices = alone.prices;
+    std::optional<Outcome> best;
+    for (options.part = options.n_parts - 1; options.part >= 0; --options.part) {
+      const Outcome part = search(problem, options);
+      CHECK(part.status == Status::optimal && part.lower_bound >= alone.objective);
+      if (!best ||
+          std::tie(part.objective, part.tie_key) < std::tie(best->objective, best->tie_key))
+        best = part;
+      options.starts = {best->tree};
+    }
+    CHECK(best->tree == alone.tree);
+  }
+}
+
+TEST(each_point_of_the_frontier_is_the_optimum_at_its_disparity) {
+  FOR_SEEDS(10) {
+    const auto make = [](const Rules& rules) {
+      return Maker(harness::seed).problem(60, 3, 8, 2, 2, rules);
+    };
+    const Problem problem = make({});
+    const std::vector<Outcome> points = frontier(problem, at_depth(2 + harness::seed % 2, 2));
+    for (int percent = 0; percent <= 40; percent += 4) {
+      const Problem bounded = make(parity(0.01 * percent));
+      const auto point = std::find_if(points.begin(), points.end(), [&](const Outcome& o) {
+        return recount(bounded, o.tree).feasible;
+      });
+      CHECK(point != points.end() && point->status == Status::optimal);
+      CHECK(point->objective == search(bounded, at_depth(2 + harness::seed % 2)).objective);
+    }
+  }
+}
+
+TEST(a_stop_keeps_a_feasible_tree_and_a_true_bound) {
+  harness::seed = 0;
+  const Problem problem = Maker(1).problem(1500, 12, 200, 2, 2, parity(0.02));
+  SearchOptions timed = at_depth(6, 2);
+  timed.time_limit = 1.0;
+  SearchOptions cancelled = at_depth(6, 2);
+  int reports = 0;
+  cancelled.progress = [&](const Outcome&) { return ++reports == 5; };
+  SearchOptions starved = at_depth(6, 2);
+  starved.memory_limit = 1000;
+  for (const auto& [options, status] :
+       {std::pair(timed, Status::time_limit), std::pair(cancelled, Status::interrupted),
+        std::pair(starved, Status::memory_limit)}) {
+    const Outcome outcome = search(problem, options);
+    const Recount counted = recount(problem, outcome.tree);
+    CHECK(outcome.status == status && counted.feasible && counted.objective == outcome.objective);
+    CHECK(outcome.lower_bound < outcome.objective);
+  }
+}
+
+TEST(every_reported_bound_is_at_most_the_optimum) {
+  FOR_SEEDS(6) {
+    const Problem problem = Maker(harness::seed).problem(200, 4, 12, 2, 2, parity(0.02));
+    const Outcome whole = search(problem, at_depth(3));
+    for (const double share : {0.1, 0.3, 0.6, 0.9}) {
+      SearchOptions options = at_depth(3, 2);
+      options.time_limit = share * whole.seconds;
+      const Outcome cut = search(problem, options);
+      CHECK(cut.lower_bound <= whole.objective && cut.objective >= whole.objective);
+    }
+    for (std::size_t bytes = 20'000; bytes < 2'000'000; bytes *= 2) {
+      SearchOptions options = at_depth(3);
+      options.memory_limit = bytes;
+      const Outcome cut = search(problem, options);
+      CHECK(cut.lower_bound <= whole.objective && cut.objective >= whole.objective);
+    }
+  }
+}
