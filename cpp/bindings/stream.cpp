@@ -46,7 +46,6 @@ struct Shared {
 
   Kernel kernel;
   std::shared_mutex mutex;
-  RowReader::Buffer buffer;  // guarded by the GIL
 };
 
 template <typename Kernel>
@@ -84,39 +83,82 @@ void predict(Shared<Kernel>& self, std::size_t count, const py::tuple& arrays,
   self.query([&](const Kernel& kernel) { kernel.predict(rows, answers); });
 }
 
-// A single row takes less time than releasing the GIL would.
+// Single rows. One takes less time than releasing the GIL would, or than pybind11's dispatch, so
+// these are plain CPython functions. A row that the reader declines gives None.
 template <typename Kernel>
-bool learn_row(Shared<Kernel>& self, const RowReader& reader, py::handle row, py::handle label,
-               py::handle group) {
-  const int codes[] = {reader.group(group), reader.label(label)};
-  if (codes[0] < 0 || codes[1] < 0 || !reader.read(row, true, self.buffer)) return false;
-  const std::uint8_t bits[] = {codes[0] == 1, codes[1] == 1};
-  const std::unique_lock lock(self.mutex);
-  self.kernel.learn({1, self.buffer.columns, &bits[0], &bits[1]});
-  return true;
-}
+class RowCalls {
+ public:
+  static py::tuple functions(const py::object& kernel, const RowReader& reader) {
+    static PyMethodDef methods[] = {method<&RowCalls::learn, 3>("learn"),
+                                    method<&RowCalls::decide, 2>("decide"),
+                                    method<&RowCalls::score, 1>("score")};
+    const py::capsule self(new RowCalls(kernel, reader),
+                           [](void* calls) { delete static_cast<RowCalls*>(calls); });
+    const auto bound = [&](PyMethodDef& each) {
+      return py::reinterpret_steal<py::object>(PyCFunction_New(&each, self.ptr()));
+    };
+    return py::make_tuple(bound(methods[0]), bound(methods[1]), bound(methods[2]));
+  }
 
-template <typename Kernel>
-int decide_row(Shared<Kernel>& self, const RowReader& reader, py::handle row, py::handle group) {
-  const Options& options = self.kernel.options();
-  const int code =
-      options.max_disparity && options.control == ControlBy::kGroup ? reader.group(group) : 0;
-  if (code < 0 || !reader.read(row, false, self.buffer)) return -1;
-  const std::uint8_t bit = code == 1;
-  std::uint8_t decision = 0;
-  const std::shared_lock lock(self.mutex);
-  self.kernel.predict({1, self.buffer.columns, &bit, nullptr}, {&decision, nullptr, nullptr});
-  return decision;
-}
+ private:
+  RowCalls(const py::object& kernel, const RowReader& reader)
+      : owner_(kernel), shared_(kernel.cast<Shared<Kernel>&>()), reader_(reader) {}
 
-template <typename Kernel>
-double score_row(Shared<Kernel>& self, const RowReader& reader, py::handle row) {
-  if (!reader.read(row, false, self.buffer)) return -1;
-  double probability = 0;
-  const std::shared_lock lock(self.mutex);
-  self.kernel.predict({1, self.buffer.columns, nullptr, nullptr}, {nullptr, &probability, nullptr});
-  return probability;
-}
+  template <auto kCall, Py_ssize_t kArguments>
+  static PyMethodDef method(const char* name) {
+    PyObject* (*const call)(PyObject*, PyObject* const*, Py_ssize_t) =
+        [](PyObject* self, PyObject* const* arguments, Py_ssize_t count) -> PyObject* {
+      if (count != kArguments)
+        return PyErr_Format(PyExc_TypeError, "Give %zd arguments.", kArguments);
+      try {
+        return (static_cast<RowCalls*>(PyCapsule_GetPointer(self, nullptr))->*kCall)(arguments);
+      } catch (const std::bad_alloc&) {
+        return PyErr_NoMemory();
+      } catch (const std::exception& error) {
+        return PyErr_Format(PyExc_ValueError, "%s", error.what());
+      }
+    };
+    return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)), METH_FASTCALL,
+            nullptr};
+  }
+
+  PyObject* learn(PyObject* const* row_label_group) {
+    const int label = reader_.label(row_label_group[1]);
+    const int group = reader_.group(row_label_group[2]);
+    if (label < 0 || group < 0 || !reader_.read(row_label_group[0], true, buffer_)) Py_RETURN_NONE;
+    const std::uint8_t bits[] = {group == 1, label == 1};
+    const std::unique_lock lock(shared_.mutex);
+    shared_.kernel.learn({1, buffer_.columns, &bits[0], &bits[1]});
+    Py_RETURN_TRUE;
+  }
+
+  PyObject* decide(PyObject* const* row_group) {
+    const Options& options = shared_.kernel.options();
+    const bool by_group = options.max_disparity && options.control == ControlBy::kGroup;
+    const int group = by_group ? reader_.group(row_group[1]) : 0;
+    if (group < 0 || !reader_.read(row_group[0], false, buffer_)) Py_RETURN_NONE;
+    std::uint8_t decision = 0;
+    predict(group == 1, {&decision, nullptr, nullptr});
+    return PyLong_FromLong(decision);
+  }
+
+  PyObject* score(PyObject* const* row) {
+    if (!reader_.read(row[0], false, buffer_)) Py_RETURN_NONE;
+    double probability = 0;
+    predict(0, {nullptr, &probability, nullptr});
+    return PyFloat_FromDouble(probability);
+  }
+
+  void predict(std::uint8_t group, const Answers& answers) {
+    const std::shared_lock lock(shared_.mutex);
+    shared_.kernel.predict({1, buffer_.columns, &group, nullptr}, answers);
+  }
+
+  py::object owner_;  // keeps `shared_` alive
+  Shared<Kernel>& shared_;
+  RowReader reader_;
+  RowReader::Buffer buffer_;  // guarded by the GIL
+};
 
 template <typename Kernel>
 py::class_<Shared<Kernel>> bind_kernel(py::module_& module, const char* name) {
@@ -128,9 +170,7 @@ py::class_<Shared<Kernel>> bind_kernel(py::module_& module, const char* name) {
            py::arg("labels"), out("decisions"), out("nodes"))
       .def("predict", &predict<Kernel>, py::arg("count"), py::arg("columns"), py::arg("groups"),
            out("decisions"), out("probabilities"))
-      .def("learn_row", &learn_row<Kernel>)
-      .def("decide_row", &decide_row<Kernel>)
-      .def("score_row", &score_row<Kernel>)
+      .def("row_functions", &RowCalls<Kernel>::functions)
       .def("columns", [](Self& self) { return self.query([](auto& k) { return k.columns(); }); })
       .def("save", &save<Kernel>)
       .def_static("restore", &restore<Kernel>)
@@ -191,6 +231,7 @@ void bind(py::module_& module) {
   module.def("gains", &gains);
   module.def("hoeffding_bound", &hoeffding_bound);
   module.def("order_of_appearance", &order_of_appearance);
+  module.def("recode", &recode);
   bind_records(module);
   py::class_<Options>(module, "Options").def(py::init(&make_options));
   py::class_<RowReader>(module, "RowReader")

@@ -1,5 +1,6 @@
 #include "stream_input.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -18,20 +19,14 @@ const T* view(const py::array& array, std::ptrdiff_t& stride) {
   return static_cast<const T*>(array.data());
 }
 
-template <typename Code>
-std::vector<std::int64_t> first_appearances(const py::array& array, std::int64_t count) {
-  const auto typed = py::array_t<Code, py::array::forcecast>(array);
-  const auto codes = typed.template unchecked<1>();
-  std::vector<std::int64_t> order;
-  std::vector<std::uint8_t> seen(static_cast<std::size_t>(count));
-  for (py::ssize_t row = 0; row < codes.size() && order.size() < seen.size(); ++row) {
-    const std::int64_t code = codes(row);
-    if (code >= count) throw py::value_error("A category code is out of range.");
-    if (code < 0 || seen[code]) continue;
-    seen[code] = 1;
-    order.push_back(code);
-  }
-  return order;
+// Calls visit with a view of the codes, which is a copy only if they are of an unusual type.
+template <typename Visit>
+auto with_codes(const py::array& codes, Visit visit) {
+  if (py::isinstance<py::array_t<std::int8_t>>(codes))
+    return visit(codes.unchecked<std::int8_t, 1>());
+  if (py::isinstance<py::array_t<std::int32_t>>(codes))
+    return visit(codes.unchecked<std::int32_t, 1>());
+  return visit(py::array_t<std::int64_t>(codes).unchecked<1>());
 }
 
 }  // namespace
@@ -58,14 +53,35 @@ std::vector<stream::Column> view_columns(const py::tuple& arrays, std::size_t co
   return columns;
 }
 
-std::vector<std::int64_t> order_of_appearance(const py::array& codes, std::int64_t count) {
-  if (py::isinstance<py::array_t<std::int8_t>>(codes)) {
-    return first_appearances<std::int8_t>(codes, count);
-  }
-  if (py::isinstance<py::array_t<std::int32_t>>(codes)) {
-    return first_appearances<std::int32_t>(codes, count);
-  }
-  return first_appearances<std::int64_t>(codes, count);
+std::vector<std::int64_t> order_of_appearance(const py::array& array, std::int64_t count) {
+  return with_codes(array, [count](const auto codes) {
+    std::vector<std::int64_t> order;
+    std::vector<std::uint8_t> seen(static_cast<std::size_t>(count));
+    for (py::ssize_t row = 0; row < codes.size() && order.size() < seen.size(); ++row) {
+      const std::int64_t code = codes(row);
+      if (code >= count) throw py::value_error("A category code is out of range.");
+      if (code < 0 || seen[code]) continue;
+      seen[code] = 1;
+      order.push_back(code);
+    }
+    return order;
+  });
+}
+
+py::array_t<std::int32_t> recode(const py::array& array,
+                                 const py::array_t<std::int32_t, py::array::c_style>& table) {
+  if (table.size() == 0) throw py::value_error("The table needs an entry for gaps.");
+  return with_codes(array, [&table](const auto codes) {
+    const py::ssize_t count = codes.size();
+    py::array_t<std::int32_t> recoded(count);
+    std::int32_t* const out = recoded.mutable_data();
+    const std::int32_t* const entries = table.data();
+    const auto last = static_cast<std::size_t>(table.size() - 1);
+    for (py::ssize_t row = 0; row < count; ++row) {
+      out[row] = entries[std::min(static_cast<std::size_t>(codes(row)), last)];
+    }
+    return recoded;
+  });
 }
 
 RowReader::RowReader(py::dict positions, const std::vector<int>& kinds,
@@ -109,6 +125,10 @@ bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
   }
   if (kind == Kind::kEmpty) return !learning;
   if (kind != Kind::kCategory && !(kind == Kind::kText && is_text)) return false;
+  // A subclass could run Python code when it is hashed, and change the row under the loop.
+  if (!is_text && !PyLong_CheckExact(value) && !PyBool_Check(value) && !PyFloat_CheckExact(value)) {
+    return false;
+  }
   int code = code_in(categories_[column], value);
   if (code < 0) {
     const bool has_room = PyDict_Size(categories_[column].ptr()) < stream::kMaxCategories;

@@ -18,6 +18,10 @@ std::vector<stream::Column> view_columns(const py::tuple& arrays, std::size_t co
 // The codes from 0 up that occur in an array of integers below `count`, in order of appearance.
 std::vector<std::int64_t> order_of_appearance(const py::array& codes, std::int64_t count);
 
+// table[codes], where a code of -1 takes the table's last entry.
+py::array_t<std::int32_t> recode(const py::array& codes,
+                                 const py::array_t<std::int32_t, py::array::c_style>& table);
+
 // Turns the usual dict into a row without running Python code. It declines anything else, which
 // Python then converts or refuses.
 class RowReader {

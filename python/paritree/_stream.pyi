@@ -1,6 +1,6 @@
 """The native stream learners. Labels and groups are 0 or 1, and label 1 is the favourable one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ def gains(criterion: int, branches: Sequence[Sequence[float]], /) -> list[float]
 
 def hoeffding_bound(delta: float, rows: float, /) -> float: ...
 def order_of_appearance(codes: NDArray[Any], count: int, /) -> list[int]: ...
+def recode(codes: NDArray[Any], table: NDArray[np.int32], /) -> NDArray[np.int32]: ...
 
 class Options:
     def __init__(
@@ -85,10 +86,17 @@ class _Kernel:
         decisions: _Bits | None,
         probabilities: NDArray[np.float64] | None,
     ) -> None: ...
-    # These three give False or -1, and change nothing, if the reader declines the row.
-    def learn_row(self, reader: RowReader, row: Any, label: Any, group: Any, /) -> bool: ...
-    def decide_row(self, reader: RowReader, row: Any, group: Any, /) -> int: ...
-    def score_row(self, reader: RowReader, row: Any, /) -> float: ...
+    def row_functions(
+        self, reader: RowReader, /
+    ) -> tuple[
+        Callable[[Any, Any, Any], bool | None],
+        Callable[[Any, Any], int | None],
+        Callable[[Any], float | None],
+    ]:
+        """learn(row, label, group), decide(row, group) and score(row).
+
+        Each gives None, and changes nothing, if the reader declines the row.
+        """
     def columns(self) -> int: ...
     def describe(self) -> list[tuple[Summary, list[NodeView]]]:
         """One entry for each tree."""

@@ -12,12 +12,12 @@ constexpr std::size_t kCodes = kMaxCategories + 2;  // with the missing and the 
 
 void Features::read(const Rows& rows, std::size_t start, std::size_t end, Block& block) const {
   const std::size_t count = block.count = std::min(end - start, Block::kMaxRows);
-  const std::size_t numeric_width = block.numeric_width = numeric_.size();
+  const std::size_t numeric_width = block.numeric_width = 2 * numeric_pairs();
   const std::size_t categorical_width = block.categorical_width = categorical_.size();
   block.numbers.resize(count * numeric_width);
   block.slots.resize(count * categorical_width);
   for (std::size_t feature = 0; feature < numeric_width; ++feature) {
-    const Column column = rows.columns[numeric_[feature]];
+    const Column column = feature < numeric_.size() ? rows.columns[numeric_[feature]] : Column{};
     double* numbers = block.numbers.data() + feature;
     for (std::size_t at = 0; at < count; ++at) {
       numbers[at * numeric_width] = number_at(column, start + at);

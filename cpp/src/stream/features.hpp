@@ -14,7 +14,7 @@ inline constexpr std::int32_t kUnseenSlot = 0;
 
 // One row as the tree reads it.
 struct Row {
-  std::span<const double> numbers;      // one for each numeric feature
+  std::span<const double> numbers;      // one for each numeric feature, then NaN if they are odd
   std::span<const std::int32_t> slots;  // one for each categorical feature
 };
 
@@ -67,6 +67,7 @@ class Features {
 
   const std::vector<Kind>& kinds() const { return kinds_; }
   const std::vector<std::uint32_t>& numeric() const { return numeric_; }
+  std::size_t numeric_pairs() const { return (numeric_.size() + 1) / 2; }
   const std::vector<Categorical>& categorical() const { return categorical_; }
   const std::vector<Slot>& slots() const { return slots_; }
   // The slots that a leaf makes room for. It grows in steps, so that leaves seldom reallocate.

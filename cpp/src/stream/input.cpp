@@ -6,6 +6,14 @@
 namespace paritree::stream {
 namespace {
 
+// A quick pass, which the compiler vectorises, over codes that lie side by side.
+bool surely_valid(const Column& column, std::size_t start, std::size_t end) {
+  if (column.stride != 1) return false;
+  int bad = 0;
+  for (std::size_t index = start; index < end; ++index) bad |= column.codes[index] < kMissingCode;
+  return !bad;
+}
+
 // Goes through the rows in blocks, so that a row-major matrix is read from memory only once.
 void check_values(const Rows& rows) {
   constexpr std::size_t kBlock = 1024;
@@ -18,7 +26,8 @@ void check_values(const Rows& rows) {
           throw InvalidValue(index, at, "a number must lie within 1e100 of zero, or be NaN.");
         }
       }
-      for (std::size_t index = start; column.codes && index < end; ++index) {
+      if (!column.codes || surely_valid(column, start, end)) continue;
+      for (std::size_t index = start; index < end; ++index) {
         if (code_at(column, index) < kMissingCode) {
           throw InvalidValue(index, at, "a category code must be 0 or more, or -1 if missing.");
         }

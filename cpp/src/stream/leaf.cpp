@@ -14,39 +14,45 @@ constexpr double kMaxLogOdds = 4;
 constexpr double kBandPriorRows = 16;
 constexpr double kBandMemory = 1024;
 
-// The likelihood of label 1 over that of label 0, for a category.
-class CategoryOdds {
+// The likelihoods of a category under labels 0 and 1, up to a common factor.
+class Likelihoods {
  public:
-  explicit CategoryOdds(const Cells& counts)
-      : scale_{counts.total() / counts.with_label(0), counts.total() / counts.with_label(1)} {}
+  explicit Likelihoods(const Cells& counts) : scale_(counts.total() / by_label(counts)) {}
 
-  double likelihood(const Cells& category, int label) const {
-    return category.with_label(label) * scale_[label] + kPriorRows;
-  }
+  Pair of(const Cells& category) const { return by_label(category) * scale_ + kPriorRows; }
 
  private:
-  std::array<double, 2> scale_;
+  static Pair by_label(const Cells& cells) {
+    return Pair(cells.at[0], cells.at[2]) + Pair(cells.at[1], cells.at[3]);
+  }
+
+  Pair scale_;
 };
 
-// The log-odds of a number are (log(precision_ratio) + distance) / 2.
+// For two numbers. The log-odds of each are (log(precision_ratio) + distance) / 2.
 struct NumberOdds {
-  double precision_ratio = 1;
-  double distance = 0;
+  Pair precision_ratio;
+  Pair distance;
 };
 
-inline NumberOdds number_odds(const NumericObserver& observer, double value) {
+inline NumberOdds number_odds(const NumericObserver& observer, const double* numbers) {
   const auto& [no, yes] = observer.by_label;
-  const double apart = yes.mean - no.mean;
+  const Pair value(numbers[0], numbers[1]);
+  const Pair no_rows = no.rows;
+  const Pair yes_rows = yes.rows;
+  const Pair rows = no_rows + yes_rows;
+  const Pair apart = Pair(yes.mean) - no.mean;
   // Each label's variance gets one row of this spread, so a constant label still has a density.
-  const double spread = no.squares + yes.squares + apart * apart;
-  if (std::isnan(value) || no.rows == 0 || yes.rows == 0 || spread < 1e-60) return {};
-  const double rows = no.rows + yes.rows;
-  const double no_precision = rows * no.rows / (rows * no.squares + spread);
-  const double yes_precision = rows * yes.rows / (rows * yes.squares + spread);
-  const double from_no = value - no.mean;
-  const double from_yes = value - yes.mean;
-  return {yes_precision / no_precision,
-          no_precision * from_no * from_no - yes_precision * from_yes * from_yes};
+  const Pair spread = Pair(no.squares) + yes.squares + apart * apart;
+  const Pair no_squares = rows * no.squares + spread;
+  const Pair yes_squares = rows * yes.squares + spread;
+  const Mask usable = is_number(value) & (no_rows * yes_rows >= 1.0) & (spread >= 1e-60);
+  const Pair from_no = value - no.mean;
+  const Pair from_yes = value - yes.mean;
+  const Pair distance = rows * no_rows / no_squares * (from_no * from_no) -
+                        rows * yes_rows / yes_squares * (from_yes * from_yes);
+  return {where(usable, yes_rows * no_squares / (no_rows * yes_squares), 1.0),
+          distance.or_zero(usable)};
 }
 
 bool has_both_labels(const Cells& counts) {
@@ -87,7 +93,7 @@ std::size_t LeafStatistics::bytes(const Features& features, LeafModel model) {
   constexpr std::size_t kAllocations = 5 * 16;
   const std::size_t weights = features.numeric().size() + features.categorical().size();
   return sizeof(LeafStatistics) + kAllocations +
-         features.numeric().size() * sizeof(NumericObserver) +
+         features.numeric_pairs() * sizeof(NumericObserver) +
          features.slot_capacity() * sizeof(Cells) +
          (model == LeafModel::kLogistic ? weights * sizeof(Weight) : 0);
 }
@@ -110,25 +116,29 @@ double Leaf::naive_bayes(const Row& row) const {
       squared_odds = 1;
     }
   };
-  const NumericObserver* observer = observers.numeric.data();
-  for (const double value : row.numbers) {
-    const NumberOdds odds = number_odds(*observer++, value);
-    twice_log_odds += odds.distance;
-    multiply(odds.precision_ratio);
-  }
-  // A likelihood lies between 1 and 1e12 for any stream under 1e12 rows, so eight cannot overflow.
+  // Under 1e12 rows, a likelihood lies between 1 and 1e12 and a precision ratio within 1e24 of 1,
+  // so eight of either cannot overflow.
   constexpr std::size_t kBlock = 8;
-  const CategoryOdds odds(observers.counts);
-  for (std::size_t start = 0; start < row.slots.size(); start += kBlock) {
-    double no = 1;
-    double yes = 1;
-    for (std::size_t at = start; at < std::min(row.slots.size(), start + kBlock); ++at) {
-      const Cells& category = observers.categories[row.slots[at]];
-      no *= odds.likelihood(category, 0);
-      yes *= odds.likelihood(category, 1);
+  Pair distance = 0.0;
+  for (std::size_t start = 0; start < row.numbers.size(); start += kBlock) {
+    Pair ratio = 1.0;
+    for (std::size_t at = start; at < std::min(row.numbers.size(), start + kBlock); at += 2) {
+      const NumberOdds odds = number_odds(observers.numeric[at / 2], &row.numbers[at]);
+      distance = distance + odds.distance;
+      ratio = ratio * odds.precision_ratio;
     }
-    multiply((yes / no) * (yes / no));
+    multiply(ratio.first() * ratio.second());
   }
+  const Likelihoods likelihoods(observers.counts);
+  for (std::size_t start = 0; start < row.slots.size(); start += kBlock) {
+    Pair product = 1.0;
+    for (std::size_t at = start; at < std::min(row.slots.size(), start + kBlock); ++at) {
+      product = product * likelihoods.of(observers.categories[row.slots[at]]);
+    }
+    const double odds = product.second() / product.first();
+    multiply(odds * odds);
+  }
+  twice_log_odds += distance.first() + distance.second();
   const double yes = counts.with_label(1) * std::sqrt(squared_odds);
   return yes / (yes + counts.with_label(0) * std::exp(-twice_log_odds / 2));
 }
@@ -136,7 +146,7 @@ double Leaf::naive_bayes(const Row& row) const {
 double Leaf::logistic(const Row& row, std::vector<double>& log_odds) const {
   const Observers& observers = statistics->observers;
   const Weights& weights = statistics->weights;
-  log_odds.assign(1 + row.numbers.size() + row.slots.size(), 0);
+  log_odds.assign(1 + weights.numeric.size() + weights.categorical.size(), 0);
   double* input = log_odds.data();
   *input = std::log((counts.with_label(1) + 1) / (counts.with_label(0) + 1));
   double sum = weights.bias.value + weights.prior.value * *input++;
@@ -146,15 +156,16 @@ double Leaf::logistic(const Row& row, std::vector<double>& log_odds) const {
     *input = std::clamp(value, -kMaxLogOdds, kMaxLogOdds);
     sum += weight.value * *input++;
   };
-  for (std::size_t at = 0; at < row.numbers.size(); ++at) {
-    const NumberOdds odds = number_odds(observers.numeric[at], row.numbers[at]);
-    add(weights.numeric[at], (std::log(odds.precision_ratio) + odds.distance) / 2);
+  for (std::size_t at = 0; at < row.numbers.size(); at += 2) {
+    const auto [ratio, distance] = number_odds(observers.numeric[at / 2], &row.numbers[at]);
+    add(weights.numeric[at], (std::log(ratio.first()) + distance.first()) / 2);
+    if (at + 1 == weights.numeric.size()) break;
+    add(weights.numeric[at + 1], (std::log(ratio.second()) + distance.second()) / 2);
   }
-  const CategoryOdds odds(observers.counts);
+  const Likelihoods likelihoods(observers.counts);
   for (std::size_t at = 0; at < row.slots.size(); ++at) {
-    const Cells& category = observers.categories[row.slots[at]];
-    add(weights.categorical[at],
-        std::log(odds.likelihood(category, 1) / odds.likelihood(category, 0)));
+    const Pair likelihood = likelihoods.of(observers.categories[row.slots[at]]);
+    add(weights.categorical[at], std::log(likelihood.second() / likelihood.first()));
   }
   return sigmoid(sum);
 }

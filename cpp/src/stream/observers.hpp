@@ -1,53 +1,41 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 #include "stream/criteria.hpp"
 #include "stream/features.hpp"
+#include "stream/pair.hpp"
 
 namespace paritree::stream {
 
-// Welford's running moments.
-struct Gaussian {
-  double rows = 0;
-  double mean = 0;
-  double squares = 0;  // the sum of squared distances from the mean
-
-  void add(double value) {
-    rows += 1;
-    const double step = value - mean;
-    mean += step / rows;
-    squares += step * (value - mean);
-  }
+// Welford's running moments of two features, side by side.
+struct Gaussians {
+  Lanes rows{};
+  Lanes mean{};
+  Lanes squares{};  // the sum of squared distances from the mean
 };
 
-// A Gaussian that is known to have no rows outside [low, high].
-struct BoundedGaussian : Gaussian {
-  double low = kMaxMagnitude;
-  double high = -kMaxMagnitude;
+// Gaussians that are known to have no rows outside [low, high].
+struct BoundedGaussians : Gaussians {
+  Lanes low{kMaxMagnitude, kMaxMagnitude};
+  Lanes high{-kMaxMagnitude, -kMaxMagnitude};
 
-  void add(double value) {
-    Gaussian::add(value);
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-  double rows_up_to(double threshold) const;
+  double rows_up_to(std::size_t lane, double threshold) const;
 };
 
+// Numeric feature f is lane f % 2 of observer f / 2.
 struct NumericObserver {
-  std::array<Gaussian, 2> by_label;        // for predicting
-  std::array<BoundedGaussian, 4> by_cell;  // for splitting
+  std::array<Gaussians, 2> by_label;        // for predicting
+  std::array<BoundedGaussians, 4> by_cell;  // for splitting
 };
 
 // The sufficient statistics of the rows that a leaf has seen itself.
 struct Observers {
   Cells counts;
-  std::vector<NumericObserver> numeric;  // by feature
-  std::vector<Cells> categories;         // by slot
+  std::vector<NumericObserver> numeric;
+  std::vector<Cells> categories;  // by slot
   std::size_t categorical_features = 0;
 
   void add(const Row& row, int label, int group);

@@ -14,10 +14,10 @@ void transfer(Archive& archive, Cells& cells) {
 }
 
 template <typename Archive>
-void transfer(Archive& archive, Gaussian& gaussian) {
-  counts(archive, gaussian.rows);
-  archive.real(gaussian.mean, -2 * kMaxMagnitude, 2 * kMaxMagnitude);
-  archive.real(gaussian.squares, 0, kMaxReal);
+void transfer(Archive& archive, Gaussians& gaussian, std::size_t lane) {
+  counts(archive, gaussian.rows[lane]);
+  archive.real(gaussian.mean[lane], -2 * kMaxMagnitude, 2 * kMaxMagnitude);
+  archive.real(gaussian.squares[lane], 0, kMaxReal);
 }
 
 template <typename Archive>
@@ -27,14 +27,16 @@ void transfer(Archive& archive, Weight& weight) {
 }
 
 template <typename Archive>
-void transfer(Archive& archive, LeafStatistics& statistics) {
+void transfer(Archive& archive, LeafStatistics& statistics, const Features& features) {
   transfer(archive, statistics.observers.counts);
-  for (NumericObserver& observer : statistics.observers.numeric) {
-    for (Gaussian& gaussian : observer.by_label) transfer(archive, gaussian);
-    for (BoundedGaussian& gaussian : observer.by_cell) {
-      transfer(archive, static_cast<Gaussian&>(gaussian));
-      archive.real(gaussian.low, -kMaxMagnitude, kMaxMagnitude);
-      archive.real(gaussian.high, -kMaxMagnitude, kMaxMagnitude);
+  for (std::size_t feature = 0; feature < features.numeric().size(); ++feature) {
+    NumericObserver& observer = statistics.observers.numeric[feature / 2];
+    const std::size_t lane = feature % 2;
+    for (Gaussians& gaussian : observer.by_label) transfer(archive, gaussian, lane);
+    for (BoundedGaussians& gaussian : observer.by_cell) {
+      transfer(archive, gaussian, lane);
+      archive.real(gaussian.low[lane], -kMaxMagnitude, kMaxMagnitude);
+      archive.real(gaussian.high[lane], -kMaxMagnitude, kMaxMagnitude);
     }
   }
   for (Cells& category : statistics.observers.categories) transfer(archive, category);
@@ -58,7 +60,7 @@ void transfer(Archive& archive, Leaf& leaf, const Features& features, LeafModel 
     leaf.statistics = std::make_unique<LeafStatistics>();
     leaf.statistics->extend(features, model);
   }
-  transfer(archive, *leaf.statistics);
+  transfer(archive, *leaf.statistics, features);
 }
 
 template <typename Archive>

@@ -55,14 +55,15 @@ class Contest {
 };
 
 void Contest::enter_numeric(std::uint32_t feature) {
-  const auto& by_cell = observers_.numeric[feature].by_cell;
+  const auto& by_cell = observers_.numeric[feature / 2].by_cell;
+  const std::size_t lane = feature % 2;
   Cells present;
   double low = kMaxMagnitude;
   double high = -kMaxMagnitude;
   for (int cell = 0; cell < 4; ++cell) {
-    present.at[cell] = by_cell[cell].rows;
-    low = std::min(low, by_cell[cell].low);
-    high = std::max(high, by_cell[cell].high);
+    present.at[cell] = by_cell[cell].rows[lane];
+    low = std::min(low, by_cell[cell].low[lane]);
+    high = std::max(high, by_cell[cell].high[lane]);
   }
   const Cells missing = observers_.counts - present;
   const bool has_gaps = missing.total() > 0;
@@ -79,7 +80,7 @@ void Contest::enter_numeric(std::uint32_t feature) {
   for (int step = 1; low < high && step <= kThresholds; ++step) {
     const double threshold = low + (high - low) * step / (kThresholds + 1);
     Cells left;
-    for (int cell = 0; cell < 4; ++cell) left.at[cell] = by_cell[cell].rows_up_to(threshold);
+    for (int cell = 0; cell < 4; ++cell) left.at[cell] = by_cell[cell].rows_up_to(lane, threshold);
     const Cells right = present - left;
     const bool larger = right.total() > left.total();
     consider(threshold, {left, right}, larger);

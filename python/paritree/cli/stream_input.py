@@ -128,6 +128,8 @@ class Typist:
         self._settle(sheet)
         features = {}
         for name in sheet.columns:
+            if name not in self.formats:
+                features[name] = np.full(len(sheet), np.nan)
             if (format := self.formats.get(name)) is None:
                 continue
             if format.kind != "category":
@@ -147,7 +149,7 @@ class Typist:
             for wanted in (self._args.drop, self._args.keep, self._args.categorical)
         )
         dropped |= {self.target} if self._args.split_on_sensitive else {self.target, self.sensitive}
-        self.formats.update(dict.fromkeys(dropped))
+        self.formats.update(dict.fromkeys(sorted(dropped)))
         # A model that was trained in Python has its kinds already.
         categorical |= {name for name, kind in self._kinds.items() if kind in ("text", "category")}
         ready = [name for name in unsettled if name not in dropped and self._has_value(sheet, name)]

@@ -42,6 +42,8 @@ class Values:
     def part(self, rows: slice) -> NDArray[Any] | None:
         if self.source is None:
             return None
+        if self.table is not None and self.table.dtype == np.int32:
+            return _stream.recode(self.source[rows], self.table)
         if self.table is not None:
             return self.table.take(self.source[rows], mode="wrap")
         numbers = self.source[rows].astype(np.float64, copy=False)
@@ -107,8 +109,9 @@ class Column:
         codes = self.codes
         table = np.full(len(raw.categories) + 1, -1, np.int32)
         for code, value in _present(raw):
-            category = to_category(value)
-            if self.kind == "text" and not raw.categorical and is_number(category):
+            is_text = type(value) is str
+            category = value if is_text else to_category(value)
+            if not is_text and self.kind == "text" and not raw.categorical and is_number(category):
                 raise self._stray(raw.first_row(code), value)
             if learning and category not in codes and len(codes) < _stream.MAX_CATEGORIES:
                 if codes is self.codes:
@@ -156,7 +159,9 @@ class Columns:
 
     def _widened(self, frame: Frame, sparse: bool, categorical: Sequence[Any] | None) -> "Columns":
         if not (frame.names or sparse):
-            raise ValueError("X has no columns. Pass at least one.")
+            raise ValueError(
+                f"X has 0 feature(s) (shape=({frame.n_rows}, 0)) while a minimum of 1 is required."
+            )
         known = set(self.names)
         names = (*self.names, *(name for name in frame.names if name not in known))
         if self.items and not self.named and len(names) > len(self.items):
@@ -178,7 +183,7 @@ class Columns:
         if not sparse and self.items and not (self.named and frame.named):
             if len(frame.names) != len(self.items):
                 raise ValueError(
-                    f"X has {len(frame.names)} features, but the stream is expecting "
+                    f"X has {len(frame.names)} features, but paritree is expecting "
                     f"{len(self.items)} features as input: {list_some(self.names)}."
                 )
             return range(len(self.items))

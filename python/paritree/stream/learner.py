@@ -40,13 +40,14 @@ class Stream:
         self.label_of_decision = classes.by_decision
         # Filled with the values that spell each group's name, as they turn up.
         self._group_codes: dict[Any, int] = {None: 0} if groups.names is None else {}
-        self.reader = _stream.RowReader(
+        reader = _stream.RowReader(
             columns.positions(),
             [KINDS.index(column.kind) for column in columns.items],
             [column.codes for column in columns.items],
             {label: int(label == classes.pos_label) for label in classes.known},
             self._group_codes,
         )
+        self._learn_row, self._decide_row, self._score_row = self.kernel.row_functions(reader)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stream, (self.settings, self.kernel), (self.columns, self.classes, self.groups)
@@ -136,26 +137,26 @@ class Stream:
     # something new or wrong, it goes the way of a batch, so that both ways have one set of rules.
 
     def learn_row(self, row: Any, label: Any, sensitive: Any) -> None:
-        if self.kernel.learn_row(self.reader, row, label, sensitive):
+        if self._learn_row(row, label, sensitive):
             return
         row = self._plain(row, sensitive)
-        if not self.kernel.learn_row(self.reader, row, label, sensitive):
+        if not self._learn_row(row, label, sensitive):
             with _without_row_number():
                 self.learn([row], _column(label, "label"), _group_column(sensitive))
 
     def decide_row(self, row: Any, sensitive: Any) -> Any:
-        decision = self.kernel.decide_row(self.reader, row, sensitive)
-        if decision < 0:
+        decision = self._decide_row(row, sensitive)
+        if decision is None:
             row = self._plain(row, sensitive)
-            decision = self.kernel.decide_row(self.reader, row, sensitive)
-        if decision < 0:
+            decision = self._decide_row(row, sensitive)
+        if decision is None:
             with _without_row_number():
                 decision = int(self.decide([row], _group_column(sensitive))[0])
         return self.label_of_decision[decision]
 
     def score_row(self, row: Any) -> float:
-        probability = self.kernel.score_row(self.reader, row)
-        if probability < 0:
+        probability = self._score_row(row)
+        if probability is None:
             with _without_row_number():
                 return float(self.score([self._plain(row, None)])[0])
         return probability

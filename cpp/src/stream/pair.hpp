@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+
+#if !defined(PARITREE_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
+#include <emmintrin.h>
+#define PARITREE_STREAM_SSE2
+#endif
+
+// Two doubles worked on at once. Each operation rounds as it does on one, so the two
+// implementations give the same bits.
+namespace paritree::stream {
+
+using Lanes = std::array<double, 2>;
+
+#ifdef PARITREE_STREAM_SSE2
+
+struct Mask {
+  __m128d bits;
+
+  friend Mask operator&(Mask a, Mask b) { return {_mm_and_pd(a.bits, b.bits)}; }
+};
+
+class Pair {
+ public:
+  Pair(double both) : value_(_mm_set1_pd(both)) {}
+  Pair(double first, double second) : value_(_mm_set_pd(second, first)) {}
+  Pair(const Lanes& lanes) : value_(_mm_loadu_pd(lanes.data())) {}
+
+  void store(Lanes& lanes) const { _mm_storeu_pd(lanes.data(), value_); }
+  double first() const { return _mm_cvtsd_f64(value_); }
+  double second() const { return _mm_cvtsd_f64(_mm_unpackhi_pd(value_, value_)); }
+
+  friend Pair operator+(Pair a, Pair b) { return Pair(_mm_add_pd(a.value_, b.value_)); }
+  friend Pair operator-(Pair a, Pair b) { return Pair(_mm_sub_pd(a.value_, b.value_)); }
+  friend Pair operator*(Pair a, Pair b) { return Pair(_mm_mul_pd(a.value_, b.value_)); }
+  friend Pair operator/(Pair a, Pair b) { return Pair(_mm_div_pd(a.value_, b.value_)); }
+  friend Mask operator>=(Pair a, Pair b) { return {_mm_cmpge_pd(a.value_, b.value_)}; }
+  // These two give `b` where `a` is NaN.
+  friend Pair lesser(Pair a, Pair b) { return Pair(_mm_min_pd(a.value_, b.value_)); }
+  friend Pair greater(Pair a, Pair b) { return Pair(_mm_max_pd(a.value_, b.value_)); }
+  friend Pair where(Mask mask, Pair a, Pair b) {
+    return Pair(_mm_or_pd(_mm_and_pd(mask.bits, a.value_), _mm_andnot_pd(mask.bits, b.value_)));
+  }
+  Pair or_zero(Mask keep) const { return Pair(_mm_and_pd(keep.bits, value_)); }
+
+ private:
+  explicit Pair(__m128d value) : value_(value) {}
+
+  __m128d value_;
+};
+
+#else
+
+struct Mask {
+  bool first;
+  bool second;
+
+  friend Mask operator&(Mask a, Mask b) { return {a.first && b.first, a.second && b.second}; }
+};
+
+class Pair {
+ public:
+  Pair(double both) : first_(both), second_(both) {}
+  Pair(double first, double second) : first_(first), second_(second) {}
+  Pair(const Lanes& lanes) : first_(lanes[0]), second_(lanes[1]) {}
+
+  void store(Lanes& lanes) const { lanes = {first_, second_}; }
+  double first() const { return first_; }
+  double second() const { return second_; }
+
+  friend Pair operator+(Pair a, Pair b) { return {a.first_ + b.first_, a.second_ + b.second_}; }
+  friend Pair operator-(Pair a, Pair b) { return {a.first_ - b.first_, a.second_ - b.second_}; }
+  friend Pair operator*(Pair a, Pair b) { return {a.first_ * b.first_, a.second_ * b.second_}; }
+  friend Pair operator/(Pair a, Pair b) { return {a.first_ / b.first_, a.second_ / b.second_}; }
+  friend Mask operator>=(Pair a, Pair b) { return {a.first_ >= b.first_, a.second_ >= b.second_}; }
+  friend Pair lesser(Pair a, Pair b) {
+    return where(Mask{a.first_ < b.first_, a.second_ < b.second_}, a, b);
+  }
+  friend Pair greater(Pair a, Pair b) {
+    return where(Mask{a.first_ > b.first_, a.second_ > b.second_}, a, b);
+  }
+  friend Pair where(Mask mask, Pair a, Pair b) {
+    return {mask.first ? a.first_ : b.first_, mask.second ? a.second_ : b.second_};
+  }
+  Pair or_zero(Mask keep) const { return where(keep, *this, 0.0); }
+
+ private:
+  double first_;
+  double second_;
+};
+
+#endif
+
+inline Mask is_number(Pair value) { return value >= value; }
+
+}  // namespace paritree::stream

@@ -1,0 +1,59 @@
+import pickle
+
+import pytest
+
+import paritree
+from streams import applications
+
+pytest.importorskip("river")
+
+from river import compose, evaluate, metrics, preprocessing
+
+from paritree.river import FairHoeffdingTreeClassifier
+
+DATA = applications(3000)
+SETTINGS = {"leaf": "logistic", "max_disparity": 0.05, "control": "group"}
+KEYED = [({**row, "sex": group}, label) for row, label, group in DATA.rows()]
+APART = [(row, label, {"sensitive": group}) for row, label, group in DATA.rows()]
+
+
+def accuracy(rows, model):
+    return evaluate.progressive_val_score(rows, model, metrics.Accuracy()).get()
+
+
+@pytest.mark.parametrize(("rows", "key"), [(KEYED, "sex"), (APART, None)])
+def test_progressive_validation_agrees_with_prequential(rows, key):
+    ours = paritree.FairHoeffdingTreeClassifier(**SETTINGS)
+    run = paritree.prequential(ours, DATA.X, DATA.y, sensitive_features=DATA.group)
+    model = FairHoeffdingTreeClassifier(**SETTINGS, sensitive=key)
+    # River does not score the first row, which has no prediction.
+    assert accuracy(rows, model) == pytest.approx((run.predictions == DATA.y)[1:].mean())
+    assert str(model.tree_) == str(ours.tree_)
+    assert "sex" in KEYED[0][0]
+
+
+@pytest.mark.parametrize(("rows", "key", "rest"), [(KEYED, "sex", ["sex"]), (APART, None, [])])
+def test_it_ends_a_pipeline(rows, key, rest):
+    numbers = compose.Select("income", "debt") | preprocessing.StandardScaler()
+    model = FairHoeffdingTreeClassifier(**SETTINGS, sensitive=key)
+    pipeline = (numbers + compose.Select("job", *rest)) | model
+    assert accuracy(rows, pipeline) > 0.75
+    assert pipeline.clone().predict_one(rows[0][0], sensitive="male") is None
+
+
+def test_probabilities_feed_rivers_metrics_and_survive_pickling():
+    model = FairHoeffdingTreeClassifier(sensitive="sex")
+    assert model.predict_proba_one(KEYED[0][0]) == {}
+    assert evaluate.progressive_val_score(KEYED, model, metrics.ROCAUC()).get() > 0.85
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.predict_proba_one(KEYED[0][0]) == model.predict_proba_one(KEYED[0][0])
+
+
+def test_a_misspelt_key_is_refused():
+    with pytest.raises(ValueError, match="Did you mean 'sex'"):
+        FairHoeffdingTreeClassifier(sensitive="Sex").learn_one(*KEYED[0])
+
+
+def test_it_has_the_estimators_parameters():
+    ours = paritree.FairHoeffdingTreeClassifier().get_params()
+    assert FairHoeffdingTreeClassifier()._get_params() == {**ours, "sensitive": None}
