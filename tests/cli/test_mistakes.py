@@ -68,6 +68,7 @@ def test_a_bad_flag_gets_a_message(fit, flags, words):
         ("audit --predictions approved loans.csv", "--sensitive"),
         ("audit --predictions rate loans.csv --sensitive sex", "decisions first"),
         ("audit --predictions city loans.csv --sensitive sex --target approved", "line 2"),
+        ("frontier loans.csv --target approved --sensitive sex --solver highs", "--disparities"),
         ("frontier loans.csv --target approved", "--sensitive"),
         ("frontier loans.csv --target approved --sensitive sex --plot a.png", ".svg"),
     ],

@@ -70,12 +70,13 @@ def test_integers_past_float_precision_are_routed_as_at_fit(run, tmp_path):
     assert column(run("predict tree.json table").out) == ["a", "b"]
 
 
-def test_an_unseen_category_gets_a_notice(run, tmp_path):
+def test_an_unseen_category_or_gap_gets_a_notice(run, tmp_path):
     loans.write(tmp_path, "x,y\nred,a\nblue,b\n")
     run("fit table --target y --output tree.json")
-    loans.write(tmp_path, "x\nRED\ngreen\n")
+    loans.write(tmp_path, 'x\nRED\ngreen\n""\n')
     done = run("predict tree.json table")
     assert column(done.out)[0] == "a"
+    assert "has 1 gap, and had none" in done.err
     assert "has 'green', unseen in training" in done.err
 
 

@@ -51,6 +51,11 @@ def run(args: argparse.Namespace) -> int:
         {"--output": args.output, "--report": args.report, "--plot": args.plot}, args.data
     )
     bounds = args.disparities and [bound for listed in args.disparities for bound in listed]
+    if not bounds and (args.confidence or args.scheduler or args.solver == "highs"):
+        raise ValueError(
+            "--confidence, --scheduler and --solver highs fit one bound at a time.\n"
+            "List the bounds with --disparities."
+        )
     if bounds and args.max_disparity is None:
         args.max_disparity = max(bounds)
     with prepared(args) as (training, settings):

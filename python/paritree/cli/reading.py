@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from paritree.cli.console import LiveLine, notice
-from paritree.data import describe_value
+from paritree.data import Coded, Column, describe_value
 from paritree.errors import list_some
 from paritree.io import ColumnFormat, ReadOptions, Table, clean_text, read_table, value_key
 from paritree.io.readings import CONVENTIONS, Quantity
 from paritree.io.tables import Values
+from paritree.io.text import counted
 from paritree.model import Model
 
 
@@ -77,7 +78,7 @@ def options_for(model: Model, given: ReadOptions) -> ReadOptions:
 
 
 def features_for(model: Model, table: Table) -> dict[str, Values]:
-    """The model's columns, with a notice of the categories that it has not seen."""
+    """The model's columns, with a notice of what the tree has not seen in them."""
     saved = model.metadata.get("reading")
     same_source = _entry(saved, "separator", str) == table.sheet.origin.separator
     schema = model.tree.schema
@@ -92,11 +93,19 @@ def features_for(model: Model, table: Table) -> dict[str, Values]:
         formats[column.name] = ColumnFormat(kind, convention, _entry(entry, "unit", str))
     features = table.features_like(schema, formats)
     for column in (schema.columns[index] for index in model.tree.used_columns):
-        if column.kind == "category":
-            found = getattr(features[column.name], "categories", ())
-            if unseen := [value for value in found if value not in column.code_of]:
-                table.notices.append(
-                    f"Column {column.name!r} has {list_some(unseen, 3)}, unseen in training; "
-                    "such a value takes the 'not equal' branch."
-                )
+        table.notices += _novelties(column, features[column.name])
     return features
+
+
+def _novelties(column: Column, values: Values) -> Iterator[str]:
+    gaps = values.codes < 0 if isinstance(values, Coded) else values != values
+    if gaps.any() and not column.has_missing:
+        found = counted(int(gaps.sum()), "gap")
+        yield f"Column {column.name!r} has {found}, and had none in training."
+    if column.kind == "category" and isinstance(values, Coded):
+        unseen = [value for value in values.categories if value not in column.code_of]
+        if unseen:
+            yield (
+                f"Column {column.name!r} has {list_some(unseen, 3)}, unseen in training; "
+                "such a value takes the 'not equal' branch."
+            )

@@ -50,7 +50,7 @@ def infer_formats(
             found = read_entries(sheet.columns[name], kind, options, give_up=True)
             if found is None or not found.valid.any():
                 continue
-            unit = _unit_of(found)
+            unit = _unit_of(sheet, name, found)
             share = _share_of_values(sheet.columns[name], found, unit)
             if share == 1:
                 formats[name], readings[name] = ColumnFormat(kind, unit=unit), found
@@ -61,11 +61,13 @@ def infer_formats(
     return settle_conventions(sheet, formats, readings, options)
 
 
-def _unit_of(found: Readings) -> str:
+def _unit_of(sheet: Sheet, name: str, found: Readings) -> str:
     """A sign that some values carry, or a word that all of them do."""
     used = [found.units[int(code)] for code in np.unique(found.unit_codes[found.valid])]
-    if len(used) == 1:
-        return used[0]
+    # A few values such as 3G, 4G and 5G are names, not measurements.
+    if len(used) == 1 and is_word(used[0]):
+        measured = found.valid.sum() >= _MANY_VALUES or " " in sheet.first(name, found.valid)[0]
+        return used[0] if measured else ""
     return next((unit for unit in used if unit and not is_word(unit)), "")
 
 
@@ -80,7 +82,6 @@ def _share_of_values(cells: Cells, found: Readings, unit: str) -> float:
     share = value_rows / (value_rows + word_rows)
     is_slip = word_rows <= max(1, _STRAY_SHARE * value_rows) and share > 0.5
     is_filler = strays.sum() <= _FEW_WORDS * len(cells.pages) and values.sum() >= _MANY_VALUES
-    # Beside codes such as 3a, or words such as "low", a few numbers are codes too.
     return 1 if is_slip or (is_filler and share > 0.1) else share
 
 

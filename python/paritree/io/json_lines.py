@@ -1,6 +1,7 @@
 """JSON Lines: one object on each line. A JSON array of objects is read too."""
 
 import json
+import reprlib
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -10,6 +11,9 @@ from paritree.io.text import clean_text, counted
 
 # Numbers stay text, so that they are typed by the same rules as those of any other format.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=unmistakable, parse_constant=str)
+# A list is text. Its depth is cut, so that writing it cannot exhaust the stack.
+_LISTS = reprlib.Repr()
+_LISTS.maxlevel, _LISTS.maxlist, _LISTS.maxdict, _LISTS.maxstring = 32, 2**24, 2**24, 2**24
 COMMENTS = ("//", "#", "```")
 
 _Objects = Iterator[tuple[int, Any]]
@@ -84,5 +88,7 @@ def _flattened(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield key, value
         elif isinstance(value, dict):
             waiting.extend((f"{key}.{inner}", item) for inner, item in reversed(value.items()))
+        elif isinstance(value, list):
+            yield key, _LISTS.repr(value)
         else:
-            yield key, "" if value is None else json.dumps(value, ensure_ascii=False)
+            yield key, "" if value is None else str(value).lower()

@@ -2,10 +2,11 @@
 
 import math
 import re
-import unicodedata
 
 import numpy as np
 from numpy.typing import NDArray
+
+from paritree.io.text import plain_characters
 
 NAN = math.nan
 MISSING_NUMBERS = frozenset(
@@ -25,7 +26,6 @@ _DRESSED = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?P<exponent>[eE][+-]?[0-9]+)?(?P<late>-?)"
     rf" ?(?P<after>{_CURRENCY}|%|°?[^\W\d_][^\W_]{{0,11}}(?:/[^\W_]{{1,4}})?)?"
 )
-_SIGNS = str.maketrans("\u2212\u2013\u2019", "--'")
 
 
 def _grouped(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -80,7 +80,7 @@ def read_plain_numbers(texts: list[str]) -> NDArray[np.float64] | None:
 
 def _read_dressed(text: str) -> tuple[float, float, str]:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+        text = plain_characters(text)
     bracketed = text.startswith("(") and text.endswith(")")
     match = _DRESSED.fullmatch(text[1:-1].strip() if bracketed else text)
     if match is None or (match["before"] and match["after"]):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from paritree.data import Coded
 from paritree.data.encoding import FLOAT_EXACT
 from paritree.io.formats import ColumnFormat
+from paritree.io.numbers import is_number
 from paritree.io.options import ReadOptions
 from paritree.io.readings import CONVENTIONS, Readings
 from paritree.io.sheet import Cells, Sheet
@@ -61,11 +62,14 @@ def _refuse_strays(
     text, place = sheet.first(name, strays)
     others = int(sheet.columns[name].counts()[strays].sum()) - 1
     holds = f"held {found.kind}s when the model was made" if fitted else f"holds {found.kind}s"
+    remedy = f"Correct it, or read it as a gap with --missing={shown(text)}"
+    if found.kind == "date" and is_number(text):
+        remedy = "Write dates as 2024-01-31; in a spreadsheet, format the cells as dates"
+    if not fitted:
+        remedy += f", or read the column as text with --categorical {shown(name)}"
+    more = f", and {others:,} more of its cells are not {found.kind}s" if others else ""
     raise ValueError(
-        f"Column {shown(name)} {holds}, but {place} has {shown(text)}"
-        + (f", and {others:,} more of its cells are not {found.kind}s.\n" if others else ".\n")
-        + f"Correct it, or read it as a gap with --missing={shown(text)}"
-        + ("." if fitted else f", or read the column as text with --categorical {shown(name)}.")
+        f"Column {shown(name)} {holds}, but {place} has {shown(text)}{more}.\n{remedy}."
     )
 
 

@@ -126,9 +126,9 @@ class Table:
                 column = to_quantities(self.sheet, name, format, readings[name], self.options)
             reason = None if name in keep or name in categorical else why_left_out(name, column)
             if reason and not (reason == "row numbers" and len(names) == 1):
-                left_out.append(f"{shown(name)} ({reason})")
+                mixed = f", with {remarks.pop(name)} among numbers" if name in remarks else ""
+                left_out.append(f"{shown(name)} ({reason}{mixed})")
                 readings.pop(name, None)
-                remarks.pop(name, None)
             else:
                 columns[name], self.formats[name] = column, format
                 self._tell_merged(name, merged)

@@ -9,6 +9,7 @@ from paritree.io.escaping import unescape
 
 _DEBRIS = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\ufeff\ud800-\udfff]")
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
+_NOT_RAISED = re.compile("[^\xb2\xb3\xb9\u2070-\u2089]+")  # NFKC would make 102 of 10²
 # A leading zero marks a code, such as a postcode, which is not the number that it resembles.
 _NUMERAL = re.compile(r"[+-]?(?:0|[1-9]\d{0,29})(?:\.\d{1,30}(?:[eE][+-]\d\d)?|,\d\d?)?", re.ASCII)
 
@@ -21,10 +22,16 @@ def clean_text(cell: str, *, no_escape: bool = False) -> str:
     return cell if no_escape else unescape(cell)
 
 
+def plain_characters(text: str) -> str:
+    """Full-width letters, odd spaces and typographic quotes and dashes as their ASCII forms."""
+    text = _NOT_RAISED.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return text.translate(_PLAIN_PUNCTUATION)
+
+
 def fold(text: str) -> str:
     """What is left of a value without its letter case, spacing and a final full stop."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+        text = plain_characters(text)
     text = " ".join(text.casefold().split())
     return text.removesuffix(".") or text
 
