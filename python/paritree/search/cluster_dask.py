@@ -1,5 +1,6 @@
 """The workers of a Dask cluster: each gets the table once, and running parts can be stopped."""
 
+import math
 import time
 from collections.abc import Collection
 from concurrent.futures import Future
@@ -28,25 +29,28 @@ class DaskWorkers(Workers):
         super().__init__(executor, shipment)
         self._client = executor._client  # Dask's executor has no public way to its client
         self._slots = 0
-        self._counted_at = self._staffed_at = time.monotonic()
+        self._counted_at = -math.inf
+        self._empty_since: float | None = None
 
     def open(self) -> None:
         name = self.shipment.name
         self._client.register_plugin(_Janitor(name, self._client.id), name=name)
-        self._client.register_plugin(_Holder(self.shipment), name=name)
+        try:
+            self._client.register_plugin(_Holder(self.shipment), name=name)
+        except OSError:  # a worker died while it was being sent the table
+            self._client.register_plugin(_Holder(self.shipment), name=name)
 
     def slots(self) -> int:
-        if not self._slots or time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+        if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             self._slots = sum(self._client.nthreads().values())
             self._counted_at = time.monotonic()
-            if self._slots:
-                self._staffed_at = self._counted_at
+            self._empty_since = None if self._slots else self._empty_since or self._counted_at
         return max(1, self._slots)  # an adaptive cluster grows only if a task is waiting
 
     def trouble(self) -> str | None:
         if self._client.status != "running":
             return "the connection to the Dask scheduler closed"
-        if not self._slots and time.monotonic() - self._staffed_at > PATIENCE_SECONDS:
+        if (since := self._empty_since) and time.monotonic() - since > PATIENCE_SECONDS:
             return f"the Dask cluster had no worker for {PATIENCE_SECONDS:g} s"
         return None
 
@@ -58,8 +62,10 @@ class DaskWorkers(Workers):
     def withdraw(self, unfinished: Collection[Future[Standing]]) -> None:
         # Cancelling here would throw away the trees that the running parts are about to return.
         if self._client.status == "running":
-            self._client.unregister_scheduler_plugin(self.shipment.name)
-            self._client.unregister_worker_plugin(self.shipment.name)
+            try:
+                self._client.unregister_worker_plugin(self.shipment.name)
+            finally:
+                self._client.unregister_scheduler_plugin(self.shipment.name)
 
 
 class _Holder(WorkerPlugin):
