@@ -5,6 +5,7 @@ Everything runs on one thread. The exit status is 1 if a check that is not about
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -139,7 +140,7 @@ def scaling(_):
 
 
 def proofs(_):
-    print("Cold proofs (wall seconds)")
+    print("Cold proofs (CPU seconds of the solving process)")
     print("problem          known  search  formulation  status   errors  seconds")
     agreed = True
     for known in optima():
@@ -152,12 +153,14 @@ def proofs(_):
             program = milp.build(
                 X, y, sensitive_features=sensitive, formulation=formulation, **rules
             )
+            before = os.times().children_user
             _, result = program.solve(warm_start_mip=False, time_limit=600, n_jobs=1)
+            seconds = os.times().children_user - before
             agreed &= result.status == "optimal"
             agreed &= result.errors == searched.result_.errors == known.errors
             print(
                 f"{known!s:16} {known.errors:5} {searched.result_.errors:7}  {formulation:12} "
-                f"{result.status:8} {result.errors:6} {result.seconds:8.1f}"
+                f"{result.status:8} {result.errors:6} {seconds:8.1f}"
             )
     return agreed
 
@@ -177,6 +180,8 @@ def deadline(options):
     census += ["--sensitive", "sex", "--max-disparity", "0.01"]
     passed = True
     for name, depth, arguments in (("bank", 4, bank), ("bank", 5, bank), ("census", 2, census)):
+        if options.table not in (None, name):
+            continue
         command = [sys.executable, "-m", "paritree", "fit", *arguments, "--depth", depth]
         command += ["--solver", "highs", "--time-limit", options.time_limit, "--threads", 1]
         started = time.monotonic()
@@ -207,6 +212,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all")
     parser.add_argument("--time-limit", type=float, default=60, help="of each deadline run")
+    parser.add_argument("--table", choices=["bank", "census"], help="only these deadline runs")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is called {unknown.pop()}; choose from {', '.join(PARTS)}")

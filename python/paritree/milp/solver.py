@@ -18,6 +18,7 @@ from paritree.milp.size import check_size
 START_SHARE = 0.25  # of the time limit
 START_SECONDS = 15.0  # without one
 POLL_SECONDS = 0.1
+FREED_BYTES_PER_SECOND = 8e9  # by a killed process
 
 
 @dataclass
@@ -75,7 +76,9 @@ class Solve:
         find_start: Callable[[float], _core.Outcome] | None = None,
     ) -> HighsOutcome:
         """Ctrl-C is not raised: as in the search, it gives the status "interrupted"."""
-        check_size(formulation, memory_limit)
+        size = check_size(formulation, memory_limit)
+        if self.time_limit is not None:  # ending the child is part of the time
+            self.time_limit -= min(size.memory / FREED_BYTES_PER_SECOND, self.time_limit / 10)
         self.formulation = formulation
         for constant in self._constant_trees():
             self._offer(constant)
