@@ -163,9 +163,11 @@ def test_highs_proves_the_same_optimum(fit):
     assert highs["errors"] == fit(flags).json["errors"]
 
 
-def test_a_scheduler_gives_the_same_tree(fit):
+def test_a_scheduler_gives_the_same_tree(fit, monkeypatch):
     from distributed import LocalCluster
 
+    # Otherwise so small a problem is proved before it reaches the cluster.
+    monkeypatch.setattr("paritree.search.cluster.OPENING_SECONDS", 0)
     with LocalCluster(
         n_workers=1,
         processes=False,

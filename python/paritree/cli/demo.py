@@ -16,6 +16,7 @@ from paritree.io.adult import ADULT_CREDIT, ADULT_PATH
 from paritree.model.atomic import write_atomically
 
 _BOUND = 0.05
+_NOT_FEATURES = ("income", "sex", "fnlwgt")  # the last is a survey weight
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +38,7 @@ def run(args: argparse.Namespace) -> int:
         ),
     }
     table = read_table(ADULT_PATH)
-    features = table.features(
-        [name for name in table.sheet.columns if name not in ("income", "sex")]
-    )
+    features = table.features([name for name in table.sheet.columns if name not in _NOT_FEATURES])
     rows = Rows(
         features, table.categories("income", labels=True), {"sex": table.categories("sex")}, None
     )
