@@ -156,13 +156,12 @@ def _resident_megabytes():
 
 
 def memory():
-    """ten million rows with an id column, under a limit of 16 MB (Linux only)"""
+    """ten million rows under a limit of 2 MB (Linux only)"""
     rng, batch = np.random.default_rng(0), 20_000
-    model = Tree("info_gain", "logistic", 0.05, memory_limit=16)
+    model = Tree("info_gain", max_disparity=0.05, memory_limit=2)
     _table("Megabytes", "rows", "nodes", "resting leaves", "the tree's", "the process's")
     for start in range(0, 10_000_000, batch):
         X, y, male = applications(rng, batch)
-        X |= {"id": np.arange(start, start + batch).astype(str)}
         model.partial_fit(X, y, sensitive_features=male)
         if start == 0 or (start + batch) % 2_000_000 == 0:
             tree = model.tree_

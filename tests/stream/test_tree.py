@@ -34,15 +34,16 @@ def test_a_branch_of_one_percent_is_too_small():
 
 
 def test_the_tree_prints_in_the_columns_names():
-    X = {"job": ["cook", "cook", "pi\x1blot", None] * 100, "age": [20, 42, 20, 42] * 100}
+    jobs, labels = ["cook", "cook", "pi\x1blot", None] * 25, ["no", "yes", "no", "yes"] * 25
     model = Tree(leaf="majority", tie_threshold=1, grace_period=100)
-    model.fit(X, ["no", "yes", "no", "no"] * 100)
+    model.fit({"job": jobs, "age": [None] * 100}, labels)
+    model.partial_fit({"job": ["cook"] * 100, "age": [20, 42] * 50}, ["no", "yes"] * 50)
     assert str(model.tree_).splitlines() == [
-        "job is missing: 0.0% of 100 rows",
+        "job is missing: 100.0% of 25 rows",
         "job = cook or any other",
-        "|   age <= 22: 0.0% of 75 rows",
-        "|   age > 22: 100.0% of 75 rows",
-        "job = pi\\x1blot: 0.0% of 100 rows",
+        "|   age <= 22 or missing: 0.0% of 50 rows",
+        "|   age > 22: 100.0% of 50 rows",
+        "job = pi\\x1blot: 0.0% of 25 rows",
         "Shares are of the label yes.",
     ]
     assert (model.tree_.depth, model.tree_.n_leaves) == (2, 4)

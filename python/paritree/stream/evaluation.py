@@ -67,12 +67,11 @@ class Run:
     """
 
     def __init__(self, stream: Stream, learnt: Learnt, window: int) -> None:
-        self._groups = stream.groups.names or ()
+        self._classes, self._groups = stream.classes, stream.groups.names or ()
         self._cells = outcome_cells(learnt)
         self._outcomes = count_outcomes(self._cells)
         self._window, self._sizes = window, learnt.nodes
         total = score(self._outcomes, self._groups, learnt.nodes[-1])
-        self.predictions: NDArray[Any] = stream.classes.decode(learnt.decisions)
         self.rows, self.nodes = total.rows, total.nodes
         self.accuracy, self.recall = total.accuracy, total.recall
         self.balanced_accuracy = total.balanced_accuracy
@@ -84,6 +83,10 @@ class Run:
             f"recall {describe_share(self.recall)}, disparity {describe_share(self.disparity)}, "
             f"nodes {self.nodes:,})"
         )
+
+    @cached_property
+    def predictions(self) -> NDArray[Any]:
+        return self._classes.decode(self._cells & 1)
 
     @cached_property
     def windows(self) -> list[Window]:
