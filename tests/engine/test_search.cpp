@@ -210,3 +210,19 @@ TEST(every_reported_bound_is_at_most_the_optimum) {
     }
   }
 }
+
+TEST(a_price_on_a_bound_that_no_tree_breaks_changes_nothing) {
+  FOR_SEEDS(6) {
+    const Problem problem = Maker(harness::seed).problem(150, 4, 12, 2, 2, parity(1));
+    SearchOptions options = at_depth(3);
+    options.prices = {1000, 0};
+    CHECK(search(problem, options).tree == search(problem, at_depth(3)).tree);
+  }
+}
+
+TEST(a_deep_perfect_fit_ends_without_a_time_limit) {
+  harness::seed = 0;
+  const Problem problem = Maker(2).problem(300, 6, 1000, 2, 2, {});
+  const Outcome outcome = search(problem, at_depth(kMaxDepth, 2));
+  CHECK(outcome.status == Status::optimal && outcome.objective == outcome.lower_bound);
+}

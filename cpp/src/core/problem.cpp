@@ -33,6 +33,9 @@ Problem::Problem(std::shared_ptr<const Table> table, const Targets& targets, Rul
   read_rows(targets);
   mark_positive_classes();
   set_costs();
+  if (rules_.max_disparity || rules_.min_ratio || rules_.selection_rate) {
+    check_count(cells_.size(), kMaxCells, "combinations of group and class");
+  }
   constraints_ = make_constraints(cells_, rules_);
 }
 
@@ -77,6 +80,10 @@ void Problem::set_costs() {
   require(std::all_of(class_weight.begin(), class_weight.end(), [](double w) { return w >= 0; }),
           "Class weights must be 0 or more.");
   require(rules_.leaf_penalty >= 0, "leaf_penalty must be 0 or more.");
+  const double heaviest = *std::max_element(class_weight.begin(), class_weight.end());
+  require(heaviest == 0 || rules_.leaf_penalty <= 1000 * heaviest,
+          "leaf_penalty is a share of the total weight, so 1 already outweighs every error. Use a "
+          "smaller one.");
 
   std::vector<std::int64_t> class_totals(cells_.n_classes, 0);
   for (int cell = 0; cell < cells_.size(); ++cell) {

@@ -15,6 +15,7 @@ using Cost = std::int64_t;
 inline constexpr int kMaxDepth = 20;
 inline constexpr int kMaxClasses = 256;
 inline constexpr int kMaxGroups = 256;
+inline constexpr int kMaxCells = 4096;  // groups times classes, where there are constraints
 
 // Borrowed per-row facts beside the table.
 struct Targets {

@@ -5,14 +5,15 @@
 #include <optional>
 #include <utility>
 
+#include "search/split_sums.hpp"
+
 namespace paritree {
 namespace {
 
 constexpr int kMostSweeps = 12;
 
-// A value is an array: the objective, the rows, then the usage.
-constexpr int kRows = 1;
-constexpr int kFirstUsage = 2;
+// A value is an array: the objective, the usage, and last the rows.
+constexpr int kFirstUsage = 1;
 using Value = std::vector<Cost>;
 
 int count_splits(const Subtree& tree) {
@@ -28,7 +29,7 @@ class Descent {
         limits_(limits),
         penalty_(penalty),
         worker_(worker),
-        width_(kFirstUsage + limits.n_dimensions()),
+        width_(limits.n_dimensions() + 2),
         total_(value_of(start)) {}
 
   bool changed() const { return changed_; }
@@ -61,7 +62,8 @@ class Descent {
  private:
   Value value_of(const Candidate& candidate) const {
     Value value = limits_.usage(candidate.selected);
-    value.insert(value.begin(), {candidate.objective, 0});
+    value.insert(value.begin(), candidate.objective);
+    value.push_back(0);
     return value;
   }
   static void add(Value& to, const Value& from, Cost sign) {
@@ -113,8 +115,9 @@ class Descent {
   void find_move(const Subtree& first, const Subtree& second, std::span<const std::int32_t> points,
                  const Value& rest, std::optional<Subtree>& move) {
     const bool counts_rows = limits_.min_leaf_rows() > 1;
-    const Reservation memory(worker_.control(), 2 * sizeof(Cost) * width_ * points.size());
-    std::array<Value, 2> all_to{rest, rest};
+    const Reservation memory(
+        worker_.control(), 2 * sizeof(Cost) * width_ * (points.size() + dataset_.root().n_bins()));
+    std::array<Value, 2> all_to{rest, Value(width_, 0)};
     Value one(width_);
     std::vector<std::int32_t> movers;
     Value changes;  // by mover: what it adds by going to the first rather than the second
@@ -123,16 +126,18 @@ class Descent {
       const int a = decide(first, point);
       const int b = decide(second, point);
       add_decision(point, a, 1, all_to[0].data());
-      add_decision(point, b, 1, all_to[1].data());
+
       worker_.tick(16);
       if (a == b && !counts_rows) continue;
       std::fill(one.begin(), one.end(), 0);
       add_decision(point, a, 1, one.data());
       add_decision(point, b, -1, one.data());
-      rows += one[kRows] = dataset_.rows()[point];
+      rows += one.back() = dataset_.rows()[point];
       movers.push_back(point);
       changes.insert(changes.end(), one.begin(), one.end());
+      add(all_to[1], one, -1);
     }
+    add(all_to[1], all_to[0], 1);
     const auto is_best = [&](const Value& value, int splits) {
       const double fixed = static_cast<double>(dataset_.problem().split_cost()) * splits;
       if (static_cast<double>(value[0]) + fixed >= best_score_) return false;
@@ -143,29 +148,19 @@ class Descent {
     if (is_best(all_to[1], count_splits(second))) move = second;
 
     const int splits = 1 + count_splits(first) + count_splits(second);
-    Value sums, left(width_);
-    for (const Column& column : dataset_.root().columns()) {
-      sums.assign(column.n_bins * width_, 0);
-      const std::int32_t* bins = dataset_.root().bins_in(column.feature);
-      for (std::size_t i = 0; i < movers.size(); ++i) {
-        Cost* sum = &sums[(bins[movers[i]] - column.first_bin) * width_];
-        for (std::size_t k = 0; k < width_; ++k) sum[k] += changes[i * width_ + k];
-      }
-      worker_.tick(width_ * (movers.size() + column.n_bins));
-      std::fill(left.begin(), left.end(), 0);
-      for (int code = 0; code < column.n_splits(); ++code) {
-        const Cost* sum = &sums[code * width_];
-        if (sum[kRows] == 0) continue;
-        for (std::size_t k = 0; k < width_; ++k)
-          left[k] = sum[k] + (column.categorical ? 0 : left[k]);
-        if (counts_rows && std::min(left[kRows], rows - left[kRows]) < limits_.min_leaf_rows())
-          continue;
-        for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[1][k] + left[k];
-        if (is_best(one, splits)) move = Subtree::branch({column.feature, code}, first, second);
-        for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[0][k] - left[k];
-        if (is_best(one, splits)) move = Subtree::branch({column.feature, code}, second, first);
-      }
-    }
+    const View& root = dataset_.root();
+    for_each_split_sum(
+        root, movers, changes, width_, [&](const Column&, int bin, const Cost* left) {
+          worker_.tick(4 * width_);
+          const Cost left_rows = left[width_ - 1];
+          if (counts_rows && std::min(left_rows, rows - left_rows) < limits_.min_leaf_rows())
+            return;
+          for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[1][k] + left[k];
+          if (is_best(one, splits)) move = Subtree::branch(root.split_at(bin), first, second);
+          for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[0][k] - left[k];
+          if (is_best(one, splits)) move = Subtree::branch(root.split_at(bin), second, first);
+        });
+    worker_.tick(changes.size() * root.n_columns());
   }
 
   const Dataset& dataset_;

@@ -15,6 +15,13 @@ namespace {
 
 constexpr int kMostThreads = 256;
 
+// Once a deep tree's objective is proved, finding the first of its equals can be far harder than
+// the proof was. It gets this much work, about a second's, and a multiple of the proof's.
+constexpr int kDeepestFullTieRule = 4;
+constexpr std::int64_t kTieWork = 1'000'000'000;
+constexpr std::int64_t kTieWorkPerProofWork = 8;
+struct TiesTooCostly {};
+
 void check(const Problem& problem, const SearchOptions& options) {
   const auto require = [](bool condition, const std::string& message) {
     if (!condition) throw std::invalid_argument(message);
@@ -70,8 +77,15 @@ void Engine::prepare(std::vector<Constraint> constraints) {
     proof_->raise_floor(options_.known_lower_bound);
   }
   prices_.resize(constraints.size(), 0);
+  std::size_t n_terms = 0;
+  for (const Constraint& constraint : constraints) n_terms += constraint.cells.size() + 4;
+  limits_memory_.resize(64 * n_terms);
   limits_ = std::make_unique<Limits>(*dataset_, std::move(constraints),
                                      problem_.rules().min_samples_leaf);
+  // With no usage to track, the search takes the priced cost for the objective.
+  for (int index = 0; index < limits_->n_constraints(); ++index) {
+    if (!limits_->can_break(index)) prices_[index] = 0;
+  }
   incumbent_ = std::make_unique<Incumbent>(*dataset_, *limits_,
                                            max_objective(*dataset_, options_.max_depth));
   for (const CandidatePtr& tree : earlier) incumbent_->submit(*tree);
@@ -96,23 +110,42 @@ void Engine::prove() {
     improver.start();
     prices_ = improver.prices();
   }
+  const CandidatePtr first_tree = incumbent_->best();
+  const auto is_proved = [&] { return proof_->rules_out_below(incumbent_->objective()); };
   struct Disconnect {
     Runtime& runtime;
-    ~Disconnect() { runtime.interlude = {}; }
+    ~Disconnect() {
+      runtime.interlude = {};
+      runtime.watch = {};
+    }
   } disconnect{runtime_};
-  if (options_.n_parts == 1 && depth > 1)
-    runtime_.interlude = [&] { improver.interlude(proof_->is_hopeless()); };
+  if (options_.n_parts == 1 && depth > 1) {
+    runtime_.interlude = [&] {
+      if (!is_proved()) improver.interlude(proof_->is_hopeless());
+    };
+  }
+  std::atomic<std::int64_t> most_work = 0;
+  if (depth > kDeepestFullTieRule) {
+    runtime_.watch = [&](std::int64_t work) {
+      if (most_work == 0 && is_proved()) most_work = kTieWork + kTieWorkPerProofWork * work;
+      if (most_work > 0 && work > most_work) throw TiesTooCostly{};
+    };
+  }
   try {
     proof_->run(*limits_, *incumbent_, prices_, [&](const Subtree& tree) {
       Worker worker(runtime_);
       if (!is_warm) improver.refinish(tree, worker);
     });
     canonical_ = true;
+  } catch (const TiesTooCostly&) {
+    // Unlike the ties found since, the first tree does not depend on the threads' timing.
+    if (first_tree && first_tree->objective == incumbent_->objective())
+      incumbent_->prefer(first_tree);
   } catch (const OutOfReach&) {
-    if (proof_->lower_bound() >= incumbent_->objective()) return;
     runtime_.interlude = {};
+    runtime_.watch = {};
     run_on_team(runtime_, [&](Worker& worker) {
-      for (;; worker.poll()) improver.step();
+      for (; !is_proved(); worker.poll()) improver.step();
     });
   }
 }
@@ -121,6 +154,7 @@ Outcome Engine::solve(const std::vector<Constraint>& constraints) {
   Status status = Status::optimal;
   try {
     prepare(constraints);
+    control_.poll();
     prove();
   } catch (const Stopped&) {
     status = control_.reason();

@@ -36,6 +36,7 @@ class Engine {
   Control control_;
   Runtime runtime_;
   std::optional<Dataset> dataset_;
+  Reservation limits_memory_{control_};
   std::unique_ptr<Limits> limits_;
   std::unique_ptr<Incumbent> incumbent_;
   std::unique_ptr<Proof> proof_;

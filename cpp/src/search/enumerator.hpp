@@ -16,6 +16,7 @@ struct KnownFront {
   FrontPtr front;
 };
 using FrontCache = PathCache<KnownFront>;
+inline constexpr std::size_t kCachedFronts = std::size_t{1} << 19;
 
 // A node whose splits are being listed. One thread uses it.
 struct Opened {

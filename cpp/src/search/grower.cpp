@@ -1,8 +1,10 @@
 #include "search/grower.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "search/priced_solver.hpp"
+#include "search/split_sums.hpp"
 #include "search/stump_solver.hpp"
 
 namespace paritree {
@@ -66,28 +68,28 @@ std::vector<int> Grower::rank_splits(const View& view, int count) {
   }
   const double unsplit = purity(total.data(), n_classes);
 
+  std::vector<std::int32_t> everyone(view.size());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  std::vector<std::array<Ranked, kRangesPerColumn>> by_column(view.n_columns());
+  std::vector<double> right(width);
+  for_each_split_sum(
+      view, everyone, masses, width, [&](const Column& column, int bin, const double* left) {
+        worker_.tick(8 * width);
+        for (std::size_t k = 0; k < width; ++k) right[k] = total[k] - left[k];
+        if (std::min(left[n_classes], right.back()) < static_cast<double>(min_leaf_rows_)) return;
+        const double gain = purity(left, n_classes) + purity(right.data(), n_classes) - unsplit;
+        const auto range =
+            std::int64_t{bin - column.first_bin} * kRangesPerColumn / column.n_splits();
+        Ranked& best = by_column[view.column_of(bin)][range];
+        if (best.bin < 0 || gain > best.gain) best = {gain, bin};
+      });
+  worker_.tick(width * view.n_cells());
+
   std::vector<Ranked> ranked;
-  std::vector<double> sums(view.n_bins() * width, 0), left(width), right(width);
-  view.for_each_cell(view.size(), std::identity(), [&, width](std::size_t i, std::size_t bin) {
-    for (std::size_t k = 0; k < width; ++k) sums[bin * width + k] += masses[i * width + k];
-  });
-  for (const Column& column : view.columns()) {
-    worker_.tick(width * (view.size() + 8 * column.n_bins));
-    std::array<Ranked, kRangesPerColumn> ranges{};
-    std::fill(left.begin(), left.end(), 0);
-    for (int code = 0; code < column.n_splits(); ++code) {
-      for (std::size_t k = 0; k < width; ++k) {
-        left[k] = sums[(column.first_bin + code) * width + k] + (column.categorical ? 0 : left[k]);
-        right[k] = total[k] - left[k];
-      }
-      if (std::min(left.back(), right.back()) < static_cast<double>(min_leaf_rows_)) continue;
-      const double gain =
-          purity(left.data(), n_classes) + purity(right.data(), n_classes) - unsplit;
-      Ranked& best = ranges[std::int64_t{code} * kRangesPerColumn / column.n_splits()];
-      if (best.bin < 0 || gain > best.gain) best = {gain, column.first_bin + code};
-    }
+  for (auto& ranges : by_column) {
     // A column's later splits resemble its first, so they count for less.
-    std::sort(ranges.begin(), ranges.end(), [](Ranked a, Ranked b) { return a.gain > b.gain; });
+    std::stable_sort(ranges.begin(), ranges.end(),
+                     [](Ranked a, Ranked b) { return a.gain > b.gain; });
     double discount = 1;
     for (const Ranked& range : ranges) {
       if (range.bin < 0) continue;
@@ -118,7 +120,7 @@ Solved Grower::grow(const View& view, int depth, int effort, Cost cap) {
   if (depth > 1 && solves_exactly(depth, effort))
     return solve_priced(view, depth, cap, pricing_, worker_);
   Solved best = best_shallow_tree(pricing_, view.points(), depth == 1, min_leaf_rows_);
-  worker_.tick(view.n_cells() + (depth == 1 ? dataset_.root().n_bins() : 0));
+  worker_.tick(8 * view.n_cells());
   if (depth <= 1 || best.cost <= pricing_.split_cost()) return best;
   int rank = 0;
   for (const int bin : rank_splits(view, std::max(effort, 1))) {

@@ -169,7 +169,15 @@ void Improver::start() {
   }
   if (depth_ == 2) return;
   const int most_steps = 2 + std::min(limits_.n_dimensions(), 8);
+  // A deep tree takes long to grow, and a stop meanwhile should not find only a constant one.
+  if (depth_ > 6) {
+    const auto current = pricing(worker);
+    submit(
+        close(*current,
+              Grower(*current, limits_.min_leaf_rows(), worker).grow(dataset_.root(), 4, 0).tree));
+  }
   find_prices(0, depth_ == 3 ? 1 : most_steps, worker);
+  if (incumbent_.objective() == 0) return;
   find_prices(1, most_steps, worker);
   if (const CandidatePtr best = incumbent_.best(); best && depth_ > 3)
     repair(*best, 1.5 * sum(prices()), worker);

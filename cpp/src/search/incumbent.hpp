@@ -37,6 +37,8 @@ class Incumbent {
 
   // Keeps the tree if it is feasible and better. True if the objective fell.
   bool offer(CandidatePtr candidate, bool replace_equal = false);
+  // Goes back to a feasible tree of the same objective, whatever its rank, once the search is over.
+  void prefer(CandidatePtr candidate) { best_ = std::move(candidate); }
   // Offers the tree, and adds it to the pool.
   bool submit(Candidate candidate);
 

@@ -81,6 +81,7 @@ class Histograms {
   std::size_t vectors() const { return vectors_; }
   std::size_t size() const { return vectors_ * simd::kWidth<Lane>; }  // of one, in lanes
   double work_per_point() const { return layout_.work_per_point(); }
+  bool is_scattered() const { return points_.scattered; }
 
   // Adds or removes points. `offset_of(point)` is its histogram's first lane, or -1 for none.
   template <class OffsetOf>

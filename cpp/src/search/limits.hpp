@@ -39,6 +39,7 @@ class Limits {
   }
   std::vector<std::int64_t> usage(std::span<const std::int64_t> selected) const;
 
+  bool can_break(int constraint) const { return !rows_[constraint].terms.empty(); }
   bool allow(const std::int64_t* usage) const;  // exact
 
   // For steering only. A constraint's excess is its overshoot as a share of its span, which is

@@ -48,8 +48,11 @@ class PairSolver final : public ChildSolver {
   Solved solve(int bin, Side side, Cost floor, Cost cap, Hint& hint) override {
     bin_ = bin;
     side_ = side;
-    follow(total_cursor_, left_total_, all_total_, 1,
-           [&](auto points, int sign) { histograms_.move(points, sign, left_total_); });
+    hinted_ = hint != nullptr;
+    total_cursor_.seek(
+        view_, view_.column_of(bin), view_.left_range(bin),
+        [&](bool full) { restart(left_total_, full ? all_total_ : nullptr, 1); },
+        [&](auto points, int sign) { histograms_.move(points, sign, left_total_); });
     return solve_depth_two(floor, cap, hint);
   }
 
@@ -76,13 +79,37 @@ class PairSolver final : public ChildSolver {
     }
   }
 
-  // Brings `count` histograms to the left side of the current split.
-  template <class Move>
-  void follow(Cursor& cursor, Lane* left, const Lane* all, int count, Move move) {
+  // Brings a column's table to the left side of the current split. Many points do not stay in the
+  // cache, so then the columns that are at the same place come along, block by block.
+  void follow(int column) {
+    constexpr std::size_t kBlock = 1024;
+    const int tested = view_.column_of(bin_);
+    const Range target = view_.left_range(bin_);
+    Cursor cursor = cursors_[column];
+    const bool together = histograms_.is_scattered() && !hinted_;
+    company_.clear();
+    for (int other = together ? 0 : column; other < (together ? view_.n_columns() : column + 1);
+         ++other) {
+      if (cursors_[other] == cursor) company_.push_back(other);
+    }
     const auto reset = [&](bool full) {
-      full ? std::copy_n(all, count * size_, left) : std::fill_n(left, count * size_, 0);
+      for (const int member : company_) {
+        const Slice& slice = buckets_.slice(member);
+        restart(row(left_, slice, 0), full ? row(all_, slice, 0) : nullptr, slice.n_cuts);
+      }
     };
-    cursor.seek(view_, view_.column_of(bin_), view_.left_range(bin_), reset, move);
+    cursor.seek(view_, tested, target, reset, [&](std::span<const std::int32_t> points, int sign) {
+      for (std::size_t begin = 0; begin < points.size(); begin += kBlock) {
+        const auto block = points.subspan(begin, std::min(kBlock, points.size() - begin));
+        for (const int member : company_)
+          buckets_.move(member, block, sign, row(left_, buckets_.slice(member), 0));
+      }
+    });
+    for (const int member : company_) cursors_[member] = cursor;
+  }
+
+  void restart(Lane* histograms, const Lane* from, int count) const {
+    from ? std::copy_n(from, count * size_, histograms) : std::fill_n(histograms, count * size_, 0);
   }
 
   // The current points on the side of a cut that lacks the commonest bucket. A column's tables
@@ -91,10 +118,7 @@ class PairSolver final : public ChildSolver {
     const Slice& slice = buckets_.slice(column);
     if (bin_ < 0) return row(all_summed_, slice, cut);
     if (summed_for_[column] != bin_) {
-      follow(cursors_[column], row(left_, slice, 0), row(all_, slice, 0), slice.n_cuts,
-             [&](auto points, int sign) {
-               buckets_.move(column, points, sign, row(left_, slice, 0));
-             });
+      follow(column);
       buckets_.sum(slice, row(left_, slice, 0), row(left_summed_, slice, 0));
       summed_for_[column] = bin_;
     }
@@ -286,6 +310,8 @@ class PairSolver final : public ChildSolver {
   // The subproblem in hand: one side of a split, or with no split all the points.
   int bin_ = -1;
   Side side_ = kLeft;
+  bool hinted_ = false;  // so that most columns may not be needed
+  std::vector<int> company_;
   std::vector<Cost> sums_;
   Cost* below_ = nullptr;
   Cost* above_ = nullptr;

@@ -14,6 +14,11 @@ namespace paritree {
 struct Attempt {
   explicit Attempt(std::shared_ptr<const Pricing> pricing, Control& control);
 
+  // Takes on new limits, under which the bounds on priced costs still hold.
+  void adopt(const Limits& limits, Control& control);
+  // The least objective of a feasible tree whose shifted cost is at least this.
+  Cost objective_bound(Cost shifted) const;
+
   std::shared_ptr<const Pricing> pricing;
   Masses masses;
   std::vector<Cost> left_shifts;
@@ -41,6 +46,7 @@ class Proof {
   void raise_floor(Cost floor) { floor_ = std::max(floor_.load(), floor); }
   // These may be called from any thread during a run.
   Cost lower_bound() const;
+  bool rules_out_below(Cost objective) const;
   bool is_hopeless() const;  // at its present pace, by the deadline
 
   bool covers(int root_bin) const { return root_bin >= first_bin_ && root_bin < end_bin_; }

@@ -22,7 +22,7 @@ class Queue {
         probe_(probe),
         users_(root.n_columns(), 0) {}
 
-  // The caller owns the intervals' bounds until they are queued.
+  // The caller owns the intervals' bounds until they are queued. Returns a guess of the steps left.
   std::size_t put(std::vector<Interval>& intervals, int finished_column) {
     std::vector<Entry> entries;
     for (Interval& interval : intervals) {
@@ -38,7 +38,10 @@ class Queue {
     if (finished_column >= 0) --users_[finished_column];
     --n_taken_;
     changed_.notify_all();
-    return entries_.size() + n_taken_;
+    std::size_t steps = n_taken_;
+    for (const Entry& entry : entries_)
+      steps += std::min(4, entry.interval.last - entry.interval.first + 1);
+    return steps;
   }
 
   // Waits for an interval. Nothing means that all the work is done.

@@ -8,7 +8,7 @@
 namespace paritree {
 
 // Searches the root's splits under one pricing, on all threads. `goal` must be safe for that.
-// `on_step` gets the number of intervals still to search after each step.
+// `on_step` gets a guess of the steps left after each step.
 // If `whole` is given, it receives the optimum one level shallower, which bounds every split.
 void search_root(const Pricing& pricing, int depth, const Masses& masses, SplitBounds& bounds,
                  Goal& goal, int probe, std::optional<Cost>* whole, Runtime& runtime,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "search/buckets.hpp"
+#include "search/split_sums.hpp"
 
 namespace paritree {
 namespace {
@@ -139,41 +140,19 @@ Solved best_shallow_tree(const Pricing& pricing, std::span<const std::int32_t> p
   Solved best = pricing.best_leaf(total.data());
   if (depth == 0 || best.cost <= pricing.split_cost()) return best;
 
-  std::vector<Cost> sums(root.n_bins() * stride, 0), left(stride), right(stride);
-  root.for_each_cell(
-      points.size(), [&](std::size_t i) { return points[i]; },
-      [&, stride](std::size_t i, std::size_t bin) {
-        Cost* sum = &sums[bin * stride];
-        const Cost* value = &values[i * stride];
-        if (stride == 3) {  // two classes, unrolled
-          const Cost a = value[0], b = value[1], c = value[2];
-          sum[0] += a;
-          sum[1] += b;
-          sum[2] += c;
-        } else {
-          for (std::size_t k = 0; k < stride; ++k) sum[k] += value[k];
-        }
-      });
+  std::vector<Cost> right(stride);
   Split best_split;
   std::array<int, 2> decisions{};
-  for (const Column& column : root.columns()) {
-    std::fill(left.begin(), left.end(), 0);
-    for (int code = 0; code < column.n_splits(); ++code) {
-      const Cost* sum = &sums[(column.first_bin + code) * stride];
-      if (sum[stride - 1] == 0) continue;
-      for (std::size_t k = 0; k < stride; ++k) {
-        left[k] = sum[k] + (column.categorical ? 0 : left[k]);
-        right[k] = total[k] - left[k];
-      }
-      if (std::min(left.back(), right.back()) < min_leaf_rows) continue;
-      const Solved a = pricing.best_leaf(left.data());
-      const Solved b = pricing.best_leaf(right.data());
-      if (a.cost + b.cost + pricing.split_cost() >= best.cost) continue;
-      best.cost = a.cost + b.cost + pricing.split_cost();
-      best_split = {column.feature, code};
-      decisions = {a.tree.decision, b.tree.decision};
-    }
-  }
+  for_each_split_sum(root, points, values, stride, [&](const Column&, int bin, const Cost* left) {
+    for (std::size_t k = 0; k < stride; ++k) right[k] = total[k] - left[k];
+    if (std::min(left[stride - 1], right.back()) < min_leaf_rows) return;
+    const Solved a = pricing.best_leaf(left);
+    const Solved b = pricing.best_leaf(right.data());
+    if (a.cost + b.cost + pricing.split_cost() >= best.cost) return;
+    best.cost = a.cost + b.cost + pricing.split_cost();
+    best_split = root.split_at(bin);
+    decisions = {a.tree.decision, b.tree.decision};
+  });
   if (best_split.feature >= 0) {
     best.tree =
         Subtree::branch(best_split, Subtree::leaf(decisions[0]), Subtree::leaf(decisions[1]));

@@ -28,6 +28,7 @@ class Tally {
   void for_each_split(Visit visit) {
     const std::size_t width = width_;
     const Cost weight = std::accumulate(total_.begin(), total_.end() - 1, Cost{0});
+    const std::size_t work_per_split = 2 * width * dataset_.n_classes();
     Cost* sum = sum_.data();
     for (const Column& column : view_.columns()) {
       Cost left = 0;
@@ -46,8 +47,9 @@ class Tally {
         if (left == weight) break;
         sum[width - 1] += count(bin * width + width - 1);
         visit(bin, sum);
+        worker_.tick(work_per_split);
       }
-      worker_.tick(4 * width * column.n_bins);
+      worker_.tick(width * column.n_bins);
     }
   }
 

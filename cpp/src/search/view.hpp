@@ -45,6 +45,7 @@ struct Range {
   int end = 0;
 
   int size() const { return end - begin; }
+  bool operator==(const Range&) const = default;
 };
 
 // The points that reach a node, recoded so that work follows the values present. Constant
@@ -150,6 +151,8 @@ class Cursor {
     column_ = column;
     range_ = target;
   }
+
+  bool operator==(const Cursor&) const = default;
 
   // How many points lie between the range held and another.
   int distance_to(int column, Range target) const {

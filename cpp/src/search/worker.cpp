@@ -79,9 +79,10 @@ class Team {
 }  // namespace
 
 void Worker::poll() {
-  work_ = 0;
+  const std::int64_t work = runtime_.work += static_cast<std::int64_t>(std::exchange(work_, 0));
   runtime_.subproblems += std::exchange(subproblems_, 0);
   runtime_.control.poll();
+  if (runtime_.watch) runtime_.watch(work);
   if (on_poll_) on_poll_();
 }
 

@@ -19,6 +19,9 @@ struct Runtime {
   // Every thread of a proof calls this now and then, so that the search for better trees can
   // borrow its time without the proof losing its place.
   std::function<void()> interlude = {};
+  // Every worker calls this now and then, with the work that all have done. It may throw.
+  std::function<void(std::int64_t)> watch = {};
+  std::atomic<std::int64_t> work = 0;
   std::atomic<std::int64_t> interlude_microseconds = 0;  // over all threads
 };
 
