@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import paritree
+from benchmarks.suites.tables import adult_table
 from paritree.export.plots import frontier_svg
 from paritree.model.atomic import write_atomically
 
@@ -13,7 +14,7 @@ BOUNDS = [percent / 100 for percent in range(1, 19)]
 
 
 def main():
-    X, y, sex = paritree.load_adult()
+    X, y, sex = adult_table()
     points = paritree.frontier(
         X, y, sensitive_features=sex, max_depth=DEPTH, disparities=BOUNDS, time_limit=None
     )

@@ -11,7 +11,6 @@ from .tables import TABLES
 class Assembly:
     params = (["small", "adult"],)
     param_names = ("table",)
-    timeout = 300
 
     def setup(self, name):
         X, y, groups = TABLES[name]()

@@ -2,21 +2,20 @@
 
 import paritree
 
-from .tables import categorical_table, numeric_table
+from .tables import adult_table, categorical_table, numeric_table
 
 # Each name with its table and its depth.
 PROBLEMS = {
     "small": (lambda: numeric_table(300, 5), 2),
     "numbers": (lambda: numeric_table(600, 10), 3),
     "categories": (lambda: categorical_table(5000, 10), 3),
-    "adult": (paritree.load_adult, 3),
+    "adult": (adult_table, 3),
 }
 
 
 class Search:
     params = (list(PROBLEMS), [None, 0.05])
     param_names = ("table", "max_disparity")
-    timeout = 300
     rounds = 1
 
     def setup(self, name, bound):

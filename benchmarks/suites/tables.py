@@ -9,8 +9,15 @@ TABLES = {
     "small": lambda: numeric_table(5000, 8),
     "numbers": lambda: numeric_table(300_000, 16),
     "categories": lambda: categorical_table(100_000, 16),
-    "adult": lambda: paritree.load_adult(),
+    "adult": lambda: adult_table(),
 }
+
+
+def adult_table():
+    """Adult without its survey weight, which is no fact about the person."""
+    X, y, sex = paritree.load_adult()
+    del X["fnlwgt"]
+    return X, y, sex
 
 
 def numeric_table(rows, columns, *, seed=0):
