@@ -61,7 +61,7 @@ def _river(data):
 
 def _time_rows(data):
     """River's seconds and ours, taking turns block by block so that both meet the same load."""
-    river, model = _river(data), FairHoeffdingTreeClassifier()
+    river, model = _river(data), FairHoeffdingTreeClassifier(pos_label=max(data.y))
     its_seconds = our_seconds = 0
     for block in _blocks(data):
         start = time.process_time()

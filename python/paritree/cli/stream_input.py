@@ -126,7 +126,7 @@ class Typist:
 
     def _features(self, sheet: Sheet) -> dict[str, Any]:
         self._settle(sheet)
-        features = {}
+        features: dict[str, Any] = {}
         for name in sheet.columns:
             if name not in self.formats:
                 features[name] = np.full(len(sheet), np.nan)

@@ -86,7 +86,7 @@ class Run:
 
     @cached_property
     def predictions(self) -> NDArray[Any]:
-        return self._classes.decode(self._cells & 1)
+        return self._classes.decode(self._cells & np.uint8(1))
 
     @cached_property
     def windows(self) -> list[Window]:
