@@ -209,7 +209,7 @@ Attempt* Proof::tighten(Scope scope, const Prices& start) {
         std::max(0.3 * row_cost, depth_ == 2 && limits_->n_dimensions() == 1
                                      ? 0.01 * least
                                      : std::min(0.1 * (ceiling - least), 0.002 * least));
-    if (model.value(target) - std::max(value, least - 0.5) <= enough) break;
+    if (model.value(target) - value <= enough) break;
     prices = walk.propose(target);
     // Prices that were already tried come with their bounds.
     for (const auto& known : attempts_) {
