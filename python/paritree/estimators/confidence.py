@@ -186,14 +186,16 @@ class _Certification:
         return order
 
     def _can_search(self) -> bool:
-        """Whether the searched half has rows for every rate that is compared."""
+        """Whether a sample can show the bounds, and the searched half has every compared rate."""
+        rules = self.task.rules
+        low, high = rules.selection_rate or (0, 1)
+        if rules.max_disparity == 0 or rules.min_ratio == 1 or low == high:
+            return False
         if not self.searched.any():
             return False
-        half = self._half(
-            Rules(pos_label=self.task.rules.pos_label, fairness=self.settings.fairness)
-        )
-        if not self.task.rules.compares_groups:
+        if not rules.compares_groups:
             return True
+        half = self._half(Rules(pos_label=rules.pos_label, fairness=rules.fairness))
         complete = half.present_groups == self.task.present_groups
         return complete and all(rows for _, _, rows in half.compared_rows())
 
