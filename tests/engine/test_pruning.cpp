@@ -6,6 +6,7 @@
 #include "search/front.hpp"
 #include "search/priced_solver.hpp"
 #include "search/stump_solver.hpp"
+#include "search/stumps.hpp"
 #include "tables.hpp"
 
 using namespace paritree;
@@ -185,4 +186,31 @@ TEST(a_thinned_front_completes_as_well_as_the_full_one) {
             expected);
     }
   }
+}
+
+TEST(skipped_blocks_hold_no_stump_within_the_budget) {
+  int n_with_blocks = 0;
+  FOR_SEEDS(12) {
+    Maker maker(harness::seed);
+    Bench bench(maker.problem(900, 3, 2000, 2, 2, maker.rules(2)), maker);
+    const View& root = bench.dataset.root();
+    n_with_blocks += root.n_bins() > 256;
+    Tally tally(root, bench.dataset, bench.worker);
+    tally.take(root.columns()[0].n_splits() / 2, maker.one_in(2) ? kLeft : kRight);
+    const auto within = [&](Cost budget) {
+      std::vector<std::pair<Cost, int>> found;
+      Stumps(bench.pricing, bench.limits)
+          .for_each_stump(
+              tally, [&] { return budget; },
+              [&](int bin, int, int, auto& value) { found.emplace_back(value[kPriced], bin); });
+      std::sort(found.begin(), found.end());
+      return found;
+    };
+    auto all = within(kNoCost);
+    if (all.empty()) continue;
+    const Cost budget = all[all.size() / 50].first;
+    std::erase_if(all, [&](auto stump) { return stump.first > budget; });
+    CHECK(within(budget) == all);
+  }
+  CHECK(n_with_blocks > 3);
 }

@@ -287,12 +287,13 @@ void Improver::step() {
 void Improver::interlude(bool proof_is_hopeless) {
   const double age = runtime_.control.seconds() - born_;
   // A shallow proof finds good trees by itself, so it is left alone for longer.
-  const double quiet = depth_ <= 3 && limits_.n_dimensions() <= 1 ? 5 : 0.2;
+  const bool shallow = depth_ <= 3 && limits_.n_dimensions() <= 1;
+  const double quiet = shallow ? 5 : 0.2;
   if (age < std::min(quiet, runtime_.control.seconds_left() / 2) && !proof_is_hopeless) return;
   {
     const std::lock_guard lock(mutex_);
     const double spent = seconds_[0] + seconds_[1];
-    const bool gaining = spent < 3 * seconds_at_last_gain_;
+    const bool gaining = !shallow && spent < 3 * seconds_at_last_gain_;
     const double share = proof_is_hopeless ? kHopelessShare : gaining ? kGainingShare : kLeastShare;
     if (spent >= share * age * runtime_.threads) return;
   }

@@ -77,6 +77,14 @@ bool Proof::is_hopeless() const {
          spent * static_cast<double>(steps_left_) > 3 * left * static_cast<double>(steps_done_ + 1);
 }
 
+// At depth two with few splits for the points, a pass costs the same whatever it skips, and
+// listing a split's trees costs little more than pricing it.
+bool Proof::has_cheap_splits() const {
+  const View& root = dataset_.root();
+  return depth_ == 2 &&
+         std::pow(root.n_bins(), 2) < 8.0 * static_cast<double>(root.n_cells()) + 1e6;
+}
+
 Cost Proof::limit(int bin, Scope scope) const {
   if (scope.only >= 0 && bin != scope.only) return -1;
   return std::min(scope.target, incumbent_->limit(depth_, bin));
@@ -146,9 +154,9 @@ void Proof::solve() {
   if (depth_ == 1) return solve_stump();
   if (const Attempt* best = tighten({}, prices_)) prices_ = best->pricing->prices();
 
-  std::vector<char> priced(bounds_.size(), depth_ == 2 || limits_->n_dimensions() == 0);
-  // At depth two, one split's best tree is cheap to find, and often leaves one round enough.
-  const bool one_round = depth_ == 2 && limits_->n_dimensions() == 1;
+  std::vector<char> priced(bounds_.size(), has_cheap_splits() || limits_->n_dimensions() == 0);
+  // The most promising split's best tree often leaves one round enough.
+  const bool one_round = has_cheap_splits() && limits_->n_dimensions() == 1;
   if (const std::vector<int> bins = open_bins({}); one_round && bins.size() > 8) {
     enumerate({kNoCost, least_bin(bins)});
   }
@@ -161,7 +169,7 @@ void Proof::solve() {
     const Cost gap = std::min(incumbent_->objective() - least, dataset_.total_cost() / 64);
     if (step == 0)
       step = std::max(dataset_.row_cost(),
-                      gap / (depth_ <= 3 && limits_->n_dimensions() <= 1 ? 4 : 32));
+                      gap / (depth_ == 3 && limits_->n_dimensions() <= 1 ? 4 : 32));
     const Scope scope{least + step - 1};
     // At depth three a pass costs much the same for any near target, so it serves the next too.
     if (scope.target > settled_to) {

@@ -69,6 +69,7 @@ class Proof {
   void break_ties();
   void write_canonical_tree();
 
+  bool has_cheap_splits() const;
   Cost bound(int bin) const { return std::max<Cost>(floor_, bounds_[bin]); }
   Cost limit(int bin, Scope scope) const;
   std::vector<int> open_bins(Scope scope) const;

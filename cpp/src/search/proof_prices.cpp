@@ -45,10 +45,7 @@ class Proof::RootGoal final : public Goal {
         minimise_(minimise),
         offset_(attempt.allowance - pricing_.total_shift()) {
     if (!minimise) return;
-    // With few splits for its points, a pass at depth two costs the same whatever it skips.
-    const View& root = proof.dataset_.root();
-    thorough_ =
-        proof.depth_ == 2 && std::pow(root.n_bins(), 2) < 8.0 * static_cast<double>(root.n_cells());
+    thorough_ = proof.has_cheap_splits() && proof.limits_->restrict_trees();
     for (const CandidatePtr& tree : proof.incumbent_->pool()) {
       const int bin = proof.incumbent_->root_bin(tree->tree);
       if (!tree->tree.is_split() || tree->tree.depth() > proof.depth_ || !in_scope(bin)) continue;
@@ -204,9 +201,9 @@ Attempt* Proof::tighten(Scope scope, const Prices& start) {
     const Prices target = model.best();
     const double ceiling = std::min<double>(static_cast<double>(incumbent_->objective()),
                                             static_cast<double>(scope.target));
-    // At depth two, listing a split's trees costs little more than pricing it again.
+
     const double enough =
-        std::max(0.3 * row_cost, depth_ == 2 && limits_->n_dimensions() == 1
+        std::max(0.3 * row_cost, has_cheap_splits() && limits_->n_dimensions() == 1
                                      ? 0.01 * least
                                      : std::min(0.1 * (ceiling - least), 0.002 * least));
     if (model.value(target) - value <= enough) break;

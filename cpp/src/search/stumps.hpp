@@ -38,7 +38,10 @@ class Stumps {
     std::vector<Cost> right(tally.width());
     std::vector<Cost> value;
     const Screen screen = make_screen(total);
-    tally.for_each_split([&](int bin, const Cost* left) {
+    const auto is_hopeless = [&](const Cost* left, const Cost* block) {
+      return screen.fails_throughout(left, block, budget() - split_[kPriced]);
+    };
+    tally.for_each_split(is_hopeless, [&](int bin, const Cost* left) {
       if (!screen.passes(left, budget() - split_[kPriced])) return;
       const Cost least_rows = limits_.min_leaf_rows();
       if (least_rows > 1 && std::min(left[rows], total[rows] - left[rows]) < least_rows) return;
@@ -73,6 +76,18 @@ class Stumps {
     std::vector<Cost> differences;  // by cell: the second class's cost minus the first's
     Cost all_first = 0;
     Cost all_second = 0;
+
+    // No split within a block does better than one that takes only the cells it gains by.
+    bool fails_throughout(const Cost* left, const Cost* block, Cost budget) const {
+      Cost least = 0;
+      Cost most = 0;
+      for (std::size_t cell = 0; cell < differences.size(); ++cell) {
+        least +=
+            left[cell] * differences[cell] + std::min<Cost>(0, block[cell] * differences[cell]);
+        most += left[cell] * differences[cell] + std::max<Cost>(0, block[cell] * differences[cell]);
+      }
+      return !differences.empty() && std::min(all_first + least, all_second - most) > budget;
+    }
 
     bool passes(const Cost* left, Cost budget) const {
       Cost difference = 0;

@@ -13,9 +13,11 @@ Tally::Tally(const View& view, const Dataset& dataset, Worker& worker,
       worker_(worker),
       width_(dataset.n_cells() + 1),
       counts_rows_(dataset.problem().rules().min_samples_leaf > 1),
-      memory_(worker.control(), 2 * sizeof(Cost) * (view.n_bins() + 1) * width_),
-      all_(static_cast<std::size_t>(view.n_bins() + 1) * width_, 0),
-      sum_(width_) {
+      has_blocks_(view.n_bins() > 4 * kBlock && 8 * std::int64_t{view.n_bins()} > view.size()),
+      memory_(worker.control(), 2 * sizeof(Cost) * (block_row(view.n_bins()) + 2) * width_),
+      all_((block_row(view.n_bins()) + 2) * width_, 0),
+      sum_(width_),
+      block_(width_) {
   std::vector<std::int32_t> everyone(members.empty() ? view.size() : 0);
   std::iota(everyone.begin(), everyone.end(), 0);
   add(members.empty() ? everyone : members, 1, all_);
@@ -42,6 +44,12 @@ void Tally::add(std::span<const std::int32_t> members, int sign, std::vector<Cos
     view_.for_each_cell(entries_.size(), member, [&, width](std::size_t i, std::size_t bin) {
       counts[bin * width + entries_[i].cell] += entries_[i].weight;
     });
+    if (has_blocks_) {
+      view_.for_each_cell(entries_.size(), member, [&, width](std::size_t i, std::size_t bin) {
+        counts[block_row(bin) * width + entries_[i].cell] += entries_[i].weight;
+        if (counts_rows_) counts[block_row(bin) * width + width - 1] += entries_[i].rows;
+      });
+    }
     if (counts_rows_) {
       view_.for_each_cell(entries_.size(), member, [&, width](std::size_t i, std::size_t bin) {
         counts[bin * width + width - 1] += entries_[i].rows;

@@ -24,8 +24,10 @@ class Tally {
   std::vector<Cost> left_of(int bin) const;
 
   // Calls `visit(bin, left)` for each split that divides the points taken, in the canonical order.
-  template <class Visit>
-  void for_each_split(Visit visit) {
+  // A block of thresholds is passed over if `is_hopeless(left, block)` says so, given the weights
+  // before it and within it.
+  template <class IsHopeless, class Visit>
+  void for_each_split(IsHopeless is_hopeless, Visit visit) {
     const std::size_t width = width_;
     const Cost weight = std::accumulate(total_.begin(), total_.end() - 1, Cost{0});
     const std::size_t work_per_split = 2 * width * dataset_.n_classes();
@@ -36,6 +38,16 @@ class Tally {
         if (column.categorical || bin == column.first_bin) {
           std::fill_n(sum, width, 0);
           left = 0;
+        }
+        if (has_blocks_ && bin % kBlock == 0 && !column.categorical &&
+            bin + kBlock < column.end_bin()) {
+          for (std::size_t k = 0; k < width; ++k) block_[k] = count(block_row(bin) * width + k);
+          if (is_hopeless(sum, block_.data())) {
+            for (std::size_t k = 0; k < width; ++k) sum[k] += block_[k];
+            left = std::accumulate(sum, sum + width - 1, Cost{0});
+            bin += kBlock - 1;
+            continue;
+          }
         }
         const Cost before = left;
         for (std::size_t k = 0; k + 1 < width; ++k) {
@@ -54,6 +66,9 @@ class Tally {
   }
 
  private:
+  static constexpr int kBlock = 64;
+
+  std::size_t block_row(std::size_t bin) const { return view_.n_bins() + bin / kBlock; }
   Cost count(std::size_t at) const {
     return !split_ ? all_[at] : side_ == kLeft ? left_[at] : all_[at] - left_[at];
   }
@@ -71,11 +86,13 @@ class Tally {
   Worker& worker_;
   int width_;
   bool counts_rows_;
+  bool has_blocks_;
   Reservation memory_;
-  std::vector<Cost> all_;  // by bin, and last the totals
+  std::vector<Cost> all_;  // by bin, then by block of bins, and last the totals
   std::vector<Cost> left_;
   std::vector<Cost> total_;
   std::vector<Cost> sum_;
+  std::vector<Cost> block_;
   std::vector<Entry> entries_;
   Cursor cursor_;
   bool split_ = false;

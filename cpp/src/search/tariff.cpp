@@ -60,7 +60,8 @@ Rounding choose_rounding(const Dataset& dataset, const std::vector<double>& cell
     if (loss / scale < best.loss) best = {static_cast<Cost>(scale), factor, loss / scale};
     if (best.loss < 0.05 * row_cost) return best;
   }
-  return best.loss < 0.5 * row_cost ? best : wide;
+  const double bearable_rows = 0.5 + 1e-5 * static_cast<double>(dataset.n_rows());
+  return best.loss < bearable_rows * row_cost ? best : wide;
 }
 
 }  // namespace
