@@ -120,3 +120,10 @@ def test_verbose_prints_the_standing_to_standard_error_only(capsys):
     printed = capsys.readouterr()
     assert printed.out == ""
     assert f"time_limit: best tree {model.result_.objective:,}" in printed.err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("spent", "limit"), [(30, 70), (90, 50)])
+def test_time_spent_before_the_fit_leaves_at_least_half_of_the_limit(monkeypatch, spent, limit):
+    monkeypatch.setattr(fitting, "fit_task", lambda task, settings, budget: budget)
+    budget = fitting.fit(X, y, settings=fitting.Settings(time_limit=100), seconds_spent=spent)
+    assert budget.time_limit == limit

@@ -1,6 +1,7 @@
 """`paritree fit`."""
 
 import argparse
+import time
 
 from paritree.cli.console import print_json, print_result
 from paritree.cli.flags import add_reading_flags
@@ -20,8 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_outputs({"--output": args.output, "--report": args.report}, args.data)
+    started = time.monotonic()
     with prepared(args) as (training, settings):
-        model, interrupted = fit_rows(training.rows, settings)
+        reading = time.monotonic() - started
+        model, interrupted = fit_rows(training.rows, settings, seconds_spent=reading)
         done = review(model, training, settings, args, interrupted=interrupted)
     if args.json:
         print_json(done.to_dict())

@@ -51,7 +51,9 @@ def live_progress(settings: Settings, title: str = "") -> Iterator[ProgressCallb
         yield show if live.enabled and not settings.verbose else None
 
 
-def fit_rows(rows: Rows, settings: Settings, title: str = "") -> tuple[Model, bool]:
+def fit_rows(
+    rows: Rows, settings: Settings, title: str = "", seconds_spent: float = 0.0
+) -> tuple[Model, bool]:
     """The model, and whether Ctrl-C cut its fit short."""
     with live_progress(settings, title) as progress:
         try:
@@ -62,6 +64,7 @@ def fit_rows(rows: Rows, settings: Settings, title: str = "") -> tuple[Model, bo
                 settings=settings,
                 sensitive_features=rows.sensitive or None,
                 progress=progress,
+                seconds_spent=seconds_spent,
             ), False
         except FitInterrupted as stop:
             return stop.model, True

@@ -27,13 +27,18 @@ def fit(
     settings: Settings,
     sensitive_features: Any = None,
     progress: ProgressCallback | None = None,
+    seconds_spent: float = 0.0,
 ) -> Model:
     """Fit a tree to a caller's data. The time limit covers the encoding too.
+
+    `seconds_spent`, such as on reading a file, come off the limit but leave at least half of it.
 
     Ctrl-C, or `progress` returning True, raises FitInterrupted with the best model so far, or a
     plain KeyboardInterrupt if there is none yet.
     """
     budget = settings.start_budget(progress)
+    if (limit := budget.time_limit) is not None:
+        budget = replace(budget, time_limit=max(limit - seconds_spent, limit / 2))
     task = read_task(
         X,
         y,
