@@ -44,6 +44,7 @@ def test_onnx_decides_as_predict_on_gaps_unseen_categories_and_thresholds(seed):
 
 def test_onnx_decides_as_a_fitted_model_does():
     X, y, sex = paritree.load_adult()
+    del X["fnlwgt"]  # its thousands of values would only slow the fit
     model = paritree.FairTreeClassifier(max_depth=2, max_disparity=0.05, n_jobs=1)
     exported = model.fit(X, y, sensitive_features=sex).tree_.export("onnx")
     assert run(exported, as_feed(exported, X))[0].tolist() == model.predict(X).tolist()

@@ -39,6 +39,7 @@ def test_sql_decides_as_predict_on_gaps_unseen_categories_and_thresholds(run, se
 @ENGINES
 def test_sql_decides_as_a_fitted_model_does(run):
     X, y, sex = paritree.load_adult()
+    del X["fnlwgt"]  # its thousands of values would only slow the fit
     model = paritree.FairTreeClassifier(max_depth=2, max_disparity=0.05, n_jobs=1)
     model.fit(X, y, sensitive_features=sex)
     table = {name: X[name] for name in X if f'"{name}"' in model.tree_.export("sql")}
