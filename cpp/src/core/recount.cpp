@@ -9,7 +9,8 @@ namespace {
 int find_leaf(const Table& table, const Tree& tree, int index, std::size_t row) {
   while (!tree[index].is_leaf()) {
     const Node& node = tree[index];
-    index = node.sends_left(value_at(table.column(node.feature), row)) ? node.left : node.right;
+    const std::int32_t children[] = {node.right, node.left};
+    index = children[node.sends_left(value_at(table.column(node.feature), row))];
   }
   return index;
 }

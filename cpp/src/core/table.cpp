@@ -12,19 +12,23 @@
 namespace paritree {
 namespace {
 
+bool is_missing(double value) { return std::isnan(value); }
+bool is_missing(std::int32_t) { return false; }
+
 // Whole numbers in a short range are ranked through a look-up table, with no sort.
 template <class Value>
-bool rank_by_lookup(std::span<const Value> cells, double low, double high, CodedColumn& column) {
-  if (!(high - low <= 4.0 * static_cast<double>(cells.size()) + 1024) || high - low > 1e9 ||
-      low < -0x1p52 || high > 0x1p52 || low != std::floor(low)) {
+bool rank_by_lookup(std::span<const Value> cells, Value low, Value high, CodedColumn& column) {
+  const double range = static_cast<double>(high) - low;
+  if (!(range <= 4.0 * static_cast<double>(cells.size()) + 1024) || range > 1e9 || low < -0x1p52 ||
+      high > 0x1p52 || low != std::floor(low)) {
     return false;
   }
-  const auto missing = static_cast<std::int32_t>(high - low) + 1;
+  const auto missing = static_cast<std::int32_t>(range) + 1;
   std::vector<std::int32_t> rank_at(missing + 1, 0);
   for (std::size_t row = 0; row < cells.size(); ++row) {
-    const auto value = static_cast<double>(cells[row]);
+    const Value value = cells[row];
     std::int32_t offset = missing;
-    if (!std::isnan(value)) {
+    if (!is_missing(value)) {
       offset = static_cast<std::int32_t>(value - low);
       if (low + offset != value) return false;
     }
@@ -32,11 +36,11 @@ bool rank_by_lookup(std::span<const Value> cells, double low, double high, Coded
     rank_at[offset] = 1;
   }
   for (std::int32_t offset = 0; offset < missing; ++offset) {
-    if (std::exchange(rank_at[offset], column.missing_rank())) {
+    if (std::exchange(rank_at[offset], column.missing_rank()))
       column.values.push_back(low + offset);
-    }
   }
   rank_at[missing] = column.missing_rank();
+  if (column.missing_rank() == missing) return true;  // no value is absent, so offsets are ranks
   for (std::int32_t& rank : column.ranks) rank = rank_at[rank];
   return true;
 }
@@ -91,11 +95,11 @@ void rank_by_sorting(std::span<const Value> cells, CodedColumn& column) {
 template <class Value>
 CodedColumn code_column(std::span<const Value> cells, bool categorical, std::size_t index) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  double low = kInfinity;
-  double high = -kInfinity;
+  Value low = std::numeric_limits<Value>::max();
+  Value high = std::numeric_limits<Value>::lowest();
   for (const Value cell : cells) {
-    low = std::min(low, static_cast<double>(cell));
-    high = std::max(high, static_cast<double>(cell));
+    low = std::min(low, cell);
+    high = std::max(high, cell);
   }
   const std::string name = "Column " + std::to_string(index);
   if (low == -kInfinity || high == kInfinity) {

@@ -222,16 +222,22 @@ Attempt* Proof::tighten(Scope scope, const Prices& start) {
 // Different root splits want different prices. Those that help one are tried on all the others.
 void Proof::price_single_splits(Scope scope, std::vector<char>& priced) {
   constexpr int kPatience = 2;
+  // One thread does the pricing, in the time that all could list this many splits each.
+  constexpr int kLeastSplitsPerThread = 8;
   constexpr Cost kLeastRows = 6;  // of slack, below which listing is cheaper than pricing
   for (int misses = 0; misses < kPatience;) {
     std::vector<int> bins = open_bins(scope);
     std::erase_if(bins, [&](int bin) { return priced[bin]; });
-    if (bins.size() < 4) return;
+    if (std::ssize(bins) < kLeastSplitsPerThread * runtime_.threads) return;
     const int bin = least_bin(bins);
     const Cost before = bound(bin);
     const Cost slack = limit(bin, scope) - before;
     if (slack < kLeastRows * dataset_.row_cost()) return;
-    priced[bin] = true;
+    // Neighbouring thresholds want much the same prices.
+    const Column& column = dataset_.root().columns()[dataset_.root().column_of(bin)];
+    const int reach = column.categorical ? 0 : column.n_bins / 8;
+    std::fill(priced.begin() + std::max(column.first_bin, bin - reach),
+              priced.begin() + std::min(column.end_bin(), bin + reach + 1), true);
     const Prices start = best_attempt(bin, false)->pricing->prices();
     Attempt* attempt = tighten({scope.target, bin}, start);
     if (attempt && bound(bin) - before > slack / 4) {
