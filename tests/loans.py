@@ -58,7 +58,9 @@ def as_arff(rows=ROWS):
     lines += [f"@attribute '{name}' {kind}" for name, kind in zip(NAMES, kinds, strict=True)]
     lines.append("@data")
     for row in rows:
-        lines.append(", ".join("?" if v is None else repr(v) if " " in str(v) else str(v) for v in row))
+        lines.append(
+            ", ".join("?" if v is None else repr(v) if " " in str(v) else str(v) for v in row)
+        )
     return "\n".join(lines)
 
 

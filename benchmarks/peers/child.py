@@ -1,6 +1,7 @@
 """Timing one piece of work in a process of its own, which is ended if it overruns."""
 
 import contextlib
+import ctypes
 import multiprocessing
 import os
 import time
@@ -56,6 +57,9 @@ def run_capped(prepare, *arguments, cap):
 def _work(outbox, prepare, arguments):
     warnings.simplefilter("ignore")
     work, describe = prepare(*arguments)
+    # Freed memory that the work could reuse would hide a small table's needs.
+    with contextlib.suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
     with contextlib.suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = _memory("VmRSS")
