@@ -132,6 +132,13 @@ def test_ctrl_c_keeps_the_best_tree_that_highs_has_reported(children):
     assert result.errors < constant
 
 
+def test_a_start_up_hook_that_prints_does_not_disturb_the_child(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome\\nback', end='', flush=True)")
+    monkeypatch.syspath_prepend(tmp_path)
+    model = FairTreeClassifier(1, solver="highs", n_jobs=1).fit(X[:20], Y[:20])
+    assert model.result_.status == "optimal"
+
+
 def test_a_killed_child_leaves_the_best_tree(children, optimum):
     with pytest.warns(LimitWarning, match="HiGHS's process"):
         result = fit(once_highs_runs(lambda: children[0].kill()))

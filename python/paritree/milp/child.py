@@ -10,6 +10,9 @@ import threading
 from collections import deque
 from typing import Any, Self
 
+GREETING = b"paritree worker\n"
+"""Ends whatever a start-up hook printed before the worker could claim its standard output."""
+
 
 class Child:
     """A worker process that no call waits on for longer than asked, and that `with` always ends.
@@ -83,6 +86,9 @@ class Child:
         assert self._process.stdout is not None
         try:
             with self._process.stdout as channel:
+                for line in channel:
+                    if line.endswith(GREETING):
+                        break
                 while True:
                     self._inbox.put(pickle.load(channel))
         except (EOFError, pickle.UnpicklingError):

@@ -13,6 +13,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from paritree.milp.child import GREETING
+
 
 def resident_bytes() -> int:
     """The memory that this process holds, or 0 where that cannot be asked."""
@@ -48,6 +50,7 @@ def _watch_memory(ceiling: int, send: Callable[..., None]) -> None:
 def main() -> None:
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the messages
+    channel.write(GREETING)
     lock = threading.Lock()
 
     def send(*message: object) -> None:
