@@ -1,6 +1,23 @@
 import signal
+from pathlib import Path
 
 import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public data sets beside the checkout. A test that needs it skips without."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the public data sets in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def golden():
+    """The folder with one saved file of each format version."""
+    return Path(__file__).parent / "golden"
 
 
 @pytest.fixture(autouse=True, scope="session")
