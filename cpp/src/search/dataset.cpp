@@ -11,7 +11,7 @@ namespace {
 // For each row, the position of the first row that equals it.
 std::vector<std::int32_t> find_twins(const Table& table, std::span<const std::int32_t> rows,
                                      Worker& worker) {
-  std::vector<std::uint64_t> hashes(rows.size(), 0);
+  Buffer<std::uint64_t> hashes(rows.size(), 0);
   for (std::size_t column = 0; column < table.n_columns(); ++column) {
     const std::int32_t* ranks = table.column(column).ranks.data();
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -20,7 +20,7 @@ std::vector<std::int32_t> find_twins(const Table& table, std::span<const std::in
     worker.tick(rows.size());
   }
   const int bits = static_cast<int>(std::bit_width(2 * rows.size()));
-  std::vector<std::int32_t> slots(std::size_t{1} << bits, -1);
+  Buffer<std::int32_t> slots(std::size_t{1} << bits, -1);
   std::vector<std::int32_t> twins(rows.size());
   std::vector<std::int32_t> repeats;
   for (std::int32_t i = 0; i < std::ssize(rows); ++i) {
@@ -52,6 +52,7 @@ Dataset::Dataset(const Problem& problem, bool keep_groups, Worker& worker)
     : problem_(problem), root_(worker.control()), memory_(worker.control()) {
   memory_.resize(48 * problem.table().n_rows());
   std::vector<std::int32_t> rows;
+  rows.reserve(problem.table().n_rows());
   for (std::size_t row = 0; row < problem.table().n_rows(); ++row) {
     if (problem.weights()[row] > 0) rows.push_back(static_cast<std::int32_t>(row));
   }
@@ -101,6 +102,8 @@ void Dataset::gather_weights(std::span<const std::int32_t> rows,
   for (std::size_t i = 0; i < rows.size(); ++i) by_point[ends[points[i]]++] = rows[i];
 
   std::vector<std::int32_t> last_entry(cells_.size(), -1);
+  weights_.reserve(rows.size());
+  starts_.reserve(n_points() + 1);
   starts_.assign(1, 0);
   for (int point = 0; point < n_points(); ++point) {
     for (Cost i = ends[point] - rows_[point]; i < ends[point]; ++i) {

@@ -85,7 +85,7 @@ class Dataset {
   std::vector<Cell> cells_;
   std::vector<int> cell_index_;
   std::vector<std::int32_t> starts_;
-  std::vector<CellWeight> weights_;
+  Buffer<CellWeight> weights_;
   std::vector<Cost> rows_;
   std::vector<Feature> features_;
   View root_;

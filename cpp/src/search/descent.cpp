@@ -150,7 +150,7 @@ class Descent {
     const int splits = 1 + count_splits(first) + count_splits(second);
     const View& root = dataset_.root();
     for_each_split_sum(
-        root, movers, changes, width_, [&](const Column&, int bin, const Cost* left) {
+        root, movers, changes.data(), width_, [&](const Column&, int bin, const Cost* left) {
           worker_.tick(4 * width_);
           const Cost left_rows = left[width_ - 1];
           if (counts_rows && std::min(left_rows, rows - left_rows) < limits_.min_leaf_rows())

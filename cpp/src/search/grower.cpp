@@ -56,7 +56,8 @@ std::vector<int> Grower::rank_splits(const View& view, int count) {
   const std::size_t width = n_classes + 1;  // the classes' masses, then the rows
   const Reservation memory(worker_.control(),
                            2 * sizeof(double) * width * (view.size() + view.n_bins()));
-  std::vector<double> masses(width * view.size(), 0), total(width, 0);
+  Buffer<double> masses(width * view.size(), 0);
+  std::vector<double> total(width, 0);
   for (int i = 0; i < view.size(); ++i) {
     double* mass = &masses[i * width];
     for (const auto& [cell, weight] : dataset_.weights_of(view.points()[i])) {
@@ -73,7 +74,7 @@ std::vector<int> Grower::rank_splits(const View& view, int count) {
   std::vector<std::array<Ranked, kRangesPerColumn>> by_column(view.n_columns());
   std::vector<double> right(width);
   for_each_split_sum(
-      view, everyone, masses, width, [&](const Column& column, int bin, const double* left) {
+      view, everyone, masses.data(), width, [&](const Column& column, int bin, const double* left) {
         worker_.tick(8 * width);
         for (std::size_t k = 0; k < width; ++k) right[k] = total[k] - left[k];
         if (std::min(left[n_classes], right.back()) < static_cast<double>(min_leaf_rows_)) return;

@@ -205,9 +205,10 @@ void Layout::write_positions(const View& view, const Plan& plan, Worker& worker)
   // Starts are 32 bits wide, so a larger view is beyond any memory limit.
   memory_.resize(most > UINT32_MAX ? SIZE_MAX / 2
                                    : 4 * most + view.size() * (8 + 32 * shape_.dense));
-  positions_.reset(new std::uint32_t[most]);
+  positions_.resize(most);
   starts_.resize(2 * view.points().size() + 1);
-  std::uint32_t* out = positions_.get();
+  starts_[0] = 0;
+  std::uint32_t* out = positions_.data();
   std::uint32_t used = 0;
   const auto append = [&](const std::vector<Plan::Source>& from, std::size_t point) {
     for (const Plan::Source& source : from) {

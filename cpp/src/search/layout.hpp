@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <new>
 #include <span>
 #include <vector>
 
@@ -19,7 +18,7 @@ class Layout {
 
   const simd::Shape& shape() const { return shape_; }
   const std::uint32_t* starts() const { return starts_.data(); }
-  const std::uint32_t* positions() const { return positions_.get(); }
+  const std::uint32_t* positions() const { return positions_.data(); }
   const std::int8_t* masks() const { return masks_.data(); }
   // The mean work of adding one point, in single additions.
   double work_per_point() const { return work_per_point_; }
@@ -30,9 +29,9 @@ class Layout {
   void write_masks(const View& view, const Plan& plan, int width, Worker& worker);
 
   simd::Shape shape_;
-  std::vector<std::uint32_t> starts_;
-  std::unique_ptr<std::uint32_t[]> positions_;
-  std::vector<std::int8_t> masks_;
+  Buffer<std::uint32_t> starts_;
+  Buffer<std::uint32_t> positions_;
+  Buffer<std::int8_t> masks_;
   double work_per_point_ = 0;
   Reservation memory_;
 };
@@ -42,15 +41,16 @@ template <class Lane>
 class Lanes {
  public:
   Lanes(Control& control, std::size_t size)
-      : memory_(control, size * sizeof(Lane)), storage_(new Lane[size + 64 / sizeof(Lane)]) {
-    const auto address = reinterpret_cast<std::uintptr_t>(storage_.get());
-    data_ = storage_.get() + (64 - address % 64) % 64 / sizeof(Lane);
+      : memory_(control, size * sizeof(Lane)), storage_(size + 64 / sizeof(Lane)) {
+    const auto address = reinterpret_cast<std::uintptr_t>(storage_.data());
+    data_ = storage_.data() + (64 - address % 64) % 64 / sizeof(Lane);
   }
+  Lanes(const Lanes&) = delete;
   Lane* data() const { return data_; }
 
  private:
   Reservation memory_;
-  std::unique_ptr<Lane[]> storage_;
+  Buffer<Lane> storage_;
   Lane* data_;
 };
 

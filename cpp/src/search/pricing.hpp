@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "search/path_cache.hpp"
 #include "search/tariff.hpp"
@@ -26,8 +26,8 @@ class Pricing : public Tariff {
   // The least that a point loses by any decision but its best.
   Cost regret(int point) const;
 
-  const std::vector<Cost>& shifts() const { return shifts_; }
-  const std::vector<Cost>& masses() const { return masses_; }  // a point's dearest shifted cost
+  std::span<const Cost> shifts() const { return shifts_; }
+  std::span<const Cost> masses() const { return masses_; }  // a point's dearest shifted cost
   Cost total_shift() const { return total_shift_; }
 
   struct Known {
@@ -37,9 +37,9 @@ class Pricing : public Tariff {
   PathCache<Known>& cache() const { return cache_; }
 
  private:
-  std::vector<Cost> weights_;
-  std::vector<Cost> shifts_;
-  std::vector<Cost> masses_;
+  Buffer<Cost> weights_;
+  Buffer<Cost> shifts_;
+  Buffer<Cost> masses_;
   Cost total_shift_ = 0;
   mutable PathCache<Known> cache_;
   Reservation memory_;

@@ -53,8 +53,16 @@ Cost Proof::lower_bound() const {
 }
 
 bool Proof::rules_out_below(Cost objective) const {
-  return floor_ >= objective || std::all_of(bounds_.begin(), bounds_.end(),
-                                            [&](auto& bound) { return bound >= objective; });
+  if (floor_ >= objective) return true;
+  // The split that stood in the way last time usually still does.
+  const std::size_t first = witness_;
+  for (std::size_t step = 0; step < bounds_.size(); ++step) {
+    const std::size_t bin = first + step - (first + step < bounds_.size() ? 0 : bounds_.size());
+    if (bounds_[bin] >= objective) continue;
+    witness_ = bin;
+    return false;
+  }
+  return true;
 }
 
 // The time so far, less what the interludes took of it.

@@ -95,6 +95,7 @@ class Proof {
   std::function<void(const Subtree&)> on_cheapest_;
   std::vector<std::atomic<Cost>> bounds_;  // on the objective of a feasible tree, by root split
   std::atomic<Cost> floor_ = 0;
+  mutable std::atomic<std::size_t> witness_ = 0;
   std::vector<std::unique_ptr<Attempt>> attempts_;
   std::int64_t clock_ = 0;
   Prices prices_;

@@ -14,7 +14,7 @@ namespace paritree {
 // positive. Splits whose own bin has no member are left out.
 template <class Value, class Visit>
 void for_each_split_sum(const View& view, std::span<const std::int32_t> members,
-                        const std::vector<Value>& values, std::size_t width, Visit visit) {
+                        const Value* values, std::size_t width, Visit visit) {
   std::vector<Value> left(width);
   const auto add = [width](Value* to, const Value* from) {
     if (width == 3) {  // two classes, unrolled
@@ -48,7 +48,7 @@ void for_each_split_sum(const View& view, std::span<const std::int32_t> members,
     return;
   }
 
-  std::vector<Value> sums(view.n_bins() * width, 0);
+  Buffer<Value> sums(view.n_bins() * width, 0);
   view.for_each_cell(
       members.size(), [&](std::size_t i) { return members[i]; },
       [&, width](std::size_t i, std::size_t bin) { add(&sums[bin * width], &values[i * width]); });

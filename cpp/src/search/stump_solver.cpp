@@ -108,9 +108,9 @@ class StumpSolver final : public ChildSolver {
 };
 
 // Each point's planes, base and row count.
-std::vector<Cost> gather(const Pricing& pricing, std::span<const std::int32_t> points) {
+Buffer<Cost> gather(const Pricing& pricing, std::span<const std::int32_t> points) {
   const int stride = pricing.n_planes() + 2;
-  std::vector<Cost> values(points.size() * stride);
+  Buffer<Cost> values(points.size() * stride);
   Cost* out = values.data();
   for (const std::int32_t point : points) {
     for (int k = 0; k + 1 < stride; ++k) *out++ = pricing.weights(point)[k];
@@ -132,7 +132,7 @@ Solved best_shallow_tree(const Pricing& pricing, std::span<const std::int32_t> p
                          std::int64_t min_leaf_rows) {
   const View& root = pricing.dataset().root();
   const std::size_t stride = pricing.n_planes() + 2;
-  const std::vector<Cost> values = gather(pricing, points);
+  const Buffer<Cost> values = gather(pricing, points);
   std::vector<Cost> total(stride, 0);
   for (std::size_t i = 0; i < values.size(); i += stride) {
     for (std::size_t k = 0; k < stride; ++k) total[k] += values[i + k];
@@ -143,16 +143,17 @@ Solved best_shallow_tree(const Pricing& pricing, std::span<const std::int32_t> p
   std::vector<Cost> right(stride);
   Split best_split;
   std::array<int, 2> decisions{};
-  for_each_split_sum(root, points, values, stride, [&](const Column&, int bin, const Cost* left) {
-    for (std::size_t k = 0; k < stride; ++k) right[k] = total[k] - left[k];
-    if (std::min(left[stride - 1], right.back()) < min_leaf_rows) return;
-    const Solved a = pricing.best_leaf(left);
-    const Solved b = pricing.best_leaf(right.data());
-    if (a.cost + b.cost + pricing.split_cost() >= best.cost) return;
-    best.cost = a.cost + b.cost + pricing.split_cost();
-    best_split = root.split_at(bin);
-    decisions = {a.tree.decision, b.tree.decision};
-  });
+  for_each_split_sum(root, points, values.data(), stride,
+                     [&](const Column&, int bin, const Cost* left) {
+                       for (std::size_t k = 0; k < stride; ++k) right[k] = total[k] - left[k];
+                       if (std::min(left[stride - 1], right.back()) < min_leaf_rows) return;
+                       const Solved a = pricing.best_leaf(left);
+                       const Solved b = pricing.best_leaf(right.data());
+                       if (a.cost + b.cost + pricing.split_cost() >= best.cost) return;
+                       best.cost = a.cost + b.cost + pricing.split_cost();
+                       best_split = root.split_at(bin);
+                       decisions = {a.tree.decision, b.tree.decision};
+                     });
   if (best_split.feature >= 0) {
     best.tree =
         Subtree::branch(best_split, Subtree::leaf(decisions[0]), Subtree::leaf(decisions[1]));

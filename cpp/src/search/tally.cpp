@@ -24,7 +24,7 @@ Tally::Tally(const View& view, const Dataset& dataset, Worker& worker,
   total_.assign(all_.end() - width_, all_.end());
 }
 
-void Tally::add(std::span<const std::int32_t> members, int sign, std::vector<Cost>& counts) {
+void Tally::add(std::span<const std::int32_t> members, int sign, Buffer<Cost>& counts) {
   constexpr std::size_t kBatch = 1024;
   const std::size_t width = width_;
   for (std::size_t begin = 0; begin < members.size(); begin += kBatch) {

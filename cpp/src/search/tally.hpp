@@ -72,7 +72,7 @@ class Tally {
   Cost count(std::size_t at) const {
     return !split_ ? all_[at] : side_ == kLeft ? left_[at] : all_[at] - left_[at];
   }
-  void add(std::span<const std::int32_t> members, int sign, std::vector<Cost>& counts);
+  void add(std::span<const std::int32_t> members, int sign, Buffer<Cost>& counts);
 
   struct Entry {
     std::int32_t member;
@@ -88,8 +88,8 @@ class Tally {
   bool counts_rows_;
   bool has_blocks_;
   Reservation memory_;
-  std::vector<Cost> all_;  // by bin, then by block of bins, and last the totals
-  std::vector<Cost> left_;
+  Buffer<Cost> all_;  // by bin, then by block of bins, and last the totals
+  Buffer<Cost> left_;
   std::vector<Cost> total_;
   std::vector<Cost> sum_;
   std::vector<Cost> block_;

@@ -26,6 +26,7 @@ Path Path::with(Split split, bool categorical, Side side) const {
 
 void View::set_root_points(int n_points, std::size_t expected_columns) {
   cells_.reserve(expected_columns * n_points);
+  sorted_.reserve(expected_columns * n_points);
   points_.resize(n_points);
   std::iota(points_.begin(), points_.end(), 0);
 }
@@ -51,7 +52,7 @@ std::vector<std::int32_t> View::add_root_column(bool categorical,
   cells_.resize(first_cell + codes.size());
   std::transform(codes.begin(), codes.end(), cells_.begin() + first_cell,
                  [&](std::int32_t code) { return bin_of[code]; });
-  sorted_.emplace_back();
+  is_sorted_.push_back(false);
   sorted(n_columns() - 1);
   return present;
 }
@@ -66,7 +67,7 @@ View View::child(int bin, Side side, Worker& worker) const {
   const Column& tested = columns_[column_of(bin)];
   const int low = tested.categorical ? bin : tested.first_bin;
   const std::int32_t* tested_bins = bins_in(column_of(bin));
-  std::vector<std::int32_t> members(n + 1);
+  Buffer<std::int32_t> members(n + 1);
   for (int i = 0, taken = 0; i < size(); ++i) {
     members[taken] = i;
     taken += ((tested_bins[i] >= low) & (tested_bins[i] <= bin)) == (side == kLeft);
@@ -97,7 +98,7 @@ View View::child(int bin, Side side, Worker& worker) const {
     view.columns_.push_back({column.feature, column.categorical, first_bin, next_bin - first_bin});
   }
   view.bins_.resize(next_bin);
-  view.sorted_.resize(view.columns_.size());
+  view.is_sorted_.assign(view.columns_.size(), false);
   return view;
 }
 
@@ -125,18 +126,19 @@ Path View::path_to(int bin, Side side) const {
 }
 
 const std::int32_t* View::sorted(int index) const {
-  std::vector<std::int32_t>& order = sorted_[index];
-  if (order.empty()) {
+  if (sorted_.size() < n_cells()) sorted_.resize(n_cells());
+  std::int32_t* order = sorted_.data() + points_.size() * index;
+  if (!is_sorted_[index]) {
     const Column& column = columns_[index];
     std::vector<std::int32_t> next(column.n_bins);
     for (int code = 0; code < column.n_bins; ++code)
       next[code] = bins_[column.first_bin + code].start;
-    order.resize(points_.size());
     const std::int32_t* bins = bins_in(index);
     for (int i = 0, n = size(), first = column.first_bin; i < n; ++i)
       order[next[bins[i] - first]++] = i;
+    is_sorted_[index] = true;
   }
-  return order.data();
+  return order;
 }
 
 Range View::left_range(int bin) const {
@@ -144,8 +146,8 @@ Range View::left_range(int bin) const {
   return {columns_[column_of(bin)].categorical ? own.begin : 0, own.end};
 }
 
-std::vector<Cost> View::left_sums(const std::vector<Cost>& values) const {
-  std::vector<Cost> own(points_.size());
+std::vector<Cost> View::left_sums(std::span<const Cost> values) const {
+  Buffer<Cost> own(points_.size());
   for (std::size_t i = 0; i < own.size(); ++i) own[i] = values[points_[i]];
   std::vector<Cost> sums(bins_.size(), 0);
   for_each_cell(own.size(), std::identity(),
@@ -157,7 +159,7 @@ std::vector<Cost> View::left_sums(const std::vector<Cost>& values) const {
   return sums;
 }
 
-Cost View::sum(const std::vector<Cost>& values) const {
+Cost View::sum(std::span<const Cost> values) const {
   Cost total = 0;
   for (const std::int32_t point : points_) total += values[point];
   return total;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/buffer.hpp"
 #include "search/subtree.hpp"
 #include "search/worker.hpp"
 
@@ -107,8 +108,8 @@ class View {
   }
 
   // For each split, the sum of `values` (by point id) on its left.
-  std::vector<Cost> left_sums(const std::vector<Cost>& values) const;
-  Cost sum(const std::vector<Cost>& values) const;
+  std::vector<Cost> left_sums(std::span<const Cost> values) const;
+  Cost sum(std::span<const Cost> values) const;
 
  private:
   struct Bin {
@@ -121,9 +122,10 @@ class View {
 
   std::vector<std::int32_t> points_;
   std::vector<Column> columns_;
-  std::vector<Bin> bins_;
-  std::vector<std::int32_t> cells_;  // columns by points
-  mutable std::vector<std::vector<std::int32_t>> sorted_;
+  Buffer<Bin> bins_;
+  Buffer<std::int32_t> cells_;           // columns by points
+  mutable Buffer<std::int32_t> sorted_;  // likewise
+  mutable std::vector<char> is_sorted_;  // by column
   Path path_;
   Reservation memory_;
 };
