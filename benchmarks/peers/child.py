@@ -27,7 +27,7 @@ class Timing:
     added_bytes: int | None = None  # over what it held before the work
 
 
-def run_capped(prepare, *arguments, cap):
+def run_capped(prepare, *arguments, cap, repeat_seconds=REPEAT_SECONDS):
     """Time the first of the two functions that `prepare(*arguments)` returns.
 
     The second turns the first's value into a dict of facts, where "finished" may be False.
@@ -38,7 +38,7 @@ def run_capped(prepare, *arguments, cap):
         os.environ[name] = "1"
     context = multiprocessing.get_context("spawn")
     inbox, outbox = context.Pipe(duplex=False)
-    child = context.Process(target=_work, args=(outbox, prepare, arguments))
+    child = context.Process(target=_work, args=(outbox, prepare, arguments, repeat_seconds))
     child.start()
     outbox.close()
     try:
@@ -54,7 +54,7 @@ def run_capped(prepare, *arguments, cap):
         child.join()
 
 
-def _work(outbox, prepare, arguments):
+def _work(outbox, prepare, arguments, repeat_seconds):
     warnings.simplefilter("ignore")
     work, describe = prepare(*arguments)
     # Freed memory that the work could reuse would hide a small table's needs.
@@ -70,7 +70,7 @@ def _work(outbox, prepare, arguments):
     times = [seconds]
     facts = describe(value)
     finished = facts.pop("finished", True)
-    while finished and sum(times) < REPEAT_SECONDS and len(times) < MOST_REPEATS:
+    while finished and sum(times) < repeat_seconds and len(times) < MOST_REPEATS:
         times.append(_timed(work)[1])
     outbox.send(Timing(min(times), finished, facts, peak, peak and peak - before))
 

@@ -32,6 +32,12 @@ class Runner:
         """For a learner that has no time limit of its own."""
         return run_capped(learner, problem, *settings, cap=self.cap)
 
+    def repeat(self, problem, *settings):
+        """For a ratio between two of paritree's fits, which must be repeated equally often."""
+        return run_capped(
+            learners.paritree, problem, self.cap, *settings, cap=self.cap, repeat_seconds=60
+        )
+
 
 def unbounded(runner, scores):
     """no bound, against the faster of pycontree and pytrees-rs"""
@@ -104,7 +110,7 @@ def threads(runner, scores):
     """two threads against one"""
     scores.table("Two threads", "problem", "optima", "one", "two", "ratio", "target")
     for problem in runner.select(problems.THREADS):
-        one, two = runner.fit(learners.paritree, problem), runner.fit(learners.paritree, problem, 2)
+        one, two = runner.repeat(problem), runner.repeat(problem, 2)
         ratio = Ratio.of(one, two)
         verdict = scores.at_least(ratio, 1.7) if (one.seconds or 0) > 2 else "none under 2 s"
         optima = scores.compare_optima(problem.name, {"one thread": one, "two threads": two})
@@ -152,8 +158,7 @@ def scale(runner, scores):
         *("memory, a tenth", "all", "ratio", "target"),
     )
     for problem in runner.select(problems.SCALE):
-        tenth = runner.fit(learners.paritree, problem, 1, 10)
-        whole = runner.fit(learners.paritree, problem)
+        tenth, whole = runner.repeat(problem, 1, 10), runner.repeat(problem)
         time = Ratio.of(whole, tenth)
         added = tenth.added_bytes, whole.added_bytes
         memory = Ratio.exactly(added[1] / added[0]) if all(added) else Ratio()
