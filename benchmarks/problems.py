@@ -65,7 +65,7 @@ LARGE = {
     Problem("bank-full", 3, 0.01): ("pycontree", Problem("bank", 3), 10, 4),
     Problem("census", 3, 0.01): ("pycontree", Problem("bank", 3), 10, 4),
 }
-THREADS = _listed("adult:3:0.01 diabetes:4 heart:5:0.05 bank-full:3:0.01")
+THREADS = _listed("adult:3:0.01 bank:4 heart:5:0.05 bank-full:3:0.01")
 ANYTIME = _listed("diabetes:5 bank:4 bank:5 adult:4")
 PREDICT = _listed("numbers-1000000x16:3 numbers-1000000x16:8")
 SCALE = _listed("census:2:0.01 numbers-200000x8:2:0.05 categories-500000x12:3:0.05")
