@@ -22,6 +22,7 @@ from paritree import FairTreeClassifier, milp
 from paritree.fairness.rules import Rules
 from paritree.fairness.task import read_task
 from paritree.milp.assembly import assemble
+from paritree.milp.child import child_environment
 from paritree.milp.formulation import Formulation
 from paritree.milp.highs import new_highs, pass_model
 
@@ -99,12 +100,18 @@ def with_expressions(formulation):
 
 
 def assembly(_):
+    """Both ways in one process that is set up as HiGHS's is. glibc reads its settings at start."""
+    script = "from benchmarks.milp import race_assembly; raise SystemExit(not race_assembly())"
+    return subprocess.run([sys.executable, "-c", script], env=child_environment()).returncode == 0
+
+
+def race_assembly():
     print("Building Bank at depth 3, as printed, and passing it to HiGHS (CPU seconds)")
     task = task_of("bank")
     with_kernels(task, 1)  # compiles or loads the kernel
     ours, model = cpu_seconds(lambda: with_kernels(task, 3), 5)
     formulation = Formulation(task, 3, printed=True)
-    theirs, peer = cpu_seconds(lambda: with_expressions(formulation))
+    theirs, peer = cpu_seconds(lambda: with_expressions(formulation), 5)
     print(f"  kernels      {ours:8.3f}  {model.getNumNz():,} nonzeros")
     print(f"  expressions  {theirs:8.3f}  {peer.getNumNz():,} nonzeros")
     print(f"  ratio        {theirs / ours:8.0f}")

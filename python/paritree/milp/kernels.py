@@ -50,7 +50,18 @@ def write_observation_rows(
     feature, threshold, prediction, path, error, selected, member = blocks
     n_classes = len(positive)
     n_leaves = 1 << depth
+    own_attribute = np.empty(2 * len(levels), np.int32)
+    own_value = np.empty(2 * len(levels))
     for r in range(first, last):
+        # Every row of (4) and (5) repeats the observation's nonzero attributes.
+        n_own = 0
+        for column in range(len(levels)):
+            slot = offsets[column] + levels[column, r]
+            for k in range(2):
+                own_attribute[n_own] = entry_attribute[slot, k]
+                own_value[n_own] = entry_value[slot, k]
+                n_own += entry_value[slot, k] != 0
+
         row = r * rows_each
         at = first_nonzero[r]
         x = path + r * depth
@@ -72,13 +83,11 @@ def write_observation_rows(
                         index[at] = x + level
                         value[at] = big_m * sign
                         at += 1
-                    for column in range(len(levels)):
-                        slot = offsets[column] + levels[column, r]
-                        for k in range(2):
-                            if entry_value[slot, k] != 0:
-                                index[at] = feature + node * n_attributes + entry_attribute[slot, k]
-                                value[at] = sign * entry_value[slot, k]
-                                at += 1
+                    for own in range(n_own):
+                        to = np.uint64(at + own)  # unsigned, so Numba checks for no wrap-around
+                        index[to] = feature + node * n_attributes + own_attribute[own]
+                        value[to] = sign * own_value[own]
+                    at += n_own
                     index[at] = threshold + node
                     value[at] = -sign
                     at += 1
