@@ -146,6 +146,7 @@ bool RowReader::read(py::handle row, bool learning, Buffer& buffer) const {
   buffer.numbers.resize(width);
   buffer.codes.resize(width);
   buffer.columns.assign(width, {});
+  buffer.cells.assign(width, Py_None);
   PyObject* key = nullptr;
   PyObject* value = nullptr;
   Py_ssize_t cursor = 0;
@@ -158,7 +159,21 @@ bool RowReader::read(py::handle row, bool learning, Buffer& buffer) const {
       column = static_cast<std::size_t>(position);
       usual_keys_[column] = py::reinterpret_borrow<py::object>(key);
     }
-    if (!read_cell(column, value, learning, buffer)) return false;
+    buffer.cells[column] = value;
+#ifdef __GNUC__
+    __builtin_prefetch(
+        value);  // a row's values lie far apart, so all are fetched before any is read
+#endif
+  }
+  for (std::size_t column = 0; column < width; ++column) {
+    PyObject* const cell = buffer.cells[column];
+    if (PyFloat_CheckExact(cell) && kinds_[column] == Kind::kNumber &&
+        std::abs(PyFloat_AS_DOUBLE(cell)) <= stream::kMaxMagnitude) {
+      buffer.numbers[column] = PyFloat_AS_DOUBLE(cell);
+      buffer.columns[column].numbers = &buffer.numbers[column];
+    } else if (!read_cell(column, cell, learning, buffer)) {
+      return false;
+    }
   }
   return true;
 }

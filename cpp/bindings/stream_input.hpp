@@ -29,6 +29,7 @@ class RowReader {
   enum class Kind : int { kEmpty = 0, kNumber = 1, kDate = 2, kText = 3, kCategory = 4 };
 
   struct Buffer {
+    std::vector<PyObject*> cells;  // borrowed from the row
     std::vector<double> numbers;
     std::vector<std::int32_t> codes;
     std::vector<stream::Column> columns;
