@@ -130,7 +130,8 @@ def deep(runner, scores):
 
     for problem in runner.select(problems.ANYTIME):
         limit = min(ANYTIME_SECONDS, runner.cap)
-        peer = runner.fit(learners.pytrees_anytime, problem, limit=limit)
+        # It can overrun its limit, and has no tree to show if it is ended.
+        peer = run_capped(learners.pytrees_anytime, problem, limit, cap=2 * limit)
         against = f"pytrees-rs, anytime, {seconds(peer).removeprefix('> ')}"
         judge(problem, limit / 3, against, peer.facts.get("errors"))
     for problem in runner.select([Problem("adult", 5, 0.05)]):
