@@ -1,5 +1,7 @@
 """One function for each group of targets. Each prints a table."""
 
+import math
+
 from benchmarks import problems
 from benchmarks.peers import learners
 from benchmarks.peers.child import Timing, run_capped
@@ -35,7 +37,7 @@ class Runner:
     def repeat(self, problem, *settings):
         """For a ratio between two of paritree's fits, which must be repeated equally often."""
         return run_capped(
-            learners.paritree, problem, self.cap, *settings, cap=self.cap, repeat_seconds=60
+            learners.paritree, problem, self.cap, *settings, cap=self.cap, repeat_seconds=math.inf
         )
 
 

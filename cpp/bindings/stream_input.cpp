@@ -161,12 +161,13 @@ bool RowReader::read(py::handle row, bool learning, Buffer& buffer) const {
     }
     buffer.cells[column] = value;
 #ifdef __GNUC__
-    __builtin_prefetch(
-        value);  // a row's values lie far apart, so all are fetched before any is read
+    // A row's values lie far apart, so all are fetched before any is read.
+    __builtin_prefetch(value);
 #endif
   }
   for (std::size_t column = 0; column < width; ++column) {
     PyObject* const cell = buffer.cells[column];
+    // read_cell gives the same for a plain number, but slows a wide row by up to a tenth.
     if (PyFloat_CheckExact(cell) && kinds_[column] == Kind::kNumber &&
         std::abs(PyFloat_AS_DOUBLE(cell)) <= stream::kMaxMagnitude) {
       buffer.numbers[column] = PyFloat_AS_DOUBLE(cell);
