@@ -1,18 +1,5 @@
-add_library(paritree_stream STATIC
-  cpp/src/stream/archive.cpp
-  cpp/src/stream/controller.cpp
-  cpp/src/stream/criteria.cpp
-  cpp/src/stream/ensemble.cpp
-  cpp/src/stream/features.cpp
-  cpp/src/stream/input.cpp
-  cpp/src/stream/leaf.cpp
-  cpp/src/stream/learner.cpp
-  cpp/src/stream/observers.cpp
-  cpp/src/stream/options.cpp
-  cpp/src/stream/snapshot.cpp
-  cpp/src/stream/splitter.cpp
-  cpp/src/stream/tree.cpp
-)
+file(GLOB_RECURSE stream_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/src/stream/*.cpp)
+add_library(paritree_stream STATIC ${stream_sources})
 target_include_directories(paritree_stream PUBLIC cpp/src)
 
 paritree_add_module(_stream paritree_stream cpp/bindings/stream.cpp cpp/bindings/stream_input.cpp)

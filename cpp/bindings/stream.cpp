@@ -5,9 +5,9 @@
 #include <shared_mutex>
 #include <string_view>
 
-#include "stream/criteria.hpp"
 #include "stream/ensemble.hpp"
 #include "stream/learner.hpp"
+#include "stream/tree/criteria.hpp"
 #include "stream_input.hpp"
 
 namespace paritree::bindings {

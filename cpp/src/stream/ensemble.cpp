@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "stream/archive.hpp"
+#include "stream/saving/archive.hpp"
 
 namespace paritree::stream {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "stream/controller.hpp"
+#include "stream/control/controller.hpp"
 #include "stream/learner.hpp"
-#include "stream/tree.hpp"
+#include "stream/tree/tree.hpp"
 
 namespace paritree::stream {
 

@@ -1,4 +1,4 @@
-#include "stream/leaf.hpp"
+#include "stream/tree/leaf.hpp"
 
 #include <algorithm>
 #include <cmath>

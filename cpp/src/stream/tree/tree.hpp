@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "stream/features.hpp"
-#include "stream/node.hpp"
 #include "stream/options.hpp"
+#include "stream/tree/features.hpp"
+#include "stream/tree/node.hpp"
 
 namespace paritree::stream {
 

@@ -1,4 +1,4 @@
-#include "stream/archive.hpp"
+#include "stream/saving/archive.hpp"
 
 #include <algorithm>
 #include <string>

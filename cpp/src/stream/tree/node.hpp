@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "stream/drift.hpp"
-#include "stream/leaf.hpp"
-#include "stream/splitter.hpp"
+#include "stream/tree/drift.hpp"
+#include "stream/tree/leaf.hpp"
+#include "stream/tree/splitter.hpp"
 
 namespace paritree::stream {
 

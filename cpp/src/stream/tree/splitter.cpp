@@ -1,4 +1,4 @@
-#include "stream/splitter.hpp"
+#include "stream/tree/splitter.hpp"
 
 #include <algorithm>
 #include <array>

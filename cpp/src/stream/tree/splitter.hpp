@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "stream/observers.hpp"
+#include "stream/tree/observers.hpp"
 
 namespace paritree::stream {
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "stream/leaf.hpp"
 #include "stream/options.hpp"
+#include "stream/tree/leaf.hpp"
 
 namespace paritree::stream {
 

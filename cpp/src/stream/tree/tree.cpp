@@ -1,4 +1,4 @@
-#include "stream/tree.hpp"
+#include "stream/tree/tree.hpp"
 
 #include <algorithm>
 #include <utility>

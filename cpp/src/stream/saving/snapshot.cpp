@@ -1,5 +1,5 @@
 // The layout of a saved Learner.
-#include "stream/archive.hpp"
+#include "stream/saving/archive.hpp"
 #include "stream/state.hpp"
 
 namespace paritree::stream {

@@ -1,4 +1,4 @@
-#include "stream/features.hpp"
+#include "stream/tree/features.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "stream/criteria.hpp"
-#include "stream/features.hpp"
-#include "stream/pair.hpp"
+#include "stream/tree/criteria.hpp"
+#include "stream/tree/features.hpp"
+#include "stream/tree/pair.hpp"
 
 namespace paritree::stream {
 

@@ -1,4 +1,4 @@
-#include "stream/criteria.hpp"
+#include "stream/tree/criteria.hpp"
 
 #include <cmath>
 

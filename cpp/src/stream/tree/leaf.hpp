@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "stream/observers.hpp"
+#include "stream/tree/observers.hpp"
 
 namespace paritree::stream {
 

@@ -1,4 +1,4 @@
-#include "stream/controller.hpp"
+#include "stream/control/controller.hpp"
 
 #include <algorithm>
 #include <cmath>

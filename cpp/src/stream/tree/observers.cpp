@@ -1,4 +1,4 @@
-#include "stream/observers.hpp"
+#include "stream/tree/observers.hpp"
 
 #include <cmath>
 
