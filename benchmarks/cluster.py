@@ -17,12 +17,12 @@ from distributed import Client, LocalCluster
 import paritree
 from benchmarks import datasets
 from paritree.budget import Budget
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import read_task
-from paritree.search.cluster import open_search
-from paritree.search.cluster_dispatch import count_parts
-from paritree.search.cluster_ledger import Ledger
-from paritree.search.cluster_parts import Shipment, search_part
+from paritree.problem.rules import Rules
+from paritree.problem.task import read_task
+from paritree.solvers.cluster.dispatch import count_parts
+from paritree.solvers.cluster.ledger import Ledger
+from paritree.solvers.cluster.parts import Shipment, search_part
+from paritree.solvers.cluster.solver import open_search
 
 
 def loopback_cluster(n_workers):

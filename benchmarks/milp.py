@@ -19,12 +19,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.datasets import DATA, load, optima
 from paritree import FairTreeClassifier, milp
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import read_task
-from paritree.milp.assembly import assemble
-from paritree.milp.child import child_environment
-from paritree.milp.formulation import Formulation
-from paritree.milp.highs import new_highs, pass_model
+from paritree.problem.rules import Rules
+from paritree.problem.task import read_task
+from paritree.solvers.milp.assembly import assemble
+from paritree.solvers.milp.child import child_environment
+from paritree.solvers.milp.formulation import Formulation
+from paritree.solvers.milp.highs import new_highs, pass_model
 
 
 def task_of(name, bound=None, share=1.0):

@@ -32,8 +32,8 @@ def write_distinct(file, times):
 
 
 def prepare(path):
-    from paritree.fairness.task import read_dataset
     from paritree.io import read_table
+    from paritree.problem.task import read_dataset
 
     def work():
         start = time.process_time()

@@ -1,9 +1,9 @@
 """Assembling the integer program's matrix."""
 
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import read_task
-from paritree.milp.assembly import assemble
-from paritree.milp.formulation import Formulation
+from paritree.problem.rules import Rules
+from paritree.problem.task import read_task
+from paritree.solvers.milp.assembly import assemble
+from paritree.solvers.milp.formulation import Formulation
 
 from .tables import TABLES
 

@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 # Each public name and its module. They load on first use, so that importing paritree is quick.
 _HOMES = {
-    "Audit": "fairness.audit_result",
+    "Audit": "auditing.result",
     "ClusterWarning": "errors",
     "ConfidenceWarning": "errors",
     "ConstantDecisionWarning": "errors",
@@ -25,8 +25,8 @@ _HOMES = {
     "Result": "model",
     "TinyGroupWarning": "errors",
     "Tree": "model",
-    "audit": "fairness.audit",
-    "find_proxies": "fairness.proxies",
+    "audit": "auditing.audit",
+    "find_proxies": "auditing.proxies",
     "frontier": "estimators.frontier",
     "get_include": "native",
     "get_library": "native",
@@ -39,6 +39,9 @@ _PUBLIC_MODULES = ("milp", "river")
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from paritree.auditing.audit import audit as audit
+    from paritree.auditing.proxies import find_proxies as find_proxies
+    from paritree.auditing.result import Audit as Audit
     from paritree.errors import ClusterWarning as ClusterWarning
     from paritree.errors import ConfidenceWarning as ConfidenceWarning
     from paritree.errors import ConstantDecisionWarning as ConstantDecisionWarning
@@ -58,9 +61,6 @@ if TYPE_CHECKING:
     )
     from paritree.estimators.stream import FairWindowEnsemble as FairWindowEnsemble
     from paritree.estimators.stream import prequential as prequential
-    from paritree.fairness.audit import audit as audit
-    from paritree.fairness.audit_result import Audit as Audit
-    from paritree.fairness.proxies import find_proxies as find_proxies
     from paritree.io.adult import load_adult as load_adult
     from paritree.model import Model as Model
     from paritree.model import Result as Result

@@ -6,7 +6,7 @@ import pytest
 
 import loans
 from paritree import FairTreeClassifier, Model, load
-from paritree.estimators.settings import PARAMETERS
+from paritree.fitting.settings import PARAMETERS
 
 
 def test_the_command_gives_the_estimators_tree(fit):
@@ -167,7 +167,7 @@ def test_a_scheduler_gives_the_same_tree(fit, monkeypatch):
     from distributed import LocalCluster
 
     # Otherwise so small a problem is proved before it reaches the cluster.
-    monkeypatch.setattr("paritree.search.cluster.OPENING_SECONDS", 0)
+    monkeypatch.setattr("paritree.solvers.cluster.solver.OPENING_SECONDS", 0)
     with LocalCluster(
         n_workers=1,
         processes=False,

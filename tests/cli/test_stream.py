@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import paritree
-from paritree.cli.stream_state import Point, RunState
+from paritree.cli.stream.state import Point, RunState
 from streams import applications
 
 ROLES = "--target approved --sensitive sex"

@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_classifiers_train, check_estima
 
 from oracles.loans import loans
 from paritree import FairTreeClassifier
-from paritree.estimators.settings import PARAMETERS, Settings
+from paritree.fitting.settings import PARAMETERS, Settings
 
 columns, y, sex = loans()
 X = pd.DataFrame(columns)

@@ -4,8 +4,8 @@ import warnings
 import pytest
 
 from paritree import ConstantDecisionWarning, TinyGroupWarning
-from paritree.milp import solver
-from paritree.milp.rounds import Rounds
+from paritree.solvers.milp import solver
+from paritree.solvers.milp.rounds import Rounds
 
 
 class InProcessChild:

@@ -7,11 +7,11 @@ from scipy.sparse import csr_array
 
 from oracles.cases import random_case
 from oracles.dtip import transcribe
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import read_task
-from paritree.milp.assembly import assemble
-from paritree.milp.formulation import Formulation
-from paritree.milp.size import size_of
+from paritree.problem.rules import Rules
+from paritree.problem.task import read_task
+from paritree.solvers.milp.assembly import assemble
+from paritree.solvers.milp.formulation import Formulation
+from paritree.solvers.milp.size import size_of
 
 
 def random_table(seed, n_classes):

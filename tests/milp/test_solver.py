@@ -14,13 +14,13 @@ import numpy as np
 import pytest
 
 from paritree import FairTreeClassifier, FitInterrupted, LimitWarning, milp
-from paritree.estimators import fitting
-from paritree.estimators.settings import Settings
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import read_task
-from paritree.milp import rounds, size, solver
-from paritree.milp.child import Child
-from paritree.milp.formulation import Formulation
+from paritree.fitting import fit as fitting
+from paritree.fitting.settings import Settings
+from paritree.problem.rules import Rules
+from paritree.problem.task import read_task
+from paritree.solvers.milp import rounds, size, solver
+from paritree.solvers.milp.child import Child
+from paritree.solvers.milp.formulation import Formulation
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -149,9 +149,9 @@ def test_a_killed_child_leaves_the_best_tree(children, optimum):
 def test_the_child_ends_when_its_parent_is_killed():
     script = """
 import numpy as np, os, signal, sys
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import read_task
-from paritree.milp import child, solver
+from paritree.problem.rules import Rules
+from paritree.problem.task import read_task
+from paritree.solvers.milp import child, solver
 
 popen = child.subprocess.Popen
 child.subprocess.Popen = lambda *args, **options: popen(*args, **options, pass_fds=[os.dup(1)])

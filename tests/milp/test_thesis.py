@@ -8,11 +8,11 @@ from oracles.brute_force import BruteForce
 from oracles.cases import random_case
 from oracles.dtip import transcribe
 from paritree import LimitWarning, NoTreeFoundError, _core, milp
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import read_task
-from paritree.milp.assembly import assemble
-from paritree.milp.formulation import Formulation
-from paritree.milp.full_tree import exact_objective, from_nodes, to_nodes, to_solution
+from paritree.problem.rules import Rules
+from paritree.problem.task import read_task
+from paritree.solvers.milp.assembly import assemble
+from paritree.solvers.milp.formulation import Formulation
+from paritree.solvers.milp.full_tree import exact_objective, from_nodes, to_nodes, to_solution
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

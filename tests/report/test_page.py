@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import paritree
-from paritree.fairness.proxies import find_proxies
+from paritree.auditing.proxies import find_proxies
 from paritree.report import render
 
 MARKUP = '<script src="x">&amp;'

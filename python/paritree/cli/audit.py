@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paritree.auditing.audit import audit
 from paritree.cli.console import DONE, FAILED, notice, print_json, print_result
 from paritree.cli.flags import add_reading_flags, open_share, read_options
 from paritree.cli.parameters import add_bound_flags, favourable
@@ -12,7 +13,6 @@ from paritree.cli.reading import features_for, opened, options_for
 from paritree.cli.training import add_role_flags, find_all, read_weights
 from paritree.data import Coded, factorize
 from paritree.errors import list_some
-from paritree.fairness.audit import audit
 from paritree.io import Table
 from paritree.io.text import match_name, shown
 from paritree.model import Model

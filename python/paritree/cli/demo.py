@@ -3,14 +3,14 @@
 import argparse
 import gzip
 
+from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import DONE, INTERRUPTED, notice, print_result
 from paritree.cli.flags import whole
 from paritree.cli.outputs import check_outputs
 from paritree.cli.solving import fit_rows
 from paritree.cli.summary import describe_cost, describe_model
 from paritree.cli.training import Rows
-from paritree.estimators.settings import Settings
-from paritree.fairness.proxies import find_proxies
+from paritree.fitting.settings import Settings
 from paritree.io import read_table
 from paritree.io.adult import ADULT_CREDIT, ADULT_PATH
 from paritree.model.atomic import write_atomically

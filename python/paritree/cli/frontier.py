@@ -14,9 +14,9 @@ from paritree.cli.solving import live_progress, prepared
 from paritree.cli.summary import amount, figure
 from paritree.cli.training import Rows, add_training_flags
 from paritree.errors import FitInterrupted
-from paritree.estimators.frontier_fitting import least_disparate, trace_frontier
-from paritree.estimators.settings import Settings
 from paritree.export.plots import frontier_svg
+from paritree.fitting.frontier.trace import least_disparate, trace_frontier
+from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.model.atomic import write_atomically
 from paritree.model.text import align

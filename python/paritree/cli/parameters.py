@@ -11,9 +11,9 @@ from paritree.cli.console import notice
 from paritree.cli.flags import number, open_share, share, whole
 from paritree.cli.reading import find_label
 from paritree.data import describe_value
-from paritree.estimators.settings import Settings
-from paritree.fairness.rules import COMPARED_RATES
+from paritree.fitting.settings import Settings
 from paritree.io.text import listed, shown
+from paritree.problem.rules import COMPARED_RATES
 
 _CONNECT_SECONDS = 10
 # The parameters whose flag's value is passed on as it is.

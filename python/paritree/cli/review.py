@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from paritree.auditing.audit import audit
+from paritree.auditing.proxies import Proxy, find_proxies
+from paritree.auditing.result import Audit
 from paritree.cli.console import DONE, FAILED, INTERRUPTED, notice, told
 from paritree.cli.solving import fit_rows
 from paritree.cli.summary import describe_cost, describe_model, figure
 from paritree.cli.training import Rows, Training
 from paritree.errors import NoTreeFoundError
-from paritree.estimators.settings import Settings
-from paritree.fairness.audit import audit
-from paritree.fairness.audit_result import Audit
-from paritree.fairness.proxies import Proxy, find_proxies
+from paritree.fitting.settings import Settings
 from paritree.model import Model, Result
 from paritree.model.atomic import write_atomically
 

@@ -12,8 +12,8 @@ from paritree.cli.summary import amount
 from paritree.cli.training import Rows, Training, read_training
 from paritree.data import factorize
 from paritree.errors import FitInterrupted
-from paritree.estimators.fitting import fit
-from paritree.estimators.settings import Settings
+from paritree.fitting.fit import fit
+from paritree.fitting.settings import Settings
 from paritree.model import Model
 
 

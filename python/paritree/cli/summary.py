@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from paritree.auditing.proxies import Proxy
+from paritree.auditing.result import RATE_NAMES
 from paritree.data import describe_value
-from paritree.fairness.audit_result import RATE_NAMES
-from paritree.fairness.proxies import Proxy
-from paritree.fairness.rules import COMPARED_RATES
 from paritree.model import Model, Result
 from paritree.model.text import align, printable
+from paritree.problem.rules import COMPARED_RATES
 
 _STOPS = {
     "time_limit": "the time limit came before the proof",

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from paritree.cli.flags import open_share, read_options
 from paritree.cli.reading import conventions_of, opened
 from paritree.data import Coded, factorize
-from paritree.fairness.groups import read_groups
 from paritree.io import Table
 from paritree.io.tables import Values
 from paritree.io.text import counted, listed, shown
+from paritree.problem.groups import read_groups
 
 
 def add_role_flags(group: Any, *, required: bool) -> None:

@@ -1,1 +1,1 @@
-"""The faces of the learners: whole fits, scikit-learn estimators and the prepared table."""
+"""The faces of the learners: scikit-learn estimators and the prepared table."""

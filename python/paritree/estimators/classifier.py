@@ -12,8 +12,8 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from paritree.data.frames import is_table
 from paritree.errors import FitInterrupted, warn
-from paritree.estimators import fitting
-from paritree.estimators.settings import PARAMETERS, Settings
+from paritree.fitting import fit as fitting
+from paritree.fitting.settings import PARAMETERS, Settings
 from paritree.model import Model, Result, Tree
 from paritree.model.atomic import PathLike
 

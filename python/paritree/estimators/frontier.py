@@ -5,8 +5,8 @@ from typing import Any
 
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
-from paritree.estimators.frontier_fitting import least_disparate, trace_frontier
-from paritree.estimators.settings import Settings
+from paritree.fitting.frontier.trace import least_disparate, trace_frontier
+from paritree.fitting.settings import Settings
 from paritree.model.text import align, describe_weight
 
 

@@ -10,10 +10,10 @@ from paritree.budget import Progress, ProgressCallback
 from paritree.data import Schema, read_weights
 from paritree.data.targets import check_length
 from paritree.errors import FitInterrupted, NoTreeFoundError
-from paritree.estimators.fitting import fit_task
-from paritree.estimators.settings import Settings
-from paritree.fairness.task import Task, read_dataset
+from paritree.fitting.fit import fit_task
+from paritree.fitting.settings import Settings
 from paritree.model import Model
+from paritree.problem.task import Task, read_dataset
 
 
 class PreparedTable:

@@ -6,10 +6,10 @@ import shutil
 import tempfile
 
 from paritree.budget import usable_cores
-from paritree.milp.assembly import assemble
-from paritree.milp.formulation import Formulation
-from paritree.milp.highs import check, new_highs, pass_model
 from paritree.model.atomic import PathLike, open_atomically
+from paritree.solvers.milp.assembly import assemble
+from paritree.solvers.milp.formulation import Formulation
+from paritree.solvers.milp.highs import check, new_highs, pass_model
 
 
 def write_program(formulation: Formulation, cost_unit: float, path: PathLike, suffix: str) -> None:

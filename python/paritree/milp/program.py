@@ -15,16 +15,16 @@ from paritree import _core
 from paritree.budget import start_budget
 from paritree.checks import check_choice, check_whole
 from paritree.errors import FitInterrupted, InfeasibleError, LimitWarning, suggest, warn
-from paritree.fairness import outcomes
-from paritree.fairness.rules import Rules
-from paritree.fairness.task import Task, read_task
 from paritree.limits import MAX_DEPTH
-from paritree.milp.formulation import FORMULATIONS, Formulation
-from paritree.milp.size import check_size, size_of
-from paritree.milp.solver import Solve
 from paritree.milp.user_input import read_rows, read_start
 from paritree.model import Model, Result, Tree
 from paritree.model.atomic import PathLike
+from paritree.problem.rules import Rules
+from paritree.problem.task import Task, read_task
+from paritree.solvers import outcomes
+from paritree.solvers.milp.formulation import FORMULATIONS, Formulation
+from paritree.solvers.milp.size import check_size, size_of
+from paritree.solvers.milp.solver import Solve
 
 
 def build(

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paritree.fairness.task import Task
-from paritree.milp.rows import Rows
 from paritree.model import Node, Tree
 from paritree.model.nodes import to_engine
+from paritree.problem.task import Task
+from paritree.solvers.milp.rows import Rows
 
 if TYPE_CHECKING:
     from paritree._core import Nodes

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from paritree.auditing.proxies import Proxy
+from paritree.auditing.result import RATE_NAMES, Audit, Verdict, describe_bound
 from paritree.export.markup import Markup, element, join
-from paritree.fairness.audit_result import RATE_NAMES, Audit, Verdict, describe_bound
-from paritree.fairness.proxies import Proxy
-from paritree.fairness.rules import COMPARED_RATES
 from paritree.model import Result
+from paritree.problem.rules import COMPARED_RATES
 from paritree.report.parts import figure, note, paragraph, rate, section, share, table
 
 _VERDICTS = {

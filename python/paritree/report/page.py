@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
 from paritree import __version__
+from paritree.auditing.proxies import Proxy
+from paritree.auditing.result import Audit
 from paritree.data import describe_value
 from paritree.export.markup import Markup, element, join
 from paritree.export.svg import to_svg
-from paritree.fairness.audit_result import Audit
-from paritree.fairness.proxies import Proxy
 from paritree.model import Result, Tree
 from paritree.model.text import describe_weight
 from paritree.report import audits

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from paritree.auditing.result import Estimate
 from paritree.export.markup import BLUE, RULE, Markup, element, join
-from paritree.fairness.audit_result import Estimate
 
 _BAR_WIDTH = 170
 

@@ -10,7 +10,7 @@ from paritree import _stream
 from paritree.data import Coded, read_labels
 from paritree.data.targets import class_array
 from paritree.errors import list_some
-from paritree.fairness.groups import read_groups
+from paritree.problem.groups import read_groups
 from paritree.stream.columns import BadRow
 
 Bits = NDArray[np.uint8]

@@ -1,0 +1,1 @@
+"""Any model's decisions, measured: rates, intervals and proxies."""

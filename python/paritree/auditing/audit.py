@@ -1,0 +1,169 @@
+"""The audit of any model's decisions: rates with intervals, and a verdict against the bounds."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from paritree.auditing.decisions import Decisions, count_decisions
+from paritree.auditing.intervals import gap_limits, simultaneous_limits
+from paritree.auditing.result import RATE_NAMES, Audit, Check, Estimate, GroupAudit, Verdict
+from paritree.checks import check_number
+from paritree.problem.rates import compare
+from paritree.problem.rules import COMPARED_RATES, Rules
+
+
+def audit(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sensitive_features: Any,
+    max_disparity: float | None = None,
+    min_ratio: float | None = None,
+    selection_rate: tuple[float, float] | None = None,
+    fairness: str = "demographic_parity",
+    pos_label: Any = None,
+    classes: Any = None,
+    confidence: float = 0.95,
+    sample_weight: Any = None,
+) -> Audit:
+    """Measure how decisions treat each group, and test them against the bounds that are given.
+
+    The intervals describe the population that the rows were drawn from, provided that the model
+    was not fitted or chosen on these rows.
+
+    Parameters
+    ----------
+    y_true, y_pred
+        The true labels and the decisions. `y_true` may be None under demographic parity.
+    sensitive_features
+        Each row's group. Several columns mean their intersections.
+    max_disparity, min_ratio, selection_rate, fairness, pos_label
+        As for `FairTreeClassifier`. With no bound there is no verdict.
+    classes
+        Every label, for rows that may not show them all.
+    confidence
+        The level of the intervals.
+    sample_weight
+        Whole numbers, each standing for that many independent rows.
+    """
+    rules = Rules(
+        fairness=fairness,
+        max_disparity=max_disparity,
+        min_ratio=min_ratio,
+        selection_rate=selection_rate,
+    )
+    check_number("confidence", confidence)
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence}.")
+    if y_true is None and fairness != "demographic_parity":
+        raise ValueError(
+            f"{fairness} compares rates by true label, but there are no true labels. "
+            "Give them, or use demographic_parity."
+        )
+    decisions = count_decisions(
+        y_true, y_pred, sensitive_features, sample_weight, pos_label, classes
+    )
+    return _assess(decisions, rules, float(confidence))
+
+
+def _assess(decisions: Decisions, rules: Rules, confidence: float) -> Audit:
+    tallies = decisions.tallies
+    selected, rows = np.sum([tally.parts("selection_rate") for tally in tallies], axis=0).tolist()
+    (overall,) = _estimates([(selected, rows)], confidence)
+
+    compared = np.array(
+        [[tally.parts(rate) for tally in tallies] for rate in COMPARED_RATES[rules.fairness]],
+        dtype=np.float64,
+    )
+    limits = gap_limits(compared[..., 0], compared[..., 1], confidence)
+    exact_disparity, exact_ratio = compare(tallies, rules.fairness)
+    disparity = _estimate(exact_disparity, limits.disparity)
+    ratio = _estimate(exact_ratio, limits.ratio)
+
+    checks = _checks(rules, disparity, ratio, overall)
+    notes = _undefined_rates(decisions, rules.fairness)
+    if selected in (0, rows):
+        notes.append(f"{'Every' if selected else 'No'} row is selected.")
+    if disparity.value is not None and ratio.value is None:
+        notes.append("The ratio is undefined, since a compared rate is 0 in every group.")
+    return Audit(
+        verdict=_worst([check.verdict for check in checks]),
+        rows=rows,
+        accuracy=None if decisions.correct is None else sum(decisions.correct) / rows,
+        fairness=rules.fairness,
+        confidence=confidence,
+        selection_rate=overall,
+        disparity=disparity,
+        ratio=ratio,
+        groups=_groups(decisions, confidence),
+        checks=checks,
+        notes=tuple(notes),
+    )
+
+
+def _groups(decisions: Decisions, confidence: float) -> tuple[GroupAudit, ...]:
+    parts = {rate: [tally.parts(rate) for tally in decisions.tallies] for rate in RATE_NAMES}
+    counts = [total for _, total in parts["selection_rate"]]
+    if decisions.correct is None:
+        parts["false_positive_rate"] = parts["accuracy"] = [(0, 0)] * len(counts)
+    else:
+        parts["accuracy"] = list(zip(decisions.correct, counts, strict=True))
+    rates = {rate: _estimates(found, confidence) for rate, found in parts.items()}
+    return tuple(
+        GroupAudit(name, counts[group], **{rate: found[group] for rate, found in rates.items()})
+        for group, name in enumerate(decisions.names)
+    )
+
+
+def _estimates(parts: Sequence[tuple[int, int]], confidence: float) -> list[Estimate]:
+    """Rates from their (numerator, denominator), with intervals that hold all at once."""
+    selected, totals = np.array(parts, dtype=np.float64).T
+    lows, highs = simultaneous_limits(selected, totals, confidence)
+    return [
+        Estimate(hits / total if total else None, low, high)
+        for (hits, total), low, high in zip(parts, lows.tolist(), highs.tolist(), strict=True)
+    ]
+
+
+def _estimate(value: Fraction | None, limits: tuple[float, float]) -> Estimate:
+    return Estimate(None if value is None else float(value), *limits)
+
+
+def _checks(
+    rules: Rules, disparity: Estimate, ratio: Estimate, overall: Estimate
+) -> tuple[Check, ...]:
+    checks = []
+    if rules.max_disparity is not None:
+        bound = float(rules.max_disparity)
+        checks.append(Check("max_disparity", bound, _judge(disparity, 0, bound)))
+    if rules.min_ratio is not None:
+        bound = float(rules.min_ratio)
+        # As in a fit, selecting nobody does not meet a ratio.
+        nobody = disparity.value is not None and ratio.value is None
+        checks.append(Check("min_ratio", bound, "fail" if nobody else _judge(ratio, bound, 1)))
+    if rules.selection_rate is not None:
+        low, high = map(float, rules.selection_rate)
+        checks.append(Check("selection_rate", (low, high), _judge(overall, low, high)))
+    return tuple(checks)
+
+
+def _judge(estimate: Estimate, low: float, high: float) -> Verdict:
+    if estimate.high < low or estimate.low > high:
+        return "fail"
+    within = estimate.value is not None and low <= estimate.low and estimate.high <= high
+    return "pass" if within else "not_enough_data"
+
+
+def _worst(verdicts: Sequence[Verdict]) -> Verdict | None:
+    return min(verdicts, key=("fail", "not_enough_data", "pass").index, default=None)
+
+
+def _undefined_rates(decisions: Decisions, fairness: str) -> list[str]:
+    return [
+        f"Group {name!r} has no rows for its {RATE_NAMES[rate]}, so that rate is undefined."
+        for rate in COMPARED_RATES[fairness]
+        for name, tally in zip(decisions.names, decisions.tallies, strict=True)
+        if tally.rate(rate) is None
+    ]

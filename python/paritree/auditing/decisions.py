@@ -1,0 +1,126 @@
+"""Any model's decisions, checked and counted by group."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree.data import factorize, read_labels, read_weights
+from paritree.data.coded import code_objects
+from paritree.data.targets import class_array
+from paritree.errors import list_some
+from paritree.problem.groups import read_groups
+from paritree.problem.rates import Tally
+from paritree.problem.rules import positive_classes
+
+_MOST_WEIGHT = 10**12  # the binomial functions are accurate well past this
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Counts by group. Without true labels, every row is tallied as a negative."""
+
+    names: list[str]
+    tallies: list[Tally]
+    correct: list[int] | None
+
+
+def count_decisions(
+    y_true: Any, y_pred: Any, sensitive: Any, weights: Any, pos_label: Any, classes: Any
+) -> Decisions:
+    """Check the columns that `audit` was given, and count them."""
+    if y_pred is None or sensitive is None:
+        missing = "y_pred" if y_pred is None else "sensitive_features"
+        raise ValueError(f"An audit needs {missing}, with a value for each row, but it is None.")
+    decided = read_labels(y_pred, what="y_pred")
+    n_rows = len(decided.codes)
+    if n_rows == 0:
+        raise ValueError("There are no rows to audit. Check that y_pred is not empty.")
+    truth = None if y_true is None else read_labels(y_true, n_rows, what="y_true")
+    groups = read_groups(sensitive, n_rows)
+    repeats = whole_weights(read_weights(weights, n_rows), "An audit")
+
+    true_classes = [] if truth is None else truth.classes.tolist()
+    known = _known_classes(true_classes, decided.classes.tolist(), classes)
+    favourable = _favourable(pos_label, known)
+    decisions = _positions(decided.classes, known)[decided.codes]
+    selected = favourable[decisions]
+
+    def count(rows: NDArray[np.bool_]) -> NDArray[np.int64]:
+        taken = None if repeats is None else repeats[rows]
+        return np.bincount(groups.codes[rows], taken, len(groups.names)).astype(np.int64)
+
+    positive, correct = np.zeros(n_rows, dtype=np.bool_), None
+    if truth is not None:
+        labels = _positions(truth.classes, known)[truth.codes]
+        positive, correct = favourable[labels], count(labels == decisions)
+    cells = (positive, ~positive, positive & selected, ~positive & selected)
+    counts = np.column_stack([count(rows) for rows in cells])
+    present = np.flatnonzero(counts.any(axis=1)).tolist()
+    if len(present) < 2:
+        raise ValueError(
+            f"{groups.source} has one value ({groups.names[present[0]]!r}) in the audited rows, so "
+            "there are no groups to compare. Check the column, or audit more rows."
+        )
+    return Decisions(
+        [groups.names[group] for group in present],
+        [Tally(*row) for row in counts[present].tolist()],
+        None if correct is None else correct[present].tolist(),
+    )
+
+
+def whole_weights(weights: NDArray[np.float64] | None, user: str) -> NDArray[np.int64] | None:
+    """Weights as numbers of repeated rows, which is the only kind that an exact test can count."""
+    if weights is None:
+        return None
+    broken = weights != np.floor(weights)
+    if broken.any():
+        raise ValueError(
+            f"{user} counts a weight as so many independent rows, so sample_weight must be whole, "
+            f"but it holds {weights[broken][0]}. Leave it out (class_weight sets the cost of "
+            "errors), or draw a sample of rows in proportion to it."
+        )
+    if weights.sum() > _MOST_WEIGHT:
+        raise ValueError(
+            f"{user} counts a weight as so many independent rows, but sample_weight sums to "
+            f"{weights.sum():.3g}, past the limit of {_MOST_WEIGHT:.0e}. Leave it out."
+        )
+    return weights.astype(np.int64)
+
+
+def _known_classes(true: list[Any], decided: list[Any], declared: Any) -> list[Any]:
+    """All the labels, ascending. Decisions coded unlike the truth would be counted wrongly."""
+    if declared is not None:
+        known: list[Any] = read_labels(declared, what="classes").classes.tolist()
+        if stray := [label for label in true + decided if label not in known]:
+            raise ValueError(
+                f"The label {stray[0]!r} is not one of the classes ({list_some(known)}). "
+                "Code the labels alike."
+            )
+        return known
+    known = list(factorize(code_objects(true + decided, "The labels")).categories)
+    if true and len(known) > max(2, len(true)):
+        stray = [label for label in decided if label not in true]
+        raise ValueError(
+            f"y_pred holds {list_some(stray)}, but the labels of y_true are {list_some(true)}. "
+            "Code both alike, or list every label in classes."
+        )
+    return known
+
+
+def _favourable(pos_label: Any, known: list[Any]) -> NDArray[np.bool_]:
+    """Which of the classes count as selected."""
+    if len(known) > 1:
+        return np.isin(np.arange(len(known)), positive_classes(pos_label, class_array(known)))
+    if pos_label is None and known[0] not in (-1, 0, 1):
+        raise ValueError(
+            f"The only label is {known[0]!r}, so it is not clear whether it is the favourable "
+            "one. Set pos_label."
+        )
+    wanted = np.atleast_1d(np.array(1 if pos_label is None else pos_label, dtype=object))
+    return np.array([known[0] in wanted.tolist()])
+
+
+def _positions(classes: NDArray[Any], known: list[Any]) -> NDArray[np.intp]:
+    return np.array([known.index(label) for label in classes.tolist()], dtype=np.intp)

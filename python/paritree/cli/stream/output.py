@@ -1,0 +1,76 @@
+"""The figures of `paritree stream`: live, at the end, and as a plot."""
+
+import argparse
+from dataclasses import asdict
+
+from paritree.cli.console import notice, print_json, print_result
+from paritree.cli.stream.state import Point, RunState
+from paritree.data import describe_value
+from paritree.export.plots import stream_svg
+from paritree.model.atomic import write_atomically
+from paritree.stream.learner import Stream
+from paritree.stream.scores import describe_share, score
+from paritree.stream.tree import trees_of
+
+
+def describe_progress(point: Point) -> str:
+    total = score(point.total, (), point.nodes)
+    return (
+        f"{total.rows:,} rows  accuracy {describe_share(total.accuracy)}  "
+        f"recall {describe_share(total.recall)}  disparity {describe_share(total.disparity)}  "
+        f"nodes {total.nodes:,}"
+    )
+
+
+def report(args: argparse.Namespace, stream: Stream, state: RunState, outcomes: list[int]) -> None:
+    (tree,) = trees_of(stream)
+    total = score(outcomes, stream.groups.names or (), tree.n_nodes)
+    bound = stream.settings.max_disparity
+    if args.plot:
+        write_atomically(args.plot, _plot(state.course, bound))
+    if tree.n_resting_leaves:
+        notice(
+            f"{tree.n_resting_leaves:,} of the {tree.n_leaves:,} leaves have stopped learning, "
+            "to stay under --memory-limit."
+        )
+    if bound is not None and not stream.settings.drift and (total.disparity or 0) > bound:
+        notice("warning: The run ends outside --max-disparity: a group may have too few rows.")
+    if args.json:
+        document = asdict(total) | {
+            "positive": stream.classes.pos_label,
+            "max_disparity": bound,
+            "leaves": tree.n_leaves,
+            "replacements": tree.n_replacements,
+        }
+        print_json(document | {"tree": str(tree)} if args.show_tree else document)
+        return
+    if args.show_tree:
+        print_result(f"{tree}\n")
+    rates = (f"{name} {describe_share(rate)}" for name, rate in total.selection_rates.items())
+    lines = {
+        "rows": f"{total.rows:,}",
+        "accuracy": describe_share(total.accuracy),
+        "recall": f"{describe_share(total.recall)} of {describe_value(stream.classes.pos_label)}",
+        "balanced accuracy": describe_share(total.balanced_accuracy),
+        "selected": ", ".join(rates),
+        "disparity": describe_share(total.disparity)
+        + ("" if bound is None else f" (bound {bound:.2%}, by {stream.settings.control})"),
+        "nodes": f"{tree.n_nodes:,}",
+    }
+    if stream.settings.drift:
+        lines["subtrees replaced"] = f"{tree.n_replacements:,}"
+    print_result("\n".join(f"{name:19}{text}" for name, text in lines.items()))
+
+
+def _plot(points: list[Point], bound: float | None) -> str:
+    totals = [score(point.total, (), point.nodes) for point in points]
+    windows = [score(point.own, (), point.nodes) for point in points]
+    return stream_svg(
+        [total.rows for total in totals],
+        [total.accuracy for total in totals],
+        [total.disparity for total in totals],
+        [total.nodes for total in totals],
+        window_accuracy=[window.accuracy for window in windows],
+        window_disparity=[window.disparity for window in windows],
+        bound=bound,
+    )

@@ -1,1 +1,0 @@
-"""Groups, the rules that compare them, their rates, and the recount of every tree."""

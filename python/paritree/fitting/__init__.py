@@ -1,0 +1,1 @@
+"""Whole fits, without scikit-learn or any frame library."""

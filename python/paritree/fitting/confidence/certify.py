@@ -1,0 +1,268 @@
+"""A tree whose bounds hold on new data with a stated probability.
+
+Half the rows are set aside at random. Candidates are fitted to the rest under ever tighter bounds
+and put in order, the safest first, without a look at the rows set aside. They are then tested on
+those rows until one fails. A bad candidate is certified only if the first bad one in that order
+passes its test, so the whole procedure has the risk of a single test.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree import _core
+from paritree.auditing.decisions import whole_weights
+from paritree.budget import Budget
+from paritree.errors import (
+    ConfidenceWarning,
+    FitInterrupted,
+    InfeasibleError,
+    NoTreeFoundError,
+    warn,
+)
+from paritree.fitting.confidence.claims import margin, shows_bounds_hold
+from paritree.fitting.confidence.ladder import cautious_rules, tighter_rules
+from paritree.fitting.fit import make_model, solve
+from paritree.fitting.settings import Settings
+from paritree.model import Result, Tree
+from paritree.model.nodes import to_engine
+from paritree.problem.rates import Tally
+from paritree.problem.rules import Rules
+from paritree.problem.task import Task
+from paritree.solvers.recount import recount
+
+_SET_ASIDE = 0.5  # the ladder takes the two halves to have the same standard errors
+_SAFE_MARGIN = 4.0  # standard errors, at which a candidate nearly always passes
+_SEARCH_SHARE = 0.95  # of the time; the rest is for the tests
+_PILOT_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    tree: Tree
+    result: Result
+    nodes: _core.Nodes
+    rules: Rules  # those it was fitted under
+    cost: int  # on all the rows; it must not affect which candidates are tested, or in what order
+    meets_rules: bool  # likewise
+    cautious: bool = False  # its selection rate was forced toward 0 or 1
+
+    @property
+    def selects_all(self) -> bool:
+        return all(n.decision in self.tree.positive for n in self.tree.nodes if n.is_leaf)
+
+    @property
+    def selects_none(self) -> bool:
+        return not any(node.decision in self.tree.positive for node in self.tree.nodes)
+
+
+def certify(task: Task, settings: Settings, budget: Budget) -> tuple[Tree, Result]:
+    """The best tree found that can be certified at `settings.confidence`, and its result."""
+    run = _Certification(task, settings, budget)
+    try:
+        run.fit_candidates()
+        best = run.best_certified()
+        if best is run.constant:
+            best = run.refine_constant()
+    except KeyboardInterrupt:
+        if (best := run.best_certified()) is None:
+            raise KeyboardInterrupt from None
+        result = replace(best.result, status="interrupted", confidence=settings.confidence)
+        raise FitInterrupted(make_model(task, settings, best.tree, result)) from None
+    if best is None:
+        raise run.refusal()
+    run.warn_of_scarce_data(best)
+    return best.tree, replace(best.result, confidence=settings.confidence)
+
+
+class _Certification:
+    def __init__(self, task: Task, settings: Settings, budget: Budget) -> None:
+        self.task, self.settings, self.budget = task, settings, budget
+        repeats = whole_weights(task.weights, "confidence")
+        if repeats is None:
+            repeats = np.ones(task.dataset.encoded.n_rows, dtype=np.int64)
+        # Not stratified: the rows set aside must be an independent sample of the population.
+        self.set_aside = _generator(settings.random_state).binomial(repeats, _SET_ASIDE)
+        self.searched = repeats - self.set_aside
+        self.candidates: list[_Candidate] = []
+        self.margins: list[float] = []
+        self.constant = self._fit_constant()
+
+    def fit_candidates(self) -> None:
+        """Climb the ladder of rules, from the user's own to the tightest that is of use."""
+        if not self._can_search():
+            return
+        budget = self.budget.share(_SEARCH_SHARE)
+        if not self._fit(self.task.rules, budget.share(_PILOT_SHARE)):
+            return
+        pilot = self._tally(self.candidates[0], self.searched)
+        ladder = [self.task.rules, *tighter_rules(self.task.rules, pilot)]
+        n_plain = len(ladder)
+        ladder += cautious_rules(ladder[-1], pilot)
+        for step, rules in enumerate(ladder[1:], 1):
+            last, cautious = self.candidates[-1], step >= n_plain
+            if cautious and max(self.margins) >= _SAFE_MARGIN:
+                return
+            if last.result.status == "interrupted":  # the cluster was lost
+                return
+            if recount(self._half(rules), last.nodes).broken_rules():
+                # The cautious steps are seldom all needed, so they count as two.
+                steps_left = min(len(ladder) - step, max(0, n_plain - step) + 2)
+                if not self._fit(rules, budget.share(1 / steps_left), cautious):
+                    return
+
+    def best_certified(self) -> _Candidate | None:
+        assert self.settings.confidence is not None
+        risk = 1 - float(self.settings.confidence)
+        certified = [] if self.constant is None else [self.constant]
+        for candidate in self._test_order():
+            tallies = self._tally(candidate, self.set_aside)
+            if not shows_bounds_hold(tallies, self.task.rules, risk):
+                break
+            if candidate.meets_rules:
+                certified.append(candidate)
+        return min(certified, key=lambda candidate: candidate.cost, default=None)
+
+    def refine_constant(self) -> _Candidate | None:
+        """Among several classes, a tree may select all or none and still tell the rest apart."""
+        constant, n_positive = self.constant, len(self.task.positive)
+        if constant is None:
+            return None
+        if (n_positive if constant.selects_all else self.task.n_classes - n_positive) == 1:
+            return constant
+        task = replace(self.task, rules=constant.rules)
+        try:
+            found = solve(task, self.settings, self.budget, [constant.nodes])
+        except NoTreeFoundError:
+            result = replace(constant.result, status="time_limit", lower_bound=0)
+            return replace(constant, result=result)
+        return self._candidate(*found, constant.rules, cautious=True)
+
+    def refusal(self) -> NoTreeFoundError:
+        bounds = " and ".join(f"{k}={v}" for k, v in self.task.rules.constraints().items())
+        return NoTreeFoundError(
+            f"No tree that was found could be shown to keep {bounds} on new data with confidence "
+            f"{self.settings.confidence}, from the {self.set_aside.sum():,} rows set aside, and "
+            "these bounds rule out giving everyone the same decision. Add rows, widen the bounds "
+            "or lower confidence."
+        )
+
+    def warn_of_scarce_data(self, best: _Candidate) -> None:
+        """Warn if the guarantee forced the selection rate, or cost over half the tree's gain."""
+        if self.constant is None or self.settings.max_depth == 0:
+            return
+        if self.candidates:
+            pilot = self.candidates[0]
+            if (pilot.selects_all or pilot.selects_none) and self.margins[0] >= _SAFE_MARGIN:
+                return  # the rows are plenty, and such a tree is simply the best
+            halfway = max(pilot.cost, (pilot.cost + self.constant.cost) / 2)
+            if not best.cautious and best.cost <= halfway:
+                return
+        if best.selects_all or best.selects_none:
+            tree = f"selects {'everyone' if best.selects_all else 'nobody'}"
+        else:
+            tree = "was fitted under much tighter bounds, and is less accurate for it"
+        warn(
+            f"The {self.set_aside.sum():,} rows set aside were too few to certify a tree near the "
+            f"bounds with confidence {self.settings.confidence}. The best one that could be "
+            f"certified {tree}. Add rows, above all in the smallest group, loosen the bounds or "
+            "lower confidence.",
+            ConfidenceWarning,
+        )
+
+    def _test_order(self) -> list[_Candidate]:
+        """The safest first. One that is no better than a safer one could only end the tests."""
+        order: list[_Candidate] = []
+        for index in np.argsort(np.negative(self.margins), kind="stable").tolist():
+            candidate = self.candidates[index]
+            if candidate.selects_all or candidate.selects_none:
+                continue
+            if not order or candidate.result.objective < order[-1].result.objective:
+                order.append(candidate)
+        return order
+
+    def _can_search(self) -> bool:
+        """Whether a sample can show the bounds, and the searched half has every compared rate."""
+        rules = self.task.rules
+        low, high = rules.selection_rate or (0, 1)
+        if rules.max_disparity == 0 or rules.min_ratio == 1 or low == high:
+            return False
+        if not self.searched.any():
+            return False
+        if not rules.compares_groups:
+            return True
+        half = self._half(Rules(pos_label=rules.pos_label, fairness=rules.fairness))
+        complete = half.present_groups == self.task.present_groups
+        return complete and all(rows for _, _, rows in half.compared_rows())
+
+    def _fit(self, rules: Rules, budget: Budget, cautious: bool = False) -> bool:
+        """Add the best tree under these rules to the candidates. False if none was found."""
+        starts = [candidate.nodes for candidate in self.candidates]
+        try:
+            self._add(*solve(self._half(rules), self.settings, budget, starts), rules, cautious)
+        except FitInterrupted as stop:
+            self._add(stop.model.tree, stop.model.result, rules, cautious)
+            raise
+        except (InfeasibleError, NoTreeFoundError):
+            if self.candidates or self.constant is not None:
+                return False
+            # Half the rows prove nothing about the whole, so ask the whole for the reason.
+            solve(self.task, self.settings, self.budget)
+            return False
+        return True
+
+    def _add(self, tree: Tree, result: Result, rules: Rules, cautious: bool) -> None:
+        candidate = self._candidate(tree, result, rules, cautious)
+        safety = margin(self._tally(candidate, self.searched), self.task.rules)
+        self.candidates.append(candidate)
+        self.margins.append(safety)
+
+    def _fit_constant(self) -> _Candidate | None:
+        """The best leaf that the rules allow. Its rates are the same on any data."""
+        plain = replace(self.settings, max_depth=0, solver="search", executor=None)
+        try:
+            tree, _ = solve(self.task, plain, Budget())
+        except InfeasibleError:
+            return None
+        # Its result must be for the problem that it is optimal for: selecting all, or none.
+        rate = int(tree.nodes[0].decision in tree.positive)
+        rules = replace(self.task.rules, selection_rate=(rate, rate))
+        found = solve(replace(self.task, rules=rules), plain, Budget())
+        return self._candidate(*found, rules, cautious=True)
+
+    def _half(self, rules: Rules) -> Task:
+        return replace(self.task, rules=rules, weights=self.searched.astype(np.float64))
+
+    def _candidate(self, tree: Tree, result: Result, rules: Rules, cautious: bool) -> _Candidate:
+        nodes = to_engine(tree.nodes, tree.schema, self.task.dataset.encoded.levels)
+        whole = recount(self.task, nodes)
+        meets_rules = not whole.broken_rules()
+        return _Candidate(tree, result, nodes, rules, whole.objective, meets_rules, cautious)
+
+    def _tally(self, candidate: _Candidate, weights: NDArray[np.int64]) -> list[Tally]:
+        task, encoded = self.task, self.task.dataset.encoded
+        leaves = _core.apply_columns(candidate.nodes, encoded.columns, encoded.n_rows)
+        selected = np.isin(candidate.nodes["decision"], task.positive)[leaves]
+        favourable = np.isin(np.arange(task.n_classes), task.positive)
+        columns = []
+        for counted in (weights, weights * selected):
+            cells = np.bincount(task.cells, counted, task.n_groups * task.n_classes)
+            by_label = cells.astype(np.int64).reshape(task.n_groups, -1)[task.present_groups]
+            columns += [by_label[:, favourable].sum(axis=1), by_label[:, ~favourable].sum(axis=1)]
+        return [Tally(*counts) for counts in np.column_stack(columns).tolist()]
+
+
+def _generator(random_state: Any) -> np.random.Generator | np.random.RandomState:
+    if isinstance(random_state, np.random.RandomState):
+        return random_state
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"random_state must be a whole number from 0 up, a numpy generator or None, not "
+            f"{random_state!r}."
+        ) from None

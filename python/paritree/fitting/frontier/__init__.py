@@ -1,0 +1,1 @@
+"""The trade-off between the objective and the disparity."""

@@ -1,0 +1,84 @@
+"""The parameters of a batch fit."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from paritree.budget import Budget, ProgressCallback, check_budget, start_budget
+from paritree.checks import check_choice, check_number, check_whole
+from paritree.errors import suggest
+from paritree.limits import MAX_DEPTH
+from paritree.problem.rules import Rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Rules):
+    """Every parameter of `FairTreeClassifier`, checked."""
+
+    max_depth: int = 3
+    confidence: float | None = None
+    random_state: Any = 0
+    categorical_features: Any = None
+    solver: str = "search"
+    warm_start_mip: bool = True
+    time_limit: float | None = 60
+    memory_limit: float | None = None
+    n_jobs: int | None = -1
+    executor: Executor | None = None
+    verbose: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
+        check_choice("solver", self.solver, ("search", "highs"))
+        check_budget(self.time_limit, self.memory_limit, self.n_jobs)
+        if not isinstance(self.warm_start_mip, bool | np.bool_):
+            raise TypeError(f"warm_start_mip must be True or False, not {self.warm_start_mip!r}.")
+        if self.confidence is not None:
+            self._check_confidence(self.confidence)
+        if self.executor is not None:
+            self._check_executor()
+
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> "Settings":
+        for name in params.keys() - PARAMETERS:
+            raise TypeError(f"There is no parameter {name!r}. {suggest(name, PARAMETERS)}")
+        return cls(**params)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**{field.name: getattr(self, field.name) for field in fields(Rules)})
+
+    def saved(self) -> dict[str, Any]:
+        """The parameters that a model keeps: all but the executor."""
+        return {name: getattr(self, name) for name in PARAMETERS if name != "executor"}
+
+    def start_budget(self, progress: ProgressCallback | None = None) -> Budget:
+        return start_budget(self.time_limit, self.memory_limit, self.n_jobs, progress)
+
+    def _check_confidence(self, confidence: float) -> None:
+        check_number("confidence", confidence)
+        if not 0 < confidence < 1:
+            raise ValueError(
+                f"confidence must lie between 0 and 1, such as 0.95, not {confidence}."
+            )
+        if not self.compares_groups and self.selection_rate is None:
+            raise ValueError(
+                "confidence makes the bounds hold on new data, but there is no bound. "
+                "Set max_disparity, min_ratio or selection_rate, or leave confidence out."
+            )
+
+    def _check_executor(self) -> None:
+        if not callable(getattr(self.executor, "submit", None)):
+            raise TypeError(
+                f"executor must be a concurrent.futures.Executor, not {self.executor!r}. "
+                "For Dask, pass client.get_executor()."
+            )
+        if self.solver != "search":
+            raise ValueError("Only the search runs on an executor. Use solver='search', or none.")
+
+
+PARAMETERS = tuple(field.name for field in fields(Settings))

@@ -1,0 +1,1 @@
+"""The solvers, and the one way through them."""

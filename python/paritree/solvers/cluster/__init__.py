@@ -1,0 +1,1 @@
+"""The search's root splits, shared out over an executor."""

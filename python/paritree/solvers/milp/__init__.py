@@ -1,0 +1,1 @@
+"""The integer program: its rows, their assembly, and HiGHS in a child process."""
