@@ -1,5 +1,5 @@
 # The batch engine: the cell form, the kernels and the exact search.
-file(GLOB search_sources CONFIGURE_DEPENDS
+file(GLOB_RECURSE search_sources CONFIGURE_DEPENDS
      ${CMAKE_CURRENT_LIST_DIR}/src/core/*.cpp
      ${CMAKE_CURRENT_LIST_DIR}/src/simd/*.cpp
      ${CMAKE_CURRENT_LIST_DIR}/src/search/*.cpp)

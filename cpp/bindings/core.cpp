@@ -92,7 +92,7 @@ Outcome run_search(const Problem& problem, int max_depth, std::optional<double> 
   SearchOptions options = limits(max_depth, time_limit, memory_limit, threads);
   options.portable = portable;
   for (const py::dict& start : starts) options.starts.push_back(to_tree(start));
-  options.prices = std::move(prices);
+  options.multipliers = std::move(prices);
   options.known_lower_bound = known_lower_bound;
   options.part = part;
   options.n_parts = n_parts;
@@ -179,10 +179,10 @@ void bind_search(py::module_& module) {
                              })
       .def_readonly("lower_bound", &Outcome::lower_bound)
       .def_readonly("seconds", &Outcome::seconds)
-      .def_readonly("prices", &Outcome::prices)
+      .def_readonly("prices", &Outcome::multipliers)
       .def_readonly("tie_key", &Outcome::tie_key)
       .def_readonly("subproblems", &Outcome::subproblems)
-      .def_readonly("prices_tried", &Outcome::prices_tried);
+      .def_readonly("prices_tried", &Outcome::relaxations);
 
   module.def("search", &run_search, "problem"_a, "max_depth"_a, py::kw_only(),
              "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/big_int.hpp"
+#include "core/exact/big_int.hpp"
 #include "core/tree.hpp"
 
 namespace paritree::bindings {

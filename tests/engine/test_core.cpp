@@ -2,7 +2,7 @@
 #include <array>
 #include <functional>
 
-#include "core/fraction.hpp"
+#include "core/exact/fraction.hpp"
 #include "core/polish.hpp"
 #include "harness.hpp"
 #include "tables.hpp"

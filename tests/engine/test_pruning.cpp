@@ -2,62 +2,63 @@
 #include <algorithm>
 
 #include "harness.hpp"
-#include "search/candidate.hpp"
-#include "search/front.hpp"
-#include "search/priced_solver.hpp"
-#include "search/stump_solver.hpp"
-#include "search/stumps.hpp"
+#include "search/data/candidate.hpp"
+#include "search/dp/depth_two.hpp"
+#include "search/dp/recursion.hpp"
+#include "search/enumerate/pareto_set.hpp"
+#include "search/enumerate/stumps.hpp"
 #include "tables.hpp"
 
 using namespace paritree;
 
 namespace {
 
-// A problem under random prices.
+// A problem under random multipliers.
 struct Bench {
   Bench(Problem made, Maker& maker)
       : problem(std::move(made)),
         runtime{control, maker.one_in(3) ? simd::portable_kernels() : simd::best_kernels()},
         dataset(problem, true, worker),
-        limits(dataset, problem.constraints(), 1),
-        pricing(Tariff(dataset, limits, random_prices(maker),
-                       dataset.total_cost() + 16 * problem.split_cost()),
-                worker) {}
+        basis(dataset, problem.constraints(), 1),
+        relaxed_problem(Relaxation(dataset, basis, random_multipliers(maker),
+                                   dataset.total_cost() + 16 * problem.split_cost()),
+                        worker) {}
 
-  Prices random_prices(Maker& maker) const {
-    Prices prices(limits.n_constraints(), 0);
-    for (double& price : prices)
-      price = maker.one_in(2) ? 0 : 0.01 * maker.below(80) * dataset.total_cost();
-    return prices;
+  Multipliers random_multipliers(Maker& maker) const {
+    Multipliers multipliers(basis.n_constraints(), 0);
+    for (double& multiplier : multipliers)
+      multiplier = maker.one_in(2) ? 0 : 0.01 * maker.below(80) * dataset.total_cost();
+    return multipliers;
   }
 
   // The shifted optimum, with no bound, no histogram and no cache.
-  Cost optimum(std::vector<std::int32_t> points, int depth) const {
+  Cost optimum(std::vector<std::int32_t> rows, int depth) const {
     Cost best = kNoCost;
     for (int decision = 0; decision < dataset.n_classes(); ++decision) {
       Cost cost = 0;
-      for (const int point : points) {
-        cost -= pricing.shifts()[point];
-        for (const auto& [cell, weight] : dataset.weights_of(point))
-          cost += weight * pricing.cell_costs(cell)[decision];
+      for (const int row : rows) {
+        cost -= relaxed_problem.costs.shifts()[row];
+        for (const auto& [cell, weight] : dataset.weights_of(row))
+          cost += weight * relaxed_problem.cell_costs(cell)[decision];
       }
       best = std::min(best, cost);
     }
-    if (depth == 1 && points.size() > 12) return best_shallow_tree(pricing, points, 1).cost;
+    if (depth == 1 && rows.size() > 12)
+      return best_shallow_tree(relaxed_problem.costs, rows, 1).cost;
     for (int bin = 0; depth > 0 && best > 0 && bin < dataset.root().n_bins(); ++bin) {
-      const auto [left, right] = sides(points, bin);
+      const auto [left, right] = sides(rows, bin);
       if (left.empty() || right.empty()) continue;
-      best = std::min(best,
-                      optimum(left, depth - 1) + optimum(right, depth - 1) + pricing.split_cost());
+      best = std::min(best, optimum(left, depth - 1) + optimum(right, depth - 1) +
+                                relaxed_problem.split_cost());
     }
     return best;
   }
 
-  std::array<std::vector<std::int32_t>, 2> sides(const std::vector<std::int32_t>& points,
+  std::array<std::vector<std::int32_t>, 2> sides(const std::vector<std::int32_t>& rows,
                                                  int bin) const {
     std::array<std::vector<std::int32_t>, 2> parts;
-    for (const int point : points)
-      parts[!dataset.goes_left(dataset.root().split_at(bin), point)].push_back(point);
+    for (const int row : rows)
+      parts[!dataset.goes_left(dataset.root().split_at(bin), row)].push_back(row);
     return parts;
   }
 
@@ -66,8 +67,8 @@ struct Bench {
   Runtime runtime;
   Worker worker{runtime};
   Dataset dataset;
-  Limits limits;
-  Pricing pricing;
+  ConstraintBasis basis;
+  RelaxedProblem relaxed_problem;
 };
 
 Problem make(Maker& maker, int n_rows, int n_columns, int most_values) {
@@ -81,34 +82,38 @@ Problem make(Maker& maker, int n_rows, int n_columns, int most_values) {
 // Every bound is at most the truth, every wanted split is settled, and the best tree is found.
 void check_bounds(Problem problem, int depth, Maker& maker) {
   Bench bench(std::move(problem), maker);
-  const View& root = bench.dataset.root();
+  const NodeData& root = bench.dataset.root();
   std::vector<std::array<Cost, 2>> truth(root.n_bins());
-  Cost best = bench.optimum(root.points(), 0);
+  Cost best = bench.optimum(root.rows(), 0);
   std::vector<int> splits;
   for (const Column& column : root.columns()) {
     for (int bin = column.first_bin; bin < column.first_bin + column.n_splits(); ++bin) {
-      const auto [left, right] = bench.sides(root.points(), bin);
+      const auto [left, right] = bench.sides(root.rows(), bin);
       truth[bin] = {bench.optimum(left, depth - 1), bench.optimum(right, depth - 1)};
-      best = std::min(best, truth[bin][0] + truth[bin][1] + bench.pricing.split_cost());
+      best = std::min(best, truth[bin][0] + truth[bin][1] + bench.relaxed_problem.split_cost());
       splits.push_back(bin);
     }
   }
-  if (best > 0) CHECK(solve_priced(root, depth, best, bench.pricing, bench.worker).cost == best);
-  const Solved solved =
-      solve_priced(root, depth, maker.one_in(2) ? best + 1 : kNoCost, bench.pricing, bench.worker);
-  std::vector<std::int32_t> points = root.points();
-  const Candidate tree = measure(bench.dataset, close_tree(bench.pricing, solved.tree, points));
+  if (best > 0)
+    CHECK(optimal_subtree(root, depth, best, bench.relaxed_problem.costs, bench.worker).cost ==
+          best);
+  const Solved solved = optimal_subtree(root, depth, maker.one_in(2) ? best + 1 : kNoCost,
+                                        bench.relaxed_problem.costs, bench.worker);
+  std::vector<std::int32_t> rows = root.rows();
+  const Candidate tree =
+      measure(bench.dataset, complete_tree(bench.relaxed_problem.costs, solved.tree, rows));
   CHECK(solved.cost == best && tree.tree.depth() <= depth);
-  CHECK(bench.pricing.priced_cost(tree.objective, tree.selected) ==
-        best + bench.pricing.total_shift());
+  CHECK(bench.relaxed_problem.relaxed_cost(tree.objective, tree.selected) ==
+        best + bench.relaxed_problem.costs.total_shift());
 
   const Cost cap = best + 1 + best / 8 * maker.below(3);
-  const SplitBounds bounds = settle_splits(root, depth, cap, bench.pricing, bench.worker);
+  const SplitBounds bounds =
+      settle_splits(root, depth, cap, bench.relaxed_problem.costs, bench.worker);
   for (const int bin : splits) {
     const Cost cost = truth[bin][0] + truth[bin][1];
     CHECK(bounds.sides[0][bin] <= truth[bin][0] && bounds.sides[1][bin] <= truth[bin][1]);
     CHECK(bounds.settled[bin] ? bounds.floor(bin) == cost
-                              : cost + bench.pricing.split_cost() >= cap);
+                              : cost + bench.relaxed_problem.split_cost() >= cap);
   }
 }
 
@@ -144,11 +149,11 @@ TEST(no_feasible_selection_pays_more_than_the_allowance) {
   FOR_SEEDS(60) {
     Maker maker(harness::seed);
     Bench bench(maker.problem(30, 1, 3, 2, 2, maker.rules(2)), maker);
-    const Cost allowance = bench.pricing.allowance(bench.limits);
+    const Cost allowance = bench.relaxed_problem.allowance(bench.basis);
     std::vector<std::int64_t> selected(bench.dataset.n_cells(), 0);
     for (std::size_t cell = 0; cell < selected.size();) {
-      if (bench.limits.allow(bench.limits.usage(selected).data())) {
-        CHECK(bench.pricing.priced_cost(0, selected) <= allowance);
+      if (bench.basis.allow(bench.basis.activity(selected).data())) {
+        CHECK(bench.relaxed_problem.relaxed_cost(0, selected) <= allowance);
         ++n_feasible;
       }
       for (cell = 0;
@@ -159,30 +164,30 @@ TEST(no_feasible_selection_pays_more_than_the_allowance) {
   CHECK(n_feasible > 1000);
 }
 
-TEST(a_thinned_front_completes_as_well_as_the_full_one) {
+TEST(a_thinned_pareto_set_completes_as_well_as_the_full_one) {
   FOR_SEEDS(40) {
     Maker maker(harness::seed);
     Rules rules;
     rules.max_disparity = 0.02 * maker.below(6);
     Bench bench(maker.problem(41, 1, 3, 2, 2, rules), maker);
-    CHECK(bench.limits.n_dimensions() == 1);
+    CHECK(bench.basis.n_dimensions() == 1);
     std::vector<std::array<Cost, 3>> values(1 + maker.below(400));
-    FrontBuilder builder(bench.limits, kNoCost, bench.worker);
+    ParetoBuilder builder(bench.basis, kNoCost, bench.worker);
     for (auto& value : values) {
       value = {maker.below(100), maker.below(30), maker.below(300) - 150};
       builder.add(value.data());
     }
-    const FrontPtr front = builder.finish();
-    const Front none(bench.control, 3, {0, 0, 0});
+    const ParetoPtr pareto_set = builder.finish();
+    const ParetoSet none(bench.control, 3, {0, 0, 0});
     for (Cost rest = -200; rest <= 200; ++rest) {
       std::optional<Cost> expected;
       for (const auto& value : values) {
-        const Cost usage = value[kUsage] + rest;
-        if (bench.limits.allow(&usage))
+        const Cost activity = value[kActivity] + rest;
+        if (bench.basis.allow(&activity))
           expected = std::min(expected.value_or(kNoCost), value[kObjective]);
       }
       const Cost extra[] = {0, 0, rest};
-      CHECK(best_feasible_sum(*front, none, extra, bench.limits, 1000, 1000, bench.worker) ==
+      CHECK(best_feasible_sum(*pareto_set, none, extra, bench.basis, 1000, 1000, bench.worker) ==
             expected);
     }
   }
@@ -193,16 +198,16 @@ TEST(skipped_blocks_hold_no_stump_within_the_budget) {
   FOR_SEEDS(12) {
     Maker maker(harness::seed);
     Bench bench(maker.problem(900, 3, 2000, 2, 2, maker.rules(2)), maker);
-    const View& root = bench.dataset.root();
+    const NodeData& root = bench.dataset.root();
     n_with_blocks += root.n_bins() > 256;
-    Tally tally(root, bench.dataset, bench.worker);
-    tally.take(root.columns()[0].n_splits() / 2, maker.one_in(2) ? kLeft : kRight);
+    Histogram histogram(root, bench.dataset, bench.worker);
+    histogram.take(root.columns()[0].n_splits() / 2, maker.one_in(2) ? kLeft : kRight);
     const auto within = [&](Cost budget) {
       std::vector<std::pair<Cost, int>> found;
-      Stumps(bench.pricing, bench.limits)
+      Stumps(bench.relaxed_problem, bench.basis)
           .for_each_stump(
-              tally, [&] { return budget; },
-              [&](int bin, int, int, auto& value) { found.emplace_back(value[kPriced], bin); });
+              histogram, [&] { return budget; },
+              [&](int bin, int, int, auto& value) { found.emplace_back(value[kRelaxed], bin); });
       std::sort(found.begin(), found.end());
       return found;
     };

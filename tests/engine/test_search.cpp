@@ -140,7 +140,7 @@ TEST(threads_kernels_starts_and_parts_all_give_one_tree) {
 
     options = at_depth(depth);
     options.n_parts = 2 + maker.below(4);
-    options.prices = alone.prices;
+    options.multipliers = alone.multipliers;
     std::optional<Outcome> best;
     for (options.part = options.n_parts - 1; options.part >= 0; --options.part) {
       const Outcome part = search(problem, options);
@@ -215,7 +215,7 @@ TEST(a_price_on_a_bound_that_no_tree_breaks_changes_nothing) {
   FOR_SEEDS(6) {
     const Problem problem = Maker(harness::seed).problem(150, 4, 12, 2, 2, parity(1));
     SearchOptions options = at_depth(3);
-    options.prices = {1000, 0};
+    options.multipliers = {1000, 0};
     CHECK(search(problem, options).tree == search(problem, at_depth(3)).tree);
   }
 }

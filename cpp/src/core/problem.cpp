@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/fixed_point.hpp"
+#include "core/exact/fixed_point.hpp"
 
 namespace paritree {
 namespace {

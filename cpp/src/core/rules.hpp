@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/fraction.hpp"
+#include "core/exact/fraction.hpp"
 
 namespace paritree {
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/control.hpp"
 #include "core/problem.hpp"
 #include "core/tree.hpp"
+#include "search/runtime/control.hpp"
 
 namespace paritree {
 
@@ -19,11 +19,11 @@ struct Outcome {
   Cost objective = 0;
   Cost lower_bound = 0;
   double seconds = 0;
-  std::vector<double> prices;  // the best known price of each constraint
+  std::vector<double> multipliers;  // the best known multiplier of each constraint
   // Among finished parts, the least (objective, tie_key) is the whole search's tree.
   std::vector<std::int64_t> tie_key;
   std::int64_t subproblems = 0;
-  std::int64_t prices_tried = 0;
+  std::int64_t relaxations = 0;
 };
 
 struct SearchOptions {
@@ -38,9 +38,9 @@ struct SearchOptions {
   std::function<bool()> cancelled;
   std::function<bool(const Outcome&)> progress;
 
-  std::vector<Tree> starts;    // they need not be feasible
-  std::vector<double> prices;  // Outcome::prices of a similar search
-  Cost known_lower_bound = 0;  // taken on trust
+  std::vector<Tree> starts;         // they need not be feasible
+  std::vector<double> multipliers;  // Outcome::multipliers of a similar search
+  Cost known_lower_bound = 0;       // taken on trust
 
   // Search only one part of the root splits. The least lower bound of all parts bounds the whole.
   int part = 0;

@@ -19,28 +19,28 @@ struct Shape {
   int direct = 0;
   int chain = 0;
   int planes = 1;
-  int dense = 0;  // the leading direct vectors, which points update through a mask
+  int dense = 0;  // the leading direct vectors, which rows update through a mask
 
   int plane_vectors() const { return direct + chain + 1; }
 };
 
-// Where each point adds its weights.
+// Where each row adds its weights.
 template <class Lane>
-struct Points {
-  const Lane* weights;             // per point: one for each plane, then its base cost
-  const std::uint32_t* starts;     // per point: where its plus and its minus positions begin
+struct Rows {
+  const Lane* weights;             // per row: one for each plane, then its base cost
+  const std::uint32_t* starts;     // per row: where its plus and its minus positions begin
   const std::uint32_t* positions;  // lanes within a plane
-  const std::int8_t* masks;        // per point: -1 or 0 for each dense lane
+  const std::int8_t* masks;        // per row: -1 or 0 for each dense lane
   bool scattered;                  // too many to stay in the cache, so worth prefetching
 };
 
-// A point, and the histogram that it goes to as an offset in lanes.
+// A row, and the histogram that it goes to as an offset in lanes.
 struct Move {
-  std::uint32_t point;
+  std::uint32_t row;
   std::uint32_t offset;
 };
 
-// The cost of the best single split, or of none, on a part of the points and on the rest.
+// The cost of the best single split, or of none, on a part of the rows and on the rest.
 struct StumpCosts {
   std::int64_t part;
   std::int64_t rest;
@@ -51,9 +51,9 @@ struct Kernels {
   // out = a + b and out = a - b. `out` may be either input.
   void (*add)(Lane* out, const Lane* a, const Lane* b, std::size_t vectors);
   void (*subtract)(Lane* out, const Lane* a, const Lane* b, std::size_t vectors);
-  // Adds (sign 1) or removes (sign -1) points.
-  void (*move)(const Shape& shape, const Points<Lane>& points, const Move* moves,
-               std::size_t n_moves, int sign, Lane* histograms);
+  // Adds (sign 1) or removes (sign -1) rows.
+  void (*move)(const Shape& shape, const Rows<Lane>& rows, const Move* moves, std::size_t n_moves,
+               int sign, Lane* histograms);
   // Replaces the chain by its running sums.
   void (*accumulate)(const Shape& shape, const Lane* histogram, Lane* out);
   // `whole` is accumulated and `part` is not. `scratch` holds one histogram.

@@ -38,28 +38,28 @@ struct Loops {
   }
 
   template <bool kOnePlane>
-  PARITREE_TARGET static void move_planes(const Shape shape, const Points<Lane> points,
+  PARITREE_TARGET static void move_planes(const Shape shape, const Rows<Lane> rows,
                                           const Move* moves, std::size_t n_moves, int sign,
                                           Lane* histograms) {
     const int planes = kOnePlane ? 1 : shape.planes;
     const std::size_t head = static_cast<std::size_t>(shape.direct + shape.chain) * kLanes;
     const std::size_t dense = static_cast<std::size_t>(shape.dense) * kLanes;
     for (const Move* move = moves; move != moves + n_moves; ++move) {
-      if (points.scattered && moves + n_moves - move > kLookAhead) {
-        const std::size_t later = move[kLookAhead].point;
-        const std::size_t sooner = move[kLookAhead / 2].point;
-        V::prefetch(points.starts + 2 * later);
-        V::prefetch(points.weights + later * (planes + 1));
-        V::prefetch(points.masks + later * dense);
-        V::prefetch(points.positions + points.starts[2 * sooner]);
-        V::prefetch(points.positions + points.starts[2 * sooner + 2]);
+      if (rows.scattered && moves + n_moves - move > kLookAhead) {
+        const std::size_t later = move[kLookAhead].row;
+        const std::size_t sooner = move[kLookAhead / 2].row;
+        V::prefetch(rows.starts + 2 * later);
+        V::prefetch(rows.weights + later * (planes + 1));
+        V::prefetch(rows.masks + later * dense);
+        V::prefetch(rows.positions + rows.starts[2 * sooner]);
+        V::prefetch(rows.positions + rows.starts[2 * sooner + 2]);
       }
-      const std::size_t point = move->point;
-      const Lane* weights = points.weights + point * (planes + 1);
-      const std::uint32_t* plus = points.positions + points.starts[2 * point];
-      const std::uint32_t* minus = points.positions + points.starts[2 * point + 1];
-      const std::uint32_t* end = points.positions + points.starts[2 * point + 2];
-      const std::int8_t* mask = points.masks + point * dense;
+      const std::size_t row = move->row;
+      const Lane* weights = rows.weights + row * (planes + 1);
+      const std::uint32_t* plus = rows.positions + rows.starts[2 * row];
+      const std::uint32_t* minus = rows.positions + rows.starts[2 * row + 1];
+      const std::uint32_t* end = rows.positions + rows.starts[2 * row + 2];
+      const std::int8_t* mask = rows.masks + row * dense;
       Lane* plane = histograms + move->offset;
       plane[head + 1] += static_cast<Lane>(sign * weights[planes]);
       for (int k = 0; k < planes; ++k, plane += head + kLanes) {
@@ -76,13 +76,12 @@ struct Loops {
     }
   }
 
-  PARITREE_TARGET static void move(const Shape& shape, const Points<Lane>& points,
-                                   const Move* moves, std::size_t n_moves, int sign,
-                                   Lane* histograms) {
+  PARITREE_TARGET static void move(const Shape& shape, const Rows<Lane>& rows, const Move* moves,
+                                   std::size_t n_moves, int sign, Lane* histograms) {
     if (shape.planes == 1) {
-      move_planes<true>(shape, points, moves, n_moves, sign, histograms);
+      move_planes<true>(shape, rows, moves, n_moves, sign, histograms);
     } else {
-      move_planes<false>(shape, points, moves, n_moves, sign, histograms);
+      move_planes<false>(shape, rows, moves, n_moves, sign, histograms);
     }
   }
 

@@ -1,0 +1,209 @@
+#include "search/data/dataset.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+namespace paritree {
+namespace {
+
+// For each sample, the position of the first sample that equals it.
+std::vector<std::int32_t> find_twins(const Table& table, std::span<const std::int32_t> samples,
+                                     Worker& worker) {
+  Buffer<std::uint64_t> hashes(samples.size(), 0);
+  for (std::size_t column = 0; column < table.n_columns(); ++column) {
+    const std::int32_t* ranks = table.column(column).ranks.data();
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      hashes[i] = (std::rotl(hashes[i], 23) + ranks[samples[i]] + 1) * 0x9E3779B97F4A7C15;
+    }
+    worker.tick(samples.size());
+  }
+  const int bits = static_cast<int>(std::bit_width(2 * samples.size()));
+  Buffer<std::int32_t> slots(std::size_t{1} << bits, -1);
+  std::vector<std::int32_t> twins(samples.size());
+  std::vector<std::int32_t> repeats;
+  for (std::int32_t i = 0; i < std::ssize(samples); ++i) {
+    std::size_t slot = hashes[i] >> (64 - bits);
+    while (slots[slot] >= 0 && hashes[slots[slot]] != hashes[i])
+      slot = (slot + 1) & (slots.size() - 1);
+    if (slots[slot] < 0) {
+      slots[slot] = i;
+    } else {
+      repeats.push_back(i);
+    }
+    twins[i] = slots[slot];
+    worker.tick(8);
+  }
+  // Equal hashes only suggest equal samples. A sample that differs after all stays on its own.
+  for (std::size_t column = 0; column < table.n_columns(); ++column) {
+    const std::int32_t* ranks = table.column(column).ranks.data();
+    for (const std::int32_t i : repeats) {
+      if (ranks[samples[i]] != ranks[samples[twins[i]]]) twins[i] = i;
+    }
+    worker.tick(repeats.size());
+  }
+  return twins;
+}
+
+}  // namespace
+
+Dataset::Dataset(const Problem& problem, bool keep_groups, Worker& worker)
+    : problem_(problem), root_(worker.control()), memory_(worker.control()) {
+  memory_.resize(48 * problem.table().n_rows());
+  std::vector<std::int32_t> samples;
+  samples.reserve(problem.table().n_rows());
+  for (std::size_t sample = 0; sample < problem.table().n_rows(); ++sample) {
+    if (problem.weights()[sample] > 0) samples.push_back(static_cast<std::int32_t>(sample));
+  }
+  n_samples_ = std::ssize(samples);
+  index_cells(keep_groups);
+
+  std::vector<std::int32_t> rows = find_twins(problem.table(), samples, worker);
+  std::vector<std::int32_t> first_samples;
+  for (std::int32_t i = 0; i < n_samples_; ++i) {
+    if (rows[i] == i) {
+      rows[i] = static_cast<std::int32_t>(first_samples.size());
+      first_samples.push_back(samples[i]);
+    } else {
+      rows[i] = rows[rows[i]];
+    }
+  }
+  root_.set_root_rows(static_cast<int>(first_samples.size()), problem.table().n_columns());
+  gather_weights(samples, rows);
+  add_features(first_samples, worker);
+}
+
+void Dataset::index_cells(bool keep_groups) {
+  const Cells& all = problem_.cells();
+  cell_index_.assign(all.size(), -1);
+  std::vector<int> index_of_label(all.n_classes, -1);
+  for (int id = 0; id < all.size(); ++id) {
+    if (all.weights[id] == 0) continue;
+    const int label = id % all.n_classes;
+    if (keep_groups || index_of_label[label] < 0) {
+      index_of_label[label] = n_cells();
+      cells_.push_back({id, label, 0});
+    }
+    cell_index_[id] = index_of_label[label];
+    cells_[cell_index_[id]].weight += all.weights[id];
+    total_cost_ += all.weights[id] * problem_.error_costs()[label];
+  }
+  sample_cost_ = std::max<Cost>(1, total_cost_ / n_samples_);
+}
+
+void Dataset::gather_weights(std::span<const std::int32_t> samples,
+                             std::span<const std::int32_t> rows) {
+  samples_.assign(n_rows(), 0);
+  for (const std::int32_t row : rows) ++samples_[row];
+  std::vector<Cost> ends(n_rows());
+  std::exclusive_scan(samples_.begin(), samples_.end(), ends.begin(), Cost{0});
+  std::vector<std::int32_t> by_row(samples.size());
+  for (std::size_t i = 0; i < samples.size(); ++i) by_row[ends[rows[i]]++] = samples[i];
+
+  std::vector<std::int32_t> last_entry(cells_.size(), -1);
+  weights_.reserve(samples.size());
+  starts_.reserve(n_rows() + 1);
+  starts_.assign(1, 0);
+  for (int row = 0; row < n_rows(); ++row) {
+    for (Cost i = ends[row] - samples_[row]; i < ends[row]; ++i) {
+      const int cell = cell_index_[problem_.row_cells()[by_row[i]]];
+      if (last_entry[cell] < starts_.back()) {
+        last_entry[cell] = static_cast<std::int32_t>(weights_.size());
+        weights_.push_back({cell, 0});
+      }
+      weights_[last_entry[cell]].weight += problem_.weights()[by_row[i]];
+    }
+    starts_.push_back(static_cast<std::int32_t>(weights_.size()));
+  }
+}
+
+void Dataset::add_features(std::span<const std::int32_t> first_samples, Worker& worker) {
+  std::vector<std::int32_t> codes(first_samples.size());
+  for (int index = 0; index < static_cast<int>(problem_.table().n_columns()); ++index) {
+    const CodedColumn& column = problem_.table().column(index);
+    const std::int32_t missing = column.missing_rank();
+    for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = column.ranks[first_samples[i]];
+    std::vector<std::int32_t> ranks = root_.add_root_column(column.categorical, codes, missing + 1);
+    worker.tick(4 * codes.size());
+    if (ranks.empty()) continue;
+    const bool two_chains = ranks.back() == missing && ranks.size() > 2;
+    features_.push_back({index, false, std::move(ranks)});
+    if (!two_chains) continue;
+    for (std::int32_t& code : codes) code = code == missing ? 0 : code + 1;
+    features_.push_back({index, true, root_.add_root_column(false, codes, missing + 1)});
+    for (std::int32_t& rank : features_.back().ranks) --rank;
+  }
+}
+
+Cost Dataset::samples_in(std::span<const std::int32_t> rows) const {
+  Cost samples = 0;
+  for (const std::int32_t row : rows) samples += samples_[row];
+  return samples;
+}
+
+std::array<std::span<std::int32_t>, 2> Dataset::partition(Split split,
+                                                          std::span<std::int32_t> rows) const {
+  // Stable, so that rows stay in the order of their memory.
+  std::vector<std::int32_t> right(rows.size());
+  std::size_t n_left = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::int32_t row = rows[i];
+    right[i - n_left] = rows[n_left] = row;
+    n_left += goes_left(split, row);
+  }
+  std::copy_n(right.begin(), rows.size() - n_left, rows.begin() + n_left);
+  return {rows.first(n_left), rows.subspan(n_left)};
+}
+
+std::int32_t Dataset::append_nodes(const Subtree& subtree, Tree& tree) const {
+  const auto position = static_cast<std::int32_t>(tree.size());
+  tree.push_back({.decision = subtree.decision});
+  if (!subtree.is_split()) return position;
+  const Feature& feature = features_[subtree.split.feature];
+  const CodedColumn& column = problem_.table().column(feature.column);
+  const std::int32_t rank = feature.ranks[subtree.split.code];
+  Node node{.feature = feature.column, .missing_left = feature.missing_left};
+  if (column.categorical) {
+    node.category = static_cast<std::int32_t>(column.values[rank]);
+  } else {
+    node.threshold = rank < 0 ? -std::numeric_limits<double>::infinity() : column.values[rank];
+  }
+  node.left = append_nodes(subtree.child(kLeft), tree);
+  node.right = append_nodes(subtree.child(kRight), tree);
+  tree[position] = node;
+  return position;
+}
+
+Tree Dataset::to_tree(const Subtree& subtree) const {
+  Tree tree;
+  append_nodes(subtree, tree);
+  return tree;
+}
+
+Subtree Dataset::from_tree(const Tree& tree, int index) const {
+  const Node& node = tree[index];
+  if (node.is_leaf()) return Subtree::leaf(node.decision);
+  Split split;
+  for (int feature = 0; feature < std::ssize(features_); ++feature) {
+    const Feature& candidate = features_[feature];
+    if (candidate.column == node.feature && (node.missing_left || !candidate.missing_left)) {
+      split.feature = feature;
+    }
+  }
+  const CodedColumn& column = problem_.table().column(node.feature);
+  const std::vector<std::int32_t>& ranks = features_[split.feature].ranks;
+  const double value = column.categorical ? node.category : node.threshold;
+  const auto end_rank =
+      std::upper_bound(column.values.begin(), column.values.end(), value) - column.values.begin();
+  split.code = static_cast<std::int32_t>(std::lower_bound(ranks.begin(), ranks.end(), end_rank) -
+                                         ranks.begin() - 1);
+  Subtree left = from_tree(tree, node.left);
+  Subtree right = from_tree(tree, node.right);
+  if (split.code == root_.columns()[split.feature].n_splits()) {  // the second of two categories
+    return Subtree::branch({split.feature, 0}, std::move(right), std::move(left));
+  }
+  return Subtree::branch(split, std::move(left), std::move(right));
+}
+
+}  // namespace paritree

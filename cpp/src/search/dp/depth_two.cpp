@@ -1,0 +1,174 @@
+#include "search/dp/depth_two.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "search/data/split_sums.hpp"
+#include "search/dp/buckets.hpp"
+
+namespace paritree {
+namespace {
+
+// A larger table for one column would miss the cache more than it saves.
+constexpr std::size_t kMostTableBytes = std::size_t{1} << 21;
+
+template <class Lane>
+class DepthTwoSolver final : public ChildSolver {
+ public:
+  DepthTwoSolver(const NodeData& node, const RowCosts& costs, Worker& worker)
+      : node_(node),
+        histograms_(node, costs, worker),
+        size_(histograms_.size()),
+        buckets_(node, histograms_, kMostTableBytes * node.columns().size()),
+        everyone_(node.size()),
+        lanes_(worker.control(), (3 + most_cuts()) * size_),
+        whole_(lanes_.data()),
+        accumulated_(whole_ + size_),
+        left_(accumulated_ + size_),
+        table_(left_ + size_) {
+    std::iota(everyone_.begin(), everyone_.end(), 0);
+    std::fill_n(whole_, size_, 0);
+    histograms_.move(everyone_, 1, whole_);
+    histograms_.accumulate(whole_, accumulated_);
+  }
+
+  Solved solve(int bin, Side side, Cost, Cost, Hint&) override {
+    if (bin != bin_) {
+      jump_towards(bin);
+      cursor_.seek(
+          node_, node_.column_of(bin), node_.left_range(bin),
+          [&](bool full) {
+            full ? std::copy_n(whole_, size_, left_) : std::fill_n(left_, size_, 0);
+          },
+          [&](std::span<const std::int32_t> rows, int sign) {
+            histograms_.move(rows, sign, left_);
+          });
+      stumps_ = histograms_.stumps(left_, accumulated_);
+      bin_ = bin;
+    }
+    return {side == kLeft ? stumps_.part : stumps_.rest, {}};
+  }
+
+  Solved solve_whole(Cost) override { return {histograms_.stumps(whole_, accumulated_).part, {}}; }
+
+ private:
+  // With only a few coarse buckets, walking to each split is as quick as filling a table.
+  bool has_table(int column) const {
+    const int n_cuts = buckets_.slice(column).n_cuts;
+    return n_cuts >= std::min(8, node_.columns()[column].n_splits()) &&
+           n_cuts * size_ * sizeof(Lane) <= kMostTableBytes;
+  }
+
+  int most_cuts() const {
+    int most = 0;
+    for (int column = 0; column < node_.n_columns(); ++column) {
+      if (has_table(column)) most = std::max(most, buckets_.slice(column).n_cuts);
+    }
+    return most;
+  }
+
+  // Starts from the cut next to a split, if that is nearer than the histogram in hand.
+  void jump_towards(int bin) {
+    const int column = node_.column_of(bin);
+    if (!has_table(column)) return;
+    const Slice& slice = buckets_.slice(column);
+    const int* ends = buckets_.starts(slice) + 1;
+    const int cut = static_cast<int>(std::upper_bound(ends, ends + slice.n_cuts - 1, bin) - ends);
+    const Range range = node_.left_range(ends[cut] - 1);
+    const Range target = node_.left_range(bin);
+    if (cursor_.distance_to(column, target) <= std::abs(range.end - target.end)) return;
+    if (std::exchange(table_column_, column) != column) {
+      std::fill_n(table_, slice.n_cuts * size_, 0);
+      buckets_.move(column, everyone_, 1, table_);
+      buckets_.sum(slice, table_, table_);
+    }
+    if (slice.holds_right(cut)) {
+      histograms_.subtract(left_, whole_, table_ + cut * size_);
+    } else {
+      std::copy_n(table_ + cut * size_, size_, left_);
+    }
+    cursor_.assume(column, range);
+  }
+
+  const NodeData& node_;
+  LaneHistograms<Lane> histograms_;
+  std::size_t size_;
+  Buckets<Lane> buckets_;
+  std::vector<std::int32_t> everyone_;
+  Lanes<Lane> lanes_;
+  Lane* whole_;
+  Lane* accumulated_;
+  Lane* left_;
+  Lane* table_;
+  int table_column_ = -1;
+  Cursor cursor_;
+  int bin_ = -1;
+  simd::StumpCosts stumps_{};
+};
+
+// Each row's planes, base and sample count.
+Buffer<Cost> gather(const RowCosts& costs, std::span<const std::int32_t> rows) {
+  const int stride = costs.n_planes() + 2;
+  Buffer<Cost> values(rows.size() * stride);
+  Cost* out = values.data();
+  for (const std::int32_t row : rows) {
+    for (int k = 0; k + 1 < stride; ++k) *out++ = costs.weights(row)[k];
+    *out++ = costs.dataset().samples()[row];
+  }
+  return values;
+}
+
+}  // namespace
+
+std::unique_ptr<ChildSolver> make_depth_two_solver(const NodeData& node, const RowCosts& costs,
+                                                   Worker& worker) {
+  return with_lane_for(node.sum(costs.masses()), [&](auto lane) -> std::unique_ptr<ChildSolver> {
+    return std::make_unique<DepthTwoSolver<decltype(lane)>>(node, costs, worker);
+  });
+}
+
+Solved best_shallow_tree(const RowCosts& costs, std::span<const std::int32_t> rows, int depth,
+                         std::int64_t min_samples_leaf) {
+  const NodeData& root = costs.dataset().root();
+  const std::size_t stride = costs.n_planes() + 2;
+  const Buffer<Cost> values = gather(costs, rows);
+  std::vector<Cost> total(stride, 0);
+  for (std::size_t i = 0; i < values.size(); i += stride) {
+    for (std::size_t k = 0; k < stride; ++k) total[k] += values[i + k];
+  }
+  Solved best = costs.best_leaf(total.data());
+  if (depth == 0 || best.cost <= costs.split_cost()) return best;
+
+  std::vector<Cost> right(stride);
+  Split best_split;
+  std::array<int, 2> decisions{};
+  for_each_split_sum(root, rows, values.data(), stride,
+                     [&](const Column&, int bin, const Cost* left) {
+                       for (std::size_t k = 0; k < stride; ++k) right[k] = total[k] - left[k];
+                       if (std::min(left[stride - 1], right.back()) < min_samples_leaf) return;
+                       const Solved a = costs.best_leaf(left);
+                       const Solved b = costs.best_leaf(right.data());
+                       if (a.cost + b.cost + costs.split_cost() >= best.cost) return;
+                       best.cost = a.cost + b.cost + costs.split_cost();
+                       best_split = root.split_at(bin);
+                       decisions = {a.tree.decision, b.tree.decision};
+                     });
+  if (best_split.feature >= 0) {
+    best.tree =
+        Subtree::branch(best_split, Subtree::leaf(decisions[0]), Subtree::leaf(decisions[1]));
+  }
+  return best;
+}
+
+Subtree complete_tree(const RowCosts& costs, const Subtree& tree, std::span<std::int32_t> rows) {
+  if (tree.is_open()) return best_shallow_tree(costs, rows, 1).tree;
+  if (!tree.is_split()) return tree;
+  const auto parts = costs.dataset().partition(tree.split, rows);
+  const auto close = [&](Side side) {
+    return complete_tree(costs, tree.children ? tree.child(side) : Subtree{}, parts[side]);
+  };
+  return Subtree::branch(tree.split, close(kLeft), close(kRight));
+}
+
+}  // namespace paritree

@@ -1,0 +1,33 @@
+// The optimal tree under fixed multipliers, with no constraint. All costs here are shifted.
+#pragma once
+
+#include <memory>
+
+#include "search/dp/split_search.hpp"
+
+namespace paritree {
+
+// The best tree for a node. Its last level may be open.
+Solved optimal_subtree(const NodeData& node, int depth, Cost cap, const RowCosts& costs,
+                       Worker& worker);
+
+// Bounds in which every split that costs less than `cap` is settled. The depth is 2 or more.
+SplitBounds settle_splits(const NodeData& node, int depth, Cost cap, const RowCosts& costs,
+                          Worker& worker);
+
+// Makes solvers for the children of one node of depth 2 or more. They understand each other's
+// hints, since the kind is chosen once.
+class ChildSolverFactory {
+ public:
+  ChildSolverFactory(const NodeData& node, int depth, const RowCosts& costs,
+                     std::size_t bytes_free);
+  std::unique_ptr<ChildSolver> make(Worker& worker) const;
+
+ private:
+  const NodeData& node_;
+  int depth_;
+  const RowCosts& costs_;
+  bool use_tables_;
+};
+
+}  // namespace paritree

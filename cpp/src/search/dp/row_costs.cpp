@@ -1,0 +1,68 @@
+#include "search/dp/row_costs.hpp"
+
+#include <algorithm>
+
+namespace paritree {
+namespace {
+
+constexpr std::size_t kCacheEntries = std::size_t{1} << 22;
+
+}  // namespace
+
+RowCosts::RowCosts(const Dataset& dataset, std::vector<Cost> costs_by_cell, Cost split_cost,
+                   Worker& worker)
+    : dataset_(dataset),
+      n_classes_(dataset.n_classes()),
+      cell_costs_(std::move(costs_by_cell)),
+      split_cost_(split_cost),
+      cache_(worker.control(), kCacheEntries),
+      memory_(worker.control(), sizeof(Cost) * dataset_.n_rows() * (n_planes() + 3)) {
+  const int planes = n_planes();
+  weights_.resize(static_cast<std::size_t>(dataset_.n_rows()) * (planes + 1));
+  shifts_.resize(dataset_.n_rows());
+  masses_.resize(dataset_.n_rows());
+  std::vector<Cost> costs(n_classes_);
+  Cost* out = weights_.data();
+  for (int row = 0; row < dataset_.n_rows(); ++row, out += planes + 1) {
+    Cost cheapest = kNoCost;
+    Cost dearest = -kNoCost;
+    for (int decision = 0; decision < n_classes_; ++decision) {
+      Cost cost = 0;
+      for (const auto& [cell, weight] : dataset_.weights_of(row))
+        cost += weight * cell_costs(cell)[decision];
+      costs[decision] = cost;
+      cheapest = std::min(cheapest, cost);
+      dearest = std::max(dearest, cost);
+    }
+    total_shift_ += shifts_[row] = cheapest;
+    masses_[row] = dearest - cheapest;
+    if (n_classes_ == 2) {
+      out[0] = costs[1] - costs[0];
+      out[1] = costs[0] - cheapest;
+    } else {
+      for (int decision = 0; decision < n_classes_; ++decision)
+        out[decision] = dearest - costs[decision];
+      out[planes] = dearest - cheapest;
+    }
+    worker.tick(4 * n_classes_);
+  }
+}
+
+Solved RowCosts::best_leaf(const Cost* sums) const {
+  if (n_classes_ == 2) return {sums[1] + std::min<Cost>(0, sums[0]), Subtree::leaf(sums[0] < 0)};
+  const Cost* best = std::max_element(sums, sums + n_classes_);
+  return {sums[n_classes_] - *best, Subtree::leaf(static_cast<int>(best - sums))};
+}
+
+Cost RowCosts::regret(int row) const {
+  if (n_classes_ == 2) return masses_[row];
+  const Cost* savings = weights(row);
+  const Cost* best = std::max_element(savings, savings + n_classes_);
+  Cost regret = kNoCost;
+  for (const Cost* other = savings; other != savings + n_classes_; ++other) {
+    if (other != best) regret = std::min(regret, *best - *other);
+  }
+  return regret;
+}
+
+}  // namespace paritree

@@ -1,0 +1,236 @@
+#include "search/enumerate/enumerator.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "search/dp/recursion.hpp"
+
+namespace paritree {
+namespace {
+
+constexpr std::size_t kLargestCachedParetoSet = 512;
+
+}  // namespace
+
+Enumerator::Enumerator(const RelaxedProblem& relaxed_problem, const ConstraintBasis& basis,
+                       ParetoCache& cache, Worker& worker)
+    : relaxed_problem_(relaxed_problem),
+      dataset_(relaxed_problem.dataset()),
+      basis_(basis),
+      cache_(cache),
+      worker_(worker),
+      allowance_(relaxed_problem.allowance(basis)),
+      stumps_(relaxed_problem, basis),
+      nothing_(stumps_.nothing()),
+      split_(stumps_.split()) {}
+
+// A feasible tree within the limit has a relaxed cost within this budget.
+void Enumerator::aim_at(Cost limit) {
+  limit_ = limit;
+  total_budget_ = relaxed_problem_.scale() * limit + allowance_;
+}
+
+std::vector<Cost> Enumerator::count(const NodeData& node) const {
+  std::vector<Cost> counts(dataset_.n_cells(), 0);
+  for (const std::int32_t row : node.rows()) {
+    for (const auto& [cell, weight] : dataset_.weights_of(row)) counts[cell] += weight;
+  }
+  return counts;
+}
+
+// Visits `(bin, floors)` for each split within the budget, in order, until a visit returns true.
+template <class Visit>
+void Enumerator::for_each_split(OpenNode& open, Cost budget, Visit visit) {
+  const NodeData& node = open.node;
+  const Cost shift = node.sum(relaxed_problem_.costs.shifts());
+  if (node.n_columns() == 0 || budget < shift + split_[kRelaxed]) return;
+  const SplitBounds bounds =
+      settle_splits(node, open.depth, budget - shift + 1, relaxed_problem_.costs, worker_);
+  const std::vector<Cost> left_shifts = node.left_sums(relaxed_problem_.costs.shifts());
+  const Cost least_samples = basis_.min_samples_leaf();
+  const std::vector<Cost> left_samples =
+      least_samples > 1 ? node.left_sums(dataset_.samples()) : std::vector<Cost>();
+  const Cost samples = least_samples > 1 ? node.sum(dataset_.samples()) : 0;
+  for (int bin = 0; bin < node.n_bins(); ++bin) {
+    if (!bounds.settled[bin] || bounds.floor(bin) + shift + split_[kRelaxed] > budget) continue;
+    if (least_samples > 1 &&
+        std::min(left_samples[bin], samples - left_samples[bin]) < least_samples)
+      continue;
+    const Floors floors{bounds.sides[kLeft][bin] + left_shifts[bin],
+                        bounds.sides[kRight][bin] + shift - left_shifts[bin]};
+    if (visit(bin, floors)) return;
+  }
+}
+
+// If the budget cannot pay for any row's second-best decision, all subtrees within it decide
+// alike, and only the one with the fewest splits matters. Null if that is not so.
+ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, Cost budget) {
+  const Cost shift = node.sum(relaxed_problem_.costs.shifts());
+  const auto is_forced = [&](int row) {
+    return relaxed_problem_.costs.regret(row) > budget - shift;
+  };
+  if (basis_.min_samples_leaf() > 1) return nullptr;
+  if (basis_.n_dimensions() > 0 &&
+      !std::all_of(node.rows().begin(), node.rows().end(), is_forced)) {
+    return nullptr;
+  }
+  const Cost cost =
+      optimal_subtree(node, depth, budget - shift + 1, relaxed_problem_.costs, worker_).cost;
+  if (cost + shift > budget) return single({});
+  std::vector<Cost> value = nothing_;
+  value[kRelaxed] = cost + shift;
+  value[kObjective] = cost / relaxed_problem_.scale();
+  for (const std::int32_t row : node.rows()) {
+    const int decision =
+        relaxed_problem_.costs.best_leaf(relaxed_problem_.costs.weights(row)).tree.decision;
+    for (const auto& [cell, weight] : dataset_.weights_of(row)) {
+      value[kObjective] += weight * dataset_.error_cost(cell, decision);
+      if (dataset_.selects(decision)) basis_.select(cell, weight, value.data() + kActivity);
+    }
+  }
+  return single(std::move(value));
+}
+
+ParetoPtr Enumerator::pareto_set(const NodeData& node, int depth, Cost budget) {
+  if (ParetoPtr only = only_cheapest_decisions(node, depth, budget)) return only;
+  ParetoBuilder builder(basis_, budget, worker_);
+  stumps_.for_each_leaf(count(node).data(),
+                        [&](int, const auto& value) { builder.add(value.data()); });
+  OpenNode open(node, depth);
+  for_each_split(open, builder.budget(), [&](int bin, Floors floors) {
+    if (const auto pareto_sets = child_pareto_sets(open, bin, floors, builder.budget())) {
+      builder.add_sums(*(*pareto_sets)[kLeft], *(*pareto_sets)[kRight], split_.data());
+    }
+    return false;
+  });
+  return builder.finish();
+}
+
+ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, Cost budget) {
+  if (open.depth == 2) {
+    if (!open.histogram) open.histogram.emplace(open.node, dataset_, worker_);
+    open.histogram->take(bin, side);
+    return stumps_.pareto_set(*open.histogram, budget, worker_);
+  }
+  const Path path = open.node.path_to(bin, side);
+  const std::optional<KnownSet> known = cache_.find(path, open.depth - 1);
+  if (known && known->budget >= budget) return known->pareto_set;
+  ParetoPtr found = pareto_set(open.node.child(bin, side, worker_), open.depth - 1, budget);
+  // A path of one test is met again only when the root's tree is written out.
+  if (path.tests().size() == 1 || found->size() <= kLargestCachedParetoSet) {
+    if (worker_.control().try_reserve(0) && found->size() <= 64 * kLargestCachedParetoSet) {
+      cache_.store(path, open.depth - 1, {budget, found});
+    }
+  }
+  return found;
+}
+
+// Each side may spend what the other's cheapest subtree leaves.
+std::optional<std::array<ParetoPtr, 2>> Enumerator::child_pareto_sets(OpenNode& open, int bin,
+                                                                      Floors floors, Cost budget) {
+  budget -= split_[kRelaxed];
+  if (floors[kLeft] + floors[kRight] > budget) return std::nullopt;
+  ParetoPtr left = child_pareto_set(open, bin, kLeft, budget - floors[kRight]);
+  if (left->cheapest() + floors[kRight] > budget) return std::nullopt;
+  ParetoPtr right = child_pareto_set(open, bin, kRight, budget - left->cheapest());
+  if (left->cheapest() + right->cheapest() > budget) return std::nullopt;
+  return std::array{std::move(left), std::move(right)};
+}
+
+std::optional<Cost> Enumerator::best_objective(OpenNode& root, int bin, Floors floors, Cost limit) {
+  aim_at(limit);
+  const auto pareto_sets = child_pareto_sets(root, bin, floors, total_budget_);
+  if (!pareto_sets) return std::nullopt;
+  return best_feasible_sum(*(*pareto_sets)[kLeft], *(*pareto_sets)[kRight], split_.data(), basis_,
+                           total_budget_, limit, worker_);
+}
+
+std::optional<Subtree> Enumerator::best_stump(const NodeData& root, Cost limit) {
+  std::optional<Subtree> best;
+  Histogram histogram(root, dataset_, worker_);
+  aim_at(limit);
+  stumps_.for_each_stump(
+      histogram, [&] { return total_budget_; },
+      [&](int bin, int left, int right, const std::vector<Cost>& value) {
+        worker_.tick(basis_.n_constraints());
+        if (value[kObjective] > limit_ || !basis_.allow(value.data() + kActivity)) return;
+        best = Subtree::branch(root.split_at(bin), Subtree::leaf(left), Subtree::leaf(right));
+        aim_at(value[kObjective] - 1);
+      });
+  return best;
+}
+
+ParetoPtr Enumerator::single(std::vector<Cost> value) const {
+  return std::make_shared<const ParetoSet>(worker_.control(), static_cast<int>(nothing_.size()),
+                                           std::move(value));
+}
+
+ParetoPtr Enumerator::sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra, Cost budget) {
+  ParetoBuilder builder(basis_, budget, worker_);
+  builder.add_sums(a, b, extra);
+  return builder.finish();
+}
+
+bool Enumerator::completes(const ParetoSet& a, const ParetoSet& b, const Cost* extra) {
+  return best_feasible_sum(a, b, extra, basis_, total_budget_, limit_, worker_).has_value();
+}
+
+// `rest` holds the values that the other parts of the tree can still take.
+std::optional<Enumerator::Chosen> Enumerator::choose_below(OpenNode& open, int bin, Floors floors,
+                                                           const ParetoSet& rest) {
+  const auto pareto_sets = child_pareto_sets(open, bin, floors, total_budget_ - rest.cheapest());
+  if (!pareto_sets) return std::nullopt;
+  const auto& [lefts, rights] = *pareto_sets;
+  const ParetoPtr beside_left =
+      sums(*rights, rest, split_.data(), total_budget_ - lefts->cheapest());
+  if (!completes(*lefts, *beside_left, nothing_.data())) return std::nullopt;
+
+  Chosen left = choose(open.node.child(bin, kLeft, worker_), open.depth - 1, *beside_left);
+  const ParetoPtr beside_right =
+      sums(*single(left.value), rest, split_.data(), total_budget_ - rights->cheapest());
+  Chosen right = choose(open.node.child(bin, kRight, worker_), open.depth - 1, *beside_right);
+  for (std::size_t k = 0; k < split_.size(); ++k) left.value[k] += right.value[k] + split_[k];
+  return Chosen{
+      Subtree::branch(open.node.split_at(bin), std::move(left.tree), std::move(right.tree)),
+      std::move(left.value)};
+}
+
+Enumerator::Chosen Enumerator::choose(const NodeData& node, int depth, const ParetoSet& rest) {
+  std::optional<Chosen> chosen;
+  const Cost budget = total_budget_ - rest.cheapest();
+  const ParetoPtr none = single(nothing_);
+  const auto fits = [&](const std::vector<Cost>& value) {
+    return !chosen && completes(*none, rest, value.data());
+  };
+  stumps_.for_each_leaf(count(node).data(), [&](int decision, const std::vector<Cost>& value) {
+    if (fits(value)) chosen = {Subtree::leaf(decision), value};
+  });
+  if (!chosen && depth >= 1) {
+    Histogram histogram(node, dataset_, worker_);
+    stumps_.for_each_stump(
+        histogram, [&] { return budget; },
+        [&](int bin, int left, int right, const std::vector<Cost>& value) {
+          if (!fits(value)) return;
+          chosen = {Subtree::branch(node.split_at(bin), Subtree::leaf(left), Subtree::leaf(right)),
+                    value};
+        });
+  }
+  for (int used = 2; used <= depth && !chosen; ++used) {
+    OpenNode open(node, used);
+    for_each_split(open, budget, [&](int bin, Floors floors) {
+      chosen = choose_below(open, bin, floors, rest);
+      return chosen.has_value();
+    });
+  }
+  if (!chosen) throw std::logic_error("The search lost a subtree that it had found.");
+  return std::move(*chosen);
+}
+
+std::optional<Subtree> Enumerator::first_tree(OpenNode& root, int bin, Floors floors,
+                                              Cost objective) {
+  aim_at(objective);
+  const std::optional<Chosen> chosen = choose_below(root, bin, floors, *single(nothing_));
+  return chosen ? std::optional(chosen->tree) : std::nullopt;
+}
+
+}  // namespace paritree

@@ -1,0 +1,86 @@
+// Exact search under the constraints. The relaxed solver's optima say which subtrees fit a budget,
+// and only those are listed.
+#pragma once
+
+#include <optional>
+
+#include "search/dp/split_search.hpp"
+#include "search/enumerate/pareto_set.hpp"
+#include "search/enumerate/stumps.hpp"
+#include "search/lagrangian/relaxation.hpp"
+
+namespace paritree {
+
+struct KnownSet {
+  Cost budget = 0;
+  ParetoPtr pareto_set;
+};
+using ParetoCache = PathCache<KnownSet>;
+inline constexpr std::size_t kCachedParetoSets = std::size_t{1} << 19;
+
+// A node whose splits are being listed. One thread uses it.
+struct OpenNode {
+  OpenNode(const NodeData& node, int depth) : node(node), depth(depth) {}
+
+  const NodeData& node;
+  int depth;
+  std::optional<Histogram> histogram;  // at depth two, in place of the children's views
+};
+
+// The least relaxed cost, not shifted, of each side of a split.
+using Floors = std::array<Cost, 2>;
+
+class Enumerator {
+ public:
+  // The cache belongs to this relaxation and these constraints.
+  Enumerator(const RelaxedProblem& relaxed_problem, const ConstraintBasis& basis,
+             ParetoCache& cache, Worker& worker);
+
+  // The best objective, up to `limit`, of a feasible tree with this split at the root. The depth
+  // is 2 or more.
+  std::optional<Cost> best_objective(OpenNode& root, int bin, Floors floors, Cost limit);
+
+  // The first such tree of that objective in the canonical order, which at each node is: the
+  // shallower subtree, a leaf's classes or the splits in order, the left subtree, the right one.
+  std::optional<Subtree> first_tree(OpenNode& root, int bin, Floors floors, Cost objective);
+
+  // The first of the best feasible trees with one split, if its objective is at most `limit`.
+  std::optional<Subtree> best_stump(const NodeData& root, Cost limit);
+
+ private:
+  struct Chosen {
+    Subtree tree;
+    std::vector<Cost> value;
+  };
+
+  ParetoPtr pareto_set(const NodeData& node, int depth, Cost budget);
+  ParetoPtr child_pareto_set(OpenNode& open, int bin, Side side, Cost budget);
+  std::optional<std::array<ParetoPtr, 2>> child_pareto_sets(OpenNode& open, int bin, Floors floors,
+                                                            Cost budget);
+  ParetoPtr only_cheapest_decisions(const NodeData& node, int depth, Cost budget);
+  template <class Visit>
+  void for_each_split(OpenNode& open, Cost budget, Visit visit);
+
+  std::vector<Cost> count(const NodeData& node) const;
+
+  void aim_at(Cost limit);
+  ParetoPtr single(std::vector<Cost> value) const;
+  ParetoPtr sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra, Cost budget);
+  bool completes(const ParetoSet& a, const ParetoSet& b, const Cost* extra);
+  Chosen choose(const NodeData& node, int depth, const ParetoSet& rest);
+  std::optional<Chosen> choose_below(OpenNode& open, int bin, Floors floors, const ParetoSet& rest);
+
+  const RelaxedProblem& relaxed_problem_;
+  const Dataset& dataset_;
+  const ConstraintBasis& basis_;
+  ParetoCache& cache_;
+  Worker& worker_;
+  Cost allowance_;
+  Stumps stumps_;
+  const std::vector<Cost>& nothing_;
+  const std::vector<Cost>& split_;
+  Cost limit_ = 0;
+  Cost total_budget_ = 0;
+};
+
+}  // namespace paritree

@@ -1,0 +1,206 @@
+#include "search/enumerate/pareto_set.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace paritree {
+namespace {
+
+constexpr std::size_t kMostBytesUnderDeadline = std::size_t{1} << 27;
+constexpr std::size_t kMostValues = std::size_t{1} << 30;
+
+// Sorts indices by a pair of keys, checking the clock as it goes.
+template <class KeyOf>
+void sort_by(std::vector<std::int32_t>& indices, Worker& worker, KeyOf key_of) {
+  std::sort(indices.begin(), indices.end(), [&](std::int32_t a, std::int32_t b) {
+    worker.tick(4);
+    return key_of(a) < key_of(b);
+  });
+}
+
+}  // namespace
+
+// With one dimension, activity is cut into buckets no wider than its window. A window that holds a
+// activity then holds any lower or any higher one from the same bucket, so a value between two
+// others that are no worse can go. With more dimensions, only equal activities are compared.
+ParetoBuilder::ParetoBuilder(const ConstraintBasis& basis, Cost budget, Worker& worker)
+    : worker_(worker),
+      width_(kActivity + basis.n_dimensions()),
+      budget_(budget),
+      sum_(width_),
+      memory_(worker.control()) {
+  const ConstraintBasis::Window window = basis.first_window();
+  if (window.high > window.low) {
+    const auto activities = static_cast<std::uint64_t>(window.high - window.low) + 1;
+    bucket_bits_ = static_cast<int>(std::bit_width(activities)) - 1;
+  }
+}
+
+std::int32_t& ParetoBuilder::slot_for(const Cost* value) {
+  constexpr std::uint64_t kMix = 0x9E3779B97F4A7C15;
+  const bool bucketed = width_ == kActivity + 1;
+  std::uint64_t hash = bucketed ? value[kObjective] * kMix + (value[kActivity] >> bucket_bits_) : 0;
+  for (int i = kActivity; i < width_ && !bucketed; ++i)
+    hash = (hash ^ hash >> 29) * kMix + value[i];
+  for (std::size_t slot = (hash ^ hash >> 32) * kMix >> 32;; ++slot) {
+    std::int32_t& index = slots_[slot & (slots_.size() - 1)];
+    if (index < 0) return index;
+    const Cost* other = at(index);
+    if (bucketed ? other[kObjective] == value[kObjective] &&
+                       other[kActivity] >> bucket_bits_ == value[kActivity] >> bucket_bits_
+                 : std::equal(value + kActivity, value + width_, other + kActivity)) {
+      return index;
+    }
+  }
+}
+
+// A bucketed key holds two values: its lowest activity, then its highest.
+void ParetoBuilder::insert(const Cost* value) {
+  const bool bucketed = width_ == kActivity + 1;
+  std::int32_t& index = slot_for(value);
+  if (index < 0) {
+    index = static_cast<std::int32_t>(size());
+    ++n_keys_;
+    for (int copy = 0; copy <= bucketed; ++copy)
+      values_.insert(values_.end(), value, value + width_);
+  } else if (!bucketed) {
+    if (value[kObjective] < at(index)[kObjective]) std::copy_n(value, kActivity, at(index));
+  } else if (value[kActivity] < at(index)[kActivity]) {
+    std::copy_n(value, kActivity + 1, at(index));
+  } else if (value[kActivity] > at(index + 1)[kActivity]) {
+    std::copy_n(value, kActivity + 1, at(index + 1));
+  }
+}
+
+void ParetoBuilder::add(const Cost* value) {
+  if (value[kRelaxed] > budget_) return;
+  if (width_ == kActivity) {
+    values_.assign(value, value + width_);
+    budget_ = value[kRelaxed] - 1;
+    return;
+  }
+  if (2 * n_keys_ >= slots_.size()) make_room();
+  insert(value);
+}
+
+void ParetoBuilder::make_room() {
+  const std::vector<std::int32_t> kept = survivors();
+  const std::size_t n_slots =
+      std::max({std::size_t{64}, slots_.size(), std::bit_ceil(4 * kept.size())});
+  const std::size_t bytes = n_slots * (sizeof(std::int32_t) + width_ * sizeof(Cost));
+  if (bytes > 2 * kMostBytesUnderDeadline && std::isfinite(worker_.control().seconds_left()))
+    throw OutOfReach{};
+  memory_.resize(n_slots > kMostValues ? SIZE_MAX / 2 : 2 * bytes);
+  const std::vector<Cost> old = std::move(values_);
+  values_.clear();
+  values_.reserve(n_slots * width_);
+  slots_.assign(n_slots, -1);
+  n_keys_ = 0;
+  for (const std::int32_t index : kept) {
+    insert(&old[static_cast<std::size_t>(index) * width_]);
+    worker_.tick(16);
+  }
+}
+
+std::vector<std::int32_t> ParetoBuilder::survivors() {
+  std::vector<std::int32_t> indices(size());
+  std::iota(indices.begin(), indices.end(), 0);
+  if (width_ != kActivity + 1) return indices;
+  const auto bucket = [&](std::int32_t index) { return at(index)[kActivity] >> bucket_bits_; };
+  sort_by(indices, worker_,
+          [&](std::int32_t i) { return std::pair(bucket(i), at(i)[kObjective]); });
+  std::size_t n_kept = 0;
+  Cost low = 0;
+  Cost high = 0;
+  for (const std::int32_t index : indices) {
+    const Cost activity = at(index)[kActivity];
+    if (n_kept == 0 || bucket(index) != low >> bucket_bits_) {
+      low = high = activity;
+    } else if (activity >= low && activity <= high) {
+      continue;
+    }
+    low = std::min(low, activity);
+    high = std::max(high, activity);
+    indices[n_kept++] = index;
+  }
+  indices.resize(n_kept);
+  return indices;
+}
+
+void ParetoBuilder::add_sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra) {
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const Cost spent = a[i][kRelaxed] + extra[kRelaxed];
+    std::size_t j = 0;
+    for (; j < b.size() && spent + b[j][kRelaxed] <= budget_; ++j) {
+      for (int k = 0; k < width_; ++k) sum_[k] = a[i][k] + b[j][k] + extra[k];
+      add(sum_.data());
+    }
+    if (j == 0) break;
+    worker_.tick(j * 4 * width_);
+  }
+}
+
+ParetoPtr ParetoBuilder::finish() {
+  std::vector<std::int32_t> kept = survivors();
+  sort_by(kept, worker_, [&](std::int32_t index) { return at(index)[kRelaxed]; });
+  std::vector<Cost> values;
+  values.reserve(kept.size() * width_);
+  for (const std::int32_t index : kept) {
+    values.insert(values.end(), at(index), at(index) + width_);
+    worker_.tick(16);
+  }
+  return std::make_shared<const ParetoSet>(worker_.control(), width_, std::move(values));
+}
+
+std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
+                                      const ConstraintBasis& basis, Cost budget, Cost limit,
+                                      Worker& worker) {
+  std::optional<Cost> best;
+  std::vector<Cost> activity(basis.n_dimensions());
+  const auto consider = [&](const Cost* first, const Cost* second) {
+    const Cost objective = first[kObjective] + second[kObjective] + extra[kObjective];
+    if (objective > limit) return;
+    for (std::size_t k = 0; k < activity.size(); ++k) {
+      activity[k] = first[kActivity + k] + second[kActivity + k] + extra[kActivity + k];
+    }
+    worker.tick(basis.n_constraints());
+    if (!basis.allow(activity.data())) return;
+    best = objective;
+    limit = objective - 1;
+  };
+
+  // Each value of `a` meets either those of `b` that it can afford, or those that land it in the
+  // first window, whichever are fewer.
+  const ConstraintBasis::Window window = basis.first_window();
+  std::vector<std::int32_t> by_activity;
+  if (std::min(a.size(), b.size()) > 32 && window.low > -kNoCost && window.high < kNoCost) {
+    by_activity.resize(b.size());
+    std::iota(by_activity.begin(), by_activity.end(), 0);
+    sort_by(by_activity, worker, [&](std::int32_t j) { return b[j][kActivity]; });
+  }
+  std::size_t affordable = b.size();
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const Cost left = budget - extra[kRelaxed] - a[i][kRelaxed];
+    while (affordable > 0 && b[affordable - 1][kRelaxed] > left) --affordable;
+    if (affordable == 0) break;
+    const auto first_above = [&](Cost total) {
+      return std::partition_point(by_activity.begin(), by_activity.end(), [&](std::int32_t j) {
+        return a[i][kActivity] + b[j][kActivity] + extra[kActivity] <= total;
+      });
+    };
+    const std::span<const std::int32_t> inside(first_above(window.low - 1),
+                                               first_above(std::max(window.low - 1, window.high)));
+    if (!by_activity.empty() && inside.size() < affordable) {
+      for (const std::int32_t j : inside) consider(a[i], b[j]);
+      worker.tick(inside.size() + 32);
+    } else {
+      for (std::size_t j = 0; j < affordable; ++j) consider(a[i], b[j]);
+      worker.tick(affordable);
+    }
+  }
+  return best;
+}
+
+}  // namespace paritree

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/recount.hpp"
+#include "search/proof/engine.hpp"
+
+namespace paritree {
+namespace {
+
+// Under a time limit, the exact walk gets this share, and the rest goes to evenly spread bounds.
+constexpr double kWalkShare = 0.6;
+constexpr int kSpreadBounds = 8;
+
+struct Point {
+  Outcome outcome;
+  Fraction disparity;
+};
+
+class Frontier {
+ public:
+  Frontier(const Problem& problem, const SearchOptions& options)
+      : problem_(problem), options_(options), engine_(problem, options, true) {}
+
+  std::vector<Outcome> trace() {
+    const double deadline = options_.time_limit.value_or(INFINITY);
+    engine_.control().set_deadline(deadline * kWalkShare);
+    // Each step asks for less disparity than the last tree has, so no pair is passed over.
+    Fraction below{2, 1};
+    Outcome last = solve_below(below);
+    while (last.status == Status::optimal && points_.back().disparity.numerator != 0) {
+      below = points_.back().disparity;
+      last = solve_below(below);
+    }
+    const bool complete = last.status == Status::optimal || last.status == Status::infeasible;
+    if (last.status == Status::time_limit)
+      spread(last.tree.empty() ? below : points_.back().disparity, deadline);
+    if (points_.empty()) return {last};
+
+    std::vector<Outcome> kept = non_dominated();
+    const bool says_so =
+        std::any_of(kept.begin(), kept.end(), [](auto& o) { return o.status != Status::optimal; });
+    if (engine_.control().reason() == Status::interrupted) {
+      kept.back().status = Status::interrupted;
+    } else if (!complete && !says_so) {
+      kept.back().status = last.status;
+    }
+    return kept;
+  }
+
+ private:
+  Outcome solve_below(const Fraction& bound) {
+    std::vector<Constraint> constraints =
+        disparity_below(problem_.cells(), problem_.rules().fairness, bound);
+    constraints.insert(constraints.end(), problem_.constraints().begin(),
+                       problem_.constraints().end());
+    Outcome outcome = engine_.solve(constraints);
+    if (!outcome.tree.empty()) {
+      const Recount counted = recount(problem_, outcome.tree);
+      points_.push_back(
+          {outcome, disparity(problem_.cells(), problem_.rules().fairness, counted.selected)});
+    }
+    return outcome;
+  }
+
+  void spread(Fraction top, double deadline) {
+    top = std::min(top, Fraction{1, 1});
+    Control& control = engine_.control();
+    for (int step = kSpreadBounds; step >= 1; --step) {
+      control.set_deadline(control.seconds() + (deadline - control.seconds()) / step);
+      if (control.should_stop()) break;
+      // The last bound is just above zero, so that the list reaches equal rates.
+      const double share = std::max(1e-6, top.to_double() * (step - 1) / kSpreadBounds);
+      solve_below(std::min(top, nearest_fraction(share)));
+    }
+  }
+
+  std::vector<Outcome> non_dominated() {
+    std::stable_sort(points_.begin(), points_.end(), [](const Point& a, const Point& b) {
+      if (a.outcome.objective != b.outcome.objective)
+        return a.outcome.objective < b.outcome.objective;
+      return a.disparity < b.disparity;
+    });
+    std::vector<Outcome> kept;
+    const Fraction* least = nullptr;
+    for (Point& point : points_) {
+      if (least && !(point.disparity < *least)) continue;
+      least = &point.disparity;
+      kept.push_back(std::move(point.outcome));
+    }
+    return kept;
+  }
+
+  const Problem& problem_;
+  const SearchOptions& options_;
+  Engine engine_;
+  std::vector<Point> points_;
+};
+
+}  // namespace
+
+std::vector<Outcome> frontier(const Problem& problem, const SearchOptions& options) {
+  return Frontier(problem, options).trace();
+}
+
+}  // namespace paritree

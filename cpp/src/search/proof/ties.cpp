@@ -1,0 +1,82 @@
+// The end of a proof: the one tree that stands for all those of the best objective.
+#include <algorithm>
+
+#include "search/dp/depth_two.hpp"
+#include "search/proof/proof.hpp"
+
+namespace paritree {
+
+// Whatever bounds the trees of one depth also bounds the shallower ones.
+Proof::Proof(const Proof& deeper, int depth)
+    : dataset_(deeper.dataset_),
+      runtime_(deeper.runtime_),
+      depth_(depth),
+      first_bin_(deeper.first_bin_),
+      end_bin_(deeper.end_bin_),
+      basis_(deeper.basis_),
+      incumbent_(deeper.incumbent_),
+      bounds_(deeper.bounds_.size()),
+      multipliers_(deeper.multipliers_) {
+  for (int bin = 0; bin < std::ssize(bounds_); ++bin) bounds_[bin] = deeper.bound(bin);
+}
+
+void Proof::solve_stump() {
+  const DualPoint& free = dual_at(Multipliers(basis_->n_constraints(), 0));
+  Worker worker(runtime_);
+  Enumerator enumerator(*free.relaxed_problem, *basis_, *free.pareto_sets, worker);
+  const Cost most = std::min(incumbent_->objective(), incumbent_->max_objective());
+  if (const std::optional<Subtree> stump = enumerator.best_stump(dataset_.root(), most)) {
+    incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, *stump)), true);
+  }
+  raise_floor(incumbent_->objective());
+}
+
+// A shallower tree of the same objective comes first in the canonical order.
+void Proof::break_ties() {
+  for (int depth = 1; depth < depth_ && depth <= incumbent_->best()->tree.depth(); ++depth) {
+    Proof shallower(*this, depth);
+    shallower.raise_floor(incumbent_->objective());
+    for (const auto& dual : duals_) {
+      if (dual->whole) shallower.raise_floor(dual->objective_bound(*dual->whole));
+    }
+    shallower.solve();
+  }
+}
+
+void Proof::write_canonical_tree() {
+  const CandidatePtr best = incumbent_->best();
+  const int depth = best->tree.depth();
+  const int bin = incumbent_->root_bin(best->tree);
+  if (depth == 0 || !covers(bin)) return;
+  if (depth == 1) return solve_stump();
+
+  Worker worker(runtime_);
+  OpenNode root(dataset_.root(), depth);
+  DualPoint* dual = best_dual(bin, false);
+  if (!dual) dual = &dual_at(multipliers_);
+  if (depth == 2 && !basis_->restrict_trees()) {  // the two stumps do not depend on each other
+    std::vector<std::int32_t> rows = dataset_.root().rows();
+    const Subtree tree =
+        complete_tree(dual->relaxed_problem->costs, Subtree::over_stumps(best->tree.split), rows);
+    incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, tree, rows)), true);
+    return;
+  }
+  const auto write = [&](const ConstraintBasis& basis, ParetoCache& pareto_sets) {
+    const std::optional<Subtree> tree =
+        Enumerator(*dual->relaxed_problem, basis, pareto_sets, worker)
+            .first_tree(root, bin, floors(*dual, bin), best->objective);
+    const auto candidate = std::make_shared<const Candidate>(measure(dataset_, tree.value()));
+    incumbent_->offer(candidate, true);
+    return incumbent_->is_feasible(*candidate);
+  };
+  // Where the constraints do not bind, the first of all trees is far quicker to find, and often
+  // feasible.
+  if (basis_->restrict_trees() && dual->relaxed_problem->is_free() &&
+      dual_value(*dual, bin) >= static_cast<double>(best->objective)) {
+    ParetoCache pareto_sets(runtime_.control, kCachedParetoSets);
+    if (write(ConstraintBasis(dataset_, {}, 1), pareto_sets)) return;
+  }
+  write(*basis_, *dual->pareto_sets);
+}
+
+}  // namespace paritree
