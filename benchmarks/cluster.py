@@ -53,13 +53,18 @@ def project(args, n_workers):
     Gives the objective, the simulated seconds and each part's. The network is left out.
     """
     X, y, sensitive = datasets.load(args.table)
-    task = read_task(X, y, rules=Rules(max_disparity=args.bound), sensitive_features=sensitive)
+    task = read_task(
+        X,
+        y,
+        rules=Rules(max_depth=args.depth, max_disparity=args.bound),
+        sensitive_features=sensitive,
+    )
     began = time.process_time()
-    ledger = Ledger(open_search(task, args.depth, Budget()))
+    ledger = Ledger(open_search(task, Budget()))
     ledger.n_parts = count_parts(n_workers)
-    shipment, now, running, seconds = Shipment.of(task), time.process_time() - began, [], []
+    shipment, now, running, seconds = Shipment(task), time.process_time() - began, [], []
     while not ledger.standing("running", now).finished:
-        order = ledger.next_order({part for _, part, _ in running}, args.depth, Budget())
+        order = ledger.next_order({part for _, part, _ in running}, Budget())
         if order is None or len(running) == n_workers:
             now, *finished = heapq.heappop(running)
             ledger.record(*finished)

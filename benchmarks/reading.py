@@ -42,7 +42,7 @@ def prepare(path):
         labels = table.categories("income", labels=True)
         del table
         read = time.process_time()
-        read_dataset(features, labels)
+        _ = read_dataset(features, labels)[0].table
         return {"rows": len(labels), "read": read - start, "encode": time.process_time() - read}
 
     return work, dict

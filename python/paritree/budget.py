@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from paritree.checks import check_number, check_whole
+from paritree.checks import about, check_number, check_whole
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,19 @@ class Budget:
     def share(self, fraction: float) -> "Budget":
         """A budget on the same clock that ends after this fraction of the time left."""
         remaining = self.remaining()
-        if remaining is None:
-            return self
-        return replace(self, time_limit=self.elapsed() + fraction * remaining)
+        return self if remaining is None else self.within(fraction * remaining)
 
-    def report(self, objective: float | None, lower_bound: float, solver: str) -> bool:
-        """Pass on a solver's standing, in the user's units. True asks the solver to stop."""
-        if self.progress is None:
-            return False
-        return bool(self.progress(Progress(objective, lower_bound, self.elapsed(), solver)))
+    def within(self, seconds: float) -> "Budget":
+        """A budget on the same clock that ends this many seconds from now, if not before."""
+        end = self.elapsed() + seconds
+        return replace(
+            self, time_limit=end if self.time_limit is None else min(end, self.time_limit)
+        )
+
+    def less(self, seconds: float) -> "Budget":
+        """A budget on the same clock that ends this much sooner."""
+        limit = self.time_limit
+        return self if limit is None else replace(self, time_limit=limit - seconds)
 
 
 def start_budget(
@@ -81,11 +85,13 @@ def check_budget(time_limit: float | None, memory_limit: float | None, n_jobs: i
         if limit is not None:
             check_number(name, limit)
             if not limit > 0:
-                raise ValueError(f"{name} must be above 0 {unit}, or None, not {limit}.")
+                raise ValueError(about(name, f"must be above 0 {unit}, or None, not {limit}."))
     if n_jobs is not None:
         check_whole("n_jobs", n_jobs, -1024, 1024)
         if n_jobs == 0:
-            raise ValueError("n_jobs cannot be 0. Give a number of threads, or -1 for all.")
+            raise ValueError(
+                about("n_jobs", "cannot be 0. Give a number of threads, or -1 for all.")
+            )
 
 
 def usable_cores() -> int:

@@ -6,8 +6,48 @@ Bad input raises a plain ValueError or TypeError.
 import os
 import sys
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from string import Formatter
+from typing import Any, Self
+
+
+class Message(str):
+    """The text of an error or a warning, which knows the parameters that it names.
+
+    In the template, `{max_depth}` names a parameter and `{max_depth=}` one whose value follows.
+    `{}` takes the next of `values`, which may be a message itself.
+    """
+
+    template: str
+    values: tuple[Any, ...]
+
+    def __new__(cls, template: str, *values: Any) -> Self:
+        message = super().__new__(cls, _fill(template, values, str))
+        message.template, message.values = template, values
+        return message
+
+    def spell(self, name_of: Callable[[str], str]) -> str:
+        """The text with each parameter as another interface calls it."""
+        return _fill(self.template, self.values, name_of)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+def _fill(template: str, values: Iterable[Any], name_of: Callable[[str], str]) -> str:
+    names = {name: name_of(name) for _, name, _, _ in Formatter().parse(template) if name}
+    values = (value.spell(name_of) if isinstance(value, Message) else value for value in values)
+    return template.format(*values, **names)
+
+
+def parameter(name: str) -> str:
+    """A parameter's name as a message. Any longer text is left as it is."""
+    return Message(f"{{{name}}}") if name.isidentifier() else name
+
+
+def joined(separator: str, parts: Iterable[str]) -> Message:
+    parts = list(parts)
+    return Message(separator.join(["{}"] * len(parts)), *parts)
 
 
 class InfeasibleError(RuntimeError):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom, binomtest
 
-from paritree.auditing.exact_test import Sample, shows_gap_below
+from paritree.auditing.exact_gap import Sample, shows_gap_below
 from paritree.auditing.intervals import exact_limits, gap_limits
 
 RATES = np.linspace(0.01, 0.99, 25)
@@ -68,7 +68,7 @@ def test_a_false_claim_passes_with_at_most_the_risk(sizes, scale, gap):
 
 
 @pytest.mark.parametrize("rows", [10**4, 10**7])
-def test_the_exact_test_needs_little_more_margin_than_the_normal_one(rows):
+def test_the_exact_gap_needs_little_more_margin_than_the_normal_one(rows):
     error = np.sqrt((0.25 * 0.75 + 0.2 * 0.8) / rows)
 
     def passes(errors):

@@ -81,7 +81,7 @@ def test_the_rows_set_aside_affect_neither_the_candidates_nor_their_order():
     settings = Settings(max_depth=2, max_disparity=0.1, confidence=0.9)
 
     def candidates(X, y):
-        task = fitting.read_task(X, y, rules=settings.rules, sensitive_features=groups)
+        task = settings.read_task(X, y, sensitive_features=groups)
         run = confidence._Certification(task, settings, settings.start_budget())
         run.fit_candidates()
         return [candidate.tree for candidate in run._test_order()], run.set_aside > 0

@@ -9,8 +9,9 @@ import pytest
 
 from paritree import FairTreeClassifier, FitInterrupted, LimitWarning, PreparedTable
 from paritree.fitting import fit as fitting
+from paritree.fitting import settings
 from paritree.fitting.verbose import ProgressPrinter
-from paritree.solvers import outcomes
+from paritree.solvers import run
 
 # Noisy labels over many thresholds: no proof at depth 6 is anywhere near.
 random = np.random.default_rng(0)
@@ -50,12 +51,12 @@ def test_the_time_spent_on_reading_the_data_counts(monkeypatch):
             time.sleep(0.2)
             return X
 
-    def search(task, depth, budget, starts, real=fitting.search):
+    def search(task, budget, start, real=settings.search):
         left.append(budget.remaining())
-        return real(task, depth, budget, starts)
+        return real(task, budget, start)
 
     left = []
-    monkeypatch.setattr(fitting, "search", search)
+    monkeypatch.setattr(settings, "search", search)
     assert FairTreeClassifier(1, time_limit=100).fit(SlowTable(), y).result_.seconds >= 0.2
     assert left[0] <= 99.8
 
@@ -89,7 +90,7 @@ def test_ctrl_c_during_the_recount_keeps_the_tree(monkeypatch):
         monkeypatch.undo()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(outcomes, "recount", interrupt_once)
+    monkeypatch.setattr(run, "recount", interrupt_once)
     model = FairTreeClassifier(1)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)

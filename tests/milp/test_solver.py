@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from paritree import FairTreeClassifier, FitInterrupted, LimitWarning, milp
+from paritree.budget import Budget
 from paritree.fitting import fit as fitting
 from paritree.fitting.settings import Settings
 from paritree.problem.rules import Rules
@@ -103,17 +104,16 @@ def test_the_time_limit_holds_when_highs_never_answers(children, optimum):
     assert (result.status, result.errors, result.lower_bound) == ("time_limit", optimum, 0)
 
 
-def test_the_start_gets_a_quarter_of_the_time_limit(children):
+def test_the_start_gets_a_quarter_of_the_time_limit(children, monkeypatch):
     asked = []
 
-    def find_start(seconds):
-        asked.append(seconds)
+    def search(task, budget, start):
+        asked.append(budget.remaining())
         raise KeyboardInterrupt
 
-    task = read_task(X, Y, rules=Rules())
-    assert (
-        solver.solve_highs(task, 2, find_start=find_start, time_limit=400).status == "interrupted"
-    )
+    monkeypatch.setattr(solver, "search", search)
+    task = read_task(X, Y, rules=Rules(max_depth=2))
+    assert solver.solve_highs(task, Budget(400)).status == "interrupted"
     assert 90 < asked[0] <= 100
 
 
@@ -149,6 +149,7 @@ def test_a_killed_child_leaves_the_best_tree(children, optimum):
 def test_the_child_ends_when_its_parent_is_killed():
     script = """
 import numpy as np, os, signal, sys
+from paritree.budget import Budget
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
 from paritree.solvers.milp import child, solver
@@ -157,7 +158,8 @@ popen = child.subprocess.Popen
 child.subprocess.Popen = lambda *args, **options: popen(*args, **options, pass_fds=[os.dup(1)])
 X = np.random.default_rng(0).random((500, 5))
 task = read_task(X[:, 1:], X[:, 0] > 0.5, rules=Rules())
-solver.solve_highs(task, 3, log=lambda line: "Solving" in line and os.kill(os.getpid(), 9))
+die = lambda line: "Solving" in line and os.kill(os.getpid(), 9)
+solver.solve_highs(task, Budget(), warm=False, log=die)
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         assert parent.wait() == -signal.SIGKILL

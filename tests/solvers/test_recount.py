@@ -2,31 +2,28 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from oracles.loans import loans
 from paritree import _core, limits
+from paritree.budget import Budget
 from paritree.errors import NoTreeFoundError, RecountError
 from paritree.problem.rules import Rules, exact_bound
 from paritree.problem.task import read_task
-from paritree.solvers.outcomes import conclude
+from paritree.solvers.run import conclude
+from paritree.solvers.search import search
 
 
 @pytest.fixture(scope="module")
 def task():
     X, y, sex = loans()
-    return read_task(X, y, rules=Rules(), sensitive_features=sex)
+    return read_task(X, y, rules=Rules(max_depth=2), sensitive_features=sex)
 
 
 def outcome(task, **changes):
-    found = _core.search(task.problem, 2)
-    fields = {
-        name: getattr(found, name) for name in ("status", "nodes", "objective", "lower_bound")
-    }
-    return SimpleNamespace(**{**fields, **changes})
+    return replace(search(task, Budget()), **changes)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +38,7 @@ def outcome(task, **changes):
 )
 def test_a_tree_that_breaks_a_rule_is_not_returned(task, rule, value):
     with pytest.raises(RecountError, match=f"breaks {rule}"):
-        conclude(replace(task, rules=Rules(**{rule: value})), outcome(task), 2, 0.0)
+        conclude(task.under(**{rule: value}), outcome(task), 0.0)
 
 
 @pytest.mark.parametrize(
@@ -49,12 +46,12 @@ def test_a_tree_that_breaks_a_rule_is_not_returned(task, rule, value):
 )
 def test_a_claim_that_does_not_match_the_tree_is_not_returned(task, changes):
     with pytest.raises(RecountError):
-        conclude(task, outcome(task, **changes), 2, 0.0)
+        conclude(task, outcome(task, **changes), 0.0)
 
 
 def test_a_tree_that_is_too_deep_is_not_returned(task):
     with pytest.raises(RecountError, match="depth"):
-        conclude(task, outcome(task), 1, 0.0)
+        conclude(task.under(max_depth=1), outcome(task), 0.0)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +64,7 @@ def test_a_tree_that_is_too_deep_is_not_returned(task):
 )
 def test_a_stop_without_a_tree_is_not_called_infeasible(task, status, error):
     with pytest.raises(error):
-        conclude(task, outcome(task, status=status, nodes=None, objective=None), 2, 0.0)
+        conclude(task, outcome(task, status=status, nodes=None, objective=None), 0.0)
 
 
 def test_the_engine_reads_a_bound_as_the_same_fraction():

@@ -9,8 +9,8 @@ import numpy as np
 from paritree.auditing.decisions import Decisions, count_decisions
 from paritree.auditing.intervals import gap_limits, simultaneous_limits
 from paritree.auditing.result import RATE_NAMES, Audit, Check, Estimate, GroupAudit, Verdict
-from paritree.checks import check_number
-from paritree.problem.rates import compare
+from paritree.checks import check_confidence
+from paritree.problem.rates import compare, overall
 from paritree.problem.rules import COMPARED_RATES, Rules
 
 
@@ -54,9 +54,7 @@ def audit(
         min_ratio=min_ratio,
         selection_rate=selection_rate,
     )
-    check_number("confidence", confidence)
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence}.")
+    check_confidence(confidence)
     if y_true is None and fairness != "demographic_parity":
         raise ValueError(
             f"{fairness} compares rates by true label, but there are no true labels. "
@@ -70,8 +68,8 @@ def audit(
 
 def _assess(decisions: Decisions, rules: Rules, confidence: float) -> Audit:
     tallies = decisions.tallies
-    selected, rows = np.sum([tally.parts("selection_rate") for tally in tallies], axis=0).tolist()
-    (overall,) = _estimates([(selected, rows)], confidence)
+    selected, rows = overall(tallies).parts("selection_rate")
+    (share,) = _estimates([(selected, rows)], confidence)
 
     compared = np.array(
         [[tally.parts(rate) for tally in tallies] for rate in COMPARED_RATES[rules.fairness]],
@@ -82,7 +80,7 @@ def _assess(decisions: Decisions, rules: Rules, confidence: float) -> Audit:
     disparity = _estimate(exact_disparity, limits.disparity)
     ratio = _estimate(exact_ratio, limits.ratio)
 
-    checks = _checks(rules, disparity, ratio, overall)
+    checks = _checks(rules, disparity, ratio, share)
     notes = _undefined_rates(decisions, rules.fairness)
     if selected in (0, rows):
         notes.append(f"{'Every' if selected else 'No'} row is selected.")
@@ -94,7 +92,7 @@ def _assess(decisions: Decisions, rules: Rules, confidence: float) -> Audit:
         accuracy=None if decisions.correct is None else sum(decisions.correct) / rows,
         fairness=rules.fairness,
         confidence=confidence,
-        selection_rate=overall,
+        selection_rate=share,
         disparity=disparity,
         ratio=ratio,
         groups=_groups(decisions, confidence),
@@ -132,7 +130,7 @@ def _estimate(value: Fraction | None, limits: tuple[float, float]) -> Estimate:
 
 
 def _checks(
-    rules: Rules, disparity: Estimate, ratio: Estimate, overall: Estimate
+    rules: Rules, disparity: Estimate, ratio: Estimate, share: Estimate
 ) -> tuple[Check, ...]:
     checks = []
     if rules.max_disparity is not None:
@@ -145,7 +143,7 @@ def _checks(
         checks.append(Check("min_ratio", bound, "fail" if nobody else _judge(ratio, bound, 1)))
     if rules.selection_rate is not None:
         low, high = map(float, rules.selection_rate)
-        checks.append(Check("selection_rate", (low, high), _judge(overall, low, high)))
+        checks.append(Check("selection_rate", (low, high), _judge(share, low, high)))
     return tuple(checks)
 
 

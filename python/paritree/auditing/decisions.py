@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from paritree.data import factorize, read_labels, read_weights
 from paritree.data.coded import code_objects
 from paritree.data.targets import class_array
-from paritree.errors import list_some
+from paritree.errors import Message, list_some
 from paritree.problem.groups import read_groups
-from paritree.problem.rates import Tally
+from paritree.problem.rates import Tally, count_groups
 from paritree.problem.rules import positive_classes
 
 _MOST_WEIGHT = 10**12  # the binomial functions are accurate well past this
@@ -46,18 +46,13 @@ def count_decisions(
     favourable = _favourable(pos_label, known)
     decisions = _positions(decided.classes, known)[decided.codes]
     selected = favourable[decisions]
-
-    def count(rows: NDArray[np.bool_]) -> NDArray[np.int64]:
-        taken = None if repeats is None else repeats[rows]
-        return np.bincount(groups.codes[rows], taken, len(groups.names)).astype(np.int64)
-
-    positive, correct = np.zeros(n_rows, dtype=np.bool_), None
+    n_groups, positive, correct = len(groups.names), np.zeros(n_rows, dtype=np.bool_), None
     if truth is not None:
         labels = _positions(truth.classes, known)[truth.codes]
-        positive, correct = favourable[labels], count(labels == decisions)
-    cells = (positive, ~positive, positive & selected, ~positive & selected)
-    counts = np.column_stack([count(rows) for rows in cells])
-    present = np.flatnonzero(counts.any(axis=1)).tolist()
+        positive, right = favourable[labels], labels == decisions
+        correct = np.bincount(groups.codes, right if repeats is None else right * repeats, n_groups)
+    tallies = count_groups(groups.codes, n_groups, positive, selected, repeats)
+    present = [group for group, tally in enumerate(tallies) if any(tally)]
     if len(present) < 2:
         raise ValueError(
             f"{groups.source} has one value ({groups.names[present[0]]!r}) in the audited rows, so "
@@ -65,8 +60,8 @@ def count_decisions(
         )
     return Decisions(
         [groups.names[group] for group in present],
-        [Tally(*row) for row in counts[present].tolist()],
-        None if correct is None else correct[present].tolist(),
+        [tallies[group] for group in present],
+        None if correct is None else correct[present].astype(np.int64).tolist(),
     )
 
 
@@ -76,17 +71,17 @@ def whole_weights(weights: NDArray[np.float64] | None, user: str) -> NDArray[np.
         return None
     broken = weights != np.floor(weights)
     if broken.any():
-        raise ValueError(
-            f"{user} counts a weight as so many independent rows, so sample_weight must be whole, "
-            f"but it holds {weights[broken][0]}. Leave it out (class_weight sets the cost of "
-            "errors), or draw a sample of rows in proportion to it."
+        fault = Message(
+            "so {sample_weight} must be whole, but it holds {}. Leave it out ({class_weight} sets "
+            "the cost of errors), or draw a sample of rows in proportion to it.",
+            weights[broken][0],
         )
-    if weights.sum() > _MOST_WEIGHT:
-        raise ValueError(
-            f"{user} counts a weight as so many independent rows, but sample_weight sums to "
-            f"{weights.sum():.3g}, past the limit of {_MOST_WEIGHT:.0e}. Leave it out."
-        )
-    return weights.astype(np.int64)
+    elif weights.sum() > _MOST_WEIGHT:
+        past = f"{weights.sum():.3g}, past the limit of {_MOST_WEIGHT:.0e}"
+        fault = Message("but {sample_weight} sums to {}. Leave it out.", past)
+    else:
+        return weights.astype(np.int64)
+    raise ValueError(Message("{} counts a weight as so many independent rows, {}", user, fault))
 
 
 def _known_classes(true: list[Any], decided: list[Any], declared: Any) -> list[Any]:
@@ -114,10 +109,8 @@ def _favourable(pos_label: Any, known: list[Any]) -> NDArray[np.bool_]:
     if len(known) > 1:
         return np.isin(np.arange(len(known)), positive_classes(pos_label, class_array(known)))
     if pos_label is None and known[0] not in (-1, 0, 1):
-        raise ValueError(
-            f"The only label is {known[0]!r}, so it is not clear whether it is the favourable "
-            "one. Set pos_label."
-        )
+        doubt = f"The only label is {known[0]!r}, so it is not clear whether it is the favourable"
+        raise ValueError(Message("{} one. Set {pos_label}.", doubt))
     wanted = np.atleast_1d(np.array(1 if pos_label is None else pos_label, dtype=object))
     return np.array([known[0] in wanted.tolist()])
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paritree.model import Tree
-from paritree.model.text import printable
+from paritree.text import printable
 
 _STRONG_CORRELATION = 0.3
 # A small branch can give a group away and still correlate weakly with it.

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from paritree.model.text import align, printable
 from paritree.problem.rules import COMPARED_RATES
+from paritree.text import align, printable
 
 Verdict = Literal["pass", "fail", "not_enough_data"]
 

@@ -9,6 +9,8 @@ import time
 from collections import deque
 from typing import Any, Self
 
+from paritree.errors import Message
+
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -27,23 +29,22 @@ _RENAMED = {
     "random_state": "--seed",
     "n_jobs": "--threads",
 }
-_SAME = (
-    "max_disparity|min_ratio|selection_rate|class_weight|min_samples_leaf|leaf_penalty"
-    "|time_limit|memory_limit|warm_start_mip|max_accuracy_loss"
-)
-# Quoted text is the user's own, and stays as it is.
-_PARAMETER = re.compile(rf"(?<!\w)'[^'\n]*'|\b({'|'.join(_RENAMED)}|{_SAME})\b(=?)")
+_NAMED = re.compile(r"\b(pos_label|memory_limit|max_disparity|sensitive_features)\b")
 
 
-def in_flags(message: str) -> str:
-    """A message of the library, with its parameters called by their flags."""
+def in_flags(problem: Exception | str) -> str:
+    """What an error or a warning says, with its parameters called by their flags."""
+    said = problem.args[0] if isinstance(problem, Exception) and problem.args else problem
+    return (
+        said.spell(_flag)
+        if isinstance(said, Message)
+        else _NAMED.sub(lambda m: _flag(m[0]), str(problem))
+    )
 
-    def flag(match: re.Match[str]) -> str:
-        if match[1] is None:
-            return match[0]
-        return _RENAMED.get(match[1], "--" + match[1].replace("_", "-")) + " " * len(match[2])
 
-    return _PARAMETER.sub(flag, message)
+def _flag(parameter: str) -> str:
+    name, takes_value, _ = parameter.partition("=")
+    return _RENAMED.get(name, "--" + name.replace("_", "-")) + " " * len(takes_value)
 
 
 def printable(text: str) -> str:

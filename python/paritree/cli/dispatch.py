@@ -51,9 +51,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return DONE
     except (InfeasibleError, NoTreeFoundError) as error:
-        return _fail(str(error), FAILED)
+        return _fail(error, FAILED)
     except (argparse.ArgumentError, ValueError, TypeError, ImportError) as error:
-        return _fail(str(error), BAD_INPUT)
+        return _fail(error, BAD_INPUT)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return _fail(f"{where}{error.strerror or error}", BAD_INPUT)
@@ -113,9 +113,9 @@ def _prepare_streams() -> None:
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    notice(f"warning: {in_flags(str(message))}")
+    notice(f"warning: {in_flags(message)}")
 
 
-def _fail(message: str, status: int) -> int:
-    notice(f"error: {in_flags(message)}")
+def _fail(problem: Exception | str, status: int) -> int:
+    notice(f"error: {in_flags(problem)}")
     return status

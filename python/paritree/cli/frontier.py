@@ -19,7 +19,7 @@ from paritree.fitting.frontier.trace import least_disparate, trace_frontier
 from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.model.atomic import write_atomically
-from paritree.model.text import align
+from paritree.text import align
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from paritree.auditing.proxies import Proxy
 from paritree.auditing.result import RATE_NAMES
 from paritree.data import describe_value
 from paritree.model import Model, Result
-from paritree.model.text import align, printable
 from paritree.problem.rules import COMPARED_RATES
+from paritree.text import align, printable
 
 _STOPS = {
     "time_limit": "the time limit came before the proof",

@@ -7,7 +7,7 @@ from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.fitting.frontier.trace import least_disparate, trace_frontier
 from paritree.fitting.settings import Settings
-from paritree.model.text import align, describe_weight
+from paritree.text import align, describe_weight
 
 
 class Frontier(tuple[FairTreeClassifier, ...]):

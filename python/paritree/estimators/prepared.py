@@ -1,6 +1,5 @@
 """A table that is encoded once and fitted many times, for programs that embed paritree."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,8 +29,9 @@ class PreparedTable:
             X, y, sensitive_features=sensitive_features, categorical_features=categorical_features
         )
         # A float64 column is still the caller's own array.
-        columns = [column.copy() for column in dataset.encoded.columns]
-        self._dataset = replace(dataset, encoded=replace(dataset.encoded, columns=columns))
+        dataset.encoded.columns[:] = [column.copy() for column in dataset.encoded.columns]
+        _ = dataset.table
+        self._dataset = dataset
         self._categorical_features = categorical_features
 
     @property

@@ -2,10 +2,10 @@
 
 from paritree.export import leaves
 from paritree.export.markup import wrap
-from paritree.model import Tree
+from paritree.tree import TreeStructure
 
 
-def to_dot(tree: Tree) -> str:
+def to_dot(tree: TreeStructure) -> str:
     """A box with a test for each split, and one with the decision and counts for each leaf."""
     lines = [
         "digraph tree {",

@@ -2,22 +2,22 @@
 
 from paritree.data import describe_value
 from paritree.export.markup import BLUE, MUTED
-from paritree.model import Tree
-from paritree.model.text import describe_weight
+from paritree.text import describe_weight
+from paritree.tree import TreeStructure
 
 # Past this many figures a leaf's counts hide the tree. The text export always has them all.
 _MOST_COUNTS = 12
 
 
-def decision(tree: Tree, leaf: int) -> str:
+def decision(tree: TreeStructure, leaf: int) -> str:
     return describe_value(tree.classes[tree.nodes[leaf].decision])
 
 
-def colour(tree: Tree, leaf: int) -> str:
+def colour(tree: TreeStructure, leaf: int) -> str:
     return BLUE if tree.nodes[leaf].decision in tree.positive else MUTED
 
 
-def counts(tree: Tree, leaf: int) -> list[tuple[str, str]]:
+def counts(tree: TreeStructure, leaf: int) -> list[tuple[str, str]]:
     """Headings and their counts: by group and label, or as near to that as fits."""
     table = tree.counts[leaf]
     if tree.groups and table.size <= _MOST_COUNTS:
@@ -28,7 +28,7 @@ def counts(tree: Tree, leaf: int) -> list[tuple[str, str]]:
     return [("Rows", describe_weight(table.sum()))]
 
 
-def caption(tree: Tree) -> str:
+def caption(tree: TreeStructure) -> str:
     if len(tree.classes) > _MOST_COUNTS:
         return "Counts are of training rows."
     labels = " / ".join(map(describe_value, tree.classes))

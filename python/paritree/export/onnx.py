@@ -10,7 +10,7 @@ from paritree import __version__
 from paritree.data import Column, describe_value
 from paritree.data.coded import to_category
 from paritree.data.encoding import FLOAT_EXACT
-from paritree.model import Node, Tree
+from paritree.tree import Node, TreeStructure
 
 try:
     import onnx
@@ -24,7 +24,7 @@ _INT64 = np.iinfo(np.int64)
 _NUMBER, _INTEGER, _TEXT = np.dtype(np.float64), np.dtype(np.int64), np.dtype(object)
 
 
-def to_onnx(tree: Tree) -> bytes:
+def to_onnx(tree: TreeStructure) -> bytes:
     """The serialised model. Each input's doc string says how it marks a missing value."""
     graph = _Graph(tree)
     leaves = graph.add("Expand", graph.route(0), graph.add("Shape", graph.inputs[0].name, end=1))
@@ -72,7 +72,7 @@ def _missing_marker(column: Column) -> str | int | float:
 
 
 class _Graph:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: TreeStructure) -> None:
         self.tree = tree
         self.steps: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []

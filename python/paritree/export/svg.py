@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from paritree.export import leaves
 from paritree.export.markup import MUTED, RULE, Markup, element, svg_document, text_width, wrap
-from paritree.model import Tree
+from paritree.tree import TreeStructure
 
 _SIZE = 12
 _LINE = 15
@@ -60,13 +60,13 @@ class _Label:
         return element("rect", x=x, y=top, width=width, height=self.height, rx=5, **style)
 
 
-def to_svg(tree: Tree) -> str:
+def to_svg(tree: TreeStructure) -> str:
     """A whole SVG document, which may also stand inside HTML."""
     return str(_Drawing(tree).document())
 
 
 class _Drawing:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: TreeStructure) -> None:
         self.tree = tree
         self.parts: list[Markup] = []
         self.leaves = [index for index, node in enumerate(tree.nodes) if node.is_leaf]

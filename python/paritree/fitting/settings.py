@@ -3,22 +3,25 @@
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from paritree.budget import Budget, ProgressCallback, check_budget, start_budget
-from paritree.checks import check_choice, check_number, check_whole
-from paritree.errors import suggest
-from paritree.limits import MAX_DEPTH
+from paritree.checks import check_choice, check_confidence
+from paritree.errors import Message, suggest
+from paritree.fitting.verbose import ProgressPrinter, print_line
 from paritree.problem.rules import Rules
+from paritree.problem.task import Task, read_task
+from paritree.solvers.interface import Solver
+from paritree.solvers.search import search
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Rules):
     """Every parameter of `FairTreeClassifier`, checked."""
 
-    max_depth: int = 3
     confidence: float | None = None
     random_state: Any = 0
     categorical_features: Any = None
@@ -32,7 +35,6 @@ class Settings(Rules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
         check_choice("solver", self.solver, ("search", "highs"))
         check_budget(self.time_limit, self.memory_limit, self.n_jobs)
         if not isinstance(self.warm_start_mip, bool | np.bool_):
@@ -57,19 +59,34 @@ class Settings(Rules):
         return {name: getattr(self, name) for name in PARAMETERS if name != "executor"}
 
     def start_budget(self, progress: ProgressCallback | None = None) -> Budget:
+        if progress is None and self.verbose:
+            progress = ProgressPrinter()
         return start_budget(self.time_limit, self.memory_limit, self.n_jobs, progress)
 
+    def read_task(self, X: Any, y: Any, sample_weight: Any = None, **metadata: Any) -> Task:
+        metadata["categorical_features"] = self.categorical_features
+        return read_task(X, y, sample_weight, rules=self.rules, **metadata)
+
+    def choose_solver(self) -> Solver:
+        if self.solver == "highs":
+            from paritree.solvers.milp.solver import solve_highs
+
+            log = print_line if self.verbose else None
+            return partial(solve_highs, warm=self.warm_start_mip, log=log)
+        if self.executor is not None:
+            from paritree.solvers.cluster.solver import search_on
+
+            return partial(search_on, self.executor)
+        return search
+
     def _check_confidence(self, confidence: float) -> None:
-        check_number("confidence", confidence)
-        if not 0 < confidence < 1:
-            raise ValueError(
-                f"confidence must lie between 0 and 1, such as 0.95, not {confidence}."
-            )
+        check_confidence(confidence)
         if not self.compares_groups and self.selection_rate is None:
-            raise ValueError(
-                "confidence makes the bounds hold on new data, but there is no bound. "
-                "Set max_disparity, min_ratio or selection_rate, or leave confidence out."
+            message = Message(
+                "{confidence} makes the bounds hold on new data, but there is no bound. "
+                "Set {max_disparity}, {min_ratio} or {selection_rate}, or leave {confidence} out."
             )
+            raise ValueError(message)
 
     def _check_executor(self) -> None:
         if not callable(getattr(self.executor, "submit", None)):

@@ -1,30 +1,30 @@
 """The public face of the integer program."""
 
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paritree import _core
-from paritree.budget import start_budget
-from paritree.checks import check_choice, check_whole
-from paritree.errors import FitInterrupted, InfeasibleError, LimitWarning, suggest, warn
-from paritree.limits import MAX_DEPTH
+from paritree.budget import Budget, start_budget
+from paritree.checks import check_choice
+from paritree.errors import InfeasibleError, suggest
+from paritree.fitting.verbose import print_line
 from paritree.milp.user_input import read_rows, read_start
-from paritree.model import Model, Result, Tree
+from paritree.model import Result, Tree
 from paritree.model.atomic import PathLike
 from paritree.problem.rules import Rules
 from paritree.problem.task import Task, read_task
-from paritree.solvers import outcomes
+from paritree.solvers.interface import Outcome, WarmStart
 from paritree.solvers.milp.formulation import FORMULATIONS, Formulation
 from paritree.solvers.milp.size import check_size, size_of
-from paritree.solvers.milp.solver import Solve
+from paritree.solvers.milp.solver import solve_highs
+from paritree.solvers.reasons import warn_of_tiny_groups
+from paritree.solvers.run import deliver, run
 
 
 def build(
@@ -53,10 +53,10 @@ def build(
     `merge_neighbours` joins neighbouring values that hold only one label; the program is smaller,
     but may no longer contain the best tree. The other parameters are the estimator's.
     """
-    check_whole("max_depth", max_depth, 0, MAX_DEPTH)
     check_choice("formulation", formulation, FORMULATIONS)
     memory_bytes = start_budget(None, memory_limit, None).memory_bytes
     rules = Rules(
+        max_depth=max_depth,
         fairness=fairness,
         max_disparity=max_disparity,
         min_ratio=min_ratio,
@@ -74,9 +74,9 @@ def build(
         sensitive_features=sensitive_features,
         categorical_features=categorical_features,
     )
-    outcomes.warn_of_tiny_groups(task)
+    warn_of_tiny_groups(task)
     formulated = Formulation(
-        task, int(max_depth), printed=formulation == "printed", merge_neighbours=merge_neighbours
+        task, task.max_depth, printed=formulation == "printed", merge_neighbours=merge_neighbours
     )
     check_size(formulated, memory_bytes)
     return Program(task, formulated, memory_bytes)
@@ -158,41 +158,29 @@ class Program:
         A start that breaks a rule or an added row is not used. Ctrl-C raises `FitInterrupted`,
         whose `model` holds the best tree so far.
         """
-        task, depth = self._task, self._formulation.depth
+        task = self._task
         budget = replace(start_budget(time_limit, None, n_jobs), memory_bytes=self._memory_bytes)
 
-        def find_start(seconds: float) -> _core.Outcome:
-            return _core.search(
-                task.problem,
-                depth,
-                time_limit=seconds,
-                memory_limit=budget.memory_bytes,
-                threads=budget.threads,
+        def solver(task: Task, budget: Budget, _: WarmStart) -> Outcome:
+            outcome = solve_highs(
+                task,
+                budget,
+                formulation=self._formulation,
+                given=None if start is None else read_start(start, task, task.max_depth),
+                warm=warm_start_mip,
+                log=print_line if verbose else None,
             )
+            if outcome.status == "infeasible" and self._formulation.user_rows:
+                names = [*task.rules.restrictions(), "add_rows"]
+                raise InfeasibleError(
+                    f"No tree of depth {task.max_depth} meets the constraints from "
+                    f"{' and '.join(names)}; this is proved. Loosen them, or allow a deeper tree.",
+                    names,
+                )
+            return outcome
 
-        log = partial(print, file=sys.stderr, flush=True) if verbose else None
-        outcome = Solve(task, budget.remaining(), None, log).run(
-            self._formulation,
-            budget.memory_bytes,
-            budget.threads,
-            start=None if start is None else read_start(start, task, depth),
-            find_start=find_start if start is None and warm_start_mip else None,
-        )
-        if outcome.status == "infeasible" and self._formulation.user_rows:
-            names = [*task.rules.constraints(), "add_rows"]
-            raise InfeasibleError(
-                f"No tree of depth {depth} meets the constraints from {' and '.join(names)}; this "
-                "is proved. Loosen them, or allow a deeper tree.",
-                names,
-            )
-        tree, result = outcomes.conclude(task, outcome, depth, budget.elapsed(), "highs")
-        if outcome.lost:
-            warn(f"{outcome.lost} The tree is the best that it had found.", LimitWarning)
-        elif result.status == "interrupted":
-            raise FitInterrupted(Model(tree, result))
-        outcomes.warn_of_limit(result)
-        outcomes.warn_of_constant_decision(task, tree, depth)
-        return tree, result
+        model = deliver(run(solver, task, budget), {})
+        return model.tree, model.result
 
     def __repr__(self) -> str:
         return f"Program({size_of(self._formulation)})"

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paritree.model import Node, Tree
-from paritree.model.nodes import to_engine
 from paritree.problem.task import Task
 from paritree.solvers.milp.rows import Rows
+from paritree.tree.nodes import to_engine
 
 if TYPE_CHECKING:
     from paritree._core import Nodes

@@ -33,11 +33,11 @@ class Model:
         """Write the model as JSON, atomically."""
         from paritree.model.writing import write_model
 
-        write_model(self, path)
+        write_model(path, **vars(self))
 
     @staticmethod
     def load(path: PathLike) -> "Model":
         """Read a saved model. A damaged file raises ValueError."""
         from paritree.model.reading import read_model
 
-        return read_model(path)
+        return Model(**read_model(path))

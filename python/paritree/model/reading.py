@@ -13,12 +13,11 @@ from paritree import limits
 from paritree.data import Column, Schema
 from paritree.data.schema import Kind
 from paritree.model.atomic import PathLike
-from paritree.model.model import Model
-from paritree.model.nodes import Node
 from paritree.model.result import GroupRates, Result, Status
 from paritree.model.tree import Tree
 from paritree.model.values import label_from_json, setting_from_json
 from paritree.model.writing import FORMAT, FORMAT_VERSION, checksum
+from paritree.tree.nodes import Node
 
 _NONE = type(None)
 _NUMBER = (int, float)
@@ -38,7 +37,8 @@ _RESULT_FIELDS: dict[str, tuple[type, ...]] = {
 }
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike) -> dict[str, Any]:
+    """The fields of a `Model`."""
     name = os.fspath(path)
     with open(path, "rb") as file:
         too_large = os.fstat(file.fileno()).st_size > limits.MAX_MODEL_BYTES
@@ -127,18 +127,18 @@ def _position(record: Any, key: str, count: int) -> int:
     return position
 
 
-def _read_document(document: dict[str, Any]) -> Model:
+def _read_document(document: dict[str, Any]) -> dict[str, Any]:
     settings = {k: setting_from_json(v) for k, v in _field(document, "settings", dict).items()}
     if isinstance(settings.get("selection_rate"), list):
         settings["selection_rate"] = tuple(settings["selection_rate"])
-    return Model(
-        tree=_read_tree(document),
-        result=_read_result(_field(document, "result", dict)),
-        settings=settings,
-        target=_field(document, "target", str, _NONE),
-        sensitive=_items(document, "sensitive", str),
-        metadata=_field(document, "metadata", dict),
-    )
+    return {
+        "tree": _read_tree(document),
+        "result": _read_result(_field(document, "result", dict)),
+        "settings": settings,
+        "target": _field(document, "target", str, _NONE),
+        "sensitive": _items(document, "sensitive", str),
+        "metadata": _field(document, "metadata", dict),
+    }
 
 
 def _read_tree(document: dict[str, Any]) -> Tree:

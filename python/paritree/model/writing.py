@@ -8,7 +8,7 @@ from typing import Any
 from paritree.data import Column
 from paritree.limits import MAX_MODEL_BYTES, MAX_MODEL_NESTING, check_limit
 from paritree.model.atomic import PathLike, write_atomically
-from paritree.model.model import Model
+from paritree.model.result import Result
 from paritree.model.tree import Tree
 from paritree.model.values import label_to_json, setting_to_json
 
@@ -16,13 +16,20 @@ FORMAT = "paritree-tree"
 FORMAT_VERSION = 1
 
 
-def write_model(model: Model, path: PathLike) -> None:
-    tree = model.tree
+def write_model(
+    path: PathLike,
+    tree: Tree,
+    result: Result,
+    settings: dict[str, Any],
+    target: str | None,
+    sensitive: tuple[str, ...],
+    metadata: dict[str, Any],
+) -> None:
     document = {
         "format_version": FORMAT_VERSION,
         "format": FORMAT,
-        "target": model.target,
-        "sensitive": list(model.sensitive),
+        "target": target,
+        "sensitive": list(sensitive),
         "named_columns": tree.schema.named,
         "columns": [_column_to_json(column) for column in tree.schema.columns],
         "classes": [label_to_json(label) for label in tree.classes],
@@ -30,9 +37,9 @@ def write_model(model: Model, path: PathLike) -> None:
         "positive": list(tree.positive),
         "groups": list(tree.groups),
         "nodes": [_node_to_json(tree, index) for index in range(len(tree.nodes))],
-        "result": model.result.to_dict(),
-        "settings": {name: setting_to_json(value) for name, value in model.settings.items()},
-        "metadata": json.loads(json.dumps(model.metadata, allow_nan=False)),
+        "result": result.to_dict(),
+        "settings": {name: setting_to_json(value) for name, value in settings.items()},
+        "metadata": json.loads(json.dumps(metadata, allow_nan=False)),
     }
     document["checksum"] = checksum(document)
     text = _lay_out(document)

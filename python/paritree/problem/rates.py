@@ -1,14 +1,16 @@
 """Rates, disparity and ratio as exact fractions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from paritree.problem.rules import COMPARED_RATES
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """One group's weight in whole units, by true label, and how much of each was selected."""
 
     positives: int
@@ -48,6 +50,21 @@ def compare(tallies: Sequence[Tally], fairness: str) -> tuple[Fraction | None, F
     return disparity, min(low / high for low, high in extremes)
 
 
-def overall_selection_rate(tallies: Sequence[Tally]) -> Fraction:
-    selected, totals = zip(*(tally.parts("selection_rate") for tally in tallies), strict=True)
-    return Fraction(sum(selected), sum(totals))
+def overall(tallies: Sequence[Tally]) -> Tally:
+    """All the groups as one."""
+    return Tally(*map(sum, zip(*tallies, strict=True)))
+
+
+def count_groups(
+    groups: NDArray[Any],
+    n_groups: int,
+    positive: NDArray[np.bool_],
+    selected: NDArray[np.bool_],
+    weights: NDArray[np.int64] | None,
+) -> list[Tally]:
+    """Each group's tally of some decisions. The weights sum to less than 2**53."""
+    counts = np.bincount(groups * 4 + selected * 2 + positive, weights, n_groups * 4)
+    cells = counts.astype(np.int64).reshape(-1, 4).tolist()
+    return [
+        Tally(missed + hit, refused + false, hit, false) for refused, missed, false, hit in cells
+    ]

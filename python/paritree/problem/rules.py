@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.checks import check_choice, check_number, check_share, check_whole
-from paritree.errors import list_some, suggest
+from paritree.checks import about, check_choice, check_number, check_share, check_whole
+from paritree.errors import Message, list_some, suggest
+from paritree.limits import MAX_DEPTH
 
 COMPARED_RATES = {
     "demographic_parity": ("selection_rate",),
@@ -26,6 +27,7 @@ COMPARED_RATES = {
 class Rules:
     """The parameters that define the problem, checked as far as is possible without data."""
 
+    max_depth: int = 3
     fairness: str = "demographic_parity"
     max_disparity: float | None = None
     min_ratio: float | None = None
@@ -36,6 +38,7 @@ class Rules:
     leaf_penalty: float = 0
 
     def __post_init__(self) -> None:
+        check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
         check_choice("fairness", self.fairness, COMPARED_RATES)
         if self.max_disparity is not None:
             check_share("max_disparity", self.max_disparity)
@@ -59,7 +62,7 @@ class Rules:
     def compares_groups(self) -> bool:
         return self.max_disparity is not None or self.min_ratio is not None
 
-    def constraints(self) -> dict[str, Any]:
+    def restrictions(self) -> dict[str, Any]:
         """The parameters that rule out some trees, with their values."""
         names = ("max_disparity", "min_ratio", "selection_rate", "min_samples_leaf")
         return {
@@ -84,9 +87,8 @@ def positive_classes(pos_label: Any, classes: NDArray[Any]) -> tuple[int, ...]:
     labels = list(pos_label) if several else [pos_label]
     positions = sorted({_class_position("pos_label", label, classes) for label in labels})
     if not 0 < len(positions) < len(classes):
-        raise ValueError(
-            f"pos_label must name some of the classes but not all: {list_some(classes.tolist())}."
-        )
+        known = list_some(classes.tolist())
+        raise ValueError(about("pos_label", f"must name some of the classes but not all: {known}."))
     return tuple(positions)
 
 
@@ -107,7 +109,9 @@ def class_costs(
         if not complete or label in list(classes):
             costs[_class_position("class_weight", label, classes)] = float(cost)
     if not any(costs):
-        raise ValueError("Every class_weight is 0, so no tree is better than another. Raise one.")
+        raise ValueError(
+            Message("Every {class_weight} is 0, so no tree is better than another. Raise one.")
+        )
     return costs
 
 
@@ -120,7 +124,7 @@ def _check_range(selection_rate: Any) -> None:
     check_share("The low end of selection_rate", low)
     check_share("The high end of selection_rate", high)
     if low > high:
-        raise ValueError(f"selection_rate is ({low}, {high}). Put the low end first.")
+        raise ValueError(about("selection_rate", f"is ({low}, {high}). Put the low end first."))
 
 
 def _class_position(parameter: str, label: Any, classes: NDArray[Any]) -> int:

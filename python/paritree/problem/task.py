@@ -1,6 +1,6 @@
 """A table with its labels and groups, and the problem that weights and rules make of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from paritree import _core
 from paritree.data import Encoded, Labels, encode_training, read_frame, read_labels, read_weights
-from paritree.errors import list_some
+from paritree.errors import Message, list_some, parameter
 from paritree.problem.groups import Groups, read_groups
 from paritree.problem.rules import COMPARED_RATES, Rules, class_costs, positive_classes
 
@@ -21,7 +21,13 @@ class Dataset:
     encoded: Encoded
     labels: Labels
     groups: Groups | None
-    table: _core.Table
+
+    @cached_property
+    def table(self) -> _core.Table:
+        return _core.Table(self.encoded.columns, self.encoded.n_rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _fields_only(self)
 
 
 def read_dataset(
@@ -50,35 +56,18 @@ def read_dataset(
     groups = None
     if sensitive_features is not None:
         groups = read_groups(sensitive_features, frame.n_rows, kept)
-    return Dataset(encoded, labels, groups, _core.Table(encoded.columns, encoded.n_rows)), weights
+    return Dataset(encoded, labels, groups), weights
 
 
-def read_task(
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
-    rules: Rules,
-    sensitive_features: Any = None,
-    categorical_features: Any = None,
-) -> "Task":
-    """The task for a caller's data."""
-    dataset, weights = read_dataset(
-        X,
-        y,
-        sample_weight,
-        sensitive_features=sensitive_features,
-        categorical_features=categorical_features,
-    )
+def read_task(X: Any, y: Any, sample_weight: Any = None, *, rules: Rules, **more: Any) -> "Task":
+    """The task for a caller's data. `more` is as for `read_dataset`."""
+    dataset, weights = read_dataset(X, y, sample_weight, **more)
     return Task(dataset, rules, weights)
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """What a solver is given. Rows of weight 0 are left out, and so is a group with no others.
-
-    `dataclasses.replace` gives the same table under other rules or weights, without encoding it.
-    """
+    """What a solver is given. Rows of weight 0 are left out, and so is a group with no others."""
 
     dataset: Dataset
     rules: Rules
@@ -88,6 +77,17 @@ class Task:
         _ = self.positive  # a wrong pos_label is reported first
         if self.rules.compares_groups:
             self.check_groups()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _fields_only(self)
+
+    def under(self, **rules: Any) -> "Task":
+        """The same rows with some of the rules changed."""
+        return replace(self, rules=replace(self.rules, **rules))
+
+    @property
+    def max_depth(self) -> int:
+        return int(self.rules.max_depth)
 
     @property
     def n_classes(self) -> int:
@@ -121,31 +121,28 @@ class Task:
 
     @cached_property
     def problem(self) -> _core.Problem:
-        dataset = self.dataset
-        options = self.problem_options()
-        return _core.Problem(dataset.table, dataset.labels.codes, self.n_classes, **options)
-
-    def problem_options(self) -> dict[str, Any]:
-        """The keyword arguments of `_core.Problem`, as plain values that can be pickled."""
         rules, labels, groups = self.rules, self.dataset.labels, self.dataset.groups
         costs = []
         if rules.class_weight is not None:
             totals = np.bincount(labels.codes, self.weights, self.n_classes)
             costs = class_costs(rules.class_weight, labels.classes, totals)
         rate = rules.selection_rate
-        return {
-            "groups": None if groups is None else groups.codes,
-            "n_groups": self.n_groups,
-            "weights": self.weights,
-            "positive": self.positive,
-            "fairness": rules.fairness,
-            "max_disparity": None if rules.max_disparity is None else float(rules.max_disparity),
-            "min_ratio": None if rules.min_ratio is None else float(rules.min_ratio),
-            "selection_rate": None if rate is None else (float(rate[0]), float(rate[1])),
-            "class_weight": costs,
-            "min_samples_leaf": int(rules.min_samples_leaf),
-            "leaf_penalty": float(rules.leaf_penalty),
-        }
+        return _core.Problem(
+            self.dataset.table,
+            labels.codes,
+            self.n_classes,
+            groups=None if groups is None else groups.codes,
+            n_groups=self.n_groups,
+            weights=self.weights,
+            positive=self.positive,
+            fairness=rules.fairness,
+            max_disparity=None if rules.max_disparity is None else float(rules.max_disparity),
+            min_ratio=None if rules.min_ratio is None else float(rules.min_ratio),
+            selection_rate=None if rate is None else (float(rate[0]), float(rate[1])),
+            class_weight=costs,
+            min_samples_leaf=int(rules.min_samples_leaf),
+            leaf_penalty=float(rules.leaf_penalty),
+        )
 
     def objective_value(self, units: int) -> float:
         """An integer objective or bound of the engine's, in the user's terms."""
@@ -173,10 +170,12 @@ class Task:
                 f"Pass sensitive_features to fit, or fit without {bound}."
             )
         if len(self.present_groups) < 2:
-            raise ValueError(
+            alone = (
                 f"{groups.source} has one value ({groups.names[self.present_groups[0]]!r}) in the "
-                "training rows, so there are no groups to compare. "
-                f"Check the column, or fit without {bound}."
+                "training rows, so there are no groups to compare."
+            )
+            raise ValueError(
+                Message("{} Check the column, or fit without {}.", alone, parameter(bound))
             )
         for name, rate, rows in self.compared_rows():
             if rows == 0:
@@ -188,6 +187,11 @@ class Task:
                     f"{self.rules.fairness} cannot be bounded. Merge the group with another, or "
                     "choose another fairness."
                 )
+
+
+def _fields_only(record: Any) -> tuple[Any, ...]:
+    """The engine's objects do not pickle, so another process builds its own."""
+    return type(record), tuple(getattr(record, field.name) for field in fields(record))
 
 
 def tidy_number(value: float) -> float:

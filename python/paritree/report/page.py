@@ -11,9 +11,9 @@ from paritree.data import describe_value
 from paritree.export.markup import Markup, element, join
 from paritree.export.svg import to_svg
 from paritree.model import Result, Tree
-from paritree.model.text import describe_weight
 from paritree.report import audits
 from paritree.report.parts import card, figure, note, paragraph, section, share, table
+from paritree.text import describe_weight
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,10 @@ from paritree.data.times import TIME_STEPS
 from paritree.errors import RecountError
 from paritree.model import GroupRates, Node, Result, Tree
 from paritree.model.result import Status
-from paritree.problem.rates import Tally, compare, overall_selection_rate
+from paritree.problem.rates import Tally, compare, overall
 from paritree.problem.rules import exact_bound
 from paritree.problem.task import Task, tidy_number
+from paritree.solvers.interface import Outcome
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
@@ -34,6 +35,10 @@ class Recount:
     disparity: Fraction | None
     ratio: Fraction | None
 
+    @property
+    def selection_rate(self) -> Fraction:
+        return Fraction(*overall(self.tallies).parts("selection_rate"))
+
     def broken_rules(self) -> list[str]:
         """The names of the parameters that the tree does not meet."""
         rules, broken = self.task.rules, []
@@ -47,20 +52,25 @@ class Recount:
             broken.append("min_ratio")
         if rules.selection_rate is not None:
             low, high = map(exact_bound, rules.selection_rate)
-            if not low <= overall_selection_rate(self.tallies) <= high:
+            if not low <= self.selection_rate <= high:
                 broken.append("selection_rate")
         # A lone leaf holds every row, which is all that can be asked of it.
         if any(node.rows < rules.min_samples_leaf for node in self.tree.nodes[1:]):
             broken.append("min_samples_leaf")
+        if self.tree.depth > rules.max_depth:
+            broken.append("max_depth")
         return broken
 
-    def result(self, status: Status, lower_bound: int, seconds: float, **more: Any) -> Result:
+    def result(self, outcome: Outcome, seconds: float) -> Result:
         """The figures in the user's terms. Refuses a tree or a proof that does not hold up."""
+        task, rules = self.task, self.task.rules
+        status, lower_bound = cast(Status, outcome.status), outcome.lower_bound
+        if self.objective != outcome.objective:
+            raise _bug(f"costs {self.objective}, and not {outcome.objective}")
         if broken := self.broken_rules():
             raise _bug(f"breaks {' and '.join(broken)}")
         if lower_bound > self.objective or (status == "optimal" and lower_bound < self.objective):
             raise _bug(f"costs {self.objective}, with status {status} and the bound {lower_bound}")
-        task, rules = self.task, self.task.rules
         rate = rules.selection_rate
         total = sum(tally.positives + tally.negatives for tally in self.tallies)
         group_rows = task.cell_rows.sum(axis=1)[task.present_groups].tolist()
@@ -72,7 +82,7 @@ class Recount:
             accuracy=(total - self.errors) / total,
             disparity=_to_float(self.disparity),
             ratio=_to_float(self.ratio),
-            selection_rate=float(overall_selection_rate(self.tallies)),
+            selection_rate=float(self.selection_rate),
             rows=self.tree.nodes[0].rows,
             leaves=self.tree.n_leaves,
             seconds=seconds,
@@ -81,7 +91,9 @@ class Recount:
             max_disparity=_to_float(rules.max_disparity),
             min_ratio=_to_float(rules.min_ratio),
             selection_range=None if rate is None else (float(rate[0]), float(rate[1])),
-            **more,
+            solver=outcome.solver,
+            subproblems=outcome.subproblems,
+            prices_tried=outcome.prices_tried,
         )
 
 

@@ -1,39 +1,54 @@
-"""Running the native search within a fit's budget."""
+"""The native search, as a solver."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from paritree import _core
 from paritree.budget import Budget
 from paritree.problem.task import Task
-from paritree.solvers.outcomes import Outcome
+from paritree.solvers.interface import COLD, Outcome, WarmStart, report
+
+Watch = Callable[[Outcome], bool]
 
 
 def search(
-    task: Task, max_depth: int, budget: Budget, starts: Sequence["_core.Nodes"] = ()
-) -> _core.Outcome:
-    """The best tree within the budget. Ctrl-C is not raised: it gives the status "interrupted"."""
+    task: Task,
+    budget: Budget,
+    start: WarmStart = COLD,
+    watch: Watch | None = None,
+    part: int = 0,
+    n_parts: int = 1,
+) -> Outcome:
+    """The best tree within the budget. `watch` takes the place of the budget's callback."""
     problem = task.problem  # built before the time left is read
-    return _core.search(
+    found = _core.search(
         problem,
-        max_depth,
-        time_limit=budget.remaining(),
-        memory_limit=budget.memory_bytes,
-        threads=budget.threads,
-        progress=relay_progress(task, budget, "search"),
-        starts=starts,
+        task.max_depth,
+        starts=start.trees,
+        prices=start.prices
+        if start.prices and len(start.prices) == len(problem.constraints)
+        else (),
+        known_lower_bound=start.lower_bound,
+        part=part,
+        n_parts=n_parts,
+        **_limits(task, budget, watch),
     )
+    return Outcome.of(found)
 
 
-def relay_progress(task: Task, budget: Budget, solver: str) -> Callable[[Outcome], bool] | None:
-    """A solver's progress callback that reports to the budget's, in the user's units."""
-    if budget.progress is None:
-        return None
+def search_frontier(task: Task, budget: Budget) -> list[Outcome]:
+    """Each non-dominated pair of objective and disparity, the most accurate first."""
+    points = _core.frontier(task.problem, task.max_depth, **_limits(task, budget, None))
+    return [Outcome.of(point) for point in points]
 
-    def relay(outcome: Outcome) -> bool:
-        try:
-            best = None if outcome.objective is None else task.objective_value(outcome.objective)
-            return budget.report(best, task.objective_value(outcome.lower_bound), solver)
-        except KeyboardInterrupt:  # raised through the solver, it would lose the tree
-            return True
 
-    return relay
+def _limits(task: Task, budget: Budget, watch: Watch | None) -> dict[str, Any]:
+    if watch is None and budget.progress is not None:
+        watch = partial(report, task, budget)
+    return {
+        "time_limit": budget.remaining(),
+        "memory_limit": budget.memory_bytes,
+        "threads": budget.threads,
+        "progress": None if watch is None else lambda outcome: watch(Outcome.of(outcome)),
+    }

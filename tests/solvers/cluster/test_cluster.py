@@ -12,7 +12,7 @@ from paritree import ClusterWarning, FairTreeClassifier, InfeasibleError, LimitW
 from paritree.budget import Budget
 from paritree.solvers.cluster import solver as cluster
 from paritree.solvers.cluster.ledger import Ledger
-from paritree.solvers.cluster.parts import Standing
+from paritree.solvers.interface import Outcome
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::paritree.TinyGroupWarning", "ignore::paritree.ConstantDecisionWarning"
@@ -134,26 +134,26 @@ def test_ctrl_c_keeps_the_tree_and_stops_the_tasks():
 
 
 def test_the_parts_raise_the_bound_only_when_all_have_reported():
-    ledger = Ledger(Standing("time_limit", {}, 100, lower_bound=50))
+    ledger = Ledger(Outcome("time_limit", {}, 100, lower_bound=50))
     ledger.n_parts = 2
-    ledger.record(0, Standing("optimal", {}, 90, lower_bound=90))
+    ledger.record(0, Outcome("optimal", {}, 90, lower_bound=90))
     standing = ledger.standing("time_limit", 1)
     assert (standing.status, standing.objective, standing.lower_bound) == ("time_limit", 90, 50)
-    ledger.record(1, Standing("memory_limit", {}, 95, lower_bound=70))
+    ledger.record(1, Outcome("memory_limit", {}, 95, lower_bound=70))
     standing = ledger.standing("memory_limit", 1)
     assert (standing.status, standing.objective, standing.lower_bound) == ("memory_limit", 90, 70)
 
 
 def test_the_open_part_with_the_least_bound_goes_next():
-    ledger = Ledger(Standing("time_limit", {}, 100, prices=[1.0]))
+    ledger = Ledger(Outcome("time_limit", {}, 100, prices=[1.0]))
     ledger.n_parts = 3
     for part, bound in enumerate([60, 40, 95]):
-        ledger.record(part, Standing("paused", {}, 100, lower_bound=bound))
-    order = ledger.next_order((), 3, Budget())
+        ledger.record(part, Outcome("paused", {}, 100, lower_bound=bound))
+    order = ledger.next_order((), Budget())
     assert (order.part, order.lower_bound, order.pause_above) == (1, 40, 70)
-    ledger.record(1, Standing("optimal", {}, 90, lower_bound=90))
-    assert ledger.next_order((), 3, Budget()).part == 0
-    assert ledger.next_order({0}, 3, Budget()) is None  # the third cannot reach 90
+    ledger.record(1, Outcome("optimal", {}, 90, lower_bound=90))
+    assert ledger.next_order((), Budget()).part == 0
+    assert ledger.next_order({0}, Budget()) is None  # the third cannot reach 90
 
 
 def test_a_stalled_cluster_leaves_the_local_search_to_improve_the_tree(alone):

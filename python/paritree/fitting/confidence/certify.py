@@ -17,23 +17,19 @@ from numpy.typing import NDArray
 from paritree import _core
 from paritree.auditing.decisions import whole_weights
 from paritree.budget import Budget
-from paritree.errors import (
-    ConfidenceWarning,
-    FitInterrupted,
-    InfeasibleError,
-    NoTreeFoundError,
-    warn,
-)
+from paritree.errors import ConfidenceWarning, InfeasibleError, Message, NoTreeFoundError, warn
 from paritree.fitting.confidence.claims import margin, shows_bounds_hold
 from paritree.fitting.confidence.ladder import cautious_rules, tighter_rules
-from paritree.fitting.fit import make_model, solve
 from paritree.fitting.settings import Settings
-from paritree.model import Result, Tree
-from paritree.model.nodes import to_engine
-from paritree.problem.rates import Tally
+from paritree.model import Tree
+from paritree.problem.rates import Tally, count_groups
 from paritree.problem.rules import Rules
 from paritree.problem.task import Task
+from paritree.solvers.interface import WarmStart
+from paritree.solvers.reasons import describe_rules
 from paritree.solvers.recount import recount
+from paritree.solvers.run import Solution, run
+from paritree.solvers.search import search
 
 _SET_ASIDE = 0.5  # the ladder takes the two halves to have the same standard errors
 _SAFE_MARGIN = 4.0  # standard errors, at which a candidate nearly always passes
@@ -43,13 +39,14 @@ _PILOT_SHARE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
-    tree: Tree
-    result: Result
-    nodes: _core.Nodes
-    rules: Rules  # those it was fitted under
+    solution: Solution
     cost: int  # on all the rows; it must not affect which candidates are tested, or in what order
     meets_rules: bool  # likewise
     cautious: bool = False  # its selection rate was forced toward 0 or 1
+
+    @property
+    def tree(self) -> Tree:
+        return self.solution.tree
 
     @property
     def selects_all(self) -> bool:
@@ -60,28 +57,29 @@ class _Candidate:
         return not any(node.decision in self.tree.positive for node in self.tree.nodes)
 
 
-def certify(task: Task, settings: Settings, budget: Budget) -> tuple[Tree, Result]:
-    """The best tree found that can be certified at `settings.confidence`, and its result."""
-    run = _Certification(task, settings, budget)
+def certify(task: Task, settings: Settings, budget: Budget) -> Solution:
+    """The best tree found that can be certified at `settings.confidence`."""
+    attempt = _Certification(task, settings, budget)
     try:
-        run.fit_candidates()
-        best = run.best_certified()
-        if best is run.constant:
-            best = run.refine_constant()
+        attempt.fit_candidates()
+        best = attempt.best_certified()
+        if best is attempt.constant:
+            best = attempt.refine_constant()
     except KeyboardInterrupt:
-        if (best := run.best_certified()) is None:
-            raise KeyboardInterrupt from None
-        result = replace(best.result, status="interrupted", confidence=settings.confidence)
-        raise FitInterrupted(make_model(task, settings, best.tree, result)) from None
+        if (best := attempt.best_certified()) is None:
+            raise
+        found = best.solution.stating(status="interrupted", confidence=settings.confidence)
+        return replace(found, task=task, stopped=True)
     if best is None:
-        raise run.refusal()
-    run.warn_of_scarce_data(best)
-    return best.tree, replace(best.result, confidence=settings.confidence)
+        raise attempt.refusal()
+    attempt.warn_of_scarce_data(best)
+    return replace(best.solution.stating(confidence=settings.confidence), task=task)
 
 
 class _Certification:
     def __init__(self, task: Task, settings: Settings, budget: Budget) -> None:
         self.task, self.settings, self.budget = task, settings, budget
+        self.solver = settings.choose_solver()
         repeats = whole_weights(task.weights, "confidence")
         if repeats is None:
             repeats = np.ones(task.dataset.encoded.n_rows, dtype=np.int64)
@@ -107,9 +105,9 @@ class _Certification:
             last, cautious = self.candidates[-1], step >= n_plain
             if cautious and max(self.margins) >= _SAFE_MARGIN:
                 return
-            if last.result.status == "interrupted":  # the cluster was lost
+            if last.solution.result.status == "interrupted":  # the cluster was lost
                 return
-            if recount(self._half(rules), last.nodes).broken_rules():
+            if recount(self._half(rules), last.solution.nodes).broken_rules():
                 # The cautious steps are seldom all needed, so they count as two.
                 steps_left = min(len(ladder) - step, max(0, n_plain - step) + 2)
                 if not self._fit(rules, budget.share(1 / steps_left), cautious):
@@ -134,22 +132,26 @@ class _Certification:
             return None
         if (n_positive if constant.selects_all else self.task.n_classes - n_positive) == 1:
             return constant
-        task = replace(self.task, rules=constant.rules)
+        task = constant.solution.task.under(max_depth=self.task.rules.max_depth)
         try:
-            found = solve(task, self.settings, self.budget, [constant.nodes])
+            found = _finished(
+                run(self.solver, task, self.budget, WarmStart([constant.solution.nodes]))
+            )
         except NoTreeFoundError:
-            result = replace(constant.result, status="time_limit", lower_bound=0)
-            return replace(constant, result=result)
-        return self._candidate(*found, constant.rules, cautious=True)
+            unproved = constant.solution.stating(status="time_limit", lower_bound=0)
+            return replace(constant, solution=unproved)
+        return self._candidate(found, cautious=True)
 
     def refusal(self) -> NoTreeFoundError:
-        bounds = " and ".join(f"{k}={v}" for k, v in self.task.rules.constraints().items())
-        return NoTreeFoundError(
-            f"No tree that was found could be shown to keep {bounds} on new data with confidence "
-            f"{self.settings.confidence}, from the {self.set_aside.sum():,} rows set aside, and "
-            "these bounds rule out giving everyone the same decision. Add rows, widen the bounds "
-            "or lower confidence."
+        message = Message(
+            "No tree that was found could be shown to keep {} on new data with confidence {}, "
+            "from the {:,} rows set aside, and these bounds rule out giving everyone the same "
+            "decision. Add rows, widen the bounds or lower confidence.",
+            describe_rules(self.task, self.task.rules.restrictions()),
+            self.settings.confidence,
+            self.set_aside.sum(),
         )
+        return NoTreeFoundError(message)
 
     def warn_of_scarce_data(self, best: _Candidate) -> None:
         """Warn if the guarantee forced the selection rate, or cost over half the tree's gain."""
@@ -181,7 +183,8 @@ class _Certification:
             candidate = self.candidates[index]
             if candidate.selects_all or candidate.selects_none:
                 continue
-            if not order or candidate.result.objective < order[-1].result.objective:
+            objective = candidate.solution.result.objective
+            if not order or objective < order[-1].solution.result.objective:
                 order.append(candidate)
         return order
 
@@ -201,59 +204,54 @@ class _Certification:
 
     def _fit(self, rules: Rules, budget: Budget, cautious: bool = False) -> bool:
         """Add the best tree under these rules to the candidates. False if none was found."""
-        starts = [candidate.nodes for candidate in self.candidates]
+        start = WarmStart([candidate.solution.nodes for candidate in self.candidates])
         try:
-            self._add(*solve(self._half(rules), self.settings, budget, starts), rules, cautious)
-        except FitInterrupted as stop:
-            self._add(stop.model.tree, stop.model.result, rules, cautious)
-            raise
+            found = run(self.solver, self._half(rules), budget, start)
         except (InfeasibleError, NoTreeFoundError):
-            if self.candidates or self.constant is not None:
-                return False
-            # Half the rows prove nothing about the whole, so ask the whole for the reason.
-            solve(self.task, self.settings, self.budget)
+            if not self.candidates and self.constant is None:
+                # Half the rows prove nothing about the whole, so ask the whole for the reason.
+                _finished(run(self.solver, self.task, self.budget))
             return False
-        return True
-
-    def _add(self, tree: Tree, result: Result, rules: Rules, cautious: bool) -> None:
-        candidate = self._candidate(tree, result, rules, cautious)
+        candidate = self._candidate(found, cautious)
         safety = margin(self._tally(candidate, self.searched), self.task.rules)
         self.candidates.append(candidate)
         self.margins.append(safety)
+        _finished(found)
+        return True
 
     def _fit_constant(self) -> _Candidate | None:
         """The best leaf that the rules allow. Its rates are the same on any data."""
-        plain = replace(self.settings, max_depth=0, solver="search", executor=None)
+        leaf = self.task.under(max_depth=0)
         try:
-            tree, _ = solve(self.task, plain, Budget())
+            tree = _finished(run(search, leaf, Budget())).tree
         except InfeasibleError:
             return None
         # Its result must be for the problem that it is optimal for: selecting all, or none.
         rate = int(tree.nodes[0].decision in tree.positive)
-        rules = replace(self.task.rules, selection_rate=(rate, rate))
-        found = solve(replace(self.task, rules=rules), plain, Budget())
-        return self._candidate(*found, rules, cautious=True)
+        found = _finished(run(search, leaf.under(selection_rate=(rate, rate)), Budget()))
+        return self._candidate(found, cautious=True)
 
     def _half(self, rules: Rules) -> Task:
         return replace(self.task, rules=rules, weights=self.searched.astype(np.float64))
 
-    def _candidate(self, tree: Tree, result: Result, rules: Rules, cautious: bool) -> _Candidate:
-        nodes = to_engine(tree.nodes, tree.schema, self.task.dataset.encoded.levels)
-        whole = recount(self.task, nodes)
-        meets_rules = not whole.broken_rules()
-        return _Candidate(tree, result, nodes, rules, whole.objective, meets_rules, cautious)
+    def _candidate(self, solution: Solution, cautious: bool) -> _Candidate:
+        whole = recount(self.task, solution.nodes)
+        return _Candidate(solution, whole.objective, not whole.broken_rules(), cautious)
 
     def _tally(self, candidate: _Candidate, weights: NDArray[np.int64]) -> list[Tally]:
-        task, encoded = self.task, self.task.dataset.encoded
-        leaves = _core.apply_columns(candidate.nodes, encoded.columns, encoded.n_rows)
-        selected = np.isin(candidate.nodes["decision"], task.positive)[leaves]
-        favourable = np.isin(np.arange(task.n_classes), task.positive)
-        columns = []
-        for counted in (weights, weights * selected):
-            cells = np.bincount(task.cells, counted, task.n_groups * task.n_classes)
-            by_label = cells.astype(np.int64).reshape(task.n_groups, -1)[task.present_groups]
-            columns += [by_label[:, favourable].sum(axis=1), by_label[:, ~favourable].sum(axis=1)]
-        return [Tally(*counts) for counts in np.column_stack(columns).tolist()]
+        task, encoded, nodes = self.task, self.task.dataset.encoded, candidate.solution.nodes
+        leaves = _core.apply_columns(nodes, encoded.columns, encoded.n_rows)
+        selected = np.isin(nodes["decision"], task.positive)[leaves]
+        groups, labels = np.divmod(task.cells, task.n_classes)
+        positive = np.isin(labels, task.positive)
+        tallies = count_groups(groups, task.n_groups, positive, selected, weights)
+        return [tallies[group] for group in task.present_groups]
+
+
+def _finished(solution: Solution) -> Solution:
+    if solution.stopped:
+        raise KeyboardInterrupt
+    return solution
 
 
 def _generator(random_state: Any) -> np.random.Generator | np.random.RandomState:

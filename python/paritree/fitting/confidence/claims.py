@@ -6,8 +6,9 @@ from fractions import Fraction
 from itertools import permutations
 from typing import NamedTuple
 
-from paritree.auditing.exact_test import Sample, shows_gap_below
+from paritree.auditing.exact_gap import Sample, shows_gap_below
 from paritree.auditing.intervals import exact_limits
+from paritree.problem import rates
 from paritree.problem.rates import Tally
 from paritree.problem.rules import COMPARED_RATES, Rules, exact_bound
 
@@ -62,13 +63,12 @@ def margin(tallies: Sequence[Tally], rules: Rules) -> float:
 
 def compared_samples(tallies: Sequence[Tally], rules: Rules) -> list[list[Sample]]:
     """Each group's counts, for each rate that the rules compare."""
-    rates = COMPARED_RATES[rules.fairness]
-    return [[Sample(*tally.parts(rate)) for tally in tallies] for rate in rates]
+    compared = COMPARED_RATES[rules.fairness]
+    return [[Sample(*tally.parts(rate)) for tally in tallies] for rate in compared]
 
 
 def overall_sample(tallies: Sequence[Tally]) -> Sample:
-    selected, totals = zip(*(tally.parts("selection_rate") for tally in tallies), strict=True)
-    return Sample(sum(selected), sum(totals))
+    return Sample(*rates.overall(tallies).parts("selection_rate"))
 
 
 def _claims(tallies: Sequence[Tally], rules: Rules) -> Iterator[_Claim]:

@@ -21,7 +21,7 @@ def tighter_rules(rules: Rules, pilot: Sequence[Tally]) -> list[Rules]:
     ladder = [rules]
     for errors in _STANDARD_ERRORS:
         tighter = _tighten(rules, pilot, errors)
-        if tighter.constraints() != ladder[-1].constraints():
+        if tighter.restrictions() != ladder[-1].restrictions():
             ladder.append(tighter)
     return ladder[1:]
 

@@ -1,30 +1,24 @@
 """The best trees for a list of bounds on the disparity, each building on the one before."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
-from paritree import _core
 from paritree.budget import Budget
 from paritree.errors import (
     FitInterrupted,
     InfeasibleError,
+    Message,
     NoTreeFoundError,
     ParitreeWarning,
     warn,
 )
-from paritree.fitting.confidence.certify import certify
-from paritree.fitting.fit import make_model, solve
+from paritree.fitting.fit import solve
 from paritree.fitting.settings import Settings
-from paritree.model import Model, Result, Tree
-from paritree.model.nodes import to_engine
+from paritree.model import Model
 from paritree.problem.task import Task
-from paritree.solvers import outcomes
-from paritree.solvers.conflict import find_conflict
+from paritree.solvers.interface import COLD, WarmStart
 from paritree.solvers.recount import recount
-from paritree.solvers.search import relay_progress
+from paritree.solvers.run import Solution
 
 
 def fit_bounds(
@@ -52,7 +46,8 @@ def fit_bounds(
         if not models:
             raise failure
         missing = ", ".join(str(bound) for bound in descending if bound not in sweep.found)
-        warn(f"The frontier has no tree for {missing}. {failure}", ParitreeWarning)
+        message = Message("The frontier has no tree for {}. {}", missing, failure.args[0])
+        warn(message, ParitreeWarning)
     return models
 
 
@@ -61,77 +56,45 @@ class _Sweep:
 
     def __init__(self, task: Task, settings: Settings) -> None:
         self.task, self.settings = task, settings
-        self.found: dict[float, tuple[Tree, Result]] = {}
-        self.starts: list[_core.Nodes] = []
-        self.last: _core.Outcome | None = None
+        self.found: dict[float, Solution] = {}
+        self.start = COLD
 
     def fit(self, bound: float, budget: Budget) -> None:
-        task = replace(self.task, rules=replace(self.task.rules, max_disparity=bound))
-        settings = replace(self.settings, max_disparity=bound)
-        try:
-            if settings.confidence is not None:
-                self.found[bound] = certify(task, settings, budget)
-            elif not self._reuse(task, bound, budget):
-                if settings.solver == "search" and settings.executor is None:
-                    self._search(task, bound, budget)
-                else:
-                    self._keep(bound, *solve(task, settings, budget, self.starts))
-        except FitInterrupted as stop:
-            self.found[bound] = stop.model.tree, stop.model.result
-            raise
+        task = self.task.under(max_disparity=bound)
+        found = self._reuse(task, bound, budget) or solve(task, self.settings, budget, self.start)
+        self.found[bound] = found
+        if found.stopped:
+            raise KeyboardInterrupt
+        last = found.outcome
+        self.start = WarmStart([*self.start.trees, found.nodes], last.prices, last.lower_bound)
 
     def models(self, bounds: Sequence[float]) -> list[Model]:
         if self.settings.confidence is None:
             self._pass_back()
         return [
-            make_model(self.task, replace(self.settings, max_disparity=bound), *self.found[bound])
+            self.found[bound].model(self.settings.saved() | {"max_disparity": bound})
             for bound in bounds
             if bound in self.found
         ]
 
-    def _reuse(self, task: Task, bound: float, budget: Budget) -> bool:
+    def _reuse(self, task: Task, bound: float, budget: Budget) -> Solution | None:
         """A tree that is optimal under a looser bound, and meets this one, is optimal here too."""
-        if not self.found:
-            return False
-        tree, result = self.found[min(self.found)]
-        assert result.disparity is not None
-        if result.status != "optimal" or result.disparity > bound + 1e-6:
-            return False
-        if recount(task, self.starts[-1]).broken_rules():  # the exact comparison
-            return False
-        result = replace(result, seconds=budget.elapsed(), subproblems=0, prices_tried=0)
-        self.found[bound] = tree, replace(result, max_disparity=bound)
-        return True
-
-    def _search(self, task: Task, bound: float, budget: Budget) -> None:
-        depth, problem, last = int(self.settings.max_depth), task.problem, self.last
-        alike = last is not None and len(last.prices) == len(problem.constraints)
-        self.last = _core.search(
-            problem,
-            depth,
-            time_limit=budget.remaining(),
-            memory_limit=budget.memory_bytes,
-            threads=budget.threads,
-            progress=relay_progress(task, budget, "search"),
-            starts=self.starts,
-            prices=last.prices if last is not None and alike else (),
-            known_lower_bound=0 if last is None else last.lower_bound,
-        )
-        if self.last.status == "infeasible":
-            raise outcomes.infeasible(task, depth, find_conflict(task, depth, budget))
-        self._keep(bound, *outcomes.conclude(task, self.last, depth, budget.elapsed()))
-        if self.last.status == "interrupted":
-            raise KeyboardInterrupt
-
-    def _keep(self, bound: float, tree: Tree, result: Result) -> None:
-        self.starts.append(to_engine(tree.nodes, tree.schema, self.task.dataset.encoded.levels))
-        self.found[bound] = tree, result
+        if not self.found or self.settings.confidence is not None:
+            return None
+        last = self.found[min(self.found)]
+        assert last.result.disparity is not None
+        if last.result.status != "optimal" or last.result.disparity > bound + 1e-6:
+            return None
+        if recount(task, last.nodes).broken_rules():  # the exact comparison
+            return None
+        spent = {"seconds": budget.elapsed(), "subproblems": 0, "prices_tried": 0}
+        return last.stating(max_disparity=bound, **spent)
 
     def _pass_back(self) -> None:
         """After a limit, a tighter bound may have the better tree, which meets looser ones too."""
-        ascending = sorted(self.found)
-        for tighter, looser in pairwise(ascending):
-            (tree, better), (_, worse) = self.found[tighter], self.found[looser]
-            if better.objective < worse.objective:
-                better = replace(better, status=worse.status, lower_bound=worse.lower_bound)
-                self.found[looser] = tree, replace(better, max_disparity=looser)
+        for tighter, looser in pairwise(sorted(self.found)):
+            better, worse = self.found[tighter], self.found[looser].result
+            if better.result.objective < worse.objective:
+                self.found[looser] = better.stating(
+                    status=worse.status, lower_bound=worse.lower_bound, max_disparity=looser
+                )

@@ -6,20 +6,17 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from paritree import _core
 from paritree.budget import Budget, ProgressCallback
 from paritree.checks import check_share
-from paritree.errors import FitInterrupted, LimitWarning, warn
-from paritree.fitting.fit import make_model
+from paritree.errors import FitInterrupted, LimitWarning, Message, parameter, warn
 from paritree.fitting.frontier.sweep import fit_bounds
 from paritree.fitting.settings import Settings
-from paritree.fitting.verbose import ProgressPrinter
 from paritree.model import Model, Result
 from paritree.problem.rules import exact_bound
-from paritree.problem.task import Task, read_task
-from paritree.solvers import outcomes
-from paritree.solvers.conflict import find_conflict
-from paritree.solvers.search import relay_progress
+from paritree.problem.task import Task
+from paritree.solvers.reasons import LIMITS, warn_of_tiny_groups
+from paritree.solvers.run import run_all
+from paritree.solvers.search import search_frontier
 
 
 def trace_frontier(
@@ -28,29 +25,20 @@ def trace_frontier(
     sample_weight: Any = None,
     *,
     settings: Settings,
-    sensitive_features: Any,
     disparities: Iterable[float] | None = None,
     progress: ProgressCallback | None = None,
+    **metadata: Any,
 ) -> list[Model]:
     """Every non-dominated tree, the most accurate first, or the best tree for each bound.
 
     The time limit covers the whole call. Ctrl-C raises FitInterrupted, whose `model` is the list
     of the models so far.
     """
-    if progress is None and settings.verbose:
-        progress = ProgressPrinter()
     budget = settings.start_budget(progress)
-    bounds = _check_request(settings, sensitive_features, disparities)
+    bounds = _check_request(settings, metadata.get("sensitive_features"), disparities)
     widest = 1.0 if settings.max_disparity is None else settings.max_disparity
-    task = read_task(
-        X,
-        y,
-        sample_weight,
-        rules=replace(settings.rules, max_disparity=widest),
-        sensitive_features=sensitive_features,
-        categorical_features=settings.categorical_features,
-    )
-    outcomes.warn_of_tiny_groups(task)
+    task = replace(settings, max_disparity=widest).read_task(X, y, sample_weight, **metadata)
+    warn_of_tiny_groups(task)
     if bounds is None:
         models = _whole_front(task, settings, budget)
     else:
@@ -89,33 +77,19 @@ def _check_request(settings: Settings, sensitive: Any, disparities: Any) -> list
     for bound in bounds:
         check_share("Each of disparities", bound)
         if settings.max_disparity is not None and bound > settings.max_disparity:
-            raise ValueError(
-                f"disparities holds {bound}, which is above max_disparity "
-                f"({settings.max_disparity}). Leave one of the two out."
-            )
+            words = "{disparities} holds {}, which is above {max_disparity} ({}). Leave one out."
+            raise ValueError(Message(words, bound, settings.max_disparity))
     return [float(bound) for bound in bounds]
 
 
 def _whole_front(task: Task, settings: Settings, budget: Budget) -> list[Model]:
-    depth, problem = int(settings.max_depth), task.problem
-    points = _core.frontier(
-        problem,
-        depth,
-        time_limit=budget.remaining(),
-        memory_limit=budget.memory_bytes,
-        threads=budget.threads,
-        progress=relay_progress(task, budget, "search"),
-    )
-    if points[0].status == "infeasible":
-        raise outcomes.infeasible(task, depth, find_conflict(task, depth, budget))
-    seconds, models = budget.elapsed(), []
+    points, models = run_all(search_frontier, task, budget), []
     for point in points:
-        tree, result = outcomes.conclude(task, point, depth, seconds)
-        assert result.disparity is not None
-        refit = replace(settings, max_disparity=_bound_at_least(result.disparity))
-        result = replace(result, max_disparity=result.disparity)  # what its proof is for
-        models.append(make_model(task, refit, tree, result))
-    if any(point.status == "interrupted" for point in points):
+        disparity = point.result.disparity
+        assert disparity is not None
+        refit = settings.saved() | {"max_disparity": _bound_at_least(disparity)}
+        models.append(point.stating(max_disparity=disparity).model(refit))  # its proof is for that
+    if any(point.stopped for point in points):
         raise FitInterrupted(models)
     return models
 
@@ -128,13 +102,16 @@ def _bound_at_least(disparity: float) -> float:
 
 
 def _warn_of_limit(results: Sequence[Result], whole: bool) -> None:
-    stopped = [r.status for r in results if r.status in ("time_limit", "memory_limit")]
+    stopped = [r.status for r in results if r.status in LIMITS]
     if stopped:
         missing = ", and points may be missing" if whole else ""
-        remedy = "list a few bounds in disparities" if whole else "list fewer bounds"
-        warn(
+        remedy = Message("list a few bounds in {disparities}") if whole else "list fewer bounds"
+        message = Message(
+            "{} Each tree meets its constraints and has its own status and lower bound. Raise {}, "
+            "lower {max_depth} or {}.",
             f"The {stopped[0].replace('_', ' ')} came before the proof at {len(stopped):,} of the "
-            f"{len(results):,} points{missing}. Each tree meets its constraints and has its own "
-            f"status and lower bound. Raise {stopped[0]}, lower max_depth or {remedy}.",
-            LimitWarning,
+            f"{len(results):,} points{missing}.",
+            parameter(stopped[0]),
+            remedy,
         )
+        warn(message, LimitWarning)

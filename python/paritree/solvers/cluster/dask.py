@@ -9,8 +9,9 @@ from typing import Any
 
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
-from paritree.solvers.cluster.parts import Order, Shipment, Standing, search_part
+from paritree.solvers.cluster.parts import Order, Shipment, search_part
 from paritree.solvers.cluster.workers import Workers
+from paritree.solvers.interface import Outcome
 
 PATIENCE_SECONDS = 30.0
 """How long a cluster may have no worker before it counts as lost."""
@@ -54,12 +55,12 @@ class DaskWorkers(Workers):
             return f"the Dask cluster had no worker for {PATIENCE_SECONDS:g} s"
         return None
 
-    def submit(self, order: Order) -> Future[Standing]:
+    def submit(self, order: Order) -> Future[Outcome]:
         submit: Any = self.executor.submit  # `pure` is for Dask, not for the function
-        future: Future[Standing] = submit(_search_held, self.shipment.name, order, pure=False)
+        future: Future[Outcome] = submit(_search_held, self.shipment.name, order, pure=False)
         return future
 
-    def withdraw(self, unfinished: Collection[Future[Standing]]) -> None:
+    def withdraw(self, unfinished: Collection[Future[Outcome]]) -> None:
         # Cancelling here would throw away the trees that the running parts are about to return.
         if self._client.status == "running":
             try:
@@ -89,11 +90,11 @@ class _Janitor(SchedulerPlugin):
                 scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.name)
 
 
-def _search_held(name: str, order: Order) -> Standing:
+def _search_held(name: str, order: Order) -> Outcome:
     worker: Any = get_worker()
     holder = worker.plugins.get(name)
     if holder is None:  # the search ended while this part waited
-        return Standing("interrupted")
+        return Outcome("interrupted")
     if allowance := worker.memory_manager.memory_limit:
         share = int(allowance) // (2 * worker.state.nthreads)
         order = replace(order, memory_bytes=min(share, order.memory_bytes or share))

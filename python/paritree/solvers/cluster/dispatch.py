@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from paritree.budget import Budget
 from paritree.solvers.cluster.ledger import Ledger
-from paritree.solvers.cluster.parts import Standing
 from paritree.solvers.cluster.workers import Workers
+from paritree.solvers.interface import Outcome
 
 RETURN_SECONDS = 0.25
 """The time that a stopped part is given to send its tree back."""
@@ -31,12 +31,12 @@ class Dispatcher(threading.Thread):
     A part goes out only when a worker is free for it, so that it carries the best tree so far.
     """
 
-    def __init__(self, workers: Workers, ledger: Ledger, max_depth: int, budget: Budget) -> None:
+    def __init__(self, workers: Workers, ledger: Ledger, budget: Budget) -> None:
         super().__init__(name="paritree-dispatcher", daemon=True)
-        self.workers, self.ledger, self.max_depth, self.budget = workers, ledger, max_depth, budget
+        self.workers, self.ledger, self.budget = workers, ledger, budget
         self.stop = threading.Event()
         self.failure: str | None = None
-        self._running: dict[Future[Standing], int] = {}
+        self._running: dict[Future[Outcome], int] = {}
         self._failures: Counter[int] = Counter()
 
     def run(self) -> None:
@@ -54,13 +54,13 @@ class Dispatcher(threading.Thread):
         """Fill the free workers. False once there is nothing to wait for."""
         slots = self.workers.slots()
         while len(self._running) < slots and self.budget.remaining() != 0:
-            order = self.ledger.next_order(set(self._running.values()), self.max_depth, self.budget)
+            order = self.ledger.next_order(set(self._running.values()), self.budget)
             if order is None:
                 break
             self._running[self.workers.submit(order)] = order.part
         return bool(self._running)
 
-    def _collect(self, done: set[Future[Standing]]) -> None:
+    def _collect(self, done: set[Future[Outcome]]) -> None:
         for future in done:
             part = self._running.pop(future)
             if future.cancelled():

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from paritree.budget import Budget
-from paritree.solvers.cluster.parts import Order, Standing
+from paritree.solvers.cluster.parts import Order
+from paritree.solvers.interface import Outcome
 
 _NARROW_GAP = 0.005  # of the objective; a part this near the best tree is searched to its end
 
@@ -13,13 +14,13 @@ _NARROW_GAP = 0.005  # of the objective; a part this near the best tree is searc
 class Ledger:
     """Starts from a local search of the whole problem. Any thread may read or write it."""
 
-    def __init__(self, opening: Standing) -> None:
+    def __init__(self, opening: Outcome) -> None:
         self.n_parts = 0  # until the workers have been counted
         self._wholes = [opening]
-        self._parts: dict[int, Standing] = {}
+        self._parts: dict[int, Outcome] = {}
         self._lock = threading.RLock()
 
-    def record(self, part: int, standing: Standing) -> None:
+    def record(self, part: int, standing: Outcome) -> None:
         """Add a visit to a part to the earlier ones."""
         with self._lock:
             if (earlier := self._parts.get(part)) is not None:
@@ -34,12 +35,12 @@ class Ledger:
                 )
             self._parts[part] = standing
 
-    def record_whole(self, standing: Standing) -> None:
+    def record_whole(self, standing: Outcome) -> None:
         """Note where a second search of the whole problem stands."""
         with self._lock:
             self._wholes[1:] = [standing]
 
-    def standing(self, unfinished: str, seconds: float, lost: str | None = None) -> Standing:
+    def standing(self, unfinished: str, seconds: float, lost: str | None = None) -> Outcome:
         """The best tree and the proved bound. `unfinished` is the status without a proof."""
         with self._lock:
             searches, best = [*self._parts.values(), *self._wholes], self._best()
@@ -56,7 +57,7 @@ class Ledger:
             lost=None if proved else lost,
         )
 
-    def next_order(self, running: Collection[int], max_depth: int, budget: Budget) -> Order | None:
+    def next_order(self, running: Collection[int], budget: Budget) -> Order | None:
         """The open part with the least bound, as the likeliest to hold a better tree."""
         with self._lock:
             waiting = [
@@ -77,7 +78,6 @@ class Ledger:
         return Order(
             part=part,
             n_parts=self.n_parts,
-            max_depth=max_depth,
             starts=[] if best.nodes is None else [best.nodes],
             prices=prices,
             lower_bound=bound,
@@ -95,10 +95,10 @@ class Ledger:
         with self._lock:
             return any(self._visits(part).status == "memory_limit" for part in self._open_parts())
 
-    def _visits(self, part: int) -> Standing:
+    def _visits(self, part: int) -> Outcome:
         return self._parts.get(part, _UNVISITED)
 
-    def _best(self) -> Standing:
+    def _best(self) -> Outcome:
         return min([*self._parts.values(), *self._wholes], key=_rank)
 
     def _bound(self, part: int) -> int:
@@ -114,10 +114,10 @@ class Ledger:
         ]
 
 
-_UNVISITED = Standing("waiting")
+_UNVISITED = Outcome("waiting")
 
 
-def _rank(standing: Standing) -> tuple[bool, int, bool, list[int]]:
+def _rank(standing: Outcome) -> tuple[bool, int, bool, list[int]]:
     """Of equal trees, the one that a single process would return comes first."""
     objective = standing.objective
     return objective is None, objective or 0, not standing.finished, list(standing.tie_key)

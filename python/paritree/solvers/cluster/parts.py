@@ -4,44 +4,18 @@ from __future__ import annotations
 
 import math
 import threading
-import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from paritree import _core
+from paritree.budget import Budget
 from paritree.problem.task import Task
+from paritree.solvers.interface import Outcome, WarmStart
+from paritree.solvers.search import search
 
 _GROWTH = 4
-
-
-@dataclass(frozen=True)
-class Standing:
-    """The fields of `_core.Outcome` as plain data, which can be pickled."""
-
-    status: str
-    nodes: _core.Nodes | None = None
-    objective: int | None = None
-    lower_bound: int = 0
-    seconds: float = 0.0
-    prices: Sequence[float] = ()
-    tie_key: Sequence[int] = ()
-    subproblems: int = 0
-    prices_tried: int = 0
-    lost: str | None = None  # why the workers could not finish
-
-    @classmethod
-    def of(cls, outcome: _core.Outcome) -> Standing:
-        names = cls.__dataclass_fields__.keys() - {"lost"}
-        return cls(**{name: getattr(outcome, name) for name in names})
-
-    @property
-    def finished(self) -> bool:
-        return self.status in ("optimal", "infeasible")
 
 
 @dataclass(frozen=True)
@@ -50,7 +24,6 @@ class Order:
 
     part: int
     n_parts: int
-    max_depth: int
     starts: list[_core.Nodes]
     prices: Sequence[float]
     lower_bound: int
@@ -62,54 +35,32 @@ class Order:
 
 @dataclass(eq=False)
 class Shipment:
-    """A problem as arrays. The engine's objects do not pickle, so each process rebuilds them."""
+    """A task on its way to the workers, each of which builds the engine's problem once."""
 
-    columns: Sequence[NDArray[Any]]
-    labels: NDArray[np.int32]
-    n_classes: int
-    options: Mapping[str, Any]  # the keyword arguments of `_core.Problem`
-    built: _core.Problem | None = None
+    task: Task
     name: str = field(default_factory=lambda: f"paritree-{uuid.uuid4().hex}")
+    received: bool = False  # from another process
     withdrawn: bool = False  # set in a process to stop the parts that are running there
-    _building: threading.Lock = field(default_factory=threading.Lock, repr=False)
-
-    @classmethod
-    def of(cls, task: Task) -> Shipment:
-        columns, labels = task.dataset.encoded.columns, task.dataset.labels.codes
-        return cls(columns, labels, task.n_classes, task.problem_options(), task.problem)
+    building: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        arrays = (list(self.columns), self.labels, self.n_classes, dict(self.options))
-        return Shipment, (*arrays, None, self.name)
-
-    def problem(self) -> _core.Problem:
-        with self._building:
-            if self.built is None:
-                table = _core.Table(self.columns, len(self.labels))
-                self.built = _core.Problem(table, self.labels, self.n_classes, **self.options)
-            return self.built
+        return Shipment, (self.task, self.name, True)
 
 
-def search_part(shipment: Shipment, order: Order) -> Standing:
+def search_part(shipment: Shipment, order: Order) -> Outcome:
     """Search one part on one thread."""
-    began = time.monotonic()
-    problem = shipment.problem()
-    spent = time.monotonic() - began
-    pause = _Pause(order)
-    outcome = _core.search(
-        problem,
-        order.max_depth,
-        time_limit=None if order.seconds is None else max(0.0, order.seconds - spent),
-        memory_limit=order.memory_bytes,
-        progress=lambda outcome: shipment.withdrawn or pause.is_due(outcome),
-        starts=order.starts,
-        prices=order.prices,
-        known_lower_bound=order.lower_bound,
-        part=order.part,
-        n_parts=order.n_parts,
+    budget, pause = Budget(order.seconds, order.memory_bytes), _Pause(order)
+    with shipment.building:
+        _ = shipment.task.problem
+    outcome = search(
+        shipment.task,
+        budget,
+        WarmStart(order.starts, order.prices, order.lower_bound),
+        lambda outcome: shipment.withdrawn or pause.is_due(outcome),
+        order.part,
+        order.n_parts,
     )
-    standing = Standing.of(outcome)
-    return replace(standing, status="paused") if pause.taken else standing
+    return replace(outcome, status="paused") if pause.taken else outcome
 
 
 class _Pause:
@@ -120,7 +71,7 @@ class _Pause:
         self.taken = False
         self._passed_at = math.inf
 
-    def is_due(self, outcome: _core.Outcome) -> bool:
+    def is_due(self, outcome: Outcome) -> bool:
         order, seconds = self.order, outcome.seconds
         if order.pause_above is None:
             return False

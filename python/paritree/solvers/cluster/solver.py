@@ -7,18 +7,18 @@ returns the tree that one process would.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-from paritree import _core
 from paritree.budget import Budget
 from paritree.problem.task import Task
 from paritree.solvers.cluster.dispatch import RETURN_SECONDS, Dispatcher
 from paritree.solvers.cluster.ledger import Ledger
-from paritree.solvers.cluster.parts import Shipment, Standing
+from paritree.solvers.cluster.parts import Shipment
 from paritree.solvers.cluster.workers import Workers
+from paritree.solvers.interface import COLD, Outcome, WarmStart, report
+from paritree.solvers.search import search
 
 OPENING_SECONDS = 1.0
 """The least time of the local search. A problem that it proves never reaches the executor."""
@@ -30,32 +30,21 @@ _PACE_SHARE = 0.1  # of the time left, before the parts' pace is judged
 _PROGRESS_SECONDS = 0.1
 
 
-def search_on(
-    executor: Executor,
-    task: Task,
-    max_depth: int,
-    *,
-    time_limit: float | None = None,
-    memory_limit: int | None = None,
-    threads: int = 1,
-    progress: Callable[[Any], bool | None] | None = None,
-    starts: Sequence[_core.Nodes] = (),
-) -> Standing:
-    """As `_core.search`. If the workers are lost, the status is "interrupted" and `lost` says why.
+def search_on(executor: Executor, task: Task, budget: Budget, start: WarmStart = COLD) -> Outcome:
+    """If the workers are lost, the status is "interrupted" and `lost` says why.
 
-    `threads` is for the local searches; each part runs on one thread.
+    The budget's threads are for the local searches; each part runs on one thread.
     """
-    budget = Budget(time_limit, memory_limit, threads)
-    opening = open_search(task, max_depth, budget, progress, starts)
+    opening = open_search(task, budget, start)
     if opening.finished or opening.status == "interrupted" or budget.remaining() == 0:
         return opening
 
-    workers = _connect(executor, Shipment.of(task))
-    dispatcher = Dispatcher(workers, Ledger(opening), max_depth, budget)
-    watch = _Watch(dispatcher, progress)
+    workers = _connect(executor, Shipment(task))
+    dispatcher = Dispatcher(workers, Ledger(opening), budget)
+    watch = _Watch(dispatcher, task)
     try:
         dispatcher.start()
-        watch.wait(task)
+        watch.wait()
     except KeyboardInterrupt:
         watch.stopped = True
     finally:
@@ -67,50 +56,22 @@ def search_on(
     return watch.conclude()
 
 
-def open_search(
-    task: Task,
-    max_depth: int,
-    budget: Budget,
-    progress: Callable[[Any], bool | None] | None = None,
-    starts: Sequence[_core.Nodes] = (),
-) -> Standing:
+def open_search(task: Task, budget: Budget, start: WarmStart = COLD) -> Outcome:
     """Search here for as long as the tree keeps improving, since every part prunes by it."""
     best, improved_at, stalled = None, 0.0, False
 
-    def watch(outcome: _core.Outcome) -> bool:
+    def watch(outcome: Outcome) -> bool:
         nonlocal best, improved_at, stalled
-        if progress is not None and progress(outcome):
+        if report(task, budget, outcome):
             return True
         if outcome.objective != best or not outcome.prices_tried:  # or it has no prices yet
             best, improved_at = outcome.objective, outcome.seconds
         stalled = outcome.seconds >= max(OPENING_SECONDS, _PATIENCE * improved_at)
         return stalled
 
-    seconds = budget.share(_OPENING_SHARE).remaining()
-    longest = _LONGEST_OPENING * OPENING_SECONDS
-    seconds = longest if seconds is None else min(seconds, longest)
-    opening = _search_here(task, max_depth, budget, seconds, watch, starts)
+    opening_budget = budget.share(_OPENING_SHARE).within(_LONGEST_OPENING * OPENING_SECONDS)
+    opening = search(task, opening_budget, start, watch)
     return replace(opening, status="time_limit") if stalled else opening
-
-
-def _search_here(
-    task: Task,
-    max_depth: int,
-    budget: Budget,
-    seconds: float | None,
-    progress: Callable[[_core.Outcome], bool],
-    starts: Sequence[_core.Nodes],
-) -> Standing:
-    outcome = _core.search(
-        task.problem,
-        max_depth,
-        time_limit=seconds,
-        memory_limit=budget.memory_bytes,
-        threads=budget.threads,
-        progress=progress,
-        starts=starts,
-    )
-    return Standing.of(outcome)
 
 
 def _connect(executor: Any, shipment: Shipment) -> Workers:
@@ -125,25 +86,23 @@ def _connect(executor: Any, shipment: Shipment) -> Workers:
 class _Watch:
     """The calling thread's side: progress, the deadline, and the news of a lost cluster."""
 
-    def __init__(
-        self, dispatcher: Dispatcher, progress: Callable[[Any], bool | None] | None
-    ) -> None:
-        self.dispatcher, self.progress = dispatcher, progress
+    def __init__(self, dispatcher: Dispatcher, task: Task) -> None:
+        self.dispatcher, self.task = dispatcher, task
         self.ledger, self.budget = dispatcher.ledger, dispatcher.budget
         self.stopped = False  # by the caller
         self.lost: str | None = None
         self._over = False
 
-    def wait(self, task: Task) -> None:
+    def wait(self) -> None:
         began, helped = self.budget.elapsed(), False
         while not self._is_over():
             if not helped and self._is_behind(began):
                 helped = True
-                self._help(task)
+                self._help()
             else:
                 self.dispatcher.stop.wait(_PROGRESS_SECONDS)
 
-    def conclude(self) -> Standing:
+    def conclude(self) -> Outcome:
         if self.stopped:  # the caller must hear of it even if the last part finished meanwhile
             standing = self.ledger.standing("interrupted", self.budget.elapsed())
             return replace(standing, status="interrupted")
@@ -157,8 +116,7 @@ class _Watch:
         ended = dispatcher.stop.is_set()  # read first: a failure is stored before it is set
         self.lost = self.lost or dispatcher.workers.trouble() or dispatcher.failure
         standing = self.ledger.standing("running", self.budget.elapsed())
-        if self.progress is not None and not self.stopped:
-            self.stopped = bool(self.progress(standing))
+        self.stopped = self.stopped or report(self.task, self.budget, standing)
         self._over |= ended or standing.finished
         self._over |= self.stopped or bool(self.lost) or self.budget.remaining() == 0
         return self._over
@@ -170,16 +128,14 @@ class _Watch:
             return False
         return self.ledger.share_done() < spent / (spent + left)
 
-    def _help(self, task: Task) -> None:
+    def _help(self) -> None:
         """Parts only prove. Where they will not finish, the whole search finds better trees."""
 
-        def watch(outcome: _core.Outcome) -> bool:
-            self.ledger.record_whole(Standing.of(outcome))
+        def watch(outcome: Outcome) -> bool:
+            self.ledger.record_whole(outcome)
             return self._is_over()
 
-        best, budget = self.ledger.standing("running", 0).nodes, self.budget
-        starts = [] if best is None else [best]
-        depth = self.dispatcher.max_depth
-        found = _search_here(task, depth, budget, budget.remaining(), watch, starts)
+        best = self.ledger.standing("running", 0).nodes
+        found = search(self.task, self.budget, WarmStart([] if best is None else [best]), watch)
         self.ledger.record_whole(found)
         self.stopped |= found.status == "interrupted" and not self._over

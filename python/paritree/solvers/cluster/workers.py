@@ -5,7 +5,8 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 
 from paritree.budget import usable_cores
-from paritree.solvers.cluster.parts import Order, Shipment, Standing, search_part
+from paritree.solvers.cluster.parts import Order, Shipment, search_part
+from paritree.solvers.interface import Outcome
 
 # An executor gives a worker no place to keep things, so the process keeps its last problem here.
 _last_received: Shipment | None = None
@@ -29,21 +30,21 @@ class Workers:
         """Why no more results can be expected, if that is known."""
         return None
 
-    def submit(self, order: Order) -> Future[Standing]:
+    def submit(self, order: Order) -> Future[Outcome]:
         if order.memory_bytes is not None:  # a pool's workers share one machine
             order = replace(order, memory_bytes=max(1, order.memory_bytes // self.slots()))
         return self.executor.submit(_search_shipped, self.shipment, order)
 
-    def withdraw(self, unfinished: Collection[Future[Standing]]) -> None:
+    def withdraw(self, unfinished: Collection[Future[Outcome]]) -> None:
         """Stop what can be stopped. Parts that stop return their best tree."""
         for future in unfinished:
             future.cancel()
         self.shipment.withdrawn = True
 
 
-def _search_shipped(shipment: Shipment, order: Order) -> Standing:
+def _search_shipped(shipment: Shipment, order: Order) -> Outcome:
     global _last_received
-    if shipment.built is None:  # it came from another process
+    if shipment.received:
         kept = _last_received
         if kept is not None and kept.name == shipment.name:
             shipment = kept

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.errors import Message
 from paritree.problem.task import Task
 from paritree.solvers.milp.attributes import NO_ATTRIBUTE, Attributes, code_column
 from paritree.solvers.milp.observations import merge_rows
@@ -183,5 +184,7 @@ class Formulation:
         if max(self.big_m_left.max(), self.big_m_right.max()) > SAFE_COEFFICIENT:
             return f"HiGHS cannot tell over {SAFE_COEFFICIENT:,} values of a column apart"
         if self.min_samples_leaf > SAFE_COEFFICIENT:
-            return f"HiGHS cannot count exactly to a min_samples_leaf over {SAFE_COEFFICIENT:,}"
+            return Message(
+                "HiGHS cannot count exactly to a {min_samples_leaf} over {:,}", SAFE_COEFFICIENT
+            )
         return None

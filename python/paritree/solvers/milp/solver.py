@@ -1,19 +1,21 @@
 """Solving the program in a child process, under a deadline that holds."""
 
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from paritree import _core
-from paritree.errors import LimitWarning, warn
+from paritree.budget import Budget
+from paritree.errors import LimitWarning, Message, warn
 from paritree.problem.task import Task
+from paritree.solvers.interface import COLD, Outcome, WarmStart, report
 from paritree.solvers.milp.child import Child
 from paritree.solvers.milp.formulation import Formulation
 from paritree.solvers.milp.full_tree import FullTree, exact_objective, from_nodes, to_nodes
 from paritree.solvers.milp.size import check_size
+from paritree.solvers.search import search
 
 START_SHARE = 0.25  # of the time limit
 START_SECONDS = 15.0  # without one
@@ -21,97 +23,70 @@ POLL_SECONDS = 0.1
 FREED_BYTES_PER_SECOND = 8e9  # by a killed process
 
 
-@dataclass
-class HighsOutcome:
-    """Where a solve stands, in the terms of `_core.Outcome`."""
-
-    status: str = "running"
-    nodes: "_core.Nodes | None" = None
-    objective: int | None = None
-    lower_bound: int = 0
-    seconds: float = 0.0
-    lost: str | None = None  # how the child died, if it did
-
-
 def solve_highs(
     task: Task,
-    max_depth: int,
+    budget: Budget,
+    start: WarmStart = COLD,
     *,
-    find_start: Callable[[float], _core.Outcome] | None = None,
-    time_limit: float | None = None,
-    memory_limit: int | None = None,
-    threads: int = 1,
-    progress: Callable[[HighsOutcome], bool | None] | None = None,
+    formulation: Formulation | None = None,
+    given: "_core.Nodes | None" = None,
+    warm: bool = True,
     log: Callable[[str], None] | None = None,
-) -> HighsOutcome:
-    """The counterpart of `_core.search`. `find_start` is given the seconds that it may take."""
-    solve = Solve(task, time_limit, progress, log)
-    return solve.run(Formulation(task, max_depth), memory_limit, threads, find_start=find_start)
+) -> Outcome:
+    """HiGHS begins with the `given` tree, or if `warm` with the one that the search finds."""
+    formulation = formulation or Formulation(task, task.max_depth)
+    size = check_size(formulation, budget.memory_bytes)
+    ending = min(size.memory / FREED_BYTES_PER_SECOND, (budget.remaining() or 0) / 10)
+    solve = _Solve(task, formulation, budget.less(ending), log)
+    return solve.run(given, start if warm and given is None else None)
 
 
-class Solve:
-    """Keeps the best tree and the bound as the child reports them. Its clock starts when made."""
+class _Solve:
+    """Keeps the best tree and the bound as the child reports them."""
 
     def __init__(
         self,
         task: Task,
-        time_limit: float | None,
-        progress: Callable[[HighsOutcome], bool | None] | None,
+        formulation: Formulation,
+        budget: Budget,
         log: Callable[[str], None] | None,
     ) -> None:
-        self.task = task
-        self.started = time.monotonic()
-        self.time_limit = time_limit
-        self.progress = progress
-        self.log = log
-        self.outcome = HighsOutcome()
+        self.task, self.formulation, self.budget, self.log = task, formulation, budget, log
+        self.outcome = Outcome(solver="highs")
 
-    def run(
-        self,
-        formulation: Formulation,
-        memory_limit: int | None,
-        threads: int,
-        *,
-        start: "_core.Nodes | None" = None,
-        find_start: Callable[[float], _core.Outcome] | None = None,
-    ) -> HighsOutcome:
-        """Ctrl-C is not raised: as in the search, it gives the status "interrupted"."""
-        size = check_size(formulation, memory_limit)
-        if self.time_limit is not None:  # ending the child is part of the time
-            self.time_limit -= min(size.memory / FREED_BYTES_PER_SECOND, self.time_limit / 10)
-        self.formulation = formulation
+    def run(self, nodes: "_core.Nodes | None", start: WarmStart | None) -> Outcome:
         for constant in self._constant_trees():
             self._offer(constant)
         with Child() as child:
             try:
-                child.send(formulation, threads, memory_limit)  # assembled during the search
-                if find_start is not None:
-                    start = self._search(find_start)
-                child.send(self._prepare_start(start), self._deadline_for_highs())
+                # It is assembled during the search.
+                child.send(self.formulation, self.budget.threads, self.budget.memory_bytes)
+                if start is not None:
+                    nodes = self._search(start)
+                child.send(self._prepare_start(nodes), self._deadline_for_highs())
                 self._listen(child)
             except KeyboardInterrupt:
-                self.outcome.status = "interrupted"
+                self._note(status="interrupted")
             child.stop()
             while (message := child.receive(0)) is not None:
                 self._take(message)
         return self._conclude()
 
-    def _elapsed(self) -> float:
-        return time.monotonic() - self.started
+    def _note(self, **news: Any) -> None:
+        self.outcome = replace(self.outcome, **news)
 
     def _deadline_for_highs(self) -> float | None:
         """A little early, so that HiGHS can report its last bound before it is killed."""
-        if self.time_limit is None:
-            return None
-        return self.started + self.time_limit - min(0.2, self.time_limit / 20)
+        limit = self.budget.time_limit
+        return None if limit is None else self.budget.started + limit - min(0.2, limit / 20)
 
-    def _search(self, find_start: Callable[[float], _core.Outcome]) -> "_core.Nodes | None":
-        seconds = START_SECONDS
-        if self.time_limit is not None:
-            seconds = START_SHARE * max(self.time_limit - self._elapsed(), 0.0)
-        found = find_start(seconds)
-        if found.status == "interrupted":
-            self.outcome.status = "interrupted"
+    def _search(self, start: WarmStart) -> "_core.Nodes | None":
+        budget = self.budget.share(START_SHARE)
+        if budget.time_limit is None:
+            budget = budget.within(START_SECONDS)
+        found = search(self.task, budget, start)
+        if found.stopped:
+            self._note(status="interrupted")
         return found.nodes
 
     def _prepare_start(self, nodes: "_core.Nodes | None") -> FullTree | None:
@@ -151,60 +126,55 @@ class Solve:
         idle_splits = int(tree.split.sum()) - int((nodes["feature"] >= 0).sum())
         objective -= idle_splits * self.formulation.split_cost
         if self.outcome.objective is None or objective < self.outcome.objective:
-            self.outcome = replace(self.outcome, nodes=nodes, objective=objective)
+            self._note(nodes=nodes, objective=objective)
 
     def _take(self, message: tuple[Any, ...]) -> None:
         kind, *content = message
         if kind == "tree":
             self._keep(*content)
         elif kind == "bound" and self.formulation.doubt is None:
-            self.outcome.lower_bound = max(self.outcome.lower_bound, content[0])
+            self._note(lower_bound=max(self.outcome.lower_bound, content[0]))
         elif kind == "log":
             self._say(content[0].rstrip("\n"))
 
     def _listen(self, child: Child) -> None:
         next_report = 0.0
         while self.outcome.status == "running":
-            left = np.inf if self.time_limit is None else self.time_limit - self._elapsed()
-            message = child.receive(min(POLL_SECONDS, max(left, 0.0)))
-            if left <= 0:
-                self.outcome.status = "time_limit"
+            left = self.budget.remaining()
+            message = child.receive(POLL_SECONDS if left is None else min(POLL_SECONDS, left))
+            if left == 0:
+                self._note(status="time_limit")
             if message is None:
                 pass
             elif message[0] == "done":
-                self.outcome.status = message[1]
+                self._note(status=message[1])
             elif message[0] == "closed":
-                self.outcome.status, self.outcome.lost = "interrupted", child.cause_of_death()
+                self._note(status="interrupted", lost=child.cause_of_death())
             else:
                 self._take(message)
-            running = self.outcome.status == "running"
-            if running and self.progress is not None and self._elapsed() >= next_report:
-                next_report = self._elapsed() + POLL_SECONDS
-                if self.progress(replace(self.outcome, seconds=self._elapsed())):
-                    self.outcome.status = "interrupted"
+            if self.outcome.status == "running" and self.budget.elapsed() >= next_report:
+                next_report = self.budget.elapsed() + POLL_SECONDS
+                if report(self.task, self.budget, self.outcome):
+                    self._note(status="interrupted")
 
-    def _conclude(self) -> HighsOutcome:
-        outcome = replace(self.outcome, seconds=self._elapsed())
-        doubt = self.formulation.doubt
+    def _conclude(self) -> Outcome:
+        outcome, doubt = self.outcome, self.formulation.doubt
         if outcome.objective is not None and self.formulation.user_rows:
             # A row can force a split that changes no decision, which polishing then removes.
-            outcome.lower_bound = min(outcome.lower_bound, outcome.objective)
+            outcome = replace(outcome, lower_bound=min(outcome.lower_bound, outcome.objective))
         contradicted = outcome.objective is not None and (
             outcome.status == "infeasible" or outcome.lower_bound > outcome.objective
         )
         if contradicted:
-            outcome.lower_bound = 0
-        # Ctrl-C must stay visible, so that the caller raises it.
-        if outcome.status == "interrupted" and outcome.lost is None:
+            outcome = replace(outcome, lower_bound=0)
+        if outcome.stopped:  # Ctrl-C must stay visible, so that the caller raises it
             return outcome
         if outcome.lower_bound == outcome.objective:
             return replace(outcome, status="optimal", lost=None)
         doubted = outcome.status == "infeasible" and (doubt is not None or contradicted)
         if doubted or outcome.status in ("finished", "unproved"):
             reason = doubt or "its answer did not pass the check in exact arithmetic"
-            warn(
-                f"HiGHS finished without a proof, since {reason}. The search has no such limit.",
-                LimitWarning,
-            )
-            outcome.status = "unproved"
+            words = "HiGHS finished without a proof, since {}. The search has no such limit."
+            warn(Message(words, reason), LimitWarning)
+            return replace(outcome, status="unproved")
         return outcome

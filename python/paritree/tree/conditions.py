@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from paritree.data import Column, Schema, describe_value
 from paritree.data.coded import Category
 from paritree.data.times import describe_time
-from paritree.model.nodes import Node
+from paritree.tree.nodes import Node
 
 
 @dataclass(frozen=True)

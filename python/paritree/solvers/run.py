@@ -1,0 +1,86 @@
+"""The one way through any solver: its limits, Ctrl-C, the recount, the errors and the warnings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from paritree import _core
+from paritree.budget import Budget
+from paritree.errors import FitInterrupted
+from paritree.model import Model, Result, Tree
+from paritree.problem.task import Task
+from paritree.solvers import reasons
+from paritree.solvers.conflict import find_conflict
+from paritree.solvers.interface import COLD, Outcome, Solver, WarmStart
+from paritree.solvers.recount import recount
+from paritree.tree.nodes import to_engine
+
+_RECOUNT_SECONDS_PER_ROW_AND_LEVEL = 1e-8  # kept back from the solver's time
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A tree that has passed the recount on its task, with the solver's last word on it."""
+
+    task: Task
+    tree: Tree
+    result: Result
+    outcome: Outcome
+    stopped: bool  # by the caller, who must hear of it once the tree is safe
+
+    @cached_property
+    def nodes(self) -> _core.Nodes:
+        """The tree for the engine. Rows that the task left out go as `predict` sends them."""
+        return to_engine(self.tree.nodes, self.tree.schema, self.task.dataset.encoded.levels)
+
+    def stating(self, **figures: Any) -> Solution:
+        """The same tree with some fields of its result changed."""
+        return replace(self, result=replace(self.result, **figures))
+
+    def model(self, settings: dict[str, Any]) -> Model:
+        dataset = self.task.dataset
+        sensitive = () if dataset.groups is None else dataset.groups.columns
+        return Model(self.tree, self.result, settings, dataset.labels.name, sensitive)
+
+
+def run(solver: Solver, task: Task, budget: Budget, start: WarmStart = COLD) -> Solution:
+    """Solve a task. Without a tree it raises InfeasibleError, NoTreeFoundError or Ctrl-C."""
+    return run_all(lambda task, budget: [solver(task, budget, start)], task, budget)[0]
+
+
+def run_all(
+    solver: Callable[[Task, Budget], Sequence[Outcome]], task: Task, budget: Budget
+) -> list[Solution]:
+    """As `run`, for a solver that gives several trees at once."""
+    cells = task.dataset.encoded.n_rows * (task.max_depth + 1)
+    outcomes = solver(task, budget.less(_RECOUNT_SECONDS_PER_ROW_AND_LEVEL * cells))
+    if outcomes[0].status == "infeasible":
+        raise reasons.infeasible(task, find_conflict(task, budget))
+    try:
+        return [conclude(task, outcome, budget.elapsed()) for outcome in outcomes]
+    except KeyboardInterrupt:  # one that lands in the recount must not lose the trees
+        return [replace(conclude(task, each, budget.elapsed()), stopped=True) for each in outcomes]
+
+
+def conclude(task: Task, outcome: Outcome, seconds: float) -> Solution:
+    if outcome.nodes is None:
+        raise KeyboardInterrupt if outcome.stopped else reasons.no_tree_found(task, outcome)
+    counted = recount(task, outcome.nodes)
+    result = counted.result(outcome, seconds)
+    reasons.warn_of_loss(outcome, result)
+    return Solution(task, counted.tree, result, outcome, outcome.stopped)
+
+
+def deliver(solution: Solution, settings: dict[str, Any]) -> Model:
+    """The model of a fit's last solution, with its warnings. A stop raises FitInterrupted."""
+    model = solution.model(settings)
+    if solution.stopped:
+        raise FitInterrupted(model)
+    if solution.result.status in reasons.LIMITS:
+        reasons.warn_of_limit(solution.result)
+    else:
+        reasons.warn_of_constant_decision(solution.task, solution.tree)
+    return model

@@ -1,0 +1,24 @@
+"""Plain-text tables, and what goes in their cells."""
+
+from collections.abc import Sequence
+
+
+def describe_weight(weight: float) -> str:
+    """A count of rows, or a sum of weights."""
+    if float(weight).is_integer() or weight >= 1000:
+        return f"{weight:,.0f}"
+    return f"{weight:.4g}"
+
+
+def align(columns: Sequence[Sequence[str]]) -> list[str]:
+    """The first column to the left and the counts to the right."""
+    widths = [max(map(len, column)) for column in columns]
+    return [
+        "   ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+        for first, *rest in zip(*columns, strict=True)
+    ]
+
+
+def printable(text: str) -> str:
+    """Control characters in the user's names are shown, not sent to the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

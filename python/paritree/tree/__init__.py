@@ -1,0 +1,6 @@
+"""A fitted tree: its nodes, its conditions in words, and the routing of rows."""
+
+from paritree.tree.nodes import Node
+from paritree.tree.structure import TreeStructure
+
+__all__ = ["Node", "TreeStructure"]

@@ -1,0 +1,178 @@
+"""The fitted tree. It knows nothing of the learner that made it."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree.data import Encoded, Schema, encode_like
+from paritree.data.encoding import refuse_infinite
+from paritree.tree.conditions import Interval, merge_path
+from paritree.tree.nodes import Node, to_engine
+
+if TYPE_CHECKING:
+    from paritree._core import Nodes
+
+_BLOCK_CELLS = 2**17  # a block of a matrix stays in the cache from its check to its routing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TreeStructure:
+    """A decision tree over named columns.
+
+    `nodes` are in preorder, the root first. `counts[node, group, label]` is the training weight
+    that reached a node; without a sensitive column `groups` is empty and that axis has length 1.
+    `positive` holds the positions in `classes` of the favourable ones.
+    """
+
+    schema: Schema
+    nodes: tuple[Node, ...]
+    classes: NDArray[Any]
+    positive: tuple[int, ...]
+    groups: tuple[str, ...]
+    counts: NDArray[np.float64]
+
+    @property
+    def n_leaves(self) -> int:
+        return (len(self.nodes) + 1) // 2
+
+    @property
+    def depth(self) -> int:
+        return max(map(len, self._paths))
+
+    @cached_property
+    def used_columns(self) -> tuple[int, ...]:
+        """The positions in the schema of the columns that the tree splits on."""
+        return tuple(sorted({node.column for node in self.nodes if not node.is_leaf}))
+
+    def apply(self, X: Any) -> NDArray[np.int32]:
+        """Each row's leaf, as a position in `nodes`."""
+        if self._is_plain_matrix(X):
+            return self._apply_matrix(X)
+        return self._apply_encoded(encode_like(self.schema, X, self.used_columns))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's decision."""
+        return self._decisions.take(self.apply(X))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The training frequencies of the classes in each row's leaf.
+
+        A bound or a cost can make a leaf decide against its majority: `predict` is the decision.
+        """
+        by_label = self.counts.sum(axis=1)
+        frequencies: NDArray[np.float64] = by_label / by_label.sum(axis=1, keepdims=True)
+        return frequencies.take(self.apply(X), axis=0)
+
+    def explain(self, X: Any) -> list[tuple[str, ...]]:
+        """For each row, the conditions that led to its decision, one for each column."""
+        encoded = encode_like(self.schema, X, self.used_columns)
+        leaves = self._apply_encoded(encoded)
+        reasons: list[tuple[str, ...]] = []
+        reason_of_row = np.empty(len(leaves), dtype=np.intp)
+        for leaf in np.unique(leaves).tolist():
+            rows = np.flatnonzero(leaves == leaf)
+            merged = merge_path(self.schema, self._paths[leaf])
+            # Rows of one leaf differ only in which of the path's numbers they lack: a bit for each.
+            gaps = np.zeros(len(rows), dtype=np.int64)
+            for bit, (column, condition) in enumerate(merged.items()):
+                if isinstance(condition, Interval):
+                    gaps |= np.isnan(encoded.columns[column][rows]).astype(np.int64) << bit
+            patterns, pattern_of_row = np.unique(gaps, return_inverse=True)
+            reason_of_row[rows] = len(reasons) + pattern_of_row
+            reasons += [
+                tuple(c.describe(bool(pattern >> bit & 1)) for bit, c in enumerate(merged.values()))
+                for pattern in patterns.tolist()
+            ]
+        return [reasons[index] for index in reason_of_row.tolist()]
+
+    def branches(self, node: int) -> tuple[str, str]:
+        """A split's left and right branch in words, such as `age <= 30` and `age > 30`."""
+        split = self.nodes[node]
+        if split.is_leaf:
+            raise ValueError(f"Node {node} is a leaf, so it has no branches.")
+        before = merge_path(self.schema, self._paths[node]).get(split.column)
+        words = []
+        for left in (True, False):
+            condition = merge_path(self.schema, [(split, left)])[split.column]
+            if isinstance(condition, Interval) and isinstance(before, Interval):
+                missing = condition.missing and before.missing  # gaps may have left further up
+                condition = Interval(condition.column, condition.low, condition.high, missing)
+            words.append(condition.describe())
+        return words[0], words[1]
+
+    def conditions(self, node: int) -> tuple[str, ...]:
+        """What a row must meet to reach a node, one condition for each column."""
+        return tuple(c.describe() for c in merge_path(self.schema, self._paths[node]).values())
+
+    def __repr__(self) -> str:
+        return f"Tree(depth={self.depth}, n_leaves={self.n_leaves})"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, TreeStructure)
+            and (self.schema, self.nodes) == (other.schema, other.nodes)
+            and (self.positive, self.groups) == (other.positive, other.groups)
+            and self.classes.tolist() == other.classes.tolist()
+            and np.array_equal(self.counts, other.counts)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.nodes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Leaves the cached properties out of a pickle.
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _paths(self) -> list[tuple[tuple[Node, bool], ...]]:
+        """The (split, went left) steps from the root to each node."""
+        paths: list[tuple[tuple[Node, bool], ...]] = [()] * len(self.nodes)
+        for index, node in enumerate(self.nodes):
+            if not node.is_leaf:
+                paths[node.left] = (*paths[index], (node, True))
+                paths[node.right] = (*paths[index], (node, False))
+        return paths
+
+    @cached_property
+    def _decisions(self) -> NDArray[Any]:
+        return self.classes[[node.decision for node in self.nodes]]
+
+    @cached_property
+    def _plain_nodes(self) -> "Nodes":
+        return to_engine(self.nodes, self.schema, {})
+
+    @cached_property
+    def _splits_numbers_only(self) -> bool:
+        return all(self.schema.columns[column].kind == "number" for column in self.used_columns)
+
+    def _is_plain_matrix(self, X: Any) -> bool:
+        return (
+            type(X) is np.ndarray
+            and X.shape[1:] == (len(self.schema.columns),)
+            and X.dtype.kind in "biuf"
+            and self._splits_numbers_only
+        )
+
+    def _apply_matrix(self, X: NDArray[Any]) -> NDArray[np.int32]:
+        from paritree import _core
+
+        ready = X.dtype in (np.float32, np.float64) and X.flags.aligned
+        leaves = np.empty(len(X), dtype=np.int32)
+        step = max(1024, _BLOCK_CELLS // X.shape[1])
+        for start in range(0, len(X), step):
+            block = X[start : start + step] if ready else X[start : start + step].astype(np.float64)
+            if X.dtype.kind == "f" and np.isinf(block).any():
+                for name, values in zip(self.schema.names, X.T, strict=True):
+                    refuse_infinite(values, name)
+            leaves[start : start + step] = _core.apply_matrix(self._plain_nodes, block)
+        return leaves
+
+    def _apply_encoded(self, encoded: Encoded) -> NDArray[np.int32]:
+        from paritree import _core
+
+        levels = encoded.levels
+        nodes = to_engine(self.nodes, self.schema, levels) if levels else self._plain_nodes
+        return _core.apply_columns(nodes, encoded.columns, encoded.n_rows)
