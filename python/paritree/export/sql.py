@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from paritree.data import Column
 from paritree.data.coded import Category, to_category
 from paritree.data.times import describe_time
-from paritree.model import Node, Tree
+from paritree.tree import Node, TreeStructure
 
 # A whole number up to here is exact in any column's type, single precision included.
 _EXACT_EVERYWHERE = 2**24
 
 
-def to_sql(tree: Tree) -> str:
+def to_sql(tree: TreeStructure) -> str:
     """One WHEN for each leaf, from left to right.
 
     The first WHEN that holds decides, so each needs only the tests at which its path goes left.
@@ -27,7 +27,7 @@ def to_sql(tree: Tree) -> str:
     return "\n".join(["CASE", *lines, f"  ELSE {otherwise}", "END"])
 
 
-def _refuse_ambiguous_names(tree: Tree) -> None:
+def _refuse_ambiguous_names(tree: TreeStructure) -> None:
     spellings = Counter(name.lower() for name in tree.schema.names)
     for column in tree.used_columns:
         name = tree.schema.names[column]
@@ -38,7 +38,9 @@ def _refuse_ambiguous_names(tree: Tree) -> None:
             )
 
 
-def _rules(tree: Tree, index: int, tests: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+def _rules(
+    tree: TreeStructure, index: int, tests: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], str]]:
     node = tree.nodes[index]
     if node.is_leaf:
         yield tests, _literal(to_category(tree.classes[node.decision]))
