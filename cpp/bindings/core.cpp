@@ -40,8 +40,9 @@ Problem make_problem(std::shared_ptr<Table> table, const Array<std::int32_t>& la
   Targets targets{as_span(labels), n_classes, {}, n_groups, {}};
   if (groups) targets.groups = as_span(*groups);
   if (weights) targets.weights = as_span(*weights);
-  const Rules rules{std::move(positive), parse_fairness(fairness), max_disparity,    min_ratio,
-                    selection_rate,      std::move(class_weight),  min_samples_leaf, leaf_penalty};
+  const Rules rules{
+      std::move(positive), parse_fairness(fairness), max_disparity, min_ratio,
+      selection_rate,      std::move(class_weight),  leaf_penalty,  {kMaxDepth, min_samples_leaf}};
   return without_gil([&] { return Problem(table, targets, rules); });
 }
 

@@ -63,7 +63,7 @@ class Maker {
       const double low = 0.1 * below(7);
       rules.selection_rate = {low, low + 0.05 * below(5)};
     }
-    if (one_in(4)) rules.min_samples_leaf = 2 + below(3);
+    if (one_in(4)) rules.space.min_samples_leaf = 2 + below(3);
     if (one_in(4)) rules.leaf_penalty = 0.01 * (1 + below(4));
     for (int k = one_in(4) ? 0 : n_classes; k < n_classes; ++k)
       rules.class_weight.push_back(0.5 * (1 + below(4)));

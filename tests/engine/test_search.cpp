@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <map>
 
-#include "core/recount.hpp"
+#include "brute_force.hpp"
 #include "harness.hpp"
 #include "search/search.hpp"
 #include "tables.hpp"
@@ -9,83 +8,6 @@
 using namespace paritree;
 
 namespace {
-
-// For each way to select weight by cell, the least objective of any tree.
-using Outcomes = std::map<std::vector<std::int64_t>, Cost>;
-
-// Lists every tree from the table's own values, with none of the search's code.
-class BruteForce {
- public:
-  explicit BruteForce(const Problem& problem) : problem_(problem) {}
-
-  std::optional<Cost> optimum(int depth) {
-    std::vector<int> rows;
-    for (std::size_t row = 0; row < problem_.table().n_rows(); ++row) {
-      if (problem_.weights()[row] > 0) rows.push_back(static_cast<int>(row));
-    }
-    std::optional<Cost> best;
-    for (const auto& [selected, objective] : outcomes(rows, depth)) {
-      if (satisfies(problem_.constraints(), selected))
-        best = std::min(best.value_or(objective), objective);
-    }
-    return best;
-  }
-
- private:
-  static void keep(Outcomes& all, const std::vector<std::int64_t>& selected, Cost objective) {
-    Cost& least = all.try_emplace(selected, objective).first->second;
-    least = std::min(least, objective);
-  }
-
-  const Outcomes& outcomes(const std::vector<int>& rows, int depth) {
-    Outcomes& all = known_[{rows, depth}];
-    if (!all.empty()) return all;
-    for (int decision = 0; decision < problem_.n_classes(); ++decision) {
-      std::vector<std::int64_t> selected(problem_.cells().size(), 0);
-      Cost objective = 0;
-      for (const int row : rows) {
-        const int cell = problem_.row_cells()[row];
-        const int label = cell % problem_.n_classes();
-        if (problem_.cells().is_positive[decision]) selected[cell] += problem_.weights()[row];
-        if (label != decision) objective += problem_.weights()[row] * problem_.error_costs()[label];
-      }
-      keep(all, selected, objective);
-    }
-    for (std::size_t index = 0; depth > 0 && index < problem_.table().n_columns(); ++index) {
-      const CodedColumn& column = problem_.table().column(index);
-      for (int rank = 0; rank < column.missing_rank(); ++rank) {
-        for (const bool missing_left : {false, true}) {
-          std::vector<int> sides[2];
-          for (const int row : rows) {
-            const int own = column.ranks[row];
-            const bool left = own == column.missing_rank() ? missing_left
-                              : column.categorical         ? own == rank
-                                                           : own <= rank;
-            sides[left].push_back(row);
-          }
-          if (std::min(std::ssize(sides[0]), std::ssize(sides[1])) <
-              problem_.rules().min_samples_leaf)
-            continue;
-          join(outcomes(sides[0], depth - 1), outcomes(sides[1], depth - 1), all);
-        }
-      }
-    }
-    return all;
-  }
-
-  void join(const Outcomes& lefts, const Outcomes& rights, Outcomes& all) const {
-    std::vector<std::int64_t> selected(problem_.cells().size());
-    for (const auto& [left, left_cost] : lefts) {
-      for (const auto& [right, right_cost] : rights) {
-        std::transform(left.begin(), left.end(), right.begin(), selected.begin(), std::plus());
-        keep(all, selected, left_cost + right_cost + problem_.split_cost());
-      }
-    }
-  }
-
-  const Problem& problem_;
-  std::map<std::pair<std::vector<int>, int>, Outcomes> known_;
-};
 
 SearchOptions at_depth(int depth, int threads = 1) {
   SearchOptions options;
@@ -114,13 +36,33 @@ TEST(the_search_finds_the_brute_force_optimum) {
                       maker.one_in(8)   ? 1'000'000'000
                       : maker.one_in(3) ? 3
                                         : 1);
-    const std::optional<Cost> expected = BruteForce(problem).optimum(depth);
-    const Outcome outcome = search(problem, at_depth(depth));
+    BruteForce brute_force(problem);
+    const std::optional<Cost> expected = brute_force.optimum(depth);
+    SearchOptions options = at_depth(depth);
+    options.watched = brute_force.tree();
+    const Outcome outcome = search(problem, options);
     n_infeasible += !expected;
     CHECK(outcome.status == (expected ? Status::optimal : Status::infeasible));
     if (expected) CHECK(outcome.objective == *expected && outcome.lower_bound == *expected);
   }
   CHECK(n_infeasible > 0);
+}
+
+TEST(the_watch_names_the_step_that_cuts_off_the_optimum) {
+  harness::seed = 0;
+  const Problem problem = Maker(3).problem(200, 4, 12, 2, 2, parity(0.05));
+  const Outcome best = search(problem, at_depth(3));
+  SearchOptions options = at_depth(3);
+  options.watched = best.tree;
+  CHECK(search(problem, options).tree == best.tree);
+  options.known_lower_bound = best.objective + 1;
+  std::string message;
+  try {
+    search(problem, options);
+  } catch (const std::logic_error& error) {
+    message = error.what();
+  }
+  CHECK(message == "The optimum was cut off by the floor of all trees.");
 }
 
 TEST(threads_kernels_starts_and_parts_all_give_one_tree) {
@@ -135,6 +77,7 @@ TEST(threads_kernels_starts_and_parts_all_give_one_tree) {
 
     SearchOptions options = at_depth(depth, 3);
     options.portable = true;
+    options.watched = alone.tree;
     options.starts = {search(problem, at_depth(depth - 1)).tree};
     CHECK(search(problem, options).tree == alone.tree);
 

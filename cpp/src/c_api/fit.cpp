@@ -50,7 +50,7 @@ Rules read_rules(const paritree_fit_options& options) {
   if (options.class_weights) {
     rules.class_weight.assign(options.class_weights, options.class_weights + options.n_classes);
   }
-  rules.min_samples_leaf = options.min_samples_leaf;
+  rules.space.min_samples_leaf = options.min_samples_leaf;
   rules.leaf_penalty = options.leaf_penalty;
   return rules;
 }

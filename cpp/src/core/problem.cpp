@@ -27,7 +27,7 @@ Problem::Problem(std::shared_ptr<const Table> table, const Targets& targets, Rul
   require(table_ != nullptr, "The problem needs a table.");
   check_count(targets.n_classes, kMaxClasses, "classes");
   check_count(targets.n_groups, kMaxGroups, "groups");
-  require(rules_.min_samples_leaf >= 1, "min_samples_leaf must be 1 or more.");
+  require(space().min_samples_leaf >= 1, "min_samples_leaf must be 1 or more.");
   cells_.n_classes = targets.n_classes;
   cells_.n_groups = targets.n_groups;
   read_rows(targets);

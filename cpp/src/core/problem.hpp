@@ -12,7 +12,6 @@ namespace paritree {
 
 using Cost = std::int64_t;
 
-inline constexpr int kMaxDepth = 20;
 inline constexpr int kMaxClasses = 256;
 inline constexpr int kMaxGroups = 256;
 inline constexpr int kMaxCells = 4096;  // groups times classes, where there are constraints
@@ -35,6 +34,7 @@ class Problem {
 
   const Table& table() const { return *table_; }
   const Rules& rules() const { return rules_; }
+  const TreeSpace& space() const { return rules_.space; }
   const Cells& cells() const { return cells_; }
   const std::vector<Constraint>& constraints() const { return constraints_; }
   int n_classes() const { return cells_.n_classes; }

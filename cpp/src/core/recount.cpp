@@ -62,7 +62,7 @@ Recount recount(const Problem& problem, const Tree& tree) {
   for (std::size_t index = 0; index < tree.size(); ++index) {
     if (!tree[index].is_leaf()) {
       result.objective += problem.split_cost();
-    } else if (index > 0 && rows_in[index] < problem.rules().min_samples_leaf) {
+    } else if (index > 0 && !problem.space().allows_leaf(rows_in[index])) {
       result.feasible = false;
     }
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/exact/fraction.hpp"
+#include "core/tree_space.hpp"
 
 namespace paritree {
 
@@ -23,9 +24,9 @@ struct Rules {
   std::optional<double> max_disparity;
   std::optional<double> min_ratio;
   std::optional<std::pair<double, double>> selection_rate;
-  std::vector<double> class_weight;   // one per class; all 1 if empty
-  std::int64_t min_samples_leaf = 1;  // a tree of one leaf is exempt
+  std::vector<double> class_weight;  // one per class; all 1 if empty
   double leaf_penalty = 0;
+  TreeSpace space;
 };
 
 enum class Rule { max_disparity, min_ratio, selection_rate };

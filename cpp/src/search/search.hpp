@@ -42,6 +42,9 @@ struct SearchOptions {
   std::vector<double> multipliers;  // Outcome::multipliers of a similar search
   Cost known_lower_bound = 0;       // taken on trust
 
+  // For tests: an optimal tree. The first step that cuts it off throws std::logic_error.
+  Tree watched;
+
   // Search only one part of the root splits. The least lower bound of all parts bounds the whole.
   int part = 0;
   int n_parts = 1;

@@ -7,7 +7,7 @@ namespace {
 
 struct Counter {
   const Dataset& dataset;
-  std::int64_t min_samples_leaf;
+  const TreeSpace& space;
   Candidate result;
 
   void count_leaf(int decision, std::span<const std::int32_t> rows) {
@@ -28,7 +28,7 @@ struct Counter {
     }
     const auto parts = dataset.partition(tree.split, rows);
     const Cost left_samples = dataset.samples_in(parts[kLeft]);
-    if (std::min(left_samples, samples - left_samples) < min_samples_leaf) {
+    if (!space.allows_split(left_samples, samples - left_samples)) {
       return visit(tree.child(2 * left_samples >= samples ? kLeft : kRight), rows, samples);
     }
     auto [left, left_least] = visit(tree.child(kLeft), parts[kLeft], left_samples);
@@ -43,8 +43,8 @@ struct Counter {
 }  // namespace
 
 Candidate measure(const Dataset& dataset, const Subtree& tree, std::span<std::int32_t> rows,
-                  std::int64_t min_samples_leaf) {
-  Counter counter{dataset, min_samples_leaf, {}};
+                  const TreeSpace& space) {
+  Counter counter{dataset, space, {}};
   Candidate& result = counter.result;
   result.selected.assign(dataset.n_cells(), 0);
   std::tie(result.tree, result.smallest_leaf) = counter.visit(tree, rows, dataset.samples_in(rows));
@@ -52,9 +52,9 @@ Candidate measure(const Dataset& dataset, const Subtree& tree, std::span<std::in
   return std::move(result);
 }
 
-Candidate measure(const Dataset& dataset, const Subtree& tree, std::int64_t min_samples_leaf) {
+Candidate measure(const Dataset& dataset, const Subtree& tree, const TreeSpace& space) {
   std::vector<std::int32_t> rows = dataset.root().rows();
-  return measure(dataset, tree, rows, min_samples_leaf);
+  return measure(dataset, tree, rows, space);
 }
 
 Candidate constant_tree(const Dataset& dataset, int decision) {

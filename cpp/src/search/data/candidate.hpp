@@ -18,12 +18,12 @@ struct Candidate {
 
 using CandidatePtr = std::shared_ptr<const Candidate>;
 
-// Counts a tree on the rows, which it reorders. Splits that leave a side with fewer than
-// `min_samples_leaf` samples, or that have the same leaf on both sides, are removed first.
+// Counts a tree on the rows, which it reorders. Splits that the space forbids, or that have the
+// same leaf on both sides, are removed first.
 Candidate measure(const Dataset& dataset, const Subtree& tree, std::span<std::int32_t> rows,
-                  std::int64_t min_samples_leaf = 1);
+                  const TreeSpace& space = {});
 // The same on all the rows.
-Candidate measure(const Dataset& dataset, const Subtree& tree, std::int64_t min_samples_leaf = 1);
+Candidate measure(const Dataset& dataset, const Subtree& tree, const TreeSpace& space = {});
 
 Candidate constant_tree(const Dataset& dataset, int decision);
 

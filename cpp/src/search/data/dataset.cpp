@@ -48,8 +48,8 @@ std::vector<std::int32_t> find_twins(const Table& table, std::span<const std::in
 
 }  // namespace
 
-Dataset::Dataset(const Problem& problem, bool keep_groups, Worker& worker)
-    : problem_(problem), root_(worker.control()), memory_(worker.control()) {
+Dataset::Dataset(const Problem& problem, const TreeSpace& space, bool keep_groups, Worker& worker)
+    : problem_(problem), space_(space), root_(worker.control()), memory_(worker.control()) {
   memory_.resize(48 * problem.table().n_rows());
   std::vector<std::int32_t> samples;
   samples.reserve(problem.table().n_rows());
@@ -140,6 +140,18 @@ Cost Dataset::samples_in(std::span<const std::int32_t> rows) const {
   Cost samples = 0;
   for (const std::int32_t row : rows) samples += samples_[row];
   return samples;
+}
+
+std::vector<char> Dataset::allowed_splits(const NodeData& node, const TreeSpace& space) const {
+  std::vector<char> allowed(node.n_bins(), false);
+  const auto left = space.counts_samples() ? node.left_sums<Cost>(samples_) : std::vector<Cost>();
+  const Cost all = left.empty() ? 0 : node.sum<Cost>(samples_);
+  for (const Column& column : node.columns()) {
+    for (int bin = column.first_bin; bin < column.first_bin + column.n_splits(); ++bin) {
+      allowed[bin] = left.empty() || space.allows_split(left[bin], all - left[bin]);
+    }
+  }
+  return allowed;
 }
 
 std::array<std::span<std::int32_t>, 2> Dataset::partition(Split split,

@@ -28,9 +28,10 @@ struct CellWeight {
 class Dataset {
  public:
   // With `keep_groups` false, a label's cells are one.
-  Dataset(const Problem& problem, bool keep_groups, Worker& worker);
+  Dataset(const Problem& problem, const TreeSpace& space, bool keep_groups, Worker& worker);
 
   const Problem& problem() const { return problem_; }
+  const TreeSpace& space() const { return space_; }
   const NodeData& root() const { return root_; }
   int n_rows() const { return root_.size(); }
   int n_classes() const { return problem_.n_classes(); }
@@ -46,6 +47,9 @@ class Dataset {
   const std::vector<Cost>& samples() const { return samples_; }  // by row
 
   Cost samples_in(std::span<const std::int32_t> rows) const;
+
+  // By bin of the node: whether it names a split that the space allows.
+  std::vector<char> allowed_splits(const NodeData& node, const TreeSpace& space) const;
 
   // The objective's cost for one unit of a cell's weight.
   Cost error_cost(int cell, int decision) const {
@@ -81,6 +85,7 @@ class Dataset {
   std::int32_t append_nodes(const Subtree& subtree, Tree& tree) const;
 
   const Problem& problem_;
+  TreeSpace space_;
   std::vector<Cell> cells_;
   std::vector<int> cell_index_;
   std::vector<std::int32_t> starts_;

@@ -12,7 +12,7 @@ Histogram::Histogram(const NodeData& node, const Dataset& dataset, Worker& worke
       dataset_(dataset),
       worker_(worker),
       width_(dataset.n_cells() + 1),
-      counts_samples_(dataset.problem().rules().min_samples_leaf > 1),
+      counts_samples_(dataset.space().counts_samples()),
       has_blocks_(node.n_bins() > 4 * kBlock && 8 * std::int64_t{node.n_bins()} > node.size()),
       memory_(worker.control(), 2 * sizeof(Cost) * (block_slot(node.n_bins()) + 2) * width_),
       all_((block_slot(node.n_bins()) + 2) * width_, 0),

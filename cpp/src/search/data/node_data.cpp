@@ -147,23 +147,4 @@ Range NodeData::left_range(int bin) const {
   return {columns_[column_of(bin)].categorical ? own.begin : 0, own.end};
 }
 
-std::vector<Cost> NodeData::left_sums(std::span<const Cost> values) const {
-  Buffer<Cost> own(rows_.size());
-  for (std::size_t i = 0; i < own.size(); ++i) own[i] = values[rows_[i]];
-  std::vector<Cost> sums(bins_.size(), 0);
-  for_each_entry(own.size(), std::identity(),
-                 [&](std::size_t i, std::size_t bin) { sums[bin] += own[i]; });
-  for (const Column& column : columns_) {
-    const auto first = sums.begin() + column.first_bin;
-    if (!column.categorical) std::partial_sum(first, first + column.n_bins, first);
-  }
-  return sums;
-}
-
-Cost NodeData::sum(std::span<const Cost> values) const {
-  Cost total = 0;
-  for (const std::int32_t row : rows_) total += values[row];
-  return total;
-}
-
 }  // namespace paritree

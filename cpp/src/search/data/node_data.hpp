@@ -3,6 +3,7 @@
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -108,8 +109,26 @@ class NodeData {
   }
 
   // For each split, the sum of `values` (by row id) on its left.
-  std::vector<Cost> left_sums(std::span<const Cost> values) const;
-  Cost sum(std::span<const Cost> values) const;
+  template <class Value>
+  std::vector<Value> left_sums(std::span<const Value> values) const {
+    Buffer<Value> own(rows_.size());
+    for (std::size_t i = 0; i < own.size(); ++i) own[i] = values[rows_[i]];
+    std::vector<Value> sums(bins_.size(), 0);
+    for_each_entry(own.size(), std::identity(),
+                   [&](std::size_t i, std::size_t bin) { sums[bin] += own[i]; });
+    for (const Column& column : columns_) {
+      const auto first = sums.begin() + column.first_bin;
+      if (!column.categorical) std::partial_sum(first, first + column.n_bins, first);
+    }
+    return sums;
+  }
+
+  template <class Value>
+  Value sum(std::span<const Value> values) const {
+    Value total = 0;
+    for (const std::int32_t row : rows_) total += values[row];
+    return total;
+  }
 
  private:
   struct Bin {

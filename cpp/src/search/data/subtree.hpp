@@ -43,11 +43,4 @@ struct Subtree {
   int depth() const { return children ? 1 + std::max(child(0).depth(), child(1).depth()) : 0; }
 };
 
-// A subproblem's answer under a cap. Below the cap, `cost` is the optimum and `tree` attains it.
-// Otherwise `cost` is only a lower bound.
-struct Solved {
-  Cost cost = 0;
-  Subtree tree;
-};
-
 }  // namespace paritree

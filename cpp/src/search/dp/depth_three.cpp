@@ -8,9 +8,6 @@
 namespace paritree {
 namespace {
 
-// Thresholds get coarser buckets rather than make a table larger than this.
-constexpr std::size_t kBucketBytes = std::size_t{1} << 24;
-
 template <class Lane>
 class DepthThreeSolver final : public ChildSolver {
  public:
@@ -21,7 +18,7 @@ class DepthThreeSolver final : public ChildSolver {
         split_cost_(costs.split_cost()),
         histograms_(node, costs, worker),
         size_(histograms_.size()),
-        buckets_(node, histograms_, kBucketBytes),
+        buckets_(node, histograms_, tuning::kBucketBytes),
         n_cuts_(buckets_.n_cuts()),
         cursors_(node.n_columns()),
         summed_for_(node.n_columns(), -1),
@@ -39,13 +36,13 @@ class DepthThreeSolver final : public ChildSolver {
     count_everything();
   }
 
-  Solved solve_whole(Cost cap) override {
+  Solved solve_whole(RelaxedCost cap) override {
     bin_ = -1;
     Hint none;
     return solve_depth_two(0, cap, none);
   }
 
-  Solved solve(int bin, Side side, Cost floor, Cost cap, Hint& hint) override {
+  Solved solve(int bin, Side side, RelaxedCost floor, RelaxedCost cap, Hint& hint) override {
     bin_ = bin;
     side_ = side;
     hinted_ = hint != nullptr;
@@ -59,8 +56,8 @@ class DepthThreeSolver final : public ChildSolver {
  private:
   // Lower bounds on the best stump of each side of a cut.
   struct Sides {
-    Cost below = 0;
-    Cost above = 0;
+    RelaxedCost below = 0;
+    RelaxedCost above = 0;
   };
 
   Lane* histogram_at(Lane* table, const Slice& slice, int cut) const {
@@ -129,7 +126,7 @@ class DepthThreeSolver final : public ChildSolver {
     return spare_;
   }
 
-  Solved solve_depth_two(Cost floor, Cost cap, Hint& hint) {
+  Solved solve_depth_two(RelaxedCost floor, RelaxedCost cap, Hint& hint) {
     worker_.count_subproblem();
     if (bin_ >= 0 && side_ == kRight) {
       histograms_.subtract(total_, all_total_, left_total_);
@@ -141,10 +138,10 @@ class DepthThreeSolver final : public ChildSolver {
     if (leaf.cost <= std::max(floor, split_cost_)) return leaf;
     histograms_.accumulate(total_, accumulated_);
 
-    // A hint is two bounds for each cut, then the column of the best split.
-    auto known = hint ? std::make_shared<std::vector<Cost>>(*hint)
-                      : std::make_shared<std::vector<Cost>>(2 * n_cuts_ + 1, 0);
-    below_ = known->data();
+    // A hint is two bounds for each cut, and the column of the best split.
+    auto known = hint ? std::make_shared<InnerBounds>(*hint) : std::make_shared<InnerBounds>();
+    known->bounds.resize(2 * n_cuts_, 0);
+    below_ = known->bounds.data();
     above_ = below_ + n_cuts_;
     std::fill(exact_.begin(), exact_.end(), 0);
     floor_ = floor;
@@ -154,7 +151,7 @@ class DepthThreeSolver final : public ChildSolver {
     open_buckets_.clear();
 
     // The cuts come first, since they are cheap and lower the cost to beat.
-    for (int i = 0, column = static_cast<int>(known->back()); i < node_.n_columns(); ++i) {
+    for (int i = 0, column = known->best; i < node_.n_columns(); ++i) {
       if (buckets_.slice(column).chain) {
         search_buckets(column, 0, buckets_.slice(column).n_cuts);
       } else {
@@ -164,21 +161,21 @@ class DepthThreeSolver final : public ChildSolver {
     }
     for (const auto& [column, bucket] : open_buckets_) search_inside(column, bucket);
 
-    if (best_bin_ >= 0) known->back() = node_.column_of(best_bin_);
+    if (best_bin_ >= 0) known->best = node_.column_of(best_bin_);
     hint = std::move(known);
     if (best_bin_ >= 0) return {best_, Subtree::over_stumps(node_.split_at(best_bin_))};
     return {std::max(floor, lowest_), leaf.tree};
   }
 
   // Whether splits that cost at least `bound` are still worth solving.
-  bool promising(Cost bound) {
+  bool promising(RelaxedCost bound) {
     if (bound + split_cost_ < best_ && best_ > floor_) return true;
     lowest_ = std::min(lowest_, bound + split_cost_);
     return false;
   }
 
   void record(int bin, Sides sides) {
-    const Cost cost = sides.below + sides.above + split_cost_;
+    const RelaxedCost cost = sides.below + sides.above + split_cost_;
     lowest_ = std::min(lowest_, cost);
     if (cost < best_) std::tie(best_, best_bin_) = std::pair(cost, bin);
   }
@@ -206,7 +203,7 @@ class DepthThreeSolver final : public ChildSolver {
   }
 
   // No split in a bucket or at its ends beats the side below it plus the side above it.
-  Cost bucket_floor(const Slice& slice, int bucket) const {
+  RelaxedCost bucket_floor(const Slice& slice, int bucket) const {
     const int at = slice.first_cut + bucket;
     return (bucket > 0 ? below_[at - 1] : 0) + (bucket < slice.n_cuts ? above_[at] : 0);
   }
@@ -223,8 +220,8 @@ class DepthThreeSolver final : public ChildSolver {
     }
     const int cut = (first + last - 1) / 2;
     const Sides sides = evaluate(column, cut);
-    Cost* below = below_ + slice.first_cut;
-    Cost* above = above_ + slice.first_cut;
+    RelaxedCost* below = below_ + slice.first_cut;
+    RelaxedCost* above = above_ + slice.first_cut;
     for (int i = cut + 1; i < slice.n_cuts && below[i] < sides.below; ++i) below[i] = sides.below;
     for (int i = cut - 1; i >= 0 && above[i] < sides.above; --i) above[i] = sides.above;
     search_buckets(column, first, cut);
@@ -276,7 +273,7 @@ class DepthThreeSolver final : public ChildSolver {
   }
 
   // Searches the splits strictly between two positions in the members.
-  void bisect(int begin, Cost below, int end, Cost above) {
+  void bisect(int begin, RelaxedCost below, int end, RelaxedCost above) {
     if (bins_[members_[begin]] == bins_[members_[end - 1]] || !promising(below + above)) return;
     const auto divides = [&](int i) {
       return i > begin && i < end && bins_[members_[i - 1]] != bins_[members_[i]];
@@ -297,7 +294,7 @@ class DepthThreeSolver final : public ChildSolver {
   const NodeData& node_;
   const RowCosts& costs_;
   Worker& worker_;
-  Cost split_cost_;
+  RelaxedCost split_cost_;
   LaneHistograms<Lane> histograms_;
   std::size_t size_;
   Buckets<Lane> buckets_;
@@ -314,13 +311,13 @@ class DepthThreeSolver final : public ChildSolver {
   Side side_ = kLeft;
   bool hinted_ = false;  // so that most columns may not be needed
   std::vector<int> company_;
-  std::vector<Cost> sums_;
-  Cost* below_ = nullptr;
-  Cost* above_ = nullptr;
+  std::vector<std::int64_t> sums_;
+  RelaxedCost* below_ = nullptr;
+  RelaxedCost* above_ = nullptr;
   std::vector<char> exact_;
-  Cost floor_ = 0;
-  Cost best_ = 0;
-  Cost lowest_ = 0;  // the least cost or bound seen
+  RelaxedCost floor_ = 0;
+  RelaxedCost best_ = 0;
+  RelaxedCost lowest_ = 0;  // the least cost or bound seen
   int best_bin_ = -1;
   std::vector<std::pair<int, int>> open_buckets_;
 
@@ -348,7 +345,7 @@ std::size_t depth_three_bytes(const NodeData& node, const RowCosts& costs) {
   for (const Column& column : node.columns()) {
     (column.categorical ? categories : thresholds) += column.n_splits() * histogram;
   }
-  return 4 * (categories + std::min(thresholds, kBucketBytes)) + 6 * histogram;
+  return 4 * (categories + std::min(thresholds, tuning::kBucketBytes)) + 6 * histogram;
 }
 
 }  // namespace paritree

@@ -10,9 +10,6 @@
 namespace paritree {
 namespace {
 
-// A larger table for one column would miss the cache more than it saves.
-constexpr std::size_t kMostTableBytes = std::size_t{1} << 21;
-
 template <class Lane>
 class DepthTwoSolver final : public ChildSolver {
  public:
@@ -20,7 +17,7 @@ class DepthTwoSolver final : public ChildSolver {
       : node_(node),
         histograms_(node, costs, worker),
         size_(histograms_.size()),
-        buckets_(node, histograms_, kMostTableBytes * node.columns().size()),
+        buckets_(node, histograms_, tuning::kMostTableBytes * node.columns().size()),
         everyone_(node.size()),
         lanes_(worker.control(), (3 + most_cuts()) * size_),
         whole_(lanes_.data()),
@@ -33,7 +30,7 @@ class DepthTwoSolver final : public ChildSolver {
     histograms_.accumulate(whole_, accumulated_);
   }
 
-  Solved solve(int bin, Side side, Cost, Cost, Hint&) override {
+  Solved solve(int bin, Side side, RelaxedCost, RelaxedCost, Hint&) override {
     if (bin != bin_) {
       jump_towards(bin);
       cursor_.seek(
@@ -50,14 +47,16 @@ class DepthTwoSolver final : public ChildSolver {
     return {side == kLeft ? stumps_.part : stumps_.rest, {}};
   }
 
-  Solved solve_whole(Cost) override { return {histograms_.stumps(whole_, accumulated_).part, {}}; }
+  Solved solve_whole(RelaxedCost) override {
+    return {histograms_.stumps(whole_, accumulated_).part, {}};
+  }
 
  private:
   // With only a few coarse buckets, walking to each split is as quick as filling a table.
   bool has_table(int column) const {
     const int n_cuts = buckets_.slice(column).n_cuts;
     return n_cuts >= std::min(8, node_.columns()[column].n_splits()) &&
-           n_cuts * size_ * sizeof(Lane) <= kMostTableBytes;
+           n_cuts * size_ * sizeof(Lane) <= tuning::kMostTableBytes;
   }
 
   int most_cuts() const {
@@ -104,7 +103,7 @@ class DepthTwoSolver final : public ChildSolver {
   int table_column_ = -1;
   Cursor cursor_;
   int bin_ = -1;
-  simd::StumpCosts stumps_{};
+  StumpPair stumps_{};
 };
 
 // Each row's planes, base and sample count.
@@ -129,7 +128,7 @@ std::unique_ptr<ChildSolver> make_depth_two_solver(const NodeData& node, const R
 }
 
 Solved best_shallow_tree(const RowCosts& costs, std::span<const std::int32_t> rows, int depth,
-                         std::int64_t min_samples_leaf) {
+                         const TreeSpace& space) {
   const NodeData& root = costs.dataset().root();
   const std::size_t stride = costs.n_planes() + 2;
   const Buffer<Cost> values = gather(costs, rows);
@@ -146,7 +145,7 @@ Solved best_shallow_tree(const RowCosts& costs, std::span<const std::int32_t> ro
   for_each_split_sum(root, rows, values.data(), stride,
                      [&](const Column&, int bin, const Cost* left) {
                        for (std::size_t k = 0; k < stride; ++k) right[k] = total[k] - left[k];
-                       if (std::min(left[stride - 1], right.back()) < min_samples_leaf) return;
+                       if (!space.allows_split(left[stride - 1], right.back())) return;
                        const Solved a = costs.best_leaf(left);
                        const Solved b = costs.best_leaf(right.data());
                        if (a.cost + b.cost + costs.split_cost() >= best.cost) return;

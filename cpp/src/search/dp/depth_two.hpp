@@ -14,7 +14,7 @@ std::unique_ptr<ChildSolver> make_depth_two_solver(const NodeData& node, const R
 // The best tree of depth 0 or 1 for some of the dataset's rows, with no open node. It does not
 // check the clock, so it can finish a tree after a stop.
 Solved best_shallow_tree(const RowCosts& costs, std::span<const std::int32_t> rows, int depth,
-                         std::int64_t min_samples_leaf = 1);
+                         const TreeSpace& space = {});
 
 // Fills a solver's open nodes with the best stumps for the rows, which it reorders.
 Subtree complete_tree(const RowCosts& costs, const Subtree& tree, std::span<std::int32_t> rows);

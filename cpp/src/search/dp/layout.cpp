@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::uint32_t kNowhere = ~0u;
 constexpr int kMostDenseLanes = 8;
-// Skipping a column's commonest value costs each other row a second addition.
-constexpr double kShareWorthSkipping = 0.7;
-// It also makes the rows' lists differ in length, which costs about this many additions.
-constexpr double kCostOfUnevenLists = 8;
 
 // One bit for the only class that a row favours, none if it is indifferent, else several.
 std::uint32_t leaning(const RowCosts& costs, int row) {
@@ -114,12 +110,13 @@ void Layout::Plan::choose_forms(const NodeData& node, int width) {
   double saved = 0;
   for (Runs& runs : columns) {
     if (use_dense && suits_dense(runs)) runs.form = Form::dense;
-    runs.skips = runs.form != Form::dense && (runs.count == 2 || runs.share > kShareWorthSkipping);
+    runs.skips =
+        runs.form != Form::dense && (runs.count == 2 || runs.share > tuning::kShareWorthSkipping);
     if (runs.skips) saved += runs.count == 2 ? runs.share : 2 * runs.share - 1;
   }
   for (Runs& runs : columns) {
     if (runs.form == Form::dense) continue;
-    runs.skips = runs.skips && saved > kCostOfUnevenLists;
+    runs.skips = runs.skips && saved > tuning::kCostOfUnevenLists;
     runs.form = runs.count == 2 && runs.skips                                ? Form::single
                 : runs.count == 2 || node.columns()[runs.column].categorical ? Form::categories
                 : runs.skips                                                 ? Form::closed_chain

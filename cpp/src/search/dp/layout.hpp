@@ -36,6 +36,12 @@ class Layout {
   Reservation memory_;
 };
 
+// The optimum at depth one for a part of some rows, and for the rest.
+struct StumpPair {
+  RelaxedCost part;
+  RelaxedCost rest;
+};
+
 // Uninitialised lanes that start on a cache line.
 template <class Lane>
 class Lanes {
@@ -115,9 +121,11 @@ class LaneHistograms {
   }
 
   // The optimum at depth one for the rows in `part`, and for the others in `whole`.
-  simd::StumpCosts stumps(const Lane* part, const Lane* accumulated_whole) {
+  StumpPair stumps(const Lane* part, const Lane* accumulated_whole) {
     worker_.tick(4 * vectors_ + 32);
-    return kernels_.stumps(layout_.shape(), part, accumulated_whole, split_cost_, scratch_.data());
+    const auto costs = kernels_.stumps(layout_.shape(), part, accumulated_whole,
+                                       split_cost_.units(), scratch_.data());
+    return {RelaxedCost::of(costs.part), RelaxedCost::of(costs.rest)};
   }
 
   // The summed planes and base of a histogram's rows.
@@ -134,7 +142,7 @@ class LaneHistograms {
   const simd::Kernels<Lane>& kernels_;
   Layout layout_;
   std::size_t vectors_;
-  Cost split_cost_;
+  RelaxedCost split_cost_;
   Lanes<Lane> weights_;
   Lanes<Lane> scratch_;
   simd::Rows<Lane> rows_;
@@ -143,9 +151,9 @@ class LaneHistograms {
 
 // Calls `use` with a value of the narrowest lane type that holds `mass`.
 template <class Use>
-auto with_lane_for(Cost mass, Use use) {
-  if (mass <= INT16_MAX) return use(std::int16_t{});
-  if (mass <= INT32_MAX) return use(std::int32_t{});
+auto with_lane_for(RelaxedCost mass, Use use) {
+  if (mass.units() <= INT16_MAX) return use(std::int16_t{});
+  if (mass.units() <= INT32_MAX) return use(std::int32_t{});
   return use(std::int64_t{});
 }
 

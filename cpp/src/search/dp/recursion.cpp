@@ -8,13 +8,11 @@
 namespace paritree {
 namespace {
 
-// Past this, clearing and scanning the pair tables costs more than visiting the rows.
-constexpr std::size_t kMostDepthThreeBytes = std::size_t{1} << 29;
-
 // Wants the one best split.
 class BestSplit final : public Goal {
  public:
-  BestSplit(const NodeData& node, Cost floor, Cost cap) : node_(node), floor_(floor), cap_(cap) {}
+  BestSplit(const NodeData& node, RelaxedCost floor, RelaxedCost cap)
+      : node_(node), floor_(floor), cap_(cap) {}
 
   void offer(const Solved& solved) {
     if (solved.cost >= cap_) return;
@@ -22,8 +20,8 @@ class BestSplit final : public Goal {
     best_ = solved;
   }
   // A tree that meets the known floor cannot be beaten.
-  Cost cap(int) const override { return cap_ <= floor_ ? 0 : cap_; }
-  void found(int bin, Cost cost, Subtree left, Subtree right) override {
+  RelaxedCost cap(int) const override { return cap_ <= floor_ ? 0 : cap_; }
+  void found(int bin, RelaxedCost cost, Subtree left, Subtree right) override {
     offer({cost, left.is_open() && right.is_open()
                      ? Subtree::over_stumps(node_.split_at(bin))
                      : Subtree::branch(node_.split_at(bin), std::move(left), std::move(right))});
@@ -34,8 +32,8 @@ class BestSplit final : public Goal {
 
  private:
   const NodeData& node_;
-  Cost floor_;
-  Cost cap_;
+  RelaxedCost floor_;
+  RelaxedCost cap_;
   std::optional<Solved> best_;
   int best_bin_ = -1;
 };
@@ -43,17 +41,17 @@ class BestSplit final : public Goal {
 // Wants every split below a cap.
 class AllSplits final : public Goal {
  public:
-  explicit AllSplits(Cost cap) : cap_(cap) {}
-  Cost cap(int) const override { return cap_; }
-  void found(int, Cost, Subtree, Subtree) override {}
+  explicit AllSplits(RelaxedCost cap) : cap_(cap) {}
+  RelaxedCost cap(int) const override { return cap_; }
+  void found(int, RelaxedCost, Subtree, Subtree) override {}
 
  private:
-  Cost cap_;
+  RelaxedCost cap_;
 };
 
 // `bounds` may start above zero. `probe` comes in as a split to try first, and leaves as the best.
-Solved solve_node(const NodeData& node, int depth, Cost floor, Cost cap, const RowCosts& costs,
-                  Worker& worker, SplitBounds& bounds, int& probe) {
+Solved solve_node(const NodeData& node, int depth, RelaxedCost floor, RelaxedCost cap,
+                  const RowCosts& costs, Worker& worker, SplitBounds& bounds, int& probe) {
   worker.count_subproblem();
   const Solved shallow = best_shallow_tree(costs, node.rows(), depth == 1);
   if (depth <= 1 || node.n_columns() == 0 || shallow.cost <= std::max(floor, costs.split_cost())) {
@@ -62,11 +60,13 @@ Solved solve_node(const NodeData& node, int depth, Cost floor, Cost cap, const R
   }
   BestSplit goal(node, floor, cap);
   goal.offer(shallow);
+  if (worker.watch()) bounds.watched = worker.watch()->split_of(node, depth, costs);
   const Masses masses(node, costs);
   SplitSearch search(node, masses, costs.split_cost(), bounds, goal);
   const auto solver =
       ChildSolverFactory(node, depth, costs, worker.control().bytes_free()).make(worker);
-  const Solved whole = solver->solve_whole(kNoCost);
+  bounds.check("the bounds inherited from a subset");
+  const Solved whole = solver->solve_whole(kNoRelaxedCost);
   goal.offer(whole);
   search.bound_by_whole(whole.cost);
   if (probe < 0 && whole.tree.is_split()) probe = node.find_bin(whole.tree.split);
@@ -74,7 +74,7 @@ Solved solve_node(const NodeData& node, int depth, Cost floor, Cost cap, const R
   if (goal.best_bin() >= 0) probe = goal.best_bin();
   if (goal.best()) return *goal.best();
 
-  Cost lowest = whole.cost;
+  RelaxedCost lowest = whole.cost;
   for (const Column& column : node.columns()) {
     for (int bin = column.first_bin; bin < column.first_bin + column.n_splits(); ++bin) {
       lowest = std::min(lowest, bounds.floor(bin) + costs.split_cost());
@@ -84,8 +84,8 @@ Solved solve_node(const NodeData& node, int depth, Cost floor, Cost cap, const R
 }
 
 template <class Solve>
-Solved through_cache(const RowCosts& costs, const Path& path, int depth, Cost floor, Cost cap,
-                     Solve solve) {
+Solved through_cache(const RowCosts& costs, const Path& path, int depth, RelaxedCost floor,
+                     RelaxedCost cap, Solve solve) {
   if (const auto known = costs.cache().find(path, depth)) {
     if (known->exact || known->solved.cost >= cap) return known->solved;
     floor = std::max(floor, known->solved.cost);
@@ -96,25 +96,26 @@ Solved through_cache(const RowCosts& costs, const Path& path, int depth, Cost fl
 }
 
 // Solves each child as a node of its own. A hint holds the child's two bounds for each of this
-// node's bins, then one more than the bin of its best split.
+// node's bins, and one more than the bin of its best split.
 class RecursiveSolver final : public ChildSolver {
  public:
   RecursiveSolver(const NodeData& node, int child_depth, const RowCosts& costs, Worker& worker)
       : node_(node), depth_(child_depth), costs_(costs), worker_(worker) {}
 
-  Solved solve_whole(Cost cap) override {
+  Solved solve_whole(RelaxedCost cap) override {
     return optimal_subtree(node_, depth_, cap, costs_, worker_);
   }
 
-  Solved solve(int bin, Side side, Cost floor, Cost cap, Hint& hint) override {
-    return through_cache(costs_, node_.path_to(bin, side), depth_, floor, cap, [&](Cost known) {
-      const NodeData child = node_.child(bin, side, worker_);
-      SplitBounds bounds(child.n_bins());
-      int probe = hint ? read_hint(*hint, child, bounds) : -1;
-      Solved solved = solve_node(child, depth_, known, cap, costs_, worker_, bounds, probe);
-      hint = write_hint(hint, child, bounds, probe);
-      return solved;
-    });
+  Solved solve(int bin, Side side, RelaxedCost floor, RelaxedCost cap, Hint& hint) override {
+    return through_cache(
+        costs_, node_.path_to(bin, side), depth_, floor, cap, [&](RelaxedCost known) {
+          const NodeData child = node_.child(bin, side, worker_);
+          SplitBounds bounds(child.n_bins());
+          int probe = hint ? read_hint(*hint, child, bounds) : -1;
+          Solved solved = solve_node(child, depth_, known, cap, costs_, worker_, bounds, probe);
+          hint = write_hint(hint, child, bounds, probe);
+          return solved;
+        });
   }
 
  private:
@@ -129,25 +130,26 @@ class RecursiveSolver final : public ChildSolver {
     }
   }
 
-  int read_hint(const std::vector<Cost>& hint, const NodeData& child, SplitBounds& bounds) const {
+  int read_hint(const InnerBounds& hint, const NodeData& child, SplitBounds& bounds) const {
     int probe = -1;
     for_each_match(child, [&](int bin, int parent) {
       for (const Side side : {kLeft, kRight}) {
-        bounds.sides[side][bin] = std::max(bounds.sides[side][bin], hint[2 * parent + side]);
+        bounds.sides[side][bin] = std::max(bounds.sides[side][bin], hint.bounds[2 * parent + side]);
       }
-      if (parent + 1 == hint.back()) probe = bin;
+      if (parent + 1 == hint.best) probe = bin;
     });
     return probe;
   }
 
   Hint write_hint(const Hint& old, const NodeData& child, const SplitBounds& bounds,
                   int probe) const {
-    auto hint = old ? std::make_shared<std::vector<Cost>>(*old)
-                    : std::make_shared<std::vector<Cost>>(2 * node_.n_bins() + 1, 0);
+    auto hint = old ? std::make_shared<InnerBounds>(*old) : std::make_shared<InnerBounds>();
+    hint->bounds.resize(2 * node_.n_bins(), 0);
     for_each_match(child, [&](int bin, int parent) {
-      for (const Side side : {kLeft, kRight}) (*hint)[2 * parent + side] = bounds.sides[side][bin];
+      for (const Side side : {kLeft, kRight})
+        hint->bounds[2 * parent + side] = bounds.sides[side][bin];
     });
-    if (probe >= 0) hint->back() = child.parent_bin(probe) + 1;
+    if (probe >= 0) hint->best = child.parent_bin(probe) + 1;
     return hint;
   }
 
@@ -169,10 +171,12 @@ class CachedDepthThreeSolver final : public ChildSolver {
     return column.categorical || column.n_bins <= 8;
   }
 
-  Solved solve_whole(Cost cap) override { return tables_->solve_whole(cap); }
+  Solved solve_whole(RelaxedCost cap) override { return tables_->solve_whole(cap); }
 
-  Solved solve(int bin, Side side, Cost floor, Cost cap, Hint& hint) override {
-    const auto solve = [&](Cost known) { return tables_->solve(bin, side, known, cap, hint); };
+  Solved solve(int bin, Side side, RelaxedCost floor, RelaxedCost cap, Hint& hint) override {
+    const auto solve = [&](RelaxedCost known) {
+      return tables_->solve(bin, side, known, cap, hint);
+    };
     if (!recurs(costs_, node_.split_at(bin).feature)) return solve(floor);
     return through_cache(costs_, node_.path_to(bin, side), 2, floor, cap, solve);
   }
@@ -191,7 +195,7 @@ ChildSolverFactory::ChildSolverFactory(const NodeData& node, int depth, const Ro
       depth_(depth),
       costs_(costs),
       use_tables_(depth == 3 && depth_three_bytes(node, costs) <=
-                                    std::min(kMostDepthThreeBytes, bytes_free / 4)) {}
+                                    std::min(tuning::kMostDepthThreeBytes, bytes_free / 4)) {}
 
 std::unique_ptr<ChildSolver> ChildSolverFactory::make(Worker& worker) const {
   if (depth_ == 2) return make_depth_two_solver(node_, costs_, worker);
@@ -205,25 +209,26 @@ std::unique_ptr<ChildSolver> ChildSolverFactory::make(Worker& worker) const {
   return make_depth_three_solver(node_, costs_, worker);
 }
 
-Solved optimal_subtree(const NodeData& node, int depth, Cost cap, const RowCosts& costs,
+Solved optimal_subtree(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
                        Worker& worker) {
-  return through_cache(costs, node.path(), depth, 0, cap, [&](Cost floor) {
+  return through_cache(costs, node.path(), depth, 0, cap, [&](RelaxedCost floor) {
     SplitBounds bounds(node.n_bins());
     int probe = -1;
     return solve_node(node, depth, floor, cap, costs, worker, bounds, probe);
   });
 }
 
-SplitBounds settle_splits(const NodeData& node, int depth, Cost cap, const RowCosts& costs,
+SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
                           Worker& worker) {
   worker.count_subproblem();
   SplitBounds bounds(node.n_bins());
   AllSplits goal(cap);
+  if (worker.watch()) bounds.watched = worker.watch()->split_of(node, depth, costs);
   const Masses masses(node, costs);
   SplitSearch search(node, masses, costs.split_cost(), bounds, goal);
   const auto solver =
       ChildSolverFactory(node, depth, costs, worker.control().bytes_free()).make(worker);
-  search.bound_by_whole(solver->solve_whole(kNoCost).cost);
+  search.bound_by_whole(solver->solve_whole(kNoRelaxedCost).cost);
   search.run(*solver, -1);
   return bounds;
 }

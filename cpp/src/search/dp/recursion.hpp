@@ -8,11 +8,11 @@
 namespace paritree {
 
 // The best tree for a node. Its last level may be open.
-Solved optimal_subtree(const NodeData& node, int depth, Cost cap, const RowCosts& costs,
+Solved optimal_subtree(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
                        Worker& worker);
 
 // Bounds in which every split that costs less than `cap` is settled. The depth is 2 or more.
-SplitBounds settle_splits(const NodeData& node, int depth, Cost cap, const RowCosts& costs,
+SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
                           Worker& worker);
 
 // Makes solvers for the children of one node of depth 2 or more. They understand each other's

@@ -3,19 +3,14 @@
 #include <algorithm>
 
 namespace paritree {
-namespace {
 
-constexpr std::size_t kCacheEntries = std::size_t{1} << 22;
-
-}  // namespace
-
-RowCosts::RowCosts(const Dataset& dataset, std::vector<Cost> costs_by_cell, Cost split_cost,
-                   Worker& worker)
+RowCosts::RowCosts(const Dataset& dataset, std::vector<RelaxedCost> costs_by_cell,
+                   RelaxedCost split_cost, Worker& worker)
     : dataset_(dataset),
       n_classes_(dataset.n_classes()),
       cell_costs_(std::move(costs_by_cell)),
       split_cost_(split_cost),
-      cache_(worker.control(), kCacheEntries),
+      cache_(worker.control(), tuning::kCacheEntries),
       memory_(worker.control(), sizeof(Cost) * dataset_.n_rows() * (n_planes() + 3)) {
   const int planes = n_planes();
   weights_.resize(static_cast<std::size_t>(dataset_.n_rows()) * (planes + 1));
@@ -29,13 +24,13 @@ RowCosts::RowCosts(const Dataset& dataset, std::vector<Cost> costs_by_cell, Cost
     for (int decision = 0; decision < n_classes_; ++decision) {
       Cost cost = 0;
       for (const auto& [cell, weight] : dataset_.weights_of(row))
-        cost += weight * cell_costs(cell)[decision];
+        cost += weight * cell_costs(cell)[decision].units();
       costs[decision] = cost;
       cheapest = std::min(cheapest, cost);
       dearest = std::max(dearest, cost);
     }
-    total_shift_ += shifts_[row] = cheapest;
-    masses_[row] = dearest - cheapest;
+    total_shift_ += shifts_[row] = RelaxedCost::of(cheapest);
+    masses_[row] = RelaxedCost::of(dearest - cheapest);
     if (n_classes_ == 2) {
       out[0] = costs[1] - costs[0];
       out[1] = costs[0] - cheapest;
@@ -49,12 +44,13 @@ RowCosts::RowCosts(const Dataset& dataset, std::vector<Cost> costs_by_cell, Cost
 }
 
 Solved RowCosts::best_leaf(const Cost* sums) const {
-  if (n_classes_ == 2) return {sums[1] + std::min<Cost>(0, sums[0]), Subtree::leaf(sums[0] < 0)};
+  if (n_classes_ == 2)
+    return {RelaxedCost::of(sums[1] + std::min<Cost>(0, sums[0])), Subtree::leaf(sums[0] < 0)};
   const Cost* best = std::max_element(sums, sums + n_classes_);
-  return {sums[n_classes_] - *best, Subtree::leaf(static_cast<int>(best - sums))};
+  return {RelaxedCost::of(sums[n_classes_] - *best), Subtree::leaf(static_cast<int>(best - sums))};
 }
 
-Cost RowCosts::regret(int row) const {
+RelaxedCost RowCosts::regret(int row) const {
   if (n_classes_ == 2) return masses_[row];
   const Cost* savings = weights(row);
   const Cost* best = std::max_element(savings, savings + n_classes_);
@@ -62,7 +58,7 @@ Cost RowCosts::regret(int row) const {
   for (const Cost* other = savings; other != savings + n_classes_; ++other) {
     if (other != best) regret = std::min(regret, *best - *other);
   }
-  return regret;
+  return RelaxedCost::of(regret);
 }
 
 }  // namespace paritree

@@ -4,6 +4,7 @@
 
 #include "search/data/dataset.hpp"
 #include "search/dp/path_cache.hpp"
+#include "search/dp/relaxed_cost.hpp"
 
 namespace paritree {
 
@@ -14,28 +15,29 @@ namespace paritree {
 class RowCosts {
  public:
   // `cell_costs` is for one unit of each cell's weight, by cell and then decision.
-  RowCosts(const Dataset& dataset, std::vector<Cost> cell_costs, Cost split_cost, Worker& worker);
+  RowCosts(const Dataset& dataset, std::vector<RelaxedCost> cell_costs, RelaxedCost split_cost,
+           Worker& worker);
 
   const Dataset& dataset() const { return dataset_; }
-  Cost split_cost() const { return split_cost_; }
-  const Cost* cell_costs(int cell) const {
+  RelaxedCost split_cost() const { return split_cost_; }
+  const RelaxedCost* cell_costs(int cell) const {
     return &cell_costs_[std::size_t{1} * cell * n_classes_];
   }
 
   // With two classes there is one plane: the second's cost minus the first's, and the base is the
   // first's shifted cost. With more, each plane is what its class saves on the dearest, the base.
   int n_planes() const { return n_classes_ == 2 ? 1 : n_classes_; }
-  const Cost* weights(int row) const {  // the planes, then the base
+  const std::int64_t* weights(int row) const {  // the planes, then the base
     return &weights_[static_cast<std::size_t>(row) * (n_planes() + 1)];
   }
   // The best class and its shifted cost, given the summed planes and base of some rows.
-  Solved best_leaf(const Cost* sums) const;
+  Solved best_leaf(const std::int64_t* sums) const;
   // The least that a row loses by any decision but its best.
-  Cost regret(int row) const;
+  RelaxedCost regret(int row) const;
 
-  std::span<const Cost> shifts() const { return shifts_; }
-  std::span<const Cost> masses() const { return masses_; }  // a row's dearest shifted cost
-  Cost total_shift() const { return total_shift_; }
+  std::span<const RelaxedCost> shifts() const { return shifts_; }
+  std::span<const RelaxedCost> masses() const { return masses_; }  // a row's dearest shifted cost
+  RelaxedCost total_shift() const { return total_shift_; }
 
   struct Known {
     Solved solved;
@@ -46,12 +48,12 @@ class RowCosts {
  private:
   const Dataset& dataset_;
   int n_classes_;
-  std::vector<Cost> cell_costs_;
-  Cost split_cost_;
-  Buffer<Cost> weights_;
-  Buffer<Cost> shifts_;
-  Buffer<Cost> masses_;
-  Cost total_shift_ = 0;
+  std::vector<RelaxedCost> cell_costs_;
+  RelaxedCost split_cost_;
+  Buffer<std::int64_t> weights_;
+  Buffer<RelaxedCost> shifts_;
+  Buffer<RelaxedCost> masses_;
+  RelaxedCost total_shift_ = 0;
   mutable PathCache<Known> cache_;
   Reservation memory_;
 };

@@ -5,13 +5,14 @@
 namespace paritree {
 
 // Taking rows away lowers an optimum by at most their mass.
-void SplitSearch::bound_by_whole(Cost whole) {
+void SplitSearch::bound_by_whole(RelaxedCost whole) {
   for (int bin = 0; bin < node_.n_bins(); ++bin) {
-    Cost& left = bounds_.sides[kLeft][bin];
-    Cost& right = bounds_.sides[kRight][bin];
+    RelaxedCost& left = bounds_.sides[kLeft][bin];
+    RelaxedCost& right = bounds_.sides[kRight][bin];
     left = std::max(left, whole - (masses_.total - masses_.left[bin]));
     right = std::max(right, whole - masses_.left[bin]);
   }
+  bounds_.check("the bound from the whole node");
 }
 
 bool SplitSearch::trim(Interval& interval) const {
@@ -34,10 +35,10 @@ int SplitSearch::choose(const Interval& interval) const {
 }
 
 // A bound on one side this high rules out every split in the range, so more is of no use.
-Cost SplitSearch::useful_cap(Side side, int first, int last) const {
-  Cost cap = 0;
+RelaxedCost SplitSearch::useful_cap(Side side, int first, int last) const {
+  RelaxedCost cap = 0;
   for (int bin = first; bin <= last; ++bin) {
-    const Cost needed = goal_.cap(bin) - split_cost_ - bounds_.sides[1 - side][bin];
+    const RelaxedCost needed = goal_.cap(bin) - split_cost_ - bounds_.sides[1 - side][bin];
     if (!bounds_.settled[bin] && bounds_.sides[side][bin] < needed) cap = std::max(cap, needed);
   }
   return cap;
@@ -45,12 +46,12 @@ Cost SplitSearch::useful_cap(Side side, int first, int last) const {
 
 // Adding rows never lowers an optimum, and taking them away lowers it by at most their mass.
 // Along a column's thresholds each side only gains or only loses rows.
-void SplitSearch::raise(Side side, int bin, Cost cost, int first, int last) {
-  Cost* bounds = bounds_.sides[side].data();
-  const Cost* mass = masses_.left.data();
-  const Cost sign = side == kLeft ? 1 : -1;
+void SplitSearch::raise(Side side, int bin, RelaxedCost cost, int first, int last) {
+  RelaxedCost* bounds = bounds_.sides[side].data();
+  const RelaxedCost* mass = masses_.left.data();
+  const int sign = side == kLeft ? 1 : -1;
   for (int other = first; other <= last; ++other) {
-    const Cost lost = std::max<Cost>(0, sign * (mass[bin] - mass[other]));
+    const RelaxedCost lost = std::max<RelaxedCost>(0, sign * (mass[bin] - mass[other]));
     bounds[other] = std::max(bounds[other], cost - lost);
   }
 }
@@ -67,16 +68,20 @@ void SplitSearch::step(Interval interval, ChildSolver& solver, std::vector<Inter
   int n_exact = 0;
   const Side heavier = 2 * masses_.left[bin] >= masses_.total ? kLeft : kRight;
   for (const Side side : {heavier, static_cast<Side>(1 - heavier)}) {
-    const Cost cap = side == kLeft ? useful_cap(side, bin, last) : useful_cap(side, first, bin);
-    const Cost floor = bounds_.sides[side][bin];
+    const RelaxedCost cap =
+        side == kLeft ? useful_cap(side, bin, last) : useful_cap(side, first, bin);
+    const RelaxedCost floor = bounds_.sides[side][bin];
     if (cap <= floor) continue;
     solved[side] = solver.solve(bin, side, floor, cap, hints[side]);
     n_exact += solved[side].cost < cap;
     raise(side, bin, solved[side].cost, first, last);
+    const int watched = bounds_.watched.bin;
+    if (first <= watched && watched <= last)
+      bounds_.check(bin == watched ? "the solver of a side" : "a neighbouring threshold");
   }
   if (n_exact == 2) {
     bounds_.settled[bin] = true;
-    const Cost cost = bounds_.floor(bin) + split_cost_;
+    const RelaxedCost cost = bounds_.floor(bin) + split_cost_;
     if (cost < goal_.cap(bin)) {
       goal_.found(bin, cost, std::move(solved[kLeft].tree), std::move(solved[kRight].tree));
     }

@@ -6,28 +6,24 @@
 #include "search/dp/recursion.hpp"
 
 namespace paritree {
-namespace {
 
-constexpr std::size_t kLargestCachedParetoSet = 512;
-
-}  // namespace
-
-Enumerator::Enumerator(const RelaxedProblem& relaxed_problem, const ConstraintBasis& basis,
-                       ParetoCache& cache, Worker& worker)
-    : relaxed_problem_(relaxed_problem),
-      dataset_(relaxed_problem.dataset()),
+Enumerator::Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis,
+                       const TreeSpace& space, ParetoCache& cache, Worker& worker)
+    : relaxed_(relaxed),
+      dataset_(relaxed.dataset()),
       basis_(basis),
+      space_(space),
       cache_(cache),
       worker_(worker),
-      allowance_(relaxed_problem.allowance(basis)),
-      stumps_(relaxed_problem, basis),
+      allowance_(relaxed.allowance(basis)),
+      stumps_(relaxed, basis, space),
       nothing_(stumps_.nothing()),
       split_(stumps_.split()) {}
 
 // A feasible tree within the limit has a relaxed cost within this budget.
 void Enumerator::aim_at(Cost limit) {
   limit_ = limit;
-  total_budget_ = relaxed_problem_.scale() * limit + allowance_;
+  total_budget_ = relaxed_.scaled(limit) + allowance_;
 }
 
 std::vector<Cost> Enumerator::count(const NodeData& node) const {
@@ -40,22 +36,17 @@ std::vector<Cost> Enumerator::count(const NodeData& node) const {
 
 // Visits `(bin, floors)` for each split within the budget, in order, until a visit returns true.
 template <class Visit>
-void Enumerator::for_each_split(OpenNode& open, Cost budget, Visit visit) {
+void Enumerator::for_each_split(OpenNode& open, RelaxedCost budget, Visit visit) {
   const NodeData& node = open.node;
-  const Cost shift = node.sum(relaxed_problem_.costs.shifts());
-  if (node.n_columns() == 0 || budget < shift + split_[kRelaxed]) return;
+  const RelaxedCost shift = node.sum(relaxed_.costs.shifts());
+  if (node.n_columns() == 0 || budget < shift + relaxed_cost(split_)) return;
   const SplitBounds bounds =
-      settle_splits(node, open.depth, budget - shift + 1, relaxed_problem_.costs, worker_);
-  const std::vector<Cost> left_shifts = node.left_sums(relaxed_problem_.costs.shifts());
-  const Cost least_samples = basis_.min_samples_leaf();
-  const std::vector<Cost> left_samples =
-      least_samples > 1 ? node.left_sums(dataset_.samples()) : std::vector<Cost>();
-  const Cost samples = least_samples > 1 ? node.sum(dataset_.samples()) : 0;
+      settle_splits(node, open.depth, budget - shift + kRelaxedUnit, relaxed_.costs, worker_);
+  const std::vector<RelaxedCost> left_shifts = node.left_sums(relaxed_.costs.shifts());
+  const std::vector<char> allowed = dataset_.allowed_splits(node, space_);
   for (int bin = 0; bin < node.n_bins(); ++bin) {
-    if (!bounds.settled[bin] || bounds.floor(bin) + shift + split_[kRelaxed] > budget) continue;
-    if (least_samples > 1 &&
-        std::min(left_samples[bin], samples - left_samples[bin]) < least_samples)
-      continue;
+    if (!bounds.settled[bin] || bounds.floor(bin) + shift + relaxed_cost(split_) > budget) continue;
+    if (!allowed[bin]) continue;
     const Floors floors{bounds.sides[kLeft][bin] + left_shifts[bin],
                         bounds.sides[kRight][bin] + shift - left_shifts[bin]};
     if (visit(bin, floors)) return;
@@ -64,25 +55,22 @@ void Enumerator::for_each_split(OpenNode& open, Cost budget, Visit visit) {
 
 // If the budget cannot pay for any row's second-best decision, all subtrees within it decide
 // alike, and only the one with the fewest splits matters. Null if that is not so.
-ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, Cost budget) {
-  const Cost shift = node.sum(relaxed_problem_.costs.shifts());
-  const auto is_forced = [&](int row) {
-    return relaxed_problem_.costs.regret(row) > budget - shift;
-  };
-  if (basis_.min_samples_leaf() > 1) return nullptr;
+ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, RelaxedCost budget) {
+  const RelaxedCost shift = node.sum(relaxed_.costs.shifts());
+  const auto is_forced = [&](int row) { return relaxed_.costs.regret(row) > budget - shift; };
+  if (!space_.is_free()) return nullptr;
   if (basis_.n_dimensions() > 0 &&
       !std::all_of(node.rows().begin(), node.rows().end(), is_forced)) {
     return nullptr;
   }
-  const Cost cost =
-      optimal_subtree(node, depth, budget - shift + 1, relaxed_problem_.costs, worker_).cost;
+  const RelaxedCost cost =
+      optimal_subtree(node, depth, budget - shift + kRelaxedUnit, relaxed_.costs, worker_).cost;
   if (cost + shift > budget) return single({});
   std::vector<Cost> value = nothing_;
-  value[kRelaxed] = cost + shift;
-  value[kObjective] = cost / relaxed_problem_.scale();
+  value[kRelaxed] = (cost + shift).units();
+  value[kObjective] = cost.units() / relaxed_.scale();
   for (const std::int32_t row : node.rows()) {
-    const int decision =
-        relaxed_problem_.costs.best_leaf(relaxed_problem_.costs.weights(row)).tree.decision;
+    const int decision = relaxed_.costs.best_leaf(relaxed_.costs.weights(row)).tree.decision;
     for (const auto& [cell, weight] : dataset_.weights_of(row)) {
       value[kObjective] += weight * dataset_.error_cost(cell, decision);
       if (dataset_.selects(decision)) basis_.select(cell, weight, value.data() + kActivity);
@@ -91,22 +79,40 @@ ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, C
   return single(std::move(value));
 }
 
-ParetoPtr Enumerator::pareto_set(const NodeData& node, int depth, Cost budget) {
-  if (ParetoPtr only = only_cheapest_decisions(node, depth, budget)) return only;
+// A set within whose budget the optimum's subtree lies must have a value that can take its place.
+ParetoPtr Enumerator::watched(ParetoPtr set, const NodeData& node, int depth,
+                              RelaxedCost budget) const {
+  const Candidate* known = worker_.watch() ? worker_.watch()->subtree_of(node, depth) : nullptr;
+  if (!known || relaxed_.relaxed_cost(known->objective, known->selected) > budget) return set;
+  std::vector<Cost> rest = worker_.watch()->whole().selected;
+  std::transform(rest.begin(), rest.end(), known->selected.begin(), rest.begin(), std::minus());
+  bool is_kept = false;
+  for (std::size_t i = 0; i < set->size() && !is_kept; ++i) {
+    std::vector<Cost> total = basis_.activity(rest);
+    std::transform(total.begin(), total.end(), (*set)[i] + kActivity, total.begin(), std::plus());
+    is_kept = (*set)[i][kObjective] <= known->objective && basis_.allow(total.data());
+  }
+  Watch::check(is_kept, "a Pareto set");
+  return set;
+}
+
+ParetoPtr Enumerator::pareto_set(const NodeData& node, int depth, RelaxedCost budget) {
+  if (ParetoPtr only = only_cheapest_decisions(node, depth, budget))
+    return watched(only, node, depth, budget);
   ParetoBuilder builder(basis_, budget, worker_);
   stumps_.for_each_leaf(count(node).data(),
                         [&](int, const auto& value) { builder.add(value.data()); });
   OpenNode open(node, depth);
   for_each_split(open, builder.budget(), [&](int bin, Floors floors) {
-    if (const auto pareto_sets = child_pareto_sets(open, bin, floors, builder.budget())) {
-      builder.add_sums(*(*pareto_sets)[kLeft], *(*pareto_sets)[kRight], split_.data());
+    if (const auto sets = child_sets(open, bin, floors, builder.budget())) {
+      builder.add_sums(*(*sets)[kLeft], *(*sets)[kRight], split_.data());
     }
     return false;
   });
-  return builder.finish();
+  return watched(builder.finish(), node, depth, budget);
 }
 
-ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, Cost budget) {
+ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, RelaxedCost budget) {
   if (open.depth == 2) {
     if (!open.histogram) open.histogram.emplace(open.node, dataset_, worker_);
     open.histogram->take(bin, side);
@@ -117,8 +123,8 @@ ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, Cost 
   if (known && known->budget >= budget) return known->pareto_set;
   ParetoPtr found = pareto_set(open.node.child(bin, side, worker_), open.depth - 1, budget);
   // A path of one test is met again only when the root's tree is written out.
-  if (path.tests().size() == 1 || found->size() <= kLargestCachedParetoSet) {
-    if (worker_.control().try_reserve(0) && found->size() <= 64 * kLargestCachedParetoSet) {
+  if (path.tests().size() == 1 || found->size() <= tuning::kLargestCachedParetoSet) {
+    if (worker_.control().try_reserve(0) && found->size() <= 64 * tuning::kLargestCachedParetoSet) {
       cache_.store(path, open.depth - 1, {budget, found});
     }
   }
@@ -126,9 +132,9 @@ ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, Cost 
 }
 
 // Each side may spend what the other's cheapest subtree leaves.
-std::optional<std::array<ParetoPtr, 2>> Enumerator::child_pareto_sets(OpenNode& open, int bin,
-                                                                      Floors floors, Cost budget) {
-  budget -= split_[kRelaxed];
+std::optional<std::array<ParetoPtr, 2>> Enumerator::child_sets(OpenNode& open, int bin,
+                                                               Floors floors, RelaxedCost budget) {
+  budget -= relaxed_cost(split_);
   if (floors[kLeft] + floors[kRight] > budget) return std::nullopt;
   ParetoPtr left = child_pareto_set(open, bin, kLeft, budget - floors[kRight]);
   if (left->cheapest() + floors[kRight] > budget) return std::nullopt;
@@ -139,10 +145,10 @@ std::optional<std::array<ParetoPtr, 2>> Enumerator::child_pareto_sets(OpenNode& 
 
 std::optional<Cost> Enumerator::best_objective(OpenNode& root, int bin, Floors floors, Cost limit) {
   aim_at(limit);
-  const auto pareto_sets = child_pareto_sets(root, bin, floors, total_budget_);
-  if (!pareto_sets) return std::nullopt;
-  return best_feasible_sum(*(*pareto_sets)[kLeft], *(*pareto_sets)[kRight], split_.data(), basis_,
-                           total_budget_, limit, worker_);
+  const auto sets = child_sets(root, bin, floors, total_budget_);
+  if (!sets) return std::nullopt;
+  return best_feasible_sum(*(*sets)[kLeft], *(*sets)[kRight], split_.data(), basis_, total_budget_,
+                           limit, worker_);
 }
 
 std::optional<Subtree> Enumerator::best_stump(const NodeData& root, Cost limit) {
@@ -165,7 +171,8 @@ ParetoPtr Enumerator::single(std::vector<Cost> value) const {
                                            std::move(value));
 }
 
-ParetoPtr Enumerator::sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra, Cost budget) {
+ParetoPtr Enumerator::sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
+                           RelaxedCost budget) {
   ParetoBuilder builder(basis_, budget, worker_);
   builder.add_sums(a, b, extra);
   return builder.finish();
@@ -178,9 +185,9 @@ bool Enumerator::completes(const ParetoSet& a, const ParetoSet& b, const Cost* e
 // `rest` holds the values that the other parts of the tree can still take.
 std::optional<Enumerator::Chosen> Enumerator::choose_below(OpenNode& open, int bin, Floors floors,
                                                            const ParetoSet& rest) {
-  const auto pareto_sets = child_pareto_sets(open, bin, floors, total_budget_ - rest.cheapest());
-  if (!pareto_sets) return std::nullopt;
-  const auto& [lefts, rights] = *pareto_sets;
+  const auto sets = child_sets(open, bin, floors, total_budget_ - rest.cheapest());
+  if (!sets) return std::nullopt;
+  const auto& [lefts, rights] = *sets;
   const ParetoPtr beside_left =
       sums(*rights, rest, split_.data(), total_budget_ - lefts->cheapest());
   if (!completes(*lefts, *beside_left, nothing_.data())) return std::nullopt;
@@ -197,7 +204,7 @@ std::optional<Enumerator::Chosen> Enumerator::choose_below(OpenNode& open, int b
 
 Enumerator::Chosen Enumerator::choose(const NodeData& node, int depth, const ParetoSet& rest) {
   std::optional<Chosen> chosen;
-  const Cost budget = total_budget_ - rest.cheapest();
+  const RelaxedCost budget = total_budget_ - rest.cheapest();
   const ParetoPtr none = single(nothing_);
   const auto fits = [&](const std::vector<Cost>& value) {
     return !chosen && completes(*none, rest, value.data());

@@ -12,11 +12,10 @@
 namespace paritree {
 
 struct KnownSet {
-  Cost budget = 0;
+  RelaxedCost budget = 0;
   ParetoPtr pareto_set;
 };
 using ParetoCache = PathCache<KnownSet>;
-inline constexpr std::size_t kCachedParetoSets = std::size_t{1} << 19;
 
 // A node whose splits are being listed. One thread uses it.
 struct OpenNode {
@@ -28,12 +27,12 @@ struct OpenNode {
 };
 
 // The least relaxed cost, not shifted, of each side of a split.
-using Floors = std::array<Cost, 2>;
+using Floors = std::array<RelaxedCost, 2>;
 
 class Enumerator {
  public:
   // The cache belongs to this relaxation and these constraints.
-  Enumerator(const RelaxedProblem& relaxed_problem, const ConstraintBasis& basis,
+  Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis, const TreeSpace& space,
              ParetoCache& cache, Worker& worker);
 
   // The best objective, up to `limit`, of a feasible tree with this split at the root. The depth
@@ -53,34 +52,36 @@ class Enumerator {
     std::vector<Cost> value;
   };
 
-  ParetoPtr pareto_set(const NodeData& node, int depth, Cost budget);
-  ParetoPtr child_pareto_set(OpenNode& open, int bin, Side side, Cost budget);
-  std::optional<std::array<ParetoPtr, 2>> child_pareto_sets(OpenNode& open, int bin, Floors floors,
-                                                            Cost budget);
-  ParetoPtr only_cheapest_decisions(const NodeData& node, int depth, Cost budget);
+  ParetoPtr pareto_set(const NodeData& node, int depth, RelaxedCost budget);
+  ParetoPtr child_pareto_set(OpenNode& open, int bin, Side side, RelaxedCost budget);
+  std::optional<std::array<ParetoPtr, 2>> child_sets(OpenNode& open, int bin, Floors floors,
+                                                     RelaxedCost budget);
+  ParetoPtr only_cheapest_decisions(const NodeData& node, int depth, RelaxedCost budget);
   template <class Visit>
-  void for_each_split(OpenNode& open, Cost budget, Visit visit);
+  void for_each_split(OpenNode& open, RelaxedCost budget, Visit visit);
 
+  ParetoPtr watched(ParetoPtr set, const NodeData& node, int depth, RelaxedCost budget) const;
   std::vector<Cost> count(const NodeData& node) const;
 
   void aim_at(Cost limit);
   ParetoPtr single(std::vector<Cost> value) const;
-  ParetoPtr sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra, Cost budget);
+  ParetoPtr sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra, RelaxedCost budget);
   bool completes(const ParetoSet& a, const ParetoSet& b, const Cost* extra);
   Chosen choose(const NodeData& node, int depth, const ParetoSet& rest);
   std::optional<Chosen> choose_below(OpenNode& open, int bin, Floors floors, const ParetoSet& rest);
 
-  const RelaxedProblem& relaxed_problem_;
+  const RelaxedProblem& relaxed_;
   const Dataset& dataset_;
   const ConstraintBasis& basis_;
+  const TreeSpace& space_;
   ParetoCache& cache_;
   Worker& worker_;
-  Cost allowance_;
+  RelaxedCost allowance_;
   Stumps stumps_;
   const std::vector<Cost>& nothing_;
   const std::vector<Cost>& split_;
   Cost limit_ = 0;
-  Cost total_budget_ = 0;
+  RelaxedCost total_budget_ = 0;
 };
 
 }  // namespace paritree

@@ -8,7 +8,6 @@
 namespace paritree {
 namespace {
 
-constexpr std::size_t kMostBytesUnderDeadline = std::size_t{1} << 27;
 constexpr std::size_t kMostValues = std::size_t{1} << 30;
 
 // Sorts indices by a pair of keys, checking the clock as it goes.
@@ -25,7 +24,7 @@ void sort_by(std::vector<std::int32_t>& indices, Worker& worker, KeyOf key_of) {
 // With one dimension, activity is cut into buckets no wider than its window. A window that holds a
 // activity then holds any lower or any higher one from the same bucket, so a value between two
 // others that are no worse can go. With more dimensions, only equal activities are compared.
-ParetoBuilder::ParetoBuilder(const ConstraintBasis& basis, Cost budget, Worker& worker)
+ParetoBuilder::ParetoBuilder(const ConstraintBasis& basis, RelaxedCost budget, Worker& worker)
     : worker_(worker),
       width_(kActivity + basis.n_dimensions()),
       budget_(budget),
@@ -75,10 +74,10 @@ void ParetoBuilder::insert(const Cost* value) {
 }
 
 void ParetoBuilder::add(const Cost* value) {
-  if (value[kRelaxed] > budget_) return;
+  if (relaxed_cost(value) > budget_) return;
   if (width_ == kActivity) {
     values_.assign(value, value + width_);
-    budget_ = value[kRelaxed] - 1;
+    budget_ = relaxed_cost(value) - kRelaxedUnit;
     return;
   }
   if (2 * n_keys_ >= slots_.size()) make_room();
@@ -90,8 +89,9 @@ void ParetoBuilder::make_room() {
   const std::size_t n_slots =
       std::max({std::size_t{64}, slots_.size(), std::bit_ceil(4 * kept.size())});
   const std::size_t bytes = n_slots * (sizeof(std::int32_t) + width_ * sizeof(Cost));
-  if (bytes > 2 * kMostBytesUnderDeadline && std::isfinite(worker_.control().seconds_left()))
-    throw OutOfReach{};
+  if (bytes > 2 * tuning::kMostBytesUnderDeadline &&
+      std::isfinite(worker_.control().seconds_left()))
+    throw Stopped{Halt::out_of_reach};
   memory_.resize(n_slots > kMostValues ? SIZE_MAX / 2 : 2 * bytes);
   const std::vector<Cost> old = std::move(values_);
   values_.clear();
@@ -131,9 +131,9 @@ std::vector<std::int32_t> ParetoBuilder::survivors() {
 
 void ParetoBuilder::add_sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra) {
   for (std::size_t i = 0; i < a.size(); ++i) {
-    const Cost spent = a[i][kRelaxed] + extra[kRelaxed];
+    const RelaxedCost spent = relaxed_cost(a[i]) + relaxed_cost(extra);
     std::size_t j = 0;
-    for (; j < b.size() && spent + b[j][kRelaxed] <= budget_; ++j) {
+    for (; j < b.size() && spent + relaxed_cost(b[j]) <= budget_; ++j) {
       for (int k = 0; k < width_; ++k) sum_[k] = a[i][k] + b[j][k] + extra[k];
       add(sum_.data());
     }
@@ -144,7 +144,7 @@ void ParetoBuilder::add_sums(const ParetoSet& a, const ParetoSet& b, const Cost*
 
 ParetoPtr ParetoBuilder::finish() {
   std::vector<std::int32_t> kept = survivors();
-  sort_by(kept, worker_, [&](std::int32_t index) { return at(index)[kRelaxed]; });
+  sort_by(kept, worker_, [&](std::int32_t index) { return relaxed_cost(at(index)); });
   std::vector<Cost> values;
   values.reserve(kept.size() * width_);
   for (const std::int32_t index : kept) {
@@ -155,7 +155,7 @@ ParetoPtr ParetoBuilder::finish() {
 }
 
 std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
-                                      const ConstraintBasis& basis, Cost budget, Cost limit,
+                                      const ConstraintBasis& basis, RelaxedCost budget, Cost limit,
                                       Worker& worker) {
   std::optional<Cost> best;
   std::vector<Cost> activity(basis.n_dimensions());
@@ -182,8 +182,8 @@ std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, co
   }
   std::size_t affordable = b.size();
   for (std::size_t i = 0; i < a.size(); ++i) {
-    const Cost left = budget - extra[kRelaxed] - a[i][kRelaxed];
-    while (affordable > 0 && b[affordable - 1][kRelaxed] > left) --affordable;
+    const RelaxedCost left = budget - relaxed_cost(extra) - relaxed_cost(a[i]);
+    while (affordable > 0 && relaxed_cost(b[affordable - 1]) > left) --affordable;
     if (affordable == 0) break;
     const auto first_above = [&](Cost total) {
       return std::partition_point(by_activity.begin(), by_activity.end(), [&](std::int32_t j) {

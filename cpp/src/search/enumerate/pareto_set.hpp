@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "search/dp/relaxed_cost.hpp"
 #include "search/lagrangian/constraint_basis.hpp"
 
 namespace paritree {
@@ -14,6 +15,8 @@ namespace paritree {
 inline constexpr int kRelaxed = 0;
 inline constexpr int kObjective = 1;
 inline constexpr int kActivity = 2;
+
+inline RelaxedCost relaxed_cost(const auto& value) { return RelaxedCost::of(value[kRelaxed]); }
 
 // Values in order of relaxed cost.
 class ParetoSet {
@@ -27,7 +30,7 @@ class ParetoSet {
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   const Cost* operator[](std::size_t index) const { return &values_[index * width_]; }
-  Cost cheapest() const { return empty() ? kNoCost : values_[kRelaxed]; }
+  RelaxedCost cheapest() const { return empty() ? kNoRelaxedCost : relaxed_cost(values_); }
 
  private:
   Reservation memory_;
@@ -38,17 +41,14 @@ class ParetoSet {
 
 using ParetoPtr = std::shared_ptr<const ParetoSet>;
 
-// Thrown when a Pareto set outgrows anything that could be combined in the time left.
-struct OutOfReach {};
-
 // Collects values, and keeps enough of them that whatever completes a dropped value to a feasible
 // tree also completes a kept one, at no higher objective.
 class ParetoBuilder {
  public:
-  ParetoBuilder(const ConstraintBasis& basis, Cost budget, Worker& worker);
+  ParetoBuilder(const ConstraintBasis& basis, RelaxedCost budget, Worker& worker);
 
   // With no activity only the best value matters, so the budget falls as values come in.
-  Cost budget() const { return budget_; }
+  RelaxedCost budget() const { return budget_; }
   void add(const Cost* value);
   // Adds each sum of a value from both, and `extra`, that is within the budget.
   void add_sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra);
@@ -64,7 +64,7 @@ class ParetoBuilder {
 
   Worker& worker_;
   int width_;
-  Cost budget_;
+  RelaxedCost budget_;
   int bucket_bits_ = 0;
   std::vector<Cost> values_;
   std::vector<std::int32_t> slots_;
@@ -76,7 +76,7 @@ class ParetoBuilder {
 // The least objective, up to `limit`, of a feasible sum of a value from each Pareto set and
 // `extra`. Only sums whose relaxed cost is within `budget` are tried.
 std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
-                                      const ConstraintBasis& basis, Cost budget, Cost limit,
+                                      const ConstraintBasis& basis, RelaxedCost budget, Cost limit,
                                       Worker& worker);
 
 }  // namespace paritree

@@ -2,13 +2,14 @@
 
 namespace paritree {
 
-Stumps::Stumps(const Relaxation& relaxation, const ConstraintBasis& basis)
+Stumps::Stumps(const Relaxation& relaxation, const ConstraintBasis& basis, const TreeSpace& space)
     : relaxation_(relaxation),
       dataset_(relaxation.dataset()),
       basis_(basis),
+      space_(space),
       nothing_(kActivity + basis.n_dimensions(), 0),
       split_(nothing_) {
-  split_[kRelaxed] = relaxation.split_cost();
+  split_[kRelaxed] = relaxation.split_cost().units();
   split_[kObjective] = dataset_.problem().split_cost();
 }
 
@@ -17,7 +18,7 @@ Stumps::Screen Stumps::make_screen(const Cost* total) const {
   if (dataset_.n_classes() != 2) return screen;
   screen.differences.resize(dataset_.n_cells());
   for (int cell = 0; cell < dataset_.n_cells(); ++cell) {
-    const Cost* costs = relaxation_.cell_costs(cell);
+    const RelaxedCost* costs = relaxation_.cell_costs(cell);
     screen.differences[cell] = costs[1] - costs[0];
     screen.all_first += total[cell] * costs[0];
     screen.all_second += total[cell] * costs[1];
@@ -29,9 +30,9 @@ Stumps::Screen Stumps::make_screen(const Cost* total) const {
 // are written in the order of the classes.
 int Stumps::find_leaves(const Cost* counts, Leaf* leaves) const {
   const int n_classes = dataset_.n_classes();
-  leaves[0] = leaves[1] = {n_classes, kNoCost};
+  leaves[0] = leaves[1] = {n_classes, kNoRelaxedCost};
   for (int decision = 0; decision < n_classes; ++decision) {
-    Cost relaxed = 0;
+    RelaxedCost relaxed = 0;
     for (int cell = 0; cell < dataset_.n_cells(); ++cell)
       relaxed += counts[cell] * relaxation_.cell_costs(cell)[decision];
     Leaf& best = leaves[dataset_.selects(decision)];
@@ -42,7 +43,7 @@ int Stumps::find_leaves(const Cost* counts, Leaf* leaves) const {
 }
 
 void Stumps::add_leaf(const Cost* counts, Leaf leaf, Cost* value) const {
-  value[kRelaxed] += leaf.relaxed;
+  value[kRelaxed] += leaf.relaxed.units();
   const bool selects = dataset_.selects(leaf.decision);
   for (int cell = 0; cell < dataset_.n_cells(); ++cell) {
     value[kObjective] += counts[cell] * dataset_.error_cost(cell, leaf.decision);
@@ -50,7 +51,7 @@ void Stumps::add_leaf(const Cost* counts, Leaf leaf, Cost* value) const {
   }
 }
 
-ParetoPtr Stumps::pareto_set(Histogram& histogram, Cost budget, Worker& worker) const {
+ParetoPtr Stumps::pareto_set(Histogram& histogram, RelaxedCost budget, Worker& worker) const {
   ParetoBuilder builder(basis_, budget, worker);
   for_each_leaf(histogram.total(), [&](int, const auto& value) { builder.add(value.data()); });
   for_each_stump(

@@ -13,7 +13,7 @@ namespace paritree {
 // The values of the leaves and single splits that some counts allow.
 class Stumps {
  public:
-  Stumps(const Relaxation& relaxation, const ConstraintBasis& basis);
+  Stumps(const Relaxation& relaxation, const ConstraintBasis& basis, const TreeSpace& space);
 
   const std::vector<Cost>& nothing() const { return nothing_; }  // the value of no nodes at all
   const std::vector<Cost>& split() const { return split_; }      // and of one split
@@ -39,13 +39,12 @@ class Stumps {
     std::vector<Cost> value;
     const Screen screen = make_screen(total);
     const auto is_hopeless = [&](const Cost* left, const Cost* block) {
-      return screen.fails_throughout(left, block, budget() - split_[kRelaxed]);
+      return screen.fails_throughout(left, block, budget() - relaxed_cost(split_));
     };
     histogram.for_each_split(is_hopeless, [&](int bin, const Cost* left) {
-      if (!screen.passes(left, budget() - split_[kRelaxed])) return;
-      const Cost least_samples = basis_.min_samples_leaf();
-      if (least_samples > 1 &&
-          std::min(left[samples], total[samples] - left[samples]) < least_samples)
+      if (!screen.passes(left, budget() - relaxed_cost(split_))) return;
+      if (space_.counts_samples() &&
+          !space_.allows_split(left[samples], total[samples] - left[samples]))
         return;
       for (int k = 0; k < samples; ++k) right[k] = total[k] - left[k];
       Leaf lefts[2], rights[2];
@@ -53,7 +52,7 @@ class Stumps {
       find_leaves(right.data(), rights);
       for (const Leaf a : std::span(lefts, n_leaves)) {
         for (const Leaf b : std::span(rights, n_leaves)) {
-          if (a.decision == b.decision || a.relaxed + b.relaxed + split_[kRelaxed] > budget())
+          if (a.decision == b.decision || a.relaxed + b.relaxed + relaxed_cost(split_) > budget())
             continue;
           value = split_;
           add_leaf(left, a, value.data());
@@ -65,34 +64,35 @@ class Stumps {
   }
 
   // The Pareto set of the trees of depth 0 and 1.
-  ParetoPtr pareto_set(Histogram& histogram, Cost budget, Worker& worker) const;
+  ParetoPtr pareto_set(Histogram& histogram, RelaxedCost budget, Worker& worker) const;
 
  private:
   struct Leaf {
     int decision;
-    Cost relaxed;
+    RelaxedCost relaxed;
   };
 
   // With two classes, one sum gives the cost of both ways to label a split.
   struct Screen {
-    std::vector<Cost> differences;  // by cell: the second class's cost minus the first's
-    Cost all_first = 0;
-    Cost all_second = 0;
+    std::vector<RelaxedCost> differences;  // by cell: the second class's cost minus the first's
+    RelaxedCost all_first = 0;
+    RelaxedCost all_second = 0;
 
     // No split within a block does better than one that takes only the cells it gains by.
-    bool fails_throughout(const Cost* left, const Cost* block, Cost budget) const {
-      Cost least = 0;
-      Cost most = 0;
+    bool fails_throughout(const Cost* left, const Cost* block, RelaxedCost budget) const {
+      RelaxedCost least = 0;
+      RelaxedCost most = 0;
       for (std::size_t cell = 0; cell < differences.size(); ++cell) {
-        least +=
-            left[cell] * differences[cell] + std::min<Cost>(0, block[cell] * differences[cell]);
-        most += left[cell] * differences[cell] + std::max<Cost>(0, block[cell] * differences[cell]);
+        least += left[cell] * differences[cell] +
+                 std::min<RelaxedCost>(0, block[cell] * differences[cell]);
+        most += left[cell] * differences[cell] +
+                std::max<RelaxedCost>(0, block[cell] * differences[cell]);
       }
       return !differences.empty() && std::min(all_first + least, all_second - most) > budget;
     }
 
-    bool passes(const Cost* left, Cost budget) const {
-      Cost difference = 0;
+    bool passes(const Cost* left, RelaxedCost budget) const {
+      RelaxedCost difference = 0;
       for (std::size_t cell = 0; cell < differences.size(); ++cell)
         difference += left[cell] * differences[cell];
       return differences.empty() ||
@@ -107,6 +107,7 @@ class Stumps {
   const Relaxation& relaxation_;
   const Dataset& dataset_;
   const ConstraintBasis& basis_;
+  const TreeSpace& space_;
   std::vector<Cost> nothing_;
   std::vector<Cost> split_;
 };

@@ -10,8 +10,6 @@
 namespace paritree {
 namespace {
 
-constexpr int kRangesPerColumn = 8;
-
 struct Ranked {
   double gain = 0;
   int bin = -1;
@@ -30,23 +28,23 @@ double purity(const double* masses, int n_classes) {
 
 }  // namespace
 
-Greedy::Greedy(const RowCosts& costs, std::int64_t min_samples_leaf, Worker& worker,
-               std::mt19937_64* random)
+Greedy::Greedy(const RowCosts& costs, Worker& worker, std::mt19937_64* random)
     : costs_(costs),
       dataset_(costs.dataset()),
-      min_samples_leaf_(min_samples_leaf),
+
       worker_(worker),
       random_(random) {
   for (int cell = 0; cell < dataset_.n_cells(); ++cell) {
     const std::span own(costs.cell_costs(cell), dataset_.n_classes());
-    const Cost dearest = *std::max_element(own.begin(), own.end());
-    for (const Cost cost : own) savings_.push_back(static_cast<double>(dearest - cost));
+    const RelaxedCost dearest = *std::max_element(own.begin(), own.end());
+    for (const RelaxedCost cost : own)
+      savings_.push_back(static_cast<double>((dearest - cost).units()));
   }
 }
 
 bool Greedy::solves_exactly(int depth, int effort) const {
   // The exact solver knows nothing of leaf sizes.
-  if (min_samples_leaf_ > 1 || depth > 5) return false;
+  if (!dataset_.space().is_free() || depth > 5) return false;
   constexpr int kLeastEffort[] = {0, 0, 1, 6, 192, 8192};
   return effort >= kLeastEffort[depth];
 }
@@ -71,17 +69,18 @@ std::vector<int> Greedy::rank_splits(const NodeData& node, int count) {
 
   std::vector<std::int32_t> everyone(node.size());
   std::iota(everyone.begin(), everyone.end(), 0);
-  std::vector<std::array<Ranked, kRangesPerColumn>> by_column(node.n_columns());
+  std::vector<std::array<Ranked, tuning::kRangesPerColumn>> by_column(node.n_columns());
   std::vector<double> right(width);
   for_each_split_sum(
       node, everyone, masses.data(), width, [&](const Column& column, int bin, const double* left) {
         worker_.tick(8 * width);
         for (std::size_t k = 0; k < width; ++k) right[k] = total[k] - left[k];
-        if (std::min(left[n_classes], right.back()) < static_cast<double>(min_samples_leaf_))
+        if (!dataset_.space().allows_split(static_cast<Cost>(left[n_classes]),
+                                           static_cast<Cost>(right.back())))
           return;
         const double gain = purity(left, n_classes) + purity(right.data(), n_classes) - unsplit;
         const auto range =
-            std::int64_t{bin - column.first_bin} * kRangesPerColumn / column.n_splits();
+            std::int64_t{bin - column.first_bin} * tuning::kRangesPerColumn / column.n_splits();
         Ranked& best = by_column[node.column_of(bin)][range];
         if (best.bin < 0 || gain > best.gain) best = {gain, bin};
       });
@@ -108,19 +107,19 @@ std::vector<int> Greedy::rank_splits(const NodeData& node, int count) {
   return best;
 }
 
-Solved Greedy::grow_from(const NodeData& node, int bin, int depth, int effort, Cost cap) {
+Solved Greedy::grow_from(const NodeData& node, int bin, int depth, int effort, RelaxedCost cap) {
   Solved left = grow(node.child(bin, kLeft, worker_), depth - 1, effort, cap - costs_.split_cost());
-  const Cost spent = left.cost + costs_.split_cost();
+  const RelaxedCost spent = left.cost + costs_.split_cost();
   if (spent >= cap) return {spent, {}};
   Solved right = grow(node.child(bin, kRight, worker_), depth - 1, effort, cap - spent);
   return {spent + right.cost,
           Subtree::branch(node.split_at(bin), std::move(left.tree), std::move(right.tree))};
 }
 
-Solved Greedy::grow(const NodeData& node, int depth, int effort, Cost cap) {
+Solved Greedy::grow(const NodeData& node, int depth, int effort, RelaxedCost cap) {
   if (depth > 1 && solves_exactly(depth, effort))
     return optimal_subtree(node, depth, cap, costs_, worker_);
-  Solved best = best_shallow_tree(costs_, node.rows(), depth == 1, min_samples_leaf_);
+  Solved best = best_shallow_tree(costs_, node.rows(), depth == 1, dataset_.space());
   worker_.tick(8 * node.n_entries());
   if (depth <= 1 || best.cost <= costs_.split_cost()) return best;
   int rank = 0;

@@ -13,12 +13,11 @@ namespace paritree {
 class Greedy {
  public:
   // With `random`, the order of promise is shaken.
-  Greedy(const RowCosts& costs, std::int64_t min_samples_leaf, Worker& worker,
-         std::mt19937_64* random = nullptr);
+  Greedy(const RowCosts& costs, Worker& worker, std::mt19937_64* random = nullptr);
 
   // The tree's last level may be open. Nothing is promised of a result at or above the cap.
-  Solved grow(const NodeData& node, int depth, int effort, Cost cap = kNoCost);
-  Solved grow_from(const NodeData& node, int bin, int depth, int effort, Cost cap);
+  Solved grow(const NodeData& node, int depth, int effort, RelaxedCost cap = kNoRelaxedCost);
+  Solved grow_from(const NodeData& node, int bin, int depth, int effort, RelaxedCost cap);
 
   // Up to `count` bins: first each column's purest split, then the purest in each of its ranges.
   std::vector<int> rank_splits(const NodeData& node, int count);
@@ -28,7 +27,7 @@ class Greedy {
 
   const RowCosts& costs_;
   const Dataset& dataset_;
-  std::int64_t min_samples_leaf_;
+
   Worker& worker_;
   std::mt19937_64* random_;
   std::vector<double> savings_;  // by cell and class, over the cell's dearest class

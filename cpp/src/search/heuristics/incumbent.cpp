@@ -3,14 +3,9 @@
 #include <algorithm>
 
 namespace paritree {
-namespace {
-
-constexpr std::size_t kPoolSize = 192;
-
-}  // namespace
 
 bool Incumbent::is_feasible(const Candidate& candidate) const {
-  return candidate.smallest_leaf >= basis_.min_samples_leaf() &&
+  return dataset_.space().allows_leaf(candidate.smallest_leaf) &&
          basis_.allow(basis_.activity(candidate.selected).data());
 }
 
@@ -40,7 +35,7 @@ bool Incumbent::submit(Candidate candidate) {
     } else {
       std::erase_if(recent_, is_same);
       recent_.push_back(shared);
-      if (recent_.size() > kPoolSize) recent_.pop_front();
+      if (recent_.size() > tuning::kPoolSize) recent_.pop_front();
     }
   }
   return offer(shared);

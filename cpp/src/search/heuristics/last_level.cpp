@@ -19,7 +19,7 @@ Subtree LastLevel::add_nodes(const Subtree& tree, std::span<std::int32_t> rows, 
   }
   const auto parts = dataset_.partition(tree.split, rows);
   for (const Side side : {kLeft, kRight}) {
-    if (dataset_.samples_in(parts[side]) >= basis_.min_samples_leaf()) continue;
+    if (dataset_.space().allows_leaf(dataset_.samples_in(parts[side]))) continue;
     std::sort(rows.begin(), rows.end());
     return add_nodes(tree.child(1 - side), rows, depth);
   }
@@ -37,11 +37,11 @@ Subtree LastLevel::fill(const Subtree& top, const Subtree*& next) const {
 
 // A free node's choices that cost at most `slack` more than its cheapest, which comes first.
 std::vector<LastLevel::Option> LastLevel::options(const Stumps& stumps, std::size_t node,
-                                                  Cost slack) {
+                                                  RelaxedCost slack) {
   std::vector<Option> found;
-  Cost budget = kNoCost;
+  RelaxedCost budget = kNoRelaxedCost;
   const auto keep = [&](Subtree tree, const std::vector<Cost>& value) {
-    budget = std::min(budget, value[kRelaxed] + slack - 1);
+    budget = std::min(budget, relaxed_cost(value) + slack - kRelaxedUnit);
     found.push_back({std::move(tree), value});
   };
   stumps.for_each_leaf(histograms_[node].total(),
@@ -53,9 +53,11 @@ std::vector<LastLevel::Option> LastLevel::options(const Stumps& stumps, std::siz
                              Subtree::leaf(right)),
              value);
       });
-  std::erase_if(found, [&](const Option& option) { return option.value[kRelaxed] > budget + 1; });
+  std::erase_if(found, [&](const Option& option) {
+    return relaxed_cost(option.value) > budget + kRelaxedUnit;
+  });
   std::stable_sort(found.begin(), found.end(),
-                   [](auto& a, auto& b) { return a.value[kRelaxed] < b.value[kRelaxed]; });
+                   [](auto& a, auto& b) { return relaxed_cost(a.value) < relaxed_cost(b.value); });
   return found;
 }
 
@@ -63,7 +65,7 @@ Candidate LastLevel::finish(const std::vector<Subtree>& choices) {
   const Subtree* next = choices.data();
   const Cost split_cost = dataset_.problem().split_cost();
   Candidate result{fill(top_, next), n_splits_ * split_cost,
-                   std::vector<std::int64_t>(dataset_.n_cells(), 0), basis_.min_samples_leaf()};
+                   std::vector<std::int64_t>(dataset_.n_cells(), 0), INT64_MAX};
   const auto count = [&](int cell, Cost weight, int decision) {
     result.objective += weight * dataset_.error_cost(cell, decision);
     if (dataset_.selects(decision)) result.selected[cell] += weight;
@@ -87,7 +89,7 @@ Candidate LastLevel::finish(const std::vector<Subtree>& choices) {
 }
 
 Candidate LastLevel::cheapest(const Relaxation& relaxation) {
-  const Stumps stumps(relaxation, basis_);
+  const Stumps stumps(relaxation, basis_, dataset_.space());
   std::vector<Subtree> choices;
   for (std::size_t node = 0; node < histograms_.size(); ++node)
     choices.push_back(options(stumps, node, 0)[0].tree);
@@ -98,7 +100,7 @@ Candidate LastLevel::cheapest(const Relaxation& relaxation) {
 // choice, and the beam keeps those with the least objective and relaxed excess.
 std::optional<Candidate> LastLevel::feasible(const Relaxation& relaxation, Cost limit,
                                              std::size_t width) {
-  const Stumps stumps(relaxation, basis_);
+  const Stumps stumps(relaxation, basis_, dataset_.space());
   const std::size_t size = stumps.nothing().size();
   std::vector<Cost> start = stumps.nothing();
   for (std::size_t k = 0; k < size; ++k) start[k] = n_splits_ * stumps.split()[k];
@@ -106,8 +108,8 @@ std::optional<Candidate> LastLevel::feasible(const Relaxation& relaxation, Cost 
     const std::vector<Cost> value = options(stumps, node, 0)[0].value;
     for (std::size_t k = 0; k < size; ++k) start[k] += value[k];
   }
-  const Cost budget = relaxation.scale() * limit + relaxation.allowance(basis_);
-  if (start[kRelaxed] > budget) return std::nullopt;
+  const RelaxedCost budget = relaxation.scaled(limit) + relaxation.allowance(basis_);
+  if (relaxed_cost(start) > budget) return std::nullopt;
   const double penalty =
       2 * std::accumulate(relaxation.multipliers().begin(), relaxation.multipliers().end(), 0.0) +
       static_cast<double>(dataset_.sample_cost());
@@ -123,7 +125,8 @@ std::optional<Candidate> LastLevel::feasible(const Relaxation& relaxation, Cost 
   std::optional<std::pair<std::size_t, State>> best;  // with its node
   std::vector<Cost> value(size);
   for (std::size_t node = 0; node < histograms_.size(); ++node) {
-    const auto& choices = all_options.emplace_back(options(stumps, node, budget - start[kRelaxed]));
+    const auto& choices =
+        all_options.emplace_back(options(stumps, node, budget - relaxed_cost(start)));
     const auto change = [&](std::size_t parent, std::size_t option) {
       for (std::size_t k = 0; k < size; ++k)
         value[k] = values[parent][k] + choices[option].value[k] - choices[0].value[k];
@@ -134,7 +137,7 @@ std::optional<Candidate> LastLevel::feasible(const Relaxation& relaxation, Cost 
     for (std::size_t parent = 0; parent < values.size(); ++parent) {
       for (std::size_t option = 0; option < choices.size(); ++option) {
         change(parent, option);
-        if (value[kRelaxed] > budget) break;
+        if (relaxed_cost(value) > budget) break;
         worker_.tick(4 * size + 4 * basis_.n_constraints());
         const double excess = basis_.total_excess(&value[kActivity]);
         const State state{static_cast<double>(value[kObjective]) + penalty * excess, parent,

@@ -29,7 +29,7 @@ class LastLevel {
   };
 
   Subtree add_nodes(const Subtree& tree, std::span<std::int32_t> rows, int depth);
-  std::vector<Option> options(const Stumps& stumps, std::size_t node, Cost slack);
+  std::vector<Option> options(const Stumps& stumps, std::size_t node, RelaxedCost slack);
   Candidate finish(const std::vector<Subtree>& choices);
   Subtree fill(const Subtree& top, const Subtree*& next) const;
 

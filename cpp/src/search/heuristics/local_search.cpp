@@ -10,8 +10,6 @@
 namespace paritree {
 namespace {
 
-constexpr int kMostSweeps = 12;
-
 // A value is an array: the objective, the activity, and last the samples.
 constexpr int kFirstActivity = 1;
 using Value = std::vector<Cost>;
@@ -44,7 +42,7 @@ class LocalSearch {
       find_move(first, second, rows, rest, move);
     if (move) {
       // Small leaves go, so the move is judged again on what is left of it.
-      Candidate moved = measure(dataset_, *move, rows, basis_.min_samples_leaf());
+      Candidate moved = measure(dataset_, *move, rows, dataset_.space());
       add(rest, value_of(moved), 1);
       if (score(rest.data()) < score(total_.data())) {
         tree = std::move(moved.tree);
@@ -114,7 +112,7 @@ class LocalSearch {
   // Tries every split that shares the rows between two subtrees, either way round, and neither.
   void find_move(const Subtree& first, const Subtree& second, std::span<const std::int32_t> rows,
                  const Value& rest, std::optional<Subtree>& move) {
-    const bool counts_samples = basis_.min_samples_leaf() > 1;
+    const bool counts_samples = dataset_.space().counts_samples();
     const Reservation memory(worker_.control(),
                              2 * sizeof(Cost) * width_ * (rows.size() + dataset_.root().n_bins()));
     std::array<Value, 2> all_to{rest, Value(width_, 0)};
@@ -149,18 +147,20 @@ class LocalSearch {
 
     const int splits = 1 + count_splits(first) + count_splits(second);
     const NodeData& root = dataset_.root();
-    for_each_split_sum(
-        root, movers, changes.data(), width_, [&](const Column&, int bin, const Cost* left) {
-          worker_.tick(4 * width_);
-          const Cost left_samples = left[width_ - 1];
-          if (counts_samples &&
-              std::min(left_samples, samples - left_samples) < basis_.min_samples_leaf())
-            return;
-          for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[1][k] + left[k];
-          if (is_best(one, splits)) move = Subtree::branch(root.split_at(bin), first, second);
-          for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[0][k] - left[k];
-          if (is_best(one, splits)) move = Subtree::branch(root.split_at(bin), second, first);
-        });
+    for_each_split_sum(root, movers, changes.data(), width_,
+                       [&](const Column&, int bin, const Cost* left) {
+                         worker_.tick(4 * width_);
+                         const Cost left_samples = left[width_ - 1];
+                         if (counts_samples &&
+                             !dataset_.space().allows_split(left_samples, samples - left_samples))
+                           return;
+                         for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[1][k] + left[k];
+                         if (is_best(one, splits))
+                           move = Subtree::branch(root.split_at(bin), first, second);
+                         for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[0][k] - left[k];
+                         if (is_best(one, splits))
+                           move = Subtree::branch(root.split_at(bin), second, first);
+                       });
     worker_.tick(changes.size() * root.n_columns());
   }
 
@@ -178,7 +178,7 @@ class LocalSearch {
 
 Candidate local_search(const Dataset& dataset, const ConstraintBasis& basis, Candidate start,
                        int depth, double penalty, Worker& worker) {
-  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+  for (int sweep = 0; sweep < tuning::kMostSweeps; ++sweep) {
     LocalSearch search(dataset, basis, start, penalty, worker);
     std::vector<std::int32_t> rows = dataset.root().rows();
     const Subtree tree = search.improve(start.tree, rows, depth);

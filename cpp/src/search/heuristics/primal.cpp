@@ -13,28 +13,17 @@
 namespace paritree {
 namespace {
 
-// Shares of the time: while the proof cannot finish, while trees keep improving, and otherwise.
-constexpr double kHopelessShare = 0.95;
-constexpr double kGainingShare = 0.25;
-constexpr double kLeastShare = 0.04;
-
-constexpr std::size_t kMostLastLevelBytes = std::size_t{1} << 26;
-
-// Ends a step that outlasts its welcome.
-struct StepTooLong {};
-
 double uniform(std::mt19937_64& random) { return std::uniform_real_distribution<double>()(random); }
 
 }  // namespace
 
 PrimalHeuristics::PrimalHeuristics(const Dataset& dataset, const ConstraintBasis& basis,
-                                   Incumbent& incumbent, Runtime& runtime, int depth,
-                                   Multipliers multipliers)
+                                   Incumbent& incumbent, Runtime& runtime, Multipliers multipliers)
     : dataset_(dataset),
       basis_(basis),
       incumbent_(incumbent),
       runtime_(runtime),
-      depth_(depth),
+      depth_(dataset.space().max_depth),
       born_(runtime.control.seconds()),
       multipliers_(std::move(multipliers)) {}
 
@@ -42,14 +31,14 @@ Relaxation PrimalHeuristics::relaxation(const Multipliers& multipliers) const {
   return Relaxation(dataset_, basis_, multipliers, incumbent_.max_objective());
 }
 
-std::shared_ptr<const RelaxedProblem> PrimalHeuristics::relaxed_problem(Worker& worker) {
+std::shared_ptr<const RelaxedProblem> PrimalHeuristics::relaxed(Worker& worker) {
   std::unique_lock lock(mutex_);
-  if (relaxed_problem_ && relaxed_problem_->multipliers() == multipliers_) return relaxed_problem_;
+  if (relaxed_ && relaxed_->multipliers() == multipliers_) return relaxed_;
   const Multipliers wanted = multipliers_;
   lock.unlock();
   auto made = std::make_shared<const RelaxedProblem>(relaxation(wanted), worker);
   lock.lock();
-  return relaxed_problem_ = std::move(made);
+  return relaxed_ = std::move(made);
 }
 
 Multipliers PrimalHeuristics::multipliers() const {
@@ -71,11 +60,9 @@ Cost PrimalHeuristics::tolerance() const {
   return std::llround(0.2 * std::sqrt(variance));
 }
 
-Candidate PrimalHeuristics::close(const RelaxedProblem& relaxed_problem,
-                                  const Subtree& tree) const {
+Candidate PrimalHeuristics::close(const RelaxedProblem& relaxed, const Subtree& tree) const {
   std::vector<std::int32_t> rows = dataset_.root().rows();
-  return measure(dataset_, complete_tree(relaxed_problem.costs, tree, rows), rows,
-                 basis_.min_samples_leaf());
+  return measure(dataset_, complete_tree(relaxed.costs, tree, rows), rows, dataset_.space());
 }
 
 void PrimalHeuristics::submit(const Candidate& candidate) {
@@ -104,7 +91,7 @@ std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tre
   const std::size_t bytes =
       n_nodes * dataset_.root().n_bins() * (dataset_.n_cells() + 1) * 2 * sizeof(Cost);
   if (basis_.n_dimensions() == 0 ||
-      bytes > std::min(kMostLastLevelBytes, worker.control().bytes_free() / 8))
+      bytes > std::min(tuning::kMostLastLevelBytes, worker.control().bytes_free() / 8))
     return std::nullopt;
 
   LastLevel last_level(dataset_, basis_, tree, depth_, worker);
@@ -139,9 +126,8 @@ std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tre
 void PrimalHeuristics::find_multipliers(int effort, int most_steps, Worker& worker) {
   TrustRegion region(multipliers(), dataset_.total_cost());
   for (int step = 0; step < most_steps; ++step) {
-    const auto current = relaxed_problem(worker);
-    const Solved grown = Greedy(current->costs, basis_.min_samples_leaf(), worker)
-                             .grow(dataset_.root(), depth_, effort);
+    const auto current = relaxed(worker);
+    const Solved grown = Greedy(current->costs, worker).grow(dataset_.root(), depth_, effort);
     const Candidate candidate = close(*current, grown.tree);
     submit(candidate);
     if (basis_.n_dimensions() == 0) return;
@@ -159,12 +145,11 @@ void PrimalHeuristics::start() {
   Worker worker(runtime_);
   const std::vector<int> roots =
       depth_ > 2 ? std::vector<int>()
-                 : Greedy(relaxed_problem(worker)->costs, basis_.min_samples_leaf(), worker)
-                       .rank_splits(dataset_.root(), 1);
+                 : Greedy(relaxed(worker)->costs, worker).rank_splits(dataset_.root(), 1);
   for (const int bin : roots) {
     const Split split = dataset_.root().split_at(bin);
     if (basis_.n_dimensions() == 0)
-      return submit(close(*relaxed_problem(worker), Subtree::over_stumps(split)));
+      return submit(close(*relaxed(worker), Subtree::over_stumps(split)));
     resolve_last_level(Subtree::branch(split, {}, {}), worker);
     const Multipliers target =
         CuttingPlaneModel(incumbent_.pool(), basis_, dataset_.total_cost()).best();
@@ -175,10 +160,8 @@ void PrimalHeuristics::start() {
   const int most_steps = 2 + std::min(basis_.n_dimensions(), 8);
   // A deep tree takes long to grow, and a stop meanwhile should not find only a constant one.
   if (depth_ > 6) {
-    const auto current = relaxed_problem(worker);
-    submit(close(*current, Greedy(current->costs, basis_.min_samples_leaf(), worker)
-                               .grow(dataset_.root(), 4, 0)
-                               .tree));
+    const auto current = relaxed(worker);
+    submit(close(*current, Greedy(current->costs, worker).grow(dataset_.root(), 4, 0).tree));
   }
   find_multipliers(0, depth_ == 3 ? 1 : most_steps, worker);
   if (incumbent_.objective() == 0) return;
@@ -194,10 +177,8 @@ void PrimalHeuristics::widen(Worker& worker) {
     const int effort = std::min(2 * widening_.effort, 1 << 20);
     lock.unlock();
     if (basis_.n_dimensions() > 0) find_multipliers(1, 3, worker);
-    const auto current = relaxed_problem(worker);
-    Widening round{effort, 0,
-                   Greedy(current->costs, basis_.min_samples_leaf(), worker)
-                       .rank_splits(dataset_.root(), effort)};
+    const auto current = relaxed(worker);
+    Widening round{effort, 0, Greedy(current->costs, worker).rank_splits(dataset_.root(), effort)};
     lock.lock();
     if (widening_.next >= std::ssize(widening_.roots)) widening_ = std::move(round);
     return;
@@ -205,9 +186,9 @@ void PrimalHeuristics::widen(Worker& worker) {
   const int bin = widening_.roots[widening_.next++];
   const int effort = widening_.effort / widening_.next;
   lock.unlock();
-  const auto current = relaxed_problem(worker);
-  const Solved grown = Greedy(current->costs, basis_.min_samples_leaf(), worker)
-                           .grow_from(dataset_.root(), bin, depth_, effort, kNoCost);
+  const auto current = relaxed(worker);
+  const Solved grown = Greedy(current->costs, worker)
+                           .grow_from(dataset_.root(), bin, depth_, effort, kNoRelaxedCost);
   const Candidate candidate = close(*current, grown.tree);
   submit(candidate);
   repair(resolve_last_level(candidate.tree, worker).value_or(candidate),
@@ -216,26 +197,26 @@ void PrimalHeuristics::widen(Worker& worker) {
 
 // Replaces one subtree, picked at random, by a new one.
 Subtree PrimalHeuristics::regrow(const Subtree& tree, const NodeData& node, int depth,
-                                 const RelaxedProblem& relaxed_problem, std::mt19937_64& random,
+                                 const RelaxedProblem& relaxed, std::mt19937_64& random,
                                  Worker& worker) const {
   const int bin = tree.is_split() ? node.find_bin(tree.split) : -1;
   if (bin >= 0 && depth > 2 && uniform(random) < (depth > 3 ? 0.8 : 0.4)) {
     const Side side = random() % 2 ? kLeft : kRight;
     std::array<Subtree, 2> children = *tree.children;
-    children[side] = regrow(children[side], node.child(bin, side, worker), depth - 1,
-                            relaxed_problem, random, worker);
+    children[side] =
+        regrow(children[side], node.child(bin, side, worker), depth - 1, relaxed, random, worker);
     return Subtree::branch(tree.split, std::move(children[kLeft]), std::move(children[kRight]));
   }
   const int effort = 1 << random() % (depth <= 4 ? 4 : 2);
   const bool keeps_split = bin >= 0 && depth > 2 && random() % 3 == 0;
-  Greedy greedy(relaxed_problem.costs, basis_.min_samples_leaf(), worker, &random);
-  return (keeps_split ? greedy.grow_from(node, bin, depth, effort, kNoCost)
+  Greedy greedy(relaxed.costs, worker, &random);
+  return (keeps_split ? greedy.grow_from(node, bin, depth, effort, kNoRelaxedCost)
                       : greedy.grow(node, depth, effort))
       .tree;
 }
 
 void PrimalHeuristics::shake(std::mt19937_64& random, Worker& worker) {
-  std::shared_ptr<const RelaxedProblem> current = relaxed_problem(worker);
+  std::shared_ptr<const RelaxedProblem> current = relaxed(worker);
   const double multiplier_sum = sum(current->multipliers());
   if (multiplier_sum > 0) {
     Multipliers multipliers = current->multipliers();
@@ -272,19 +253,9 @@ void PrimalHeuristics::step() {
   lock.unlock();
 
   // While a step lasts, its thread's part of the proof stands still.
-  const double end = begin + 0.05 + 0.5 * (begin - born_);
-  Worker worker(runtime_, [&] {
-    if (runtime_.control.seconds() > end) throw StepTooLong{};
-  });
-  try {
-    if (kind == 0) {
-      widen(worker);
-    } else {
-      shake(random, worker);
-    }
-  } catch (const StepTooLong&) {
-    // What it solved exactly stays in the cache for a later step.
-  }
+  Worker worker(runtime_, begin + 0.05 + 0.5 * (begin - born_));
+  // What a halted step solved exactly stays in the cache for a later one.
+  run_until_halt([&] { kind == 0 ? widen(worker) : shake(random, worker); });
   lock.lock();
   const double seconds = runtime_.control.seconds() - begin;
   seconds_[kind] += seconds;
@@ -301,7 +272,9 @@ void PrimalHeuristics::interlude(bool proof_is_hopeless) {
     const std::lock_guard lock(mutex_);
     const double spent = seconds_[0] + seconds_[1];
     const bool gaining = !shallow && spent < 3 * seconds_at_last_gain_;
-    const double share = proof_is_hopeless ? kHopelessShare : gaining ? kGainingShare : kLeastShare;
+    const double share = proof_is_hopeless ? tuning::kHopelessShare
+                         : gaining         ? tuning::kGainingShare
+                                           : tuning::kLeastShare;
     if (spent >= share * age * runtime_.threads) return;
   }
   step();

@@ -15,7 +15,7 @@ namespace paritree {
 class PrimalHeuristics {
  public:
   PrimalHeuristics(const Dataset& dataset, const ConstraintBasis& basis, Incumbent& incumbent,
-                   Runtime& runtime, int depth, Multipliers multipliers);
+                   Runtime& runtime, Multipliers multipliers);
 
   // A greedy tree, then multipliers found with cheap trees. The depth is 2 or more.
   void start();
@@ -39,20 +39,19 @@ class PrimalHeuristics {
   };
 
   Relaxation relaxation(const Multipliers& multipliers) const;
-  std::shared_ptr<const RelaxedProblem> relaxed_problem(Worker& worker);
+  std::shared_ptr<const RelaxedProblem> relaxed(Worker& worker);
   bool is_settled(const CuttingPlaneModel& model, const Multipliers& target,
                   const Multipliers& multipliers) const;
   Cost tolerance() const;
 
-  Candidate close(const RelaxedProblem& relaxed_problem, const Subtree& tree) const;
+  Candidate close(const RelaxedProblem& relaxed, const Subtree& tree) const;
   void find_multipliers(int effort, int most_steps, Worker& worker);
   void submit(const Candidate& candidate);
   Candidate repair(Candidate candidate, double first_penalty, Worker& worker);
   void widen(Worker& worker);
   void shake(std::mt19937_64& random, Worker& worker);
   Subtree regrow(const Subtree& tree, const NodeData& node, int depth,
-                 const RelaxedProblem& relaxed_problem, std::mt19937_64& random,
-                 Worker& worker) const;
+                 const RelaxedProblem& relaxed, std::mt19937_64& random, Worker& worker) const;
 
   const Dataset& dataset_;
   const ConstraintBasis& basis_;
@@ -63,7 +62,7 @@ class PrimalHeuristics {
 
   mutable std::mutex mutex_;  // guards all below
   Multipliers multipliers_;
-  std::shared_ptr<const RelaxedProblem> relaxed_problem_;
+  std::shared_ptr<const RelaxedProblem> relaxed_;
   Widening widening_;
   CandidatePtr walker_;  // the tree being shaken, which may be a little worse than the best
   std::uint64_t n_steps_ = 0;

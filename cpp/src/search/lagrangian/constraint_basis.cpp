@@ -16,10 +16,8 @@ int index_of(std::map<Signature, int>& known, Signature signature) {
 
 }  // namespace
 
-ConstraintBasis::ConstraintBasis(const Dataset& dataset, std::vector<Constraint> constraints,
-                                 std::int64_t min_samples_leaf)
+ConstraintBasis::ConstraintBasis(const Dataset& dataset, std::vector<Constraint> constraints)
     : constraints_(std::move(constraints)),
-      min_samples_leaf_(min_samples_leaf),
       rows_(constraints_.size()),
       cell_terms_(dataset.n_cells()) {
   std::vector<std::vector<Term>> forms(constraints_.size());  // over cells

@@ -24,14 +24,11 @@ class ConstraintBasis {
     std::int64_t high = kNoCost;
   };
 
-  ConstraintBasis(const Dataset& dataset, std::vector<Constraint> constraints,
-                  std::int64_t min_samples_leaf);
+  ConstraintBasis(const Dataset& dataset, std::vector<Constraint> constraints);
 
   const std::vector<Constraint>& constraints() const { return constraints_; }
   int n_constraints() const { return static_cast<int>(constraints_.size()); }
-  std::int64_t min_samples_leaf() const { return min_samples_leaf_; }
   int n_dimensions() const { return n_dimensions_; }
-  bool restrict_trees() const { return n_dimensions_ > 0 || min_samples_leaf_ > 1; }
   Window first_window() const { return first_window_; }
 
   // Adds the activity of selecting `weight` of a cell.
@@ -63,7 +60,6 @@ class ConstraintBasis {
   void use_counters(const std::vector<std::vector<Term>>& forms, const std::vector<int>& counters);
 
   std::vector<Constraint> constraints_;
-  std::int64_t min_samples_leaf_;
   std::vector<Row> rows_;
   std::vector<std::vector<Term>> cell_terms_;
   int n_dimensions_ = 0;

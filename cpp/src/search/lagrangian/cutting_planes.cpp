@@ -9,7 +9,6 @@
 namespace paritree {
 namespace {
 
-constexpr std::size_t kMostActive = 256;
 constexpr double kTiny = 1e-11;
 
 // Maximises x[0] over x >= 0, where each row is its coefficients and then a limit of 0 or more.
@@ -67,7 +66,7 @@ CuttingPlaneModel::CuttingPlaneModel(const std::vector<CandidatePtr>& trees,
     if (worst > 0) broken.emplace_back(-worst, index);
   }
   std::sort(broken.begin(), broken.end());
-  for (std::size_t i = 0; i < std::min(broken.size(), kMostActive); ++i)
+  for (std::size_t i = 0; i < std::min(broken.size(), tuning::kMostActive); ++i)
     active_.push_back(broken[i].second);
   for (const auto& activity : activities) {
     excess_.emplace_back();

@@ -78,8 +78,8 @@ Relaxation::Relaxation(const Dataset& dataset, const ConstraintBasis& basis,
   }
   for (int cell = 0; cell < dataset.n_cells(); ++cell) {
     for (int decision = 0; decision < n_classes_; ++decision) {
-      cell_costs_.push_back(scale_ * dataset.error_cost(cell, decision) +
-                            (dataset.selects(decision) ? cell_penalties_[cell] : 0));
+      cell_costs_.push_back(scaled(dataset.error_cost(cell, decision)) +
+                            RelaxedCost::of(dataset.selects(decision) ? cell_penalties_[cell] : 0));
     }
   }
 }
@@ -109,7 +109,7 @@ void Relaxation::round_penalties(const ConstraintBasis& basis, Cost max_objectiv
 // A tree within the constraints meets any sum of the constraints with multipliers of 0 or more.
 // Where a cell's rounded multiplier is above that sum's, it pays the difference at most on the
 // whole cell.
-Cost Relaxation::allowance(const ConstraintBasis& basis) const {
+RelaxedCost Relaxation::allowance(const ConstraintBasis& basis) const {
   if (is_free()) return 0;
   BigInt total;
   std::vector<BigInt> surplus;
@@ -130,14 +130,14 @@ Cost Relaxation::allowance(const ConstraintBasis& basis) const {
     (cell_penalties_[cell] > 0 ? most : least) += BigInt(cell_penalties_[cell]) * weight;
   }
   const BigInt allowed = floor_div(total, BigInt(1) << kFractionBits);
-  return std::clamp(allowed, least - (BigInt(1) << 59), most).to_int64();
+  return RelaxedCost::of(std::clamp(allowed, least - (BigInt(1) << 59), most).to_int64());
 }
 
-Cost Relaxation::relaxed_cost(Cost objective, std::span<const std::int64_t> selected) const {
+RelaxedCost Relaxation::relaxed_cost(Cost objective, std::span<const std::int64_t> selected) const {
   Cost cost = scale_ * objective;
   for (std::size_t cell = 0; cell < selected.size(); ++cell)
     cost += cell_penalties_[cell] * selected[cell];
-  return cost;
+  return RelaxedCost::of(cost);
 }
 
 }  // namespace paritree

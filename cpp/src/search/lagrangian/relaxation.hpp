@@ -32,13 +32,14 @@ class Relaxation {
     return exact_multipliers_.empty();
   }  // then the relaxed cost is the objective
   Cost scale() const { return scale_; }
-  Cost split_cost() const { return scale_ * dataset_.problem().split_cost(); }
+  RelaxedCost scaled(Cost objective) const { return RelaxedCost::of(scale_ * objective); }
+  RelaxedCost split_cost() const { return scaled(dataset_.problem().split_cost()); }
 
   // No tree within the constraints pays more than this for what it selects.
-  Cost allowance(const ConstraintBasis& basis) const;
-  Cost relaxed_cost(Cost objective, std::span<const std::int64_t> selected) const;
+  RelaxedCost allowance(const ConstraintBasis& basis) const;
+  RelaxedCost relaxed_cost(Cost objective, std::span<const std::int64_t> selected) const;
   // For one unit of a cell's weight, by decision.
-  const Cost* cell_costs(int cell) const {
+  const RelaxedCost* cell_costs(int cell) const {
     return &cell_costs_[std::size_t{1} * cell * n_classes_];
   }
 
@@ -53,7 +54,7 @@ class Relaxation {
   Cost scale_ = 1;
   std::vector<std::pair<int, BigInt>> exact_multipliers_;  // by constraint, in fixed point
   std::vector<Cost> cell_penalties_;
-  std::vector<Cost> cell_costs_;
+  std::vector<RelaxedCost> cell_costs_;
 };
 
 // A relaxation with its cost for each row, ready for the dynamic program.

@@ -13,15 +13,6 @@
 namespace paritree {
 namespace {
 
-constexpr int kMostThreads = 256;
-
-// Once a deep tree's objective is proved, finding the first of its equals can be far harder than
-// the proof was. It gets this much work, about a second's, and a multiple of the proof's.
-constexpr int kDeepestFullTieRule = 4;
-constexpr std::int64_t kTieWork = 1'000'000'000;
-constexpr std::int64_t kTieWorkPerProofWork = 8;
-struct TiesTooCostly {};
-
 void check(const Problem& problem, const SearchOptions& options) {
   const auto require = [](bool condition, const std::string& message) {
     if (!condition) throw std::invalid_argument(message);
@@ -52,7 +43,7 @@ Engine::Engine(const Problem& problem, const SearchOptions& options, bool keep_g
       keep_groups_(keep_groups),
       control_(options.time_limit, options.memory_limit, [this] { return report(); }),
       runtime_{control_, options.portable ? simd::portable_kernels() : simd::best_kernels(),
-               std::clamp(options.threads, 1, kMostThreads)},
+               std::clamp(options.threads, 1, tuning::kMostThreads)},
       multipliers_(options.multipliers) {
   check(problem, options);
   const double total = std::accumulate(multipliers_.begin(), multipliers_.end(), 0.0);
@@ -70,18 +61,22 @@ void Engine::prepare(std::vector<Constraint> constraints) {
   incumbent_.reset();
   canonical_ = false;
   Worker worker(runtime_);
-  if (!dataset_) dataset_.emplace(problem_, keep_groups_, worker);
   if (!proof_) {
-    proof_ = std::make_unique<Proof>(*dataset_, runtime_, options_.max_depth, options_.part,
-                                     options_.n_parts);
+    TreeSpace space = problem_.space();
+    space.max_depth = options_.max_depth;
+    dataset_.emplace(problem_, space, keep_groups_, worker);
+    if (!options_.watched.empty()) {
+      runtime_.watch =
+          &watch_.emplace(*dataset_, dataset_->from_tree(polish(problem_, options_.watched)));
+    }
+    proof_ = std::make_unique<Proof>(*dataset_, runtime_, options_.part, options_.n_parts);
     proof_->raise_floor(options_.known_lower_bound);
   }
   multipliers_.resize(constraints.size(), 0);
   std::size_t n_terms = 0;
   for (const Constraint& constraint : constraints) n_terms += constraint.cells.size() + 4;
   basis_memory_.resize(64 * n_terms);
-  basis_ = std::make_unique<ConstraintBasis>(*dataset_, std::move(constraints),
-                                             problem_.rules().min_samples_leaf);
+  basis_ = std::make_unique<ConstraintBasis>(*dataset_, std::move(constraints));
   // With no activity to track, the search takes the relaxed cost for the objective.
   for (int index = 0; index < basis_->n_constraints(); ++index) {
     if (!basis_->can_break(index)) multipliers_[index] = 0;
@@ -97,13 +92,13 @@ void Engine::prepare(std::vector<Constraint> constraints) {
   for (const Tree& start : options_.starts) {
     const Subtree tree = dataset_->from_tree(polish(problem_, start));
     if (tree.depth() <= options_.max_depth)
-      incumbent_->submit(measure(*dataset_, tree, basis_->min_samples_leaf()));
+      incumbent_->submit(measure(*dataset_, tree, dataset_->space()));
   }
 }
 
-void Engine::prove() {
+Halt Engine::prove() {
   const int depth = options_.max_depth;
-  PrimalHeuristics heuristics(*dataset_, *basis_, *incumbent_, runtime_, depth, multipliers_);
+  PrimalHeuristics heuristics(*dataset_, *basis_, *incumbent_, runtime_, multipliers_);
   const bool has_splits = dataset_->root().n_columns() > 0;
   const bool is_warm = proof_->relaxations() > 0 || options_.n_parts > 1;
   if (depth >= 2 && has_splits && !is_warm) {
@@ -111,53 +106,32 @@ void Engine::prove() {
     multipliers_ = heuristics.multipliers();
   }
   const CandidatePtr first_tree = incumbent_->best();
-  const auto is_proved = [&] { return proof_->rules_out_below(incumbent_->objective()); };
-  struct Disconnect {
-    Runtime& runtime;
-    ~Disconnect() {
-      runtime.interlude = {};
-      runtime.watch = {};
-    }
-  } disconnect{runtime_};
-  if (options_.n_parts == 1 && depth > 1) {
-    runtime_.interlude = [&] {
-      if (!is_proved()) heuristics.interlude(proof_->is_hopeless());
-    };
+  const bool improves = options_.n_parts == 1 && depth > 1;
+  const Halt halt =
+      proof_->run(*basis_, *incumbent_, multipliers_, improves ? &heuristics : nullptr);
+  canonical_ = halt == Halt::none;
+  // Unlike the ties found since, the first tree does not depend on the threads' timing.
+  if (halt == Halt::work_limit && first_tree && first_tree->objective == incumbent_->objective()) {
+    incumbent_->prefer(first_tree);
   }
-  std::atomic<std::int64_t> most_work = 0;
-  if (depth > kDeepestFullTieRule) {
-    runtime_.watch = [&](std::int64_t work) {
-      if (most_work == 0 && is_proved()) most_work = kTieWork + kTieWorkPerProofWork * work;
-      if (most_work > 0 && work > most_work) throw TiesTooCostly{};
-    };
-  }
-  try {
-    proof_->run(*basis_, *incumbent_, multipliers_, [&](const Subtree& tree) {
-      Worker worker(runtime_);
-      if (!is_warm) heuristics.resolve_last_level(tree, worker);
-    });
-    canonical_ = true;
-  } catch (const TiesTooCostly&) {
-    // Unlike the ties found since, the first tree does not depend on the threads' timing.
-    if (first_tree && first_tree->objective == incumbent_->objective())
-      incumbent_->prefer(first_tree);
-  } catch (const OutOfReach&) {
-    runtime_.interlude = {};
-    runtime_.watch = {};
+  if (halt == Halt::out_of_reach) {
     run_on_team(runtime_, [&](Worker& worker) {
-      for (; !is_proved(); worker.poll()) heuristics.step();
+      for (; !proof_->is_proved(); worker.poll()) heuristics.step();
     });
   }
+  return halt;
 }
 
 Outcome Engine::solve(const std::vector<Constraint>& constraints) {
   Status status = Status::optimal;
   try {
-    prepare(constraints);
-    control_.poll();
-    prove();
-  } catch (const Stopped&) {
-    status = control_.reason();
+    Halt proof = Halt::none;
+    const Halt halt = run_until_halt([&] {
+      prepare(constraints);
+      control_.poll();
+      proof = prove();
+    });
+    if (halt == Halt::limit || proof == Halt::limit) status = control_.reason();
   } catch (const std::bad_alloc&) {
     status = Status::memory_limit;
   }

@@ -25,7 +25,7 @@ class Engine {
 
  private:
   void prepare(std::vector<Constraint> constraints);
-  void prove();
+  Halt prove();
   bool report();
   Outcome outcome(Status status) const;
   Tree best_constant_tree(const std::vector<Constraint>& constraints) const;
@@ -36,6 +36,7 @@ class Engine {
   Control control_;
   Runtime runtime_;
   std::optional<Dataset> dataset_;
+  std::optional<Watch> watch_;
   Reservation basis_memory_{control_};
   std::unique_ptr<ConstraintBasis> basis_;
   std::unique_ptr<Incumbent> incumbent_;

@@ -7,10 +7,6 @@
 namespace paritree {
 namespace {
 
-// Under a time limit, the exact walk gets this share, and the rest goes to evenly spread bounds.
-constexpr double kWalkShare = 0.6;
-constexpr int kSpreadBounds = 8;
-
 struct Point {
   Outcome outcome;
   Fraction disparity;
@@ -23,7 +19,7 @@ class Frontier {
 
   std::vector<Outcome> trace() {
     const double deadline = options_.time_limit.value_or(INFINITY);
-    engine_.control().set_deadline(deadline * kWalkShare);
+    engine_.control().set_deadline(deadline * tuning::kWalkShare);
     // Each step asks for less disparity than the last tree has, so no pair is passed over.
     Fraction below{2, 1};
     Outcome last = solve_below(below);
@@ -65,11 +61,11 @@ class Frontier {
   void spread(Fraction top, double deadline) {
     top = std::min(top, Fraction{1, 1});
     Control& control = engine_.control();
-    for (int step = kSpreadBounds; step >= 1; --step) {
+    for (int step = tuning::kSpreadBounds; step >= 1; --step) {
       control.set_deadline(control.seconds() + (deadline - control.seconds()) / step);
       if (control.should_stop()) break;
       // The last bound is just above zero, so that the list reaches equal rates.
-      const double share = std::max(1e-6, top.to_double() * (step - 1) / kSpreadBounds);
+      const double share = std::max(1e-6, top.to_double() * (step - 1) / tuning::kSpreadBounds);
       solve_below(std::min(top, nearest_fraction(share)));
     }
   }

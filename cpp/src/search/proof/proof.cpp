@@ -24,26 +24,30 @@ int first_bin_of_part(const NodeData& root, int part, int n_parts) {
 
 }  // namespace
 
-Proof::Proof(const Dataset& dataset, Runtime& runtime, int depth, int part, int n_parts)
+Proof::Proof(const Dataset& dataset, Runtime& runtime, int part, int n_parts)
     : dataset_(dataset),
       runtime_(runtime),
-      depth_(depth),
+      depth_(dataset.space().max_depth),
       first_bin_(first_bin_of_part(dataset.root(), part, n_parts)),
       end_bin_(first_bin_of_part(dataset.root(), part + 1, n_parts)),
       bounds_(dataset.root().n_bins()) {
   const NodeData& root = dataset.root();
-  const Cost least_samples = dataset.problem().rules().min_samples_leaf;
-  const std::vector<Cost> left_samples =
-      least_samples > 1 ? root.left_sums(dataset.samples()) : std::vector<Cost>();
-  for (const Column& column : root.columns()) {
-    for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-      const bool allowed =
-          depth > 0 && covers(bin) && bin < column.first_bin + column.n_splits() &&
-          (least_samples == 1 ||
-           std::min(left_samples[bin], dataset.n_samples() - left_samples[bin]) >= least_samples);
-      bounds_[bin] = allowed ? dataset.problem().split_cost() : kNoCost;
-    }
+  const std::vector<char> allowed = dataset.allowed_splits(root, dataset.space());
+  for (int bin = 0; bin < root.n_bins(); ++bin) {
+    const bool open = depth_ > 0 && covers(bin) && allowed[bin];
+    bounds_[bin] = open ? dataset.problem().split_cost() : kNoCost;
   }
+}
+
+void Proof::raise_floor(Cost floor) {
+  if (runtime_.watch) runtime_.watch->check_root(-1, depth_, floor, "the floor of all trees");
+  floor_ = std::max(floor_.load(), floor);
+}
+
+void Proof::raise_bound(int bin, Cost bound, const char* step) {
+  if (bound <= bounds_[bin]) return;
+  if (runtime_.watch) runtime_.watch->check_root(bin, depth_, bound, step);
+  bounds_[bin].store(bound, std::memory_order_release);
 }
 
 Cost Proof::lower_bound() const {
@@ -52,7 +56,8 @@ Cost Proof::lower_bound() const {
   return std::max<Cost>(least, floor_);
 }
 
-bool Proof::rules_out_below(Cost objective) const {
+bool Proof::is_proved() const {
+  const Cost objective = incumbent_->objective();
   if (floor_ >= objective) return true;
   // The split that stood in the way last time usually still does.
   const std::size_t first = witness_;
@@ -65,28 +70,13 @@ bool Proof::rules_out_below(Cost objective) const {
   return true;
 }
 
-// The time so far, less what the interludes took of it.
-double Proof::own_seconds() const {
-  return runtime_.control.seconds() -
-         1e-6 * static_cast<double>(runtime_.interlude_microseconds) / runtime_.threads;
-}
-
-void Proof::start_pace(std::size_t steps) {
-  started_ = own_seconds();
-  steps_done_ = 0;
-  steps_left_ = steps;
-}
-
-bool Proof::is_hopeless() const {
-  const double spent = own_seconds() - started_;
-  const double left = runtime_.control.seconds_left();
-  // The first steps also pay for setting up, so a short while says nothing of the pace.
-  return spent > 0.03 * left &&
-         spent * static_cast<double>(steps_left_) > 3 * left * static_cast<double>(steps_done_ + 1);
+void Proof::take_turn() {
+  if (is_proved()) return limit_tie_work();
+  if (heuristics_) heuristics_->interlude(pace_.misses_deadline());
 }
 
 // At depth two with few splits for the rows, a pass costs the same whatever it skips, and
-// listing a split's trees costs little more than relaxation it.
+// listing a split's trees costs little more than bounding it.
 bool Proof::has_cheap_splits() const {
   const NodeData& root = dataset_.root();
   return depth_ == 2 &&
@@ -118,17 +108,17 @@ int Proof::least_bin(const std::vector<int>& bins) const {
 }
 
 double Proof::dual_value(const DualPoint& dual, int bin) const {
-  const RelaxedProblem& relaxed_problem = *dual.relaxed_problem;
-  const Cost relaxed =
-      dual.bounds.floor(bin) + relaxed_problem.split_cost() + relaxed_problem.costs.total_shift();
-  return static_cast<double>(relaxed - dual.allowance) /
-         static_cast<double>(relaxed_problem.scale());
+  const RelaxedProblem& relaxed = *dual.relaxed;
+  const RelaxedCost cost =
+      dual.bounds.floor(bin) + relaxed.split_cost() + relaxed.costs.total_shift();
+  return static_cast<double>((cost - dual.allowance).units()) /
+         static_cast<double>(relaxed.scale());
 }
 
 Floors Proof::floors(const DualPoint& dual, int bin) const {
-  const Cost left_shift = dual.left_shifts[bin];
+  const RelaxedCost left_shift = dual.left_shifts[bin];
   return {dual.bounds.sides[kLeft][bin] + left_shift,
-          dual.bounds.sides[kRight][bin] + dual.relaxed_problem->costs.total_shift() - left_shift};
+          dual.bounds.sides[kRight][bin] + dual.relaxed->costs.total_shift() - left_shift};
 }
 
 void Proof::enumerate(Scope scope) {
@@ -137,23 +127,23 @@ void Proof::enumerate(Scope scope) {
   if (depth_ > 2) {
     std::stable_sort(bins.begin(), bins.end(), [&](int a, int b) { return bound(a) < bound(b); });
   }
-  start_pace(bins.size());
+  pace_.start(bins.size());
   std::atomic<std::size_t> next = 0;
   run_on_team(runtime_, [&](Worker& worker) {
     OpenNode root(dataset_.root(), depth_);
-    for (std::size_t index; (index = next++) < bins.size(); ++steps_done_, --steps_left_) {
+    for (std::size_t index; (index = next++) < bins.size(); pace_.step(bins.size() - index - 1)) {
       const int bin = bins[index];
       const Cost most = limit(bin, scope);
       if (bound(bin) > most) continue;
       const DualPoint& dual = *best_dual(bin, false);
-      Enumerator enumerator(*dual.relaxed_problem, *basis_, *dual.pareto_sets, worker);
+      Enumerator enumerator(*dual.relaxed, *basis_, dataset_.space(), *dual.sets, worker);
       const std::optional<Cost> best =
           enumerator.best_objective(root, bin, floors(dual, bin), most);
       if (best && *best <= incumbent_->limit(depth_, bin)) {
         incumbent_->submit(
             measure(dataset_, enumerator.first_tree(root, bin, floors(dual, bin), *best).value()));
       }
-      bounds_[bin] = best.value_or(most + 1);
+      raise_bound(bin, best.value_or(most + 1), "the enumeration");
     }
   });
 }
@@ -163,31 +153,34 @@ void Proof::solve() {
   if (open_bins({}).empty()) return;
   if (depth_ == 1) return solve_stump();
   if (const DualPoint* best = tighten({}, multipliers_))
-    multipliers_ = best->relaxed_problem->multipliers();
+    multipliers_ = best->relaxed->multipliers();
 
-  std::vector<char> relaxed(bounds_.size(), has_cheap_splits() || basis_->n_dimensions() == 0);
+  std::vector<char> visited(bounds_.size(), has_cheap_splits() || basis_->n_dimensions() == 0);
   // The most promising split's best tree often leaves one round enough.
   const bool one_round = has_cheap_splits() && basis_->n_dimensions() == 1;
-  if (const std::vector<int> bins = open_bins({}); one_round && bins.size() > 8) {
+  if (const std::vector<int> bins = open_bins({});
+      one_round && bins.size() > tuning::kSplitsWorthAProbe) {
     enumerate({kNoCost, least_bin(bins)});
   }
-  Cost step = one_round ? dataset_.total_cost() / 64 : 0;
+  Cost step = one_round ? dataset_.total_cost() / tuning::kWidestStepShare : 0;
   Cost settled_to = -1;
   double last_seconds = 0;
   for (Cost least; (least = least_bound({})) < kNoCost;) {
     runtime_.control.poll();
     const double start = runtime_.control.seconds();
-    const Cost gap = std::min(incumbent_->objective() - least, dataset_.total_cost() / 64);
+    const Cost gap =
+        std::min(incumbent_->objective() - least, dataset_.total_cost() / tuning::kWidestStepShare);
     if (step == 0)
       step = std::max(dataset_.sample_cost(),
-                      gap / (depth_ == 3 && basis_->n_dimensions() <= 1 ? 4 : 32));
+                      gap / (depth_ == 3 && basis_->n_dimensions() <= 1 ? tuning::kStepsPerCheapGap
+                                                                        : tuning::kStepsPerGap));
     const Scope scope{least + step - 1};
     // At depth three a pass costs much the same for any near target, so it serves the next too.
     if (scope.target > settled_to) {
       settled_to = scope.target + (depth_ == 3 ? 2 * step : 0);
       pass(dual_at(multipliers_), {settled_to}, false);
     }
-    relax_single_splits(scope, relaxed);
+    relax_single_splits(scope, visited);
     enumerate(scope);
     const double seconds = runtime_.control.seconds() - start;
     if (seconds < 2 * last_seconds + 1e-3)
@@ -196,18 +189,25 @@ void Proof::solve() {
   }
 }
 
-void Proof::run(const ConstraintBasis& basis, Incumbent& incumbent,
-                const Multipliers& start_multipliers,
-                std::function<void(const Subtree&)> on_cheapest) {
-  on_cheapest_ = std::move(on_cheapest);
+Halt Proof::run(const ConstraintBasis& basis, Incumbent& incumbent, const Multipliers& start,
+                PrimalHeuristics* heuristics) {
+  is_first_run_ = relaxations_ == 0;
   basis_ = &basis;
   incumbent_ = &incumbent;
-  multipliers_ = start_multipliers;
+  heuristics_ = heuristics;
+  multipliers_ = start;
   for (const auto& dual : duals_) dual->adopt(basis, runtime_.control);
-  solve();
-  if (!incumbent.best()) return;
-  break_ties();
-  write_canonical_tree();
+  runtime_.interlude = this;
+  const Halt halt = run_until_halt([&] {
+    solve();
+    if (!incumbent.best()) return;
+    limit_tie_work();
+    break_ties();
+    write_canonical_tree();
+  });
+  runtime_.interlude = nullptr;
+  runtime_.work_limit = INT64_MAX;
+  return halt;
 }
 
 }  // namespace paritree

@@ -27,7 +27,7 @@ class Queue {
     std::vector<Entry> entries;
     for (Interval& interval : intervals) {
       if (!search_.trim(interval)) continue;
-      Cost floor = kNoCost;
+      RelaxedCost floor = kNoRelaxedCost;
       for (int bin = interval.first; bin <= interval.last; ++bin)
         floor = std::min(floor, bounds_.floor(bin));
       entries.push_back({std::move(interval), floor});
@@ -61,8 +61,8 @@ class Queue {
       const int column = root_.column_of(interval.first);
       const bool probes =
           interval.probe == probe_ && interval.first <= probe_ && probe_ <= interval.last;
-      if (best_first_) return std::pair<bool, Cost>(!probes, entry.floor);
-      return std::pair<bool, Cost>(!probes, column == last_column ? -1 : users_[column]);
+      const Cost crowding = column == last_column ? -1 : users_[column];
+      return std::pair(!probes, best_first_ ? entry.floor.units() : crowding);
     };
     const auto best = std::min_element(entries_.rbegin(), entries_.rend(),
                                        [&](auto& a, auto& b) { return priority(a) < priority(b); });
@@ -76,7 +76,7 @@ class Queue {
  private:
   struct Entry {
     Interval interval;
-    Cost floor;
+    RelaxedCost floor;
   };
 
   const NodeData& root_;
@@ -107,8 +107,8 @@ std::vector<Interval> first_intervals(const NodeData& root, int probe) {
 }  // namespace
 
 void search_root(const RowCosts& costs, int depth, const Masses& masses, SplitBounds& bounds,
-                 Goal& goal, int probe, std::optional<Cost>* whole, Runtime& runtime,
-                 const std::function<void(std::size_t)>& on_step) {
+                 Goal& goal, int probe, std::optional<RelaxedCost>* whole, Runtime& runtime,
+                 Pace& pace) {
   const NodeData& root = costs.dataset().root();
   SplitSearch search(root, masses, costs.split_cost(), bounds, goal);
   const ChildSolverFactory factory(root, depth, costs,
@@ -127,17 +127,17 @@ void search_root(const RowCosts& costs, int depth, const Masses& masses, SplitBo
     const std::unique_ptr<ChildSolver> solver = factory.make(worker);
     if (leads) {
       if (whole) {
-        *whole = solver->solve_whole(kNoCost).cost;
+        *whole = solver->solve_whole(kNoRelaxedCost).cost;
         search.bound_by_whole(**whole);
         goal.raised(0, root.n_bins() - 1);
       }
-      on_step(queue.put(intervals, column));
+      pace.step(queue.put(intervals, column));
     }
     std::vector<Interval> rest;
     while (std::optional<Interval> interval = queue.take(column, worker)) {
       column = root.column_of(interval->first);
       if (search.trim(*interval)) search.step(std::move(*interval), *solver, rest);
-      on_step(queue.put(rest, column));
+      pace.step(queue.put(rest, column));
     }
   });
 }

@@ -20,10 +20,15 @@ Proof::Proof(const Proof& deeper, int depth)
   for (int bin = 0; bin < std::ssize(bounds_); ++bin) bounds_[bin] = deeper.bound(bin);
 }
 
+void Proof::limit_tie_work() {
+  if (depth_ <= tuning::kDeepestFullTieRule || runtime_.work_limit < INT64_MAX) return;
+  runtime_.work_limit = tuning::kTieWork + tuning::kTieWorkPerProofWork * runtime_.work;
+}
+
 void Proof::solve_stump() {
   const DualPoint& free = dual_at(Multipliers(basis_->n_constraints(), 0));
   Worker worker(runtime_);
-  Enumerator enumerator(*free.relaxed_problem, *basis_, *free.pareto_sets, worker);
+  Enumerator enumerator(*free.relaxed, *basis_, dataset_.space(), *free.sets, worker);
   const Cost most = std::min(incumbent_->objective(), incumbent_->max_objective());
   if (const std::optional<Subtree> stump = enumerator.best_stump(dataset_.root(), most)) {
     incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, *stump)), true);
@@ -54,16 +59,16 @@ void Proof::write_canonical_tree() {
   OpenNode root(dataset_.root(), depth);
   DualPoint* dual = best_dual(bin, false);
   if (!dual) dual = &dual_at(multipliers_);
-  if (depth == 2 && !basis_->restrict_trees()) {  // the two stumps do not depend on each other
+  if (depth == 2 && is_unconstrained()) {  // the two stumps do not depend on each other
     std::vector<std::int32_t> rows = dataset_.root().rows();
     const Subtree tree =
-        complete_tree(dual->relaxed_problem->costs, Subtree::over_stumps(best->tree.split), rows);
+        complete_tree(dual->relaxed->costs, Subtree::over_stumps(best->tree.split), rows);
     incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, tree, rows)), true);
     return;
   }
-  const auto write = [&](const ConstraintBasis& basis, ParetoCache& pareto_sets) {
+  const auto write = [&](const ConstraintBasis& basis, const TreeSpace& space, ParetoCache& sets) {
     const std::optional<Subtree> tree =
-        Enumerator(*dual->relaxed_problem, basis, pareto_sets, worker)
+        Enumerator(*dual->relaxed, basis, space, sets, worker)
             .first_tree(root, bin, floors(*dual, bin), best->objective);
     const auto candidate = std::make_shared<const Candidate>(measure(dataset_, tree.value()));
     incumbent_->offer(candidate, true);
@@ -71,12 +76,12 @@ void Proof::write_canonical_tree() {
   };
   // Where the constraints do not bind, the first of all trees is far quicker to find, and often
   // feasible.
-  if (basis_->restrict_trees() && dual->relaxed_problem->is_free() &&
+  if (!is_unconstrained() && dual->relaxed->is_free() &&
       dual_value(*dual, bin) >= static_cast<double>(best->objective)) {
-    ParetoCache pareto_sets(runtime_.control, kCachedParetoSets);
-    if (write(ConstraintBasis(dataset_, {}, 1), pareto_sets)) return;
+    ParetoCache sets(runtime_.control, tuning::kCachedParetoSets);
+    if (write(ConstraintBasis(dataset_, {}), TreeSpace{}, sets)) return;
   }
-  write(*basis_, *dual->pareto_sets);
+  write(*basis_, dataset_.space(), *dual->sets);
 }
 
 }  // namespace paritree

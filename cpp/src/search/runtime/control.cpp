@@ -14,8 +14,6 @@
 namespace paritree {
 namespace {
 
-constexpr double kReportInterval = 0.1;
-
 // The largest size if the system does not say.
 std::size_t physical_memory() {
 #if defined(_WIN32)
@@ -41,7 +39,7 @@ Control::Control(std::optional<double> time_limit, std::optional<std::size_t> me
     : deadline_(time_limit.value_or(std::numeric_limits<double>::infinity())),
       memory_limit_(memory_limit ? *memory_limit : physical_memory() / 2),
       report_(std::move(report)),
-      next_report_(kReportInterval) {}
+      next_report_(tuning::kReportInterval) {}
 
 double Control::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
@@ -60,7 +58,7 @@ bool Control::should_stop() {
   } else if (report_ && std::this_thread::get_id() == owner_ && now >= next_report_) {
     // An interruption outranks a limit that another thread reached meanwhile.
     if (report_()) reason_ = Status::interrupted;
-    next_report_ = seconds() + kReportInterval;
+    next_report_ = seconds() + tuning::kReportInterval;
   }
   return reason_ != Status::running;
 }

@@ -7,14 +7,33 @@
 #include <optional>
 #include <thread>
 
+#include "search/tuning.hpp"
+
 namespace paritree {
 
 enum class Status { running, optimal, infeasible, time_limit, memory_limit, interrupted };
 
 const char* status_name(Status status);
 
-// Thrown to unwind a search that must stop. Control::reason() says why.
-struct Stopped {};
+// Why work ended early: a limit of the whole search (Control::reason() says which), the worker's
+// own deadline, the work allowed, or a Pareto set too large for the time left.
+enum class Halt { none, limit, deadline, work_limit, out_of_reach };
+
+// Cancellation unwinds the recursion, so that inner loops carry no status.
+struct Stopped {
+  Halt why = Halt::limit;
+};
+
+// The one way in which a cancellation becomes a result.
+template <class Work>
+Halt run_until_halt(Work work) {
+  try {
+    work();
+    return Halt::none;
+  } catch (const Stopped& stopped) {
+    return stopped.why;
+  }
+}
 
 // The deadline, the memory cap and the caller's wish to stop, shared by all of a search's threads.
 class Control {

@@ -9,9 +9,6 @@
 #include <vector>
 
 namespace paritree {
-namespace {
-
-constexpr double kSecondsAlone = 0.002;
 
 class Team {
  public:
@@ -19,7 +16,7 @@ class Team {
       : runtime_(runtime), task_(task), start_(runtime.control.seconds()) {}
 
   void run() {
-    work(true);
+    work();
     std::unique_lock lock(mutex_);
     // The calling thread has to keep reporting while it waits.
     while (!done_.wait_for(lock, std::chrono::milliseconds(10),
@@ -33,15 +30,17 @@ class Team {
     if (failure_) std::rethrow_exception(failure_);
   }
 
+  void check_in() {
+    if (failed_) throw Stopped{};
+    if (std::this_thread::get_id() == leader_) recruit();
+    if (runtime_.interlude) runtime_.interlude->take_turn();
+  }
+
  private:
-  void work(bool leads) {
+  void work() {
     std::exception_ptr failure;
     try {
-      Worker worker(runtime_, [this, leads] {
-        if (failed_) throw Stopped{};
-        if (leads) recruit();
-        if (runtime_.interlude) runtime_.interlude();
-      });
+      Worker worker(runtime_, INFINITY, this);
       task_(worker);
     } catch (...) {
       failure = std::current_exception();
@@ -53,11 +52,11 @@ class Team {
   }
 
   void recruit() {
-    if (recruited_ || runtime_.control.seconds() < start_ + kSecondsAlone) return;
+    if (recruited_ || runtime_.control.seconds() < start_ + tuning::kSecondsAlone) return;
     recruited_ = true;
     try {
       while (std::ssize(threads_) + 1 < runtime_.threads) {
-        threads_.emplace_back([this] { work(false); });
+        threads_.emplace_back([this] { work(); });
       }
     } catch (const std::system_error&) {
       // The threads that did start share the work.
@@ -67,6 +66,7 @@ class Team {
   Runtime& runtime_;
   const std::function<void(Worker&)>& task_;
   double start_;
+  std::thread::id leader_ = std::this_thread::get_id();
   bool recruited_ = false;
   std::vector<std::thread> threads_;
   std::mutex mutex_;
@@ -76,14 +76,13 @@ class Team {
   std::exception_ptr failure_;
 };
 
-}  // namespace
-
 void Worker::poll() {
   const std::int64_t work = runtime_.work += static_cast<std::int64_t>(std::exchange(work_, 0));
   runtime_.subproblems += std::exchange(subproblems_, 0);
   runtime_.control.poll();
-  if (runtime_.watch) runtime_.watch(work);
-  if (on_poll_) on_poll_();
+  if (work > runtime_.work_limit) throw Stopped{Halt::work_limit};
+  if (deadline_ < INFINITY && runtime_.control.seconds() > deadline_) throw Stopped{Halt::deadline};
+  if (team_) team_->check_in();
 }
 
 void run_on_team(Runtime& runtime, const std::function<void(Worker&)>& task) {

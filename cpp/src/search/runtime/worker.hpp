@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,17 +11,25 @@
 
 namespace paritree {
 
+class Team;
+class Watch;
+
+// What a team's threads do now and then, without their task losing its place.
+class Interlude {
+ public:
+  virtual ~Interlude() = default;
+  virtual void take_turn() = 0;
+};
+
 // What all of a search's threads share.
 struct Runtime {
   Control& control;
   simd::KernelTable kernels;
   int threads = 1;
   std::atomic<std::int64_t> subproblems = 0;
-  // Every thread of a proof calls this now and then, so that the search for better trees can
-  // borrow its time without the proof losing its place.
-  std::function<void()> interlude = {};
-  // Every worker calls this now and then, with the work that all have done. It may throw.
-  std::function<void(std::int64_t)> watch = {};
+  Interlude* interlude = nullptr;
+  const Watch* watch = nullptr;
+  std::atomic<std::int64_t> work_limit = INT64_MAX;
   std::atomic<std::int64_t> work = 0;
   std::atomic<std::int64_t> interlude_microseconds = 0;  // over all threads
 };
@@ -28,26 +37,26 @@ struct Runtime {
 // One thread's handle on the runtime.
 class Worker {
  public:
-  explicit Worker(Runtime& runtime, std::function<void()> on_poll = {})
-      : runtime_(runtime), on_poll_(std::move(on_poll)) {}
+  explicit Worker(Runtime& runtime, double deadline = INFINITY, Team* team = nullptr)
+      : runtime_(runtime), deadline_(deadline), team_(team) {}
   Worker(const Worker&) = delete;
   ~Worker() { runtime_.subproblems += subproblems_; }
 
   Control& control() const { return runtime_.control; }
   const simd::KernelTable& kernels() const { return runtime_.kernels; }
+  const Watch* watch() const { return runtime_.watch; }
   void count_subproblem() { ++subproblems_; }
 
   // Reports about `work` steps of an inner loop. Throws Stopped when the search must stop.
   void tick(std::size_t work) {
-    if ((work_ += work) >= kWorkPerPoll) poll();
+    if ((work_ += work) >= tuning::kWorkPerPoll) poll();
   }
   void poll();
 
  private:
-  static constexpr std::size_t kWorkPerPoll = 200'000;
-
   Runtime& runtime_;
-  std::function<void()> on_poll_;
+  double deadline_;
+  Team* team_;
   std::size_t work_ = 0;
   std::int64_t subproblems_ = 0;
 };
