@@ -97,6 +97,10 @@ class ConfidenceWarning(ParitreeWarning):
     """There were too few rows to certify a tree near the requested bound."""
 
 
+class ProbabilityWarning(ParitreeWarning):
+    """The likeliest class is not the decision, so deciding from probabilities loses the bounds."""
+
+
 class ClusterWarning(ParitreeWarning):
     """The executor was lost before the proof. The tree and its lower bound still hold."""
 

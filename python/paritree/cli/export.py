@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file written by 'fit --output'")
     add("--format", choices=FORMATS, help="(default: by the ending of --output, or else text)")
+    add("--proba", action="store_true", help="SQL for the probability of a favourable label")
     add("--output", metavar="FILE", help="(default: standard output)")
 
 
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     format = args.format or (ending if ending in FORMATS else "text")
     if format == "onnx" and args.output is None and sys.stdout.isatty():
         raise ValueError("ONNX is not text, and cannot be shown.\nGive --output FILE.")
-    content = export_tree(Model.load(args.model).tree, format)
+    content = export_tree(Model.load(args.model).tree, format, proba=args.proba)
     if isinstance(content, str):
         content = content.removesuffix("\n") + "\n"
     if args.output is not None:

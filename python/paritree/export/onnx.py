@@ -26,15 +26,15 @@ _NUMBER, _INTEGER, _TEXT = np.dtype(np.float64), np.dtype(np.int64), np.dtype(ob
 
 def to_onnx(tree: TreeStructure) -> bytes:
     """The serialised model. Each input's doc string says how it marks a missing value."""
+    tree = tree.scores or tree  # they decide alike
     graph = _Graph(tree)
     leaves = graph.add("Expand", graph.route(0), graph.add("Shape", graph.inputs[0].name, end=1))
-    by_label = tree.counts.sum(axis=1)
     labels = tree.classes[[node.decision for node in tree.nodes]]
     if labels.dtype.kind not in "biuf":
         labels = _label_array([to_category(label) for label in labels])
     outputs = [
         graph.look_up("prediction", labels, leaves),
-        graph.look_up("probabilities", by_label / by_label.sum(axis=1, keepdims=True), leaves),
+        graph.look_up("probabilities", tree.frequencies, leaves),
     ]
     model = helper.make_model(
         helper.make_graph(graph.steps, "paritree", graph.inputs, outputs, graph.constants),

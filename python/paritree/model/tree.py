@@ -9,11 +9,14 @@ class Tree(TreeStructure):
     Printing it gives its rules.
     """
 
-    def export(self, format: str) -> str | bytes:
-        """The tree as "text", "dot", "svg" or "sql", or as the bytes of an "onnx" model."""
+    def export(self, format: str, *, proba: bool = False) -> str | bytes:
+        """The tree as "text", "dot", "svg" or "sql", or as the bytes of an "onnx" model.
+
+        With `proba`, the SQL gives the probability of a favourable label instead of the decision.
+        """
         from paritree.export import export_tree
 
-        return export_tree(self, format)
+        return export_tree(self, format, proba=proba)
 
     def _repr_svg_(self) -> str:
         return str(self.export("svg"))

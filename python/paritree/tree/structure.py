@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Encoded, Schema, encode_like
+from paritree.data import Encoded, Schema, encode_like, read_frame
 from paritree.data.encoding import refuse_infinite
 from paritree.tree.conditions import Interval, merge_path
 from paritree.tree.nodes import Node, to_engine
+from paritree.tree.reasons import Reason, find_reasons
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
@@ -25,6 +26,9 @@ class TreeStructure:
     `nodes` are in preorder, the root first. `counts[node, group, label]` is the training weight
     that reached a node; without a sensitive column `groups` is empty and that axis has length 1.
     `positive` holds the positions in `classes` of the favourable ones.
+
+    `scores` is this tree grown on for `predict_proba`, with the same decisions. It has no groups,
+    and its `counts` are each node's smoothed shares of the classes.
     """
 
     schema: Schema
@@ -33,6 +37,7 @@ class TreeStructure:
     positive: tuple[int, ...]
     groups: tuple[str, ...]
     counts: NDArray[np.float64]
+    scores: "TreeStructure | None" = None
 
     @property
     def n_leaves(self) -> int:
@@ -47,6 +52,24 @@ class TreeStructure:
         """The positions in the schema of the columns that the tree splits on."""
         return tuple(sorted({node.column for node in self.nodes if not node.is_leaf}))
 
+    @cached_property
+    def frequencies(self) -> NDArray[np.float64]:
+        """Each node's shares of the classes."""
+        by_label = self.counts.sum(axis=1)
+        shares: NDArray[np.float64] = by_label / by_label.sum(axis=1, keepdims=True)
+        return shares
+
+    @property
+    def feature_importances(self) -> NDArray[np.float64]:
+        """Each column's share of the fall in Gini impurity. They are all 0 if there is none."""
+        impurity = self.counts.sum(axis=(1, 2)) * (1 - (self.frequencies**2).sum(axis=1))
+        falls = np.zeros(len(self.schema.columns))
+        for index, node in enumerate(self.nodes):
+            if not node.is_leaf:
+                fall = impurity[index] - impurity[node.left] - impurity[node.right]
+                falls[node.column] += max(0.0, fall)
+        return falls / (falls.sum() or 1)
+
     def apply(self, X: Any) -> NDArray[np.int32]:
         """Each row's leaf, as a position in `nodes`."""
         if self._is_plain_matrix(X):
@@ -58,13 +81,12 @@ class TreeStructure:
         return self._decisions.take(self.apply(X))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The training frequencies of the classes in each row's leaf.
+        """Each row's scores, or without any the training frequencies of the classes in its leaf.
 
         A bound or a cost can make a leaf decide against its majority: `predict` is the decision.
         """
-        by_label = self.counts.sum(axis=1)
-        frequencies: NDArray[np.float64] = by_label / by_label.sum(axis=1, keepdims=True)
-        return frequencies.take(self.apply(X), axis=0)
+        scoring = self.scores or self
+        return scoring.frequencies.take(scoring.apply(X), axis=0)
 
     def explain(self, X: Any) -> list[tuple[str, ...]]:
         """For each row, the conditions that led to its decision, one for each column."""
@@ -87,6 +109,17 @@ class TreeStructure:
                 for pattern in patterns.tolist()
             ]
         return [reasons[index] for index in reason_of_row.tolist()]
+
+    def reasons(self, X: Any) -> list[list[Reason]]:
+        """For each row, the fewest columns whose change would get it selected.
+
+        The list is empty for a selected row, and for every row if the tree selects no input.
+        """
+        frame = read_frame(X)
+        encoded = encode_like(self.schema, frame, self.used_columns)
+        refuses = np.array([node.decision not in self.positive for node in self.nodes])
+        refused = np.flatnonzero(refuses[self._apply_encoded(encoded)])
+        return find_reasons(self, frame, encoded, refused)
 
     def branches(self, node: int) -> tuple[str, str]:
         """A split's left and right branch in words, such as `age <= 30` and `age > 30`."""
@@ -111,6 +144,7 @@ class TreeStructure:
         return f"Tree(depth={self.depth}, n_leaves={self.n_leaves})"
 
     def __eq__(self, other: object) -> bool:
+        """Whether the rules and the counts are the same. Scores are no part of either."""
         return (
             isinstance(other, TreeStructure)
             and (self.schema, self.nodes) == (other.schema, other.nodes)

@@ -1,0 +1,1 @@
+"""Scores that rank: a fitted tree's leaves, grown on greedily for `predict_proba` alone."""
