@@ -33,7 +33,7 @@ def write_distinct(file, times):
 
 def prepare(path):
     from paritree.io import read_table
-    from paritree.problem.task import read_dataset
+    from paritree.problem.dataset import read_dataset
 
     def work():
         start = time.process_time()

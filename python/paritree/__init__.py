@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Audit": "auditing.result",
     "ClusterWarning": "errors",
+    "ColumnBudget": "problem.constraints",
     "ConfidenceWarning": "errors",
     "ConstantDecisionWarning": "errors",
     "FairHoeffdingTreeClassifier": "estimators.stream",
@@ -21,8 +22,11 @@ _HOMES = {
     "Model": "model",
     "NoTreeFoundError": "errors",
     "ParitreeWarning": "errors",
+    "Parity": "problem.constraints",
     "PreparedTable": "estimators.prepared",
     "Result": "model",
+    "SelectedMean": "problem.constraints",
+    "SelectedTotal": "problem.constraints",
     "TinyGroupWarning": "errors",
     "Tree": "model",
     "audit": "auditing.audit",
@@ -67,6 +71,10 @@ if TYPE_CHECKING:
     from paritree.model import Tree as Tree
     from paritree.native import get_include as get_include
     from paritree.native import get_library as get_library
+    from paritree.problem.constraints import ColumnBudget as ColumnBudget
+    from paritree.problem.constraints import Parity as Parity
+    from paritree.problem.constraints import SelectedMean as SelectedMean
+    from paritree.problem.constraints import SelectedTotal as SelectedTotal
 
 
 def __getattr__(name: str) -> Any:

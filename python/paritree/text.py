@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 def describe_weight(weight: float) -> str:
     """A count of rows, or a sum of weights."""
-    if float(weight).is_integer() or weight >= 1000:
+    if float(weight).is_integer() or abs(weight) >= 1000:
         return f"{weight:,.0f}"
     return f"{weight:.4g}"
 

@@ -54,12 +54,16 @@ def test_names_and_labels_in_flags_may_differ_in_case(run, fit):
     assert loose.json["groups"] == fit("--positive no --json").json["groups"]
 
 
+POLICY = ("max_leaf_nodes", "monotonic_cst", "thresholds", "constraints")  # see test_policy.py
+
+
 def test_every_parameter_has_a_flag(fit):
     done = fit(
         "--fairness equal-opportunity --max-disparity 1/2 --min-ratio 0.1 --positive no "
         "--selection-rate 0 1 --confidence 0.6 --seed 7 --class-weight yes=2 --min-samples-leaf 3 "
         "--leaf-penalty 0.001 --solver search --no-warm-start-mip --time-limit none "
-        "--memory-limit 500 --verbose --categorical age --output tree.json"
+        "--memory-limit 500 --verbose --categorical age --output tree.json "
+        "--score-depth 2 --weight-kind count"
     )
     assert done.status == 0
     model = Model.load("tree.json")
@@ -83,6 +87,9 @@ def test_every_parameter_has_a_flag(fit):
         "memory_limit": 500,
         "n_jobs": 1,
         "verbose": True,
+        "score_depth": 2,
+        "weight_kind": "count",
+        **dict.fromkeys(POLICY),
     }
     assert set(PARAMETERS) - set(saved) == {"selection_rate", "executor"}
     assert model.tree.schema.columns[0].kind == "category"

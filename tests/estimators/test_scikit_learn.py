@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import clone
+from sklearn.ensemble import BaggingClassifier
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -97,3 +98,10 @@ def test_a_refit_on_an_array_forgets_the_old_names_and_a_refused_one_changes_not
         model.fit(X[["age"]], y[1:])
     assert model.feature_names_in_.tolist() == list(X)
     assert not hasattr(model.fit(X.to_numpy(), y), "feature_names_in_")
+
+
+@pytest.mark.filterwarnings("ignore::paritree.ConstantDecisionWarning")
+def test_bagging_works_when_a_bootstrap_misses_a_class():
+    X, y = np.arange(30.0)[:, None], ["yes"] + ["no"] * 29
+    bag = BaggingClassifier(FairTreeClassifier(max_depth=1, n_jobs=1), random_state=0).fit(X, y)
+    assert bag.predict(X).tolist()[1:] == y[1:]

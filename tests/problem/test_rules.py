@@ -176,7 +176,7 @@ def test_rows_of_weight_zero_are_dropped_before_anything_is_checked():
         ({"class_weight": {1: -1}}, ValueError, "from 0 up"),
         ({"class_weight": {0: 0, 1: 0}}, ValueError, "Every class_weight is 0"),
         ({"class_weight": [1, 2]}, TypeError, "Use a dict"),
-        ({"min_samples_leaf": 0.1}, TypeError, "whole number"),
+        ({"min_samples_leaf": 1.5}, TypeError, "whole number"),
         ({"leaf_penalty": -1}, ValueError, "from 0 up"),
         ({"max_depth": None}, TypeError, "max_depth must be a whole number"),
         ({"max_depth": limits.MAX_DEPTH + 1}, ValueError, f"from 0 to {limits.MAX_DEPTH}"),

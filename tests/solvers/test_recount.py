@@ -10,7 +10,8 @@ from oracles.loans import loans
 from paritree import _core, limits
 from paritree.budget import Budget
 from paritree.errors import NoTreeFoundError, RecountError
-from paritree.problem.rules import Rules, exact_bound
+from paritree.problem.rates import exact_bound
+from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
 from paritree.solvers.run import conclude
 from paritree.solvers.search import search

@@ -1,17 +1,33 @@
 """The audit of any model's decisions: rates with intervals, and a verdict against the bounds."""
 
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from paritree.auditing.constraints import (
+    audit_parity,
+    audit_quantity,
+    estimate_gaps,
+    judge,
+    judge_ratio,
+)
 from paritree.auditing.decisions import Decisions, count_decisions
-from paritree.auditing.intervals import gap_limits, simultaneous_limits
-from paritree.auditing.result import RATE_NAMES, Audit, Check, Estimate, GroupAudit, Verdict
+from paritree.auditing.intervals import simultaneous_limits
+from paritree.auditing.result import (
+    RATE_NAMES,
+    Audit,
+    Check,
+    Estimate,
+    GroupAudit,
+    RuleAudit,
+    Verdict,
+)
 from paritree.checks import check_confidence
-from paritree.problem.rates import compare, overall
-from paritree.problem.rules import COMPARED_RATES, Rules
+from paritree.problem.constraints import ColumnBudget, Constraint, Parity, SelectedQuantity
+from paritree.problem.dataset import find_quantity, read_quantities
+from paritree.problem.rates import COMPARED_RATES
+from paritree.problem.rules import Rules
 
 
 def audit(
@@ -23,6 +39,8 @@ def audit(
     min_ratio: float | None = None,
     selection_rate: tuple[float, float] | None = None,
     fairness: str = "demographic_parity",
+    constraints: Sequence[Constraint] | None = None,
+    quantities: Any = None,
     pos_label: Any = None,
     classes: Any = None,
     confidence: float = 0.95,
@@ -39,8 +57,10 @@ def audit(
         The true labels and the decisions. `y_true` may be None under demographic parity.
     sensitive_features
         Each row's group. Several columns mean their intersections.
-    max_disparity, min_ratio, selection_rate, fairness, pos_label
+    max_disparity, min_ratio, selection_rate, fairness, pos_label, constraints
         As for `FairTreeClassifier`. With no bound there is no verdict.
+    quantities
+        The columns that a `SelectedTotal` or a `SelectedMean` names.
     classes
         Every label, for rows that may not show them all.
     confidence
@@ -53,44 +73,59 @@ def audit(
         max_disparity=max_disparity,
         min_ratio=min_ratio,
         selection_rate=selection_rate,
+        pos_label=pos_label,
+        constraints=constraints,
     )
     check_confidence(confidence)
-    if y_true is None and fairness != "demographic_parity":
-        raise ValueError(
-            f"{fairness} compares rates by true label, but there are no true labels. "
-            "Give them, or use demographic_parity."
-        )
-    decisions = count_decisions(
-        y_true, y_pred, sensitive_features, sample_weight, pos_label, classes
-    )
-    return _assess(decisions, rules, float(confidence))
+    for name in (fairness, *(parity.fairness for parity in rules.listed(Parity))):
+        if y_true is None and name != "demographic_parity":
+            raise ValueError(
+                f"{name} compares rates by true label, but there are no true labels. "
+                "Give them, or use demographic_parity."
+            )
+    decisions = count_decisions(y_true, y_pred, sensitive_features, sample_weight, rules, classes)
+    listed = tuple(_audit_listed(decisions, rules, quantities, float(confidence)))
+    return _assess(decisions, rules, listed, float(confidence))
 
 
-def _assess(decisions: Decisions, rules: Rules, confidence: float) -> Audit:
-    tallies = decisions.tallies
-    selected, rows = overall(tallies).parts("selection_rate")
+def _audit_listed(
+    decisions: Decisions, rules: Rules, quantities: Any, confidence: float
+) -> Iterator[RuleAudit]:
+    decided = decisions.decided
+    columns = read_quantities(quantities, len(decided.selected))
+    comparisons = {str(each.rule): each for each in decisions.comparisons if each.prefix}
+    for rule in rules.constraints or ():
+        if isinstance(rule, Parity):
+            yield from audit_parity(comparisons[str(rule)], decided, confidence)
+        elif isinstance(rule, SelectedQuantity):
+            if not columns:
+                raise ValueError(f"{rule} needs its column. Pass it to the audit in quantities.")
+            yield audit_quantity(rule, find_quantity(rule, columns), decided, confidence)
+
+
+def _assess(
+    decisions: Decisions, rules: Rules, listed: tuple[RuleAudit, ...], confidence: float
+) -> Audit:
+    selected, rows = decisions.decided.everyone().parts("selection_rate")
     (share,) = _estimates([(selected, rows)], confidence)
-
-    compared = np.array(
-        [[tally.parts(rate) for tally in tallies] for rate in COMPARED_RATES[rules.fairness]],
-        dtype=np.float64,
-    )
-    limits = gap_limits(compared[..., 0], compared[..., 1], confidence)
-    exact_disparity, exact_ratio = compare(tallies, rules.fairness)
-    disparity = _estimate(exact_disparity, limits.disparity)
-    ratio = _estimate(exact_ratio, limits.ratio)
+    first = decisions.comparisons[0]
+    tallies = dict(zip(decisions.names, decisions.tallies, strict=True))
+    disparity, ratio = estimate_gaps(first, tallies, confidence)
 
     checks = _checks(rules, disparity, ratio, share)
-    notes = _undefined_rates(decisions, rules.fairness)
+    notes = _undefined_rates(decisions, first.rule.fairness)
+    notes += [
+        f"{rule} is not audited: decisions do not show it." for rule in rules.listed(ColumnBudget)
+    ]
     if selected in (0, rows):
         notes.append(f"{'Every' if selected else 'No'} row is selected.")
     if disparity.value is not None and ratio.value is None:
         notes.append("The ratio is undefined, since a compared rate is 0 in every group.")
     return Audit(
-        verdict=_worst([check.verdict for check in checks]),
+        verdict=_worst([check.verdict for check in checks] + [rule.verdict for rule in listed]),
         rows=rows,
         accuracy=None if decisions.correct is None else sum(decisions.correct) / rows,
-        fairness=rules.fairness,
+        fairness=first.rule.fairness,
         confidence=confidence,
         selection_rate=share,
         disparity=disparity,
@@ -98,6 +133,7 @@ def _assess(decisions: Decisions, rules: Rules, confidence: float) -> Audit:
         groups=_groups(decisions, confidence),
         checks=checks,
         notes=tuple(notes),
+        constraints=listed,
     )
 
 
@@ -107,7 +143,7 @@ def _groups(decisions: Decisions, confidence: float) -> tuple[GroupAudit, ...]:
     if decisions.correct is None:
         parts["false_positive_rate"] = parts["accuracy"] = [(0, 0)] * len(counts)
     else:
-        parts["accuracy"] = list(zip(decisions.correct, counts, strict=True))
+        parts["accuracy"] = list(zip(decisions.correct[:-1], counts, strict=True))
     rates = {rate: _estimates(found, confidence) for rate, found in parts.items()}
     return tuple(
         GroupAudit(name, counts[group], **{rate: found[group] for rate, found in rates.items()})
@@ -125,33 +161,20 @@ def _estimates(parts: Sequence[tuple[int, int]], confidence: float) -> list[Esti
     ]
 
 
-def _estimate(value: Fraction | None, limits: tuple[float, float]) -> Estimate:
-    return Estimate(None if value is None else float(value), *limits)
-
-
 def _checks(
     rules: Rules, disparity: Estimate, ratio: Estimate, share: Estimate
 ) -> tuple[Check, ...]:
     checks = []
     if rules.max_disparity is not None:
         bound = float(rules.max_disparity)
-        checks.append(Check("max_disparity", bound, _judge(disparity, 0, bound)))
+        checks.append(Check("max_disparity", bound, judge(disparity, 0, bound)))
     if rules.min_ratio is not None:
         bound = float(rules.min_ratio)
-        # As in a fit, selecting nobody does not meet a ratio.
-        nobody = disparity.value is not None and ratio.value is None
-        checks.append(Check("min_ratio", bound, "fail" if nobody else _judge(ratio, bound, 1)))
+        checks.append(Check("min_ratio", bound, judge_ratio(disparity, ratio, bound)))
     if rules.selection_rate is not None:
         low, high = map(float, rules.selection_rate)
-        checks.append(Check("selection_rate", (low, high), _judge(share, low, high)))
+        checks.append(Check("selection_rate", (low, high), judge(share, low, high)))
     return tuple(checks)
-
-
-def _judge(estimate: Estimate, low: float, high: float) -> Verdict:
-    if estimate.high < low or estimate.low > high:
-        return "fail"
-    within = estimate.value is not None and low <= estimate.low and estimate.high <= high
-    return "pass" if within else "not_enough_data"
 
 
 def _worst(verdicts: Sequence[Verdict]) -> Verdict | None:

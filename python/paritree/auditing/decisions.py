@@ -10,9 +10,11 @@ from paritree.data import factorize, read_labels, read_weights
 from paritree.data.coded import code_objects
 from paritree.data.targets import class_array
 from paritree.errors import Message, list_some
-from paritree.problem.groups import read_groups
-from paritree.problem.rates import Tally, count_groups
-from paritree.problem.rules import positive_classes
+from paritree.problem.comparisons import Comparison, comparisons_of
+from paritree.problem.groups import read_sensitive
+from paritree.problem.rates import Decided, Tally
+from paritree.problem.rules import Rules, positive_classes
+from paritree.problem.sums import Amounts, sum_by
 
 _MOST_WEIGHT = 10**12  # the binomial functions are accurate well past this
 
@@ -23,11 +25,13 @@ class Decisions:
 
     names: list[str]
     tallies: list[Tally]
-    correct: list[int] | None
+    correct: list[int] | None  # then one more, for the rows in no group
+    decided: Decided
+    comparisons: list[Comparison]  # the first is the one that is counted here
 
 
 def count_decisions(
-    y_true: Any, y_pred: Any, sensitive: Any, weights: Any, pos_label: Any, classes: Any
+    y_true: Any, y_pred: Any, sensitive: Any, weights: Any, rules: Rules, classes: Any
 ) -> Decisions:
     """Check the columns that `audit` was given, and count them."""
     if y_pred is None or sensitive is None:
@@ -38,30 +42,36 @@ def count_decisions(
     if n_rows == 0:
         raise ValueError("There are no rows to audit. Check that y_pred is not empty.")
     truth = None if y_true is None else read_labels(y_true, n_rows, what="y_true")
-    groups = read_groups(sensitive, n_rows)
+    comparisons = comparisons_of(rules, read_sensitive(sensitive, n_rows))
+    groups = comparisons[0].groups
     repeats = whole_weights(read_weights(weights, n_rows), "An audit")
+    amounts = None if repeats is None else Amounts(repeats.astype(np.float64))
 
     true_classes = [] if truth is None else truth.classes.tolist()
     known = _known_classes(true_classes, decided.classes.tolist(), classes)
-    favourable = _favourable(pos_label, known)
+    favourable = _favourable(rules.pos_label, known)
     decisions = _positions(decided.classes, known)[decided.codes]
     selected = favourable[decisions]
     n_groups, positive, correct = len(groups.names), np.zeros(n_rows, dtype=np.bool_), None
     if truth is not None:
         labels = _positions(truth.classes, known)[truth.codes]
         positive, right = favourable[labels], labels == decisions
-        correct = np.bincount(groups.codes, right if repeats is None else right * repeats, n_groups)
-    tallies = count_groups(groups.codes, n_groups, positive, selected, repeats)
+        correct = sum_by(groups.codes % (n_groups + 1), n_groups + 1, amounts, right).tolist()
+    rows = Decided(positive, selected, amounts)
+    tallies = rows.by_group(groups.codes, n_groups)
     present = [group for group, tally in enumerate(tallies) if any(tally)]
     if len(present) < 2:
+        found = f"one value ({groups.names[present[0]]!r})" if present else "no value"
         raise ValueError(
-            f"{groups.source} has one value ({groups.names[present[0]]!r}) in the audited rows, so "
+            f"{groups.source} has {found} in the audited rows, so "
             "there are no groups to compare. Check the column, or audit more rows."
         )
     return Decisions(
         [groups.names[group] for group in present],
         [tallies[group] for group in present],
-        None if correct is None else correct[present].astype(np.int64).tolist(),
+        None if correct is None else [correct[group] for group in (*present, -1)],
+        rows,
+        comparisons,
     )
 
 

@@ -4,6 +4,7 @@ Nothing here resamples. A bootstrap of the highest rate minus the lowest never r
 finds a gap between groups that are equal.
 """
 
+import math
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -44,28 +45,38 @@ def simultaneous_limits(
     return exact_limits(selected, total, (1 - confidence ** (1 / len(total))) / 2)
 
 
-def gap_limits(selected: Floats, total: Floats, confidence: float) -> GapLimits:
+def gap_limits(
+    selected: Floats, total: Floats, confidence: float, reference: int | None = None
+) -> GapLimits:
     """Intervals for the worst gap between any two groups, in any of the compared rates.
 
     The counts have shape (rates, groups): equalized odds compares two rates, other rules one.
+    With a `reference`, only gaps in that group's favour count, and the worst may be negative.
     """
     n_rates, n_groups = total.shape
     tail = (1 - confidence) / 2
+    above, below = np.nonzero(~np.eye(n_groups, dtype=np.bool_))
+    if reference is not None:
+        above, below = above[above == reference], below[above == reference]
 
     # Any pair can show a gap by chance, so the end that finds a gap shares its error among them.
-    low, high = _pair_limits(selected, total, tail / (n_rates * n_groups * (n_groups - 1)))
-    least_disparity = (low - high).min(axis=0).max()
-    greatest_ratio = 1 / max(1.0, (low / high).min(axis=0).max())
+    low, high = _pair_limits(selected, total, tail / (n_rates * len(above)), above, below)
+    least_disparity = float((low - high).min(axis=0).max())
+    widest = float((low / high).min(axis=0).max())
+    if reference is None:
+        least_disparity, widest = max(0.0, least_disparity), max(1.0, widest)
 
     # The end that rules a gap out is wrong only if the truly worst pair's own limit is.
-    low, high = _pair_limits(selected, total, tail)
+    low, high = _pair_limits(selected, total, tail, below, above)
     return GapLimits(
-        disparity=(max(0.0, float(least_disparity)), float((high - low).max())),
-        ratio=(float((low / high).min()), float(greatest_ratio)),
+        disparity=(least_disparity, float((high - low).max())),
+        ratio=(float((low / high).min()), 1 / widest if widest else math.inf),
     )
 
 
-def _pair_limits(selected: Floats, total: Floats, tail: float) -> tuple[Floats, Floats]:
+def _pair_limits(
+    selected: Floats, total: Floats, tail: float, one: NDArray[np.intp], other: NDArray[np.intp]
+) -> tuple[Floats, Floats]:
     """One group's lower limit beside another's upper limit, of shape (arc, ordered pairs).
 
     Two independent errors are seldom both large. So the two exact limits share one allowance of
@@ -76,5 +87,4 @@ def _pair_limits(selected: Floats, total: Floats, tail: float) -> tuple[Floats, 
     radius = -normal.inv_cdf(tail) / np.cos(angles[1] / 2)  # the steps enclose the true arc
     tails = np.array([normal.cdf(-radius * cosine) for cosine in np.cos(angles)])
     low, high = exact_limits(selected, total, tails[:, None, None])
-    one, other = np.nonzero(~np.eye(total.shape[1], dtype=np.bool_))
     return low[:, :, one].reshape(len(tails), -1), high[::-1, :, other].reshape(len(tails), -1)

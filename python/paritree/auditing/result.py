@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from paritree.problem.rules import COMPARED_RATES
+from paritree.problem.rates import COMPARED_RATES
 from paritree.text import align, printable
 
 Verdict = Literal["pass", "fail", "not_enough_data"]
@@ -49,6 +49,21 @@ class Check:
     verdict: Verdict
 
 
+@dataclass(frozen=True)
+class RuleAudit:
+    """The verdict on one bound of a listed constraint. An open end of its range is None."""
+
+    rule: str
+    measure: str
+    estimate: Estimate
+    at_least: float | None
+    at_most: float | None
+    verdict: Verdict
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {self.measure} {self.estimate}: {_in_words(self.verdict)}"
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Audit:
     """Rates, gaps and verdicts for a set of decisions. Printing it gives the table.
@@ -68,6 +83,7 @@ class Audit:
     groups: tuple[GroupAudit, ...]
     checks: tuple[Check, ...]
     notes: tuple[str, ...]
+    constraints: tuple[RuleAudit, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
@@ -93,6 +109,7 @@ class Audit:
                 f"Comparing the {compared} ({self.fairness}):",
                 *self._gap_lines(),
                 "",
+                *(printable(str(rule)) for rule in self.constraints),
                 *map(printable, self.notes),
                 f"Verdict: {verdict}",
             ]

@@ -9,6 +9,7 @@ from paritree.cli.console import DONE, INTERRUPTED, notice, print_json, print_re
 from paritree.cli.flags import add_reading_flags, share
 from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_parameter_flags
+from paritree.cli.policy import read_policy
 from paritree.cli.review import Holdout, add_result_flags, assess, review
 from paritree.cli.solving import live_progress, prepared
 from paritree.cli.summary import amount, figure
@@ -19,6 +20,7 @@ from paritree.fitting.frontier.trace import least_disparate, trace_frontier
 from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.model.atomic import write_atomically
+from paritree.problem.constraints import Parity
 from paritree.text import align
 
 
@@ -56,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
             "--confidence, --scheduler and --solver highs fit one bound at a time.\n"
             "List the bounds with --disparities."
         )
-    if bounds and args.max_disparity is None:
+    if bounds and args.max_disparity is None and "max_disparity" not in read_policy(args.policy):
         args.max_disparity = max(bounds)
     with prepared(args) as (training, settings):
         models, interrupted = _trace(training.rows, settings, bounds)
@@ -67,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
         ]
         chosen, picked = _choose(models, args), None
         if chosen is not None:
-            is_whole = not bounds and not settings.compares_groups
+            is_whole = not bounds and not settings.compares_groups and not settings.listed(Parity)
             picked = review(
                 models[chosen],
                 training,
@@ -101,9 +103,9 @@ def _trace(rows: Rows, settings: Settings, bounds: list[float] | None) -> tuple[
                 rows.labels,
                 rows.weights,
                 settings=settings,
-                sensitive_features=rows.sensitive,
                 disparities=bounds,
                 progress=progress,
+                **rows.metadata(),
             )
         except FitInterrupted as stop:
             return stop.model, True

@@ -9,11 +9,12 @@ from typing import Any
 
 from paritree.cli.console import notice
 from paritree.cli.flags import number, open_share, share, whole
+from paritree.cli.policy import add_column_flags, add_policy_flag, as_words, read_policy
 from paritree.cli.reading import find_label
 from paritree.data import describe_value
 from paritree.fitting.settings import Settings
 from paritree.io.text import listed, shown
-from paritree.problem.rules import COMPARED_RATES
+from paritree.problem.rates import COMPARED_RATES
 
 _CONNECT_SECONDS = 10
 # The parameters whose flag's value is passed on as it is.
@@ -22,7 +23,10 @@ _AS_GIVEN = (
     "max_disparity",
     "min_ratio",
     "confidence",
+    "max_leaf_nodes",
     "min_samples_leaf",
+    "score_depth",
+    "weight_kind",
     "leaf_penalty",
     "solver",
     "warm_start_mip",
@@ -36,7 +40,16 @@ def _seconds(text: str) -> float:
     return math.inf if text.lower() in ("none", "inf") else number(text)
 
 
+def _depth(text: str) -> float:
+    return math.inf if text.lower() == "none" else whole(0)(text)
+
+
+def _leaf_size(text: str) -> float:
+    return whole(1)(text) if text.isdecimal() else open_share(text)
+
+
 def add_bound_flags(group: Any) -> None:
+    add_policy_flag(group)
     add = group.add_argument
     add("--max-disparity", type=share, metavar="E", help="the largest gap between groups' rates")
     add("--min-ratio", type=share, metavar="R", help="the least ratio of their rates, such as 0.8")
@@ -56,16 +69,17 @@ def add_bound_flags(group: Any) -> None:
     )
 
 
-def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = Settings.max_depth) -> None:
+def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = 3) -> None:
     group = parser.add_argument_group("the tree")
     add = group.add_argument
     add(
         "--depth",
-        type=whole(0),
-        default=depth,
+        type=_depth,
         metavar="N",
-        help=f"splits on the longest path (default: {depth})",
+        help=f"splits on the longest path, or 'none' (default: {depth})",
     )
+    parser.set_defaults(default_depth=depth)
+    add("--max-leaf-nodes", type=whole(1), metavar="N", help="the most leaves")
     add_bound_flags(group)
     add(
         "--confidence",
@@ -79,7 +93,9 @@ def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = Settings.m
         metavar="LABEL=COST",
         help="the cost of deciding a label wrongly, or 'balanced'",
     )
-    add("--min-samples-leaf", type=whole(1), metavar="N", help="the fewest rows in a leaf")
+    add("--min-samples-leaf", type=_leaf_size, metavar="N", help="a leaf's fewest rows, or share")
+    add_column_flags(group)
+    add("--score-depth", type=whole(0), metavar="N", help="grow the leaves on, for scores alone")
     add("--leaf-penalty", type=number, metavar="X", help="the accuracy that a split must gain")
     add = parser.add_argument_group("solving").add_argument
     add("--solver", choices=("search", "highs"), help="(default: search)")
@@ -92,19 +108,34 @@ def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = Settings.m
     add("--memory-limit", type=number, metavar="MB", help="(default: half of the machine's)")
     add("--threads", type=int, metavar="N", help="(default: every core)")
     add("--scheduler", metavar="ADDRESS", help="run the search on this Dask cluster")
-    add("--seed", type=whole(0), default=0, metavar="N", help="for --holdout and --confidence")
+    add("--seed", type=whole(0), metavar="N", help="for --holdout and --confidence")
     add("--verbose", action="store_true", help="log the progress, and HiGHS's own lines")
 
 
 def read_settings(args: argparse.Namespace) -> Settings:
-    """The parameters that need no data, checked before a large file is read."""
+    """The parameters that need no data, checked before a large file is read.
+
+    Those of the policy that name labels or columns are added to the flags in `args`.
+    """
+    policy = read_policy(args.policy)
+    args.cost = policy.pop("costs", {}) | dict(args.cost)
+    args.positive = args.positive or as_words(policy.pop("pos_label", None)) or None
+    args.categorical = args.categorical or as_words(policy.pop("categorical_features", None))
+    if isinstance(costs := policy.pop("class_weight", None), dict):
+        costs = [f"{label}={cost}" for label, cost in costs.items()]
+    args.class_weight = args.class_weight or as_words(costs) or None
     given = {name: getattr(args, name) for name in _AS_GIVEN}
     given |= {"max_depth": args.depth, "n_jobs": args.threads, "random_state": args.seed}
     given["selection_rate"] = args.selection_rate and tuple(args.selection_rate)
-    given = {name: value for name, value in given.items() if value is not None}
-    if args.time_limit == math.inf:
-        given["time_limit"] = None
-    settings = Settings(**given)
+    for name in ("monotonic_cst", "thresholds"):
+        stated = policy.get(name)
+        given[name] = (stated if isinstance(stated, dict) else {}) | dict(
+            getattr(args, name)
+        ) or None
+    given = {name: None if v == math.inf else v for name, v in given.items() if v is not None}
+    policy = {k: v for k, v in policy.items() if k not in ("pos_label", "categorical_features")}
+    settings = Settings.from_params({"max_depth": args.default_depth, **policy, **given})
+    args.seed = settings.random_state
     if settings.compares_groups and not args.sensitive:
         raise ValueError("A bound compares groups.\nName the column of groups with --sensitive.")
     if args.scheduler is not None and settings.solver != "search":

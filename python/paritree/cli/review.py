@@ -19,6 +19,7 @@ from paritree.errors import NoTreeFoundError
 from paritree.fitting.settings import Settings
 from paritree.model import Model, Result
 from paritree.model.atomic import write_atomically
+from paritree.problem.constraints import Parity
 
 
 def add_result_flags(parser: argparse.ArgumentParser) -> Any:
@@ -88,14 +89,18 @@ def review(
 ) -> Review:
     """Write `--output` first, so that nothing which follows can lose the tree."""
     metadata = {"reading": training.conventions, "data_sha256": training.sha256}
-    model = replace(model, target=training.target, metadata=metadata)
+    if training.costs:
+        metadata["costs"] = training.costs
+    main = tuple(training.rows.main)
+    model = replace(model, target=training.target, sensitive=main, metadata=metadata)
     if args.output is not None:
         model.save(args.output)
         notice(f"Saved the tree in {args.output}.")
     holdout = None if training.holdout is None else assess(model, training.holdout, settings)
     done = Review(model, find_proxies(model.tree), holdout, unconstrained, interrupted)
     if args.report is not None:
-        if settings.compares_groups and unconstrained is None and not interrupted:
+        fair = settings.compares_groups or settings.listed(Parity)
+        if fair and unconstrained is None and not interrupted:
             done = _with_unconstrained(done, training.rows, settings)
         _write_report(done, training, settings, args)
     return done
@@ -116,7 +121,9 @@ def assess(model: Model, rows: Rows, settings: Settings) -> Holdout:
     audited = audit(
         rows.labels,
         decisions,
-        sensitive_features=rows.sensitive,
+        sensitive_features=rows.metadata()["sensitive_features"],
+        constraints=settings.constraints,
+        quantities=rows.quantities or None,
         max_disparity=settings.max_disparity,
         min_ratio=settings.min_ratio,
         selection_rate=settings.selection_rate,
@@ -130,7 +137,14 @@ def assess(model: Model, rows: Rows, settings: Settings) -> Holdout:
 
 
 def _with_unconstrained(done: Review, rows: Rows, settings: Settings) -> Review:
-    free = replace(settings, max_disparity=None, min_ratio=None, confidence=None)
+    others = [rule for rule in settings.constraints or () if not isinstance(rule, Parity)]
+    free = replace(
+        settings, max_disparity=None, min_ratio=None, confidence=None, constraints=others
+    )
+    if first := settings.listed(Parity):  # it keeps its groups, under a bound that every tree meets
+        loose = replace(first[0], max_disparity=1, min_ratio=None)
+        most = 1 if settings.compares_groups else None
+        free = replace(free, constraints=[loose, *others], max_disparity=most)
     try:
         with warnings.catch_warnings(action="ignore"):  # they would seem to be about the real tree
             model, interrupted = fit_rows(rows, free, "Without the bounds, for the report: ")

@@ -22,9 +22,9 @@ def prepared(args: argparse.Namespace) -> Iterator[tuple[Training, Settings]]:
     """The rows and the settings that the flags give. A cluster stays connected meanwhile."""
     settings = read_settings(args)
     with cluster(args.scheduler) as executor:
-        training = read_training(args)
+        training, settings = read_training(args, settings)
         labels = factorize(training.rows.labels).categories
-        matters = args.sensitive or args.selection_rate
+        matters = args.sensitive or settings.restrictions().keys() - {"min_samples_leaf"}
         yield (
             training,
             replace(
@@ -62,9 +62,9 @@ def fit_rows(
                 rows.labels,
                 rows.weights,
                 settings=settings,
-                sensitive_features=rows.sensitive or None,
                 progress=progress,
                 seconds_spent=seconds_spent,
+                **rows.metadata(),
             ), False
         except FitInterrupted as stop:
             return stop.model, True

@@ -6,8 +6,8 @@ from paritree.auditing.proxies import Proxy
 from paritree.auditing.result import RATE_NAMES
 from paritree.data import describe_value
 from paritree.model import Model, Result
-from paritree.problem.rules import COMPARED_RATES
-from paritree.text import align, printable
+from paritree.problem.rates import COMPARED_RATES
+from paritree.text import align, describe_weight, printable
 
 _STOPS = {
     "time_limit": "the time limit came before the proof",
@@ -27,7 +27,13 @@ def amount(value: float) -> str:
 
 def describe_model(model: Model, proxies: Sequence[Proxy] = ()) -> str:
     """The tree, the groups' rates, the figures and the proof."""
-    parts = [str(model.tree), _group_table(model), _figures(model), "\n".join(map(str, proxies))]
+    parts = [
+        str(model.tree),
+        _group_table(model),
+        _figures(model),
+        _rule_table(model),
+        "\n".join(map(str, proxies)),
+    ]
     return "\n\n".join(filter(None, parts))
 
 
@@ -42,6 +48,24 @@ def _group_table(model: Model) -> str:
         *([RATE_NAMES[rate], *(figure(getattr(g, rate)) for g in groups)] for rate in rates),
     ]
     return "\n".join(align(columns))
+
+
+def _rule_table(model: Model) -> str:
+    """The figures above already show the parameters' bounds, so it needs a listed rule."""
+    rules = model.result.constraints
+    if not model.settings.get("constraints"):
+        return ""
+    columns = [
+        ["rule", *(printable(rule.rule) for rule in rules)],
+        ["value", *(_rounded(rule.value) for rule in rules)],
+        ["bound", *(f"{rule.side} {_rounded(rule.bound)}" for rule in rules)],
+        ["slack", *(_rounded(rule.slack) for rule in rules)],
+    ]
+    return "\n".join(align(columns))
+
+
+def _rounded(value: float | None) -> str:
+    return "undefined" if value is None else describe_weight(value)
 
 
 def _figures(model: Model) -> str:
@@ -78,7 +102,9 @@ def _bound(side: str, bound: float | None, result: Result) -> str:
 def _proof(model: Model) -> str:
     result = model.result
     if result.status == "optimal":
-        return f"proved: no allowed tree of depth {model.settings['max_depth']} does better"
+        depth = model.settings["max_depth"]
+        span = "any depth" if depth is None else f"depth {depth}"
+        return f"proved: no allowed tree of {span} does better"
     gap = amount(result.objective - result.lower_bound)
     return f"{_STOPS[result.status]}; the best tree is at most {gap} better"
 

@@ -1,19 +1,22 @@
 """From a file and the flags that give its columns their roles, to the rows of a fit."""
 
 import argparse
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree.cli.flags import open_share, read_options
-from paritree.cli.reading import conventions_of, opened
-from paritree.data import Coded, factorize
+from paritree.cli.reading import conventions_of, find_label, opened
+from paritree.cli.roles import NamedColumns, by_file_name, every_number
+from paritree.data import Coded, describe_value, factorize
+from paritree.fitting.settings import Settings
 from paritree.io import Table
 from paritree.io.tables import Values
 from paritree.io.text import counted, listed, shown
-from paritree.problem.groups import read_groups
+from paritree.problem.groups import WithMain, read_sensitive
 
 
 def add_role_flags(group: Any, *, required: bool) -> None:
@@ -33,6 +36,11 @@ def add_role_flags(group: Any, *, required: bool) -> None:
         help="the column of groups; several give their intersections",
     )
     add("--weight", metavar="COL", help="a column of row weights")
+    add(
+        "--weight-kind",
+        choices=("count", "importance"),
+        help="whether a weight is so many people (the default), or how much a row matters",
+    )
     add("--drop-incomplete", action="store_true", help="leave out rows with no label or group")
 
 
@@ -61,6 +69,17 @@ class Rows:
     labels: Coded
     sensitive: dict[str, Coded]
     weights: NDArray[np.float64] | None
+    main: Sequence[str] = ()  # the columns of --sensitive; the others are there for a Parity
+    quantities: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    costs: NDArray[np.float64] | None = None
+
+    def metadata(self) -> dict[str, Any]:
+        """What a fit takes besides the features, the labels and the weights."""
+        return {
+            "sensitive_features": WithMain(self.sensitive, self.main) if self.sensitive else None,
+            "quantities": self.quantities or None,
+            "costs": self.costs,
+        }
 
     def select(self, rows: NDArray[np.bool_]) -> "Rows":
         return Rows(
@@ -68,6 +87,9 @@ class Rows:
             self.labels[rows],
             {name: column[rows] for name, column in self.sensitive.items()},
             None if self.weights is None else self.weights[rows],
+            self.main,
+            {name: column[rows] for name, column in self.quantities.items()},
+            None if self.costs is None else self.costs[rows],
         )
 
 
@@ -79,41 +101,61 @@ class Training:
     source: str
     sha256: str
     conventions: dict[str, Any]
+    costs: dict[str, str]  # each decision's column
 
 
-def read_training(args: argparse.Namespace) -> Training:
+def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Training, Settings]:
+    """Also gives the settings with their columns named as the file names them."""
     with opened(args.data, read_options(args), [args.target, *args.sensitive]) as table:
         target = table.find(args.target, "--target")
         sensitive = find_all(table, args.sensitive, "--sensitive")
         weight = None if args.weight is None else table.find(args.weight, "--weight")
-        if target in (*sensitive, weight):
+        named = NamedColumns.of(table, settings.constraints)
+        costs = {label: table.find(name, "--cost") for label, name in args.cost.items()}
+        if target in (*sensitive, *named.sensitive, weight):
             raise ValueError(
                 f"Column {shown(target)} is the target, and cannot have another role.\n"
                 "Check --target, --sensitive and --weight."
             )
-        names = _feature_names(table, args, target, sensitive, weight)
+        protected = [*sensitive, *named.sensitive]
+        kept = find_all(table, args.keep, "--keep")
+        aside = {weight, *costs.values(), *(name for name in named.quantities if name not in kept)}
+        names = _feature_names(table, args, target, protected, aside)
+        complete = [name for name in sensitive if name not in named.sensitive]
         table.require(
-            {target: "label"} | dict.fromkeys(sensitive, "group"), drop=args.drop_incomplete
+            {target: "label"} | dict.fromkeys(complete, "group"), drop=args.drop_incomplete
         )
-        keep = find_all(table, args.keep, "--keep") + sensitive
+        keep = kept + protected
         features = table.features(names, find_all(table, args.categorical, "--categorical"), keep)
         if not features:
             raise ValueError(
                 "No column is left for the tree to split on.\n"
                 "Check --drop, or name a column with --keep."
             )
+        settings = replace(
+            settings,
+            constraints=named.constraints,
+            monotonic_cst=_of_features(table, settings.monotonic_cst, features, "--monotonic-cst"),
+            thresholds=_of_features(table, settings.thresholds, features, "--thresholds"),
+        )
+        labels = table.categories(target, labels=True)
         rows = Rows(
             features,
-            table.categories(target, labels=True),
-            {name: table.categories(name) for name in sensitive},
+            labels,
+            named.read_sensitive(sensitive),
             None if weight is None else read_weights(table, weight),
+            sensitive,
+            named.read_quantities(),
+            _read_costs(table, costs, labels) if costs else None,
         )
-        training = Training(rows, None, target, table.name, table.sha256, conventions_of(table))
+        training = Training(
+            rows, None, target, table.name, table.sha256, conventions_of(table), costs
+        )
         if args.holdout is not None:
-            aside = _set_aside(rows, args.holdout, args.seed)
-            training = replace(training, rows=rows.select(~aside), holdout=rows.select(aside))
+            held = _set_aside(rows, args.holdout, args.seed)
+            training = replace(training, rows=rows.select(~held), holdout=rows.select(held))
         table.notices.append(_describe(training, table))
-        return training
+        return training, settings
 
 
 def find_all(table: Table, wanted: list[str], flag: str) -> list[str]:
@@ -130,11 +172,37 @@ def read_weights(table: Table, name: str) -> NDArray[np.float64]:
     return weights
 
 
+def _read_costs(table: Table, columns: dict[str, str], labels: Coded) -> NDArray[np.float64]:
+    classes = list(factorize(labels).categories)
+    named = {classes.index(find_label(text, classes, "--cost")): columns[text] for text in columns}
+    costs = np.zeros((len(labels), len(classes)))
+    for position, name in named.items():
+        costs[:, position] = every_number(table, name)
+    if free := [describe_value(label) for at, label in enumerate(classes) if at not in named]:
+        table.notices.append(f"With no --cost of its own, {listed(map(shown, free))} costs 0.")
+    return costs
+
+
+def _of_features(table: Table, given: Any, features: dict[str, Values], flag: str) -> Any:
+    given = by_file_name(table, given, flag)
+    for name in given if isinstance(given, dict) else ():
+        if name not in features:
+            raise ValueError(
+                f"{flag} names {shown(name)}, which the tree may not split on.\n"
+                "Leave it out there, or let the tree use it with --keep or --split-on-sensitive."
+            )
+    return given
+
+
 def _feature_names(
-    table: Table, args: argparse.Namespace, target: str, sensitive: list[str], weight: str | None
+    table: Table,
+    args: argparse.Namespace,
+    target: str,
+    sensitive: list[str],
+    aside: set[str | None],
 ) -> list[str]:
     barred = [target, *([] if args.split_on_sensitive else sensitive)]
-    gone = {*barred, weight, *find_all(table, args.drop, "--drop")}
+    gone = {*barred, *aside, *find_all(table, args.drop, "--drop")}
     kept = find_all(table, args.keep, "--keep")
     # A second column of the same name would let the label or the group in by the back door.
     twins = [
@@ -155,8 +223,9 @@ def _feature_names(
 def _set_aside(rows: Rows, share: float, seed: int) -> NDArray[np.bool_]:
     """A random share of the rows, spread evenly over the groups and the labels."""
     cells = factorize(rows.labels).codes.astype(np.int64)
-    if rows.sensitive:
-        cells += read_groups(rows.sensitive).codes * (cells.max() + 1)
+    if rows.main:
+        groups = read_sensitive({name: rows.sensitive[name] for name in rows.main}).groups()
+        cells += groups.with_the_rest().codes * (cells.max() + 1)
     # The legacy generator is the one whose numbers numpy promises never to change.
     order = np.lexsort((np.random.RandomState(seed).permutation(len(cells)), cells))
     due = np.floor(np.arange(len(cells) + 1) * share + 0.5)

@@ -1,7 +1,7 @@
 """The scikit-learn face of the batch learners."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, ClassVar, Self
 
@@ -13,9 +13,10 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from paritree.data.frames import is_table
 from paritree.errors import FitInterrupted, warn
 from paritree.fitting import fit as fitting
-from paritree.fitting.settings import PARAMETERS, Settings
+from paritree.fitting.settings import PARAMETERS, Settings, saved_parameters
 from paritree.model import Model, Result, Tree
 from paritree.model.atomic import PathLike
+from paritree.problem.constraints import Constraint
 
 
 class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -23,8 +24,10 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    max_depth : int, default=3
-        The number of splits on the longest path.
+    max_depth : int or None, default=3
+        The number of splits on the longest path. None needs `leaf_penalty` or `max_leaf_nodes`.
+    max_leaf_nodes : int, optional
+        The most leaves.
     fairness : str, default="demographic_parity"
         Which rate is compared between the groups: the selection rate, or with "equal_opportunity"
         the true-positive rate, with "predictive_equality" the false-positive rate, and with
@@ -37,14 +40,20 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The favourable class; by default the last of `classes_`.
     selection_rate : (float, float), optional
         The lowest and the highest share of all rows that may be selected.
+    constraints : list of Parity, SelectedTotal, SelectedMean and ColumnBudget, optional
+        Further rules, all of which hold together.
+    monotonic_cst : dict by column or list by position, of 1, 0 and -1, optional
+        With 1, raising that column alone never turns a favourable decision into another.
+    thresholds : dict, optional
+        For a numeric column, the only thresholds allowed: a list, or a number for its multiples.
     confidence : float, optional
         The probability with which the bounds must hold on new data, such as 0.95.
     random_state : int, default=0
         Chooses the rows that `confidence` sets aside. Nothing else is random.
     class_weight : dict or "balanced", optional
         The cost of an error by true class. It changes the objective, not the rates.
-    min_samples_leaf : int, default=1
-        The fewest training rows in a leaf.
+    min_samples_leaf : int or float, default=1
+        The fewest training rows in a leaf. Below 1 it is a share of the rows, rounded up.
     leaf_penalty : float, default=0
         The cost of each split, as a share of the total weight.
     categorical_features : list of names or positions, or a mask, optional
@@ -74,8 +83,12 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         As elsewhere in scikit-learn.
     """
 
-    # With metadata routing on, the groups arrive without a call to set_fit_request.
-    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    # With metadata routing on, these arrive without a call to set_fit_request.
+    __metadata_request__fit: ClassVar = {
+        "sensitive_features": True,
+        "quantities": True,
+        "costs": True,
+    }
 
     tree_: Tree
     result_: Result
@@ -83,17 +96,23 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        max_depth: int = 3,
+        max_depth: int | None = 3,
         *,
+        max_leaf_nodes: int | None = None,
         fairness: str = "demographic_parity",
         max_disparity: float | None = None,
         min_ratio: float | None = None,
         pos_label: Any = None,
         selection_rate: tuple[float, float] | None = None,
+        constraints: Sequence[Constraint] | None = None,
+        monotonic_cst: Mapping[Any, int] | Sequence[int] | None = None,
+        thresholds: Mapping[Any, float | Sequence[float]] | None = None,
         confidence: float | None = None,
         random_state: Any = 0,
+        weight_kind: str = "count",
+        score_depth: int | None = None,
         class_weight: Mapping[Any, float] | str | None = None,
-        min_samples_leaf: int = 1,
+        min_samples_leaf: float = 1,
         leaf_penalty: float = 0,
         categorical_features: Any = None,
         solver: str = "search",
@@ -105,13 +124,19 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.max_leaf_nodes = max_leaf_nodes
         self.fairness = fairness
         self.max_disparity = max_disparity
         self.min_ratio = min_ratio
         self.pos_label = pos_label
         self.selection_rate = selection_rate
+        self.constraints = constraints
+        self.monotonic_cst = monotonic_cst
+        self.thresholds = thresholds
         self.confidence = confidence
         self.random_state = random_state
+        self.weight_kind = weight_kind
+        self.score_depth = score_depth
         self.class_weight = class_weight
         self.min_samples_leaf = min_samples_leaf
         self.leaf_penalty = leaf_penalty
@@ -125,9 +150,20 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.verbose = verbose
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sensitive_features: Any = None,
+        quantities: Any = None,
+        costs: Any = None,
     ) -> Self:
         """Find the tree. Several sensitive columns mean their intersections.
+
+        `quantities` has columns that rules may sum and the tree may not split on. `costs` is an
+        array of rows by `classes_`: what it costs to give that row that decision. With it, the
+        objective is the weighted sum of the chosen costs.
 
         On Ctrl-C the best tree so far is stored, and KeyboardInterrupt is raised again.
         """
@@ -139,7 +175,13 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         try:
             model = fitting.fit(
-                X, y, sample_weight, settings=settings, sensitive_features=sensitive_features
+                X,
+                y,
+                sample_weight,
+                settings=settings,
+                sensitive_features=sensitive_features,
+                quantities=quantities,
+                costs=costs,
             )
         except FitInterrupted as stop:
             self._store(stop.model)
@@ -173,7 +215,7 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def from_model(cls, model: Model) -> Self:
         """A fitted estimator with the model's tree, result and settings."""
-        estimator = cls(**{k: v for k, v in model.settings.items() if k in PARAMETERS})
+        estimator = cls(**saved_parameters(model.settings))
         estimator._store(model)
         return estimator
 
@@ -209,3 +251,7 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "executor": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An older pickle lacks the later parameters.
+        super().__setstate__({**vars(Settings()), **state})

@@ -49,7 +49,9 @@ def frontier(
     sample_weight: Any = None,
     *,
     sensitive_features: Any,
-    max_depth: int = 2,
+    quantities: Any = None,
+    costs: Any = None,
+    max_depth: int | None = 2,
     disparities: Iterable[float] | None = None,
     **params: Any,
 ) -> Frontier:
@@ -57,7 +59,7 @@ def frontier(
 
     Parameters
     ----------
-    X, y, sample_weight, sensitive_features
+    X, y, sample_weight, sensitive_features, quantities, costs
         As for `FairTreeClassifier.fit`.
     disparities
         None gives one model for every non-dominated pair of objective and disparity, the most
@@ -78,6 +80,8 @@ def frontier(
             sample_weight,
             settings=settings,
             sensitive_features=sensitive_features,
+            quantities=quantities,
+            costs=costs,
             disparities=disparities,
         )
     except FitInterrupted as stop:

@@ -12,7 +12,8 @@ from paritree.errors import FitInterrupted, NoTreeFoundError
 from paritree.fitting.fit import fit_task
 from paritree.fitting.settings import Settings
 from paritree.model import Model
-from paritree.problem.task import Task, read_dataset
+from paritree.problem.dataset import read_dataset
+from paritree.problem.task import Task
 
 
 class PreparedTable:
@@ -23,10 +24,22 @@ class PreparedTable:
     """
 
     def __init__(
-        self, X: Any, y: Any, *, sensitive_features: Any = None, categorical_features: Any = None
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        categorical_features: Any = None,
+        quantities: Any = None,
+        costs: Any = None,
     ) -> None:
         dataset, _ = read_dataset(
-            X, y, sensitive_features=sensitive_features, categorical_features=categorical_features
+            X,
+            y,
+            sensitive_features=sensitive_features,
+            categorical_features=categorical_features,
+            quantities=quantities,
+            costs=costs,
         )
         # A float64 column is still the caller's own array.
         dataset.encoded.columns[:] = [column.copy() for column in dataset.encoded.columns]
@@ -57,8 +70,8 @@ class PreparedTable:
         ten times a second; if it returns True, the best tree so far is returned as "interrupted".
         Ctrl-C raises FitInterrupted, whose `model` is that tree.
         """
-        if "categorical_features" in params:
-            raise TypeError("categorical_features belongs to the table: pass it to PreparedTable.")
+        for name in params.keys() & {"categorical_features", "quantities", "costs"}:
+            raise TypeError(f"{name} belongs to the table: pass it to PreparedTable.")
         settings = Settings.from_params(
             {**params, "categorical_features": self._categorical_features}
         )

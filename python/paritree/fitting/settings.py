@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from paritree.budget import Budget, ProgressCallback, check_budget, start_budget
-from paritree.checks import check_choice, check_confidence
+from paritree.checks import check_choice, check_confidence, check_whole
 from paritree.errors import Message, suggest
 from paritree.fitting.verbose import ProgressPrinter, print_line
+from paritree.limits import MAX_DEPTH
+from paritree.problem.constraints import Parity, SelectedQuantity, constraint_from_dict
 from paritree.problem.rules import Rules
 from paritree.problem.task import Task, read_task
 from paritree.solvers.interface import Solver
@@ -24,6 +26,8 @@ class Settings(Rules):
 
     confidence: float | None = None
     random_state: Any = 0
+    weight_kind: str = "count"
+    score_depth: int | None = None
     categorical_features: Any = None
     solver: str = "search"
     warm_start_mip: bool = True
@@ -36,6 +40,9 @@ class Settings(Rules):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("solver", self.solver, ("search", "highs"))
+        check_choice("weight_kind", self.weight_kind, ("count", "importance"))
+        if self.score_depth is not None:
+            check_whole("score_depth", self.score_depth, 0, MAX_DEPTH)
         check_budget(self.time_limit, self.memory_limit, self.n_jobs)
         if not isinstance(self.warm_start_mip, bool | np.bool_):
             raise TypeError(f"warm_start_mip must be True or False, not {self.warm_start_mip!r}.")
@@ -55,8 +62,9 @@ class Settings(Rules):
         return Rules(**{field.name: getattr(self, field.name) for field in fields(Rules)})
 
     def saved(self) -> dict[str, Any]:
-        """The parameters that a model keeps: all but the executor."""
-        return {name: getattr(self, name) for name in PARAMETERS if name != "executor"}
+        """The parameters that a model keeps: all but the executor. Constraints become dicts."""
+        saved = {name: getattr(self, name) for name in PARAMETERS if name != "executor"}
+        return saved | {"constraints": [rule.to_dict() for rule in self.constraints or ()] or None}
 
     def start_budget(self, progress: ProgressCallback | None = None) -> Budget:
         if progress is None and self.verbose:
@@ -81,7 +89,13 @@ class Settings(Rules):
 
     def _check_confidence(self, confidence: float) -> None:
         check_confidence(confidence)
-        if not self.compares_groups and self.selection_rate is None:
+        for rule in self.listed(SelectedQuantity):
+            words = (
+                "{confidence} cannot make {} hold on new data, since no count of rows limits the "
+                "size of a quantity there. Leave one of the two out."
+            )
+            raise ValueError(Message(words, rule))
+        if not (self.compares_groups or self.listed(Parity)) and self.selection_rate is None:
             message = Message(
                 "{confidence} makes the bounds hold on new data, but there is no bound. "
                 "Set {max_disparity}, {min_ratio} or {selection_rate}, or leave {confidence} out."
@@ -99,3 +113,11 @@ class Settings(Rules):
 
 
 PARAMETERS = tuple(field.name for field in fields(Settings))
+
+
+def saved_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `Settings.saved`. Parameters of a later version are left out."""
+    parameters = {name: value for name, value in settings.items() if name in PARAMETERS}
+    if isinstance(stated := parameters.get("constraints"), list):
+        parameters["constraints"] = [constraint_from_dict(rule) for rule in stated]
+    return parameters

@@ -1,8 +1,8 @@
 """The fitted tree, its result, and the file that holds them."""
 
 from paritree.model.model import Model
-from paritree.model.result import GroupRates, Result
+from paritree.model.result import GroupRates, Result, RuleResult
 from paritree.model.tree import Tree
 from paritree.tree.nodes import Node
 
-__all__ = ["GroupRates", "Model", "Node", "Result", "Tree"]
+__all__ = ["GroupRates", "Model", "Node", "Result", "RuleResult", "Tree"]

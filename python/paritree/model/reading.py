@@ -13,7 +13,7 @@ from paritree import limits
 from paritree.data import Column, Schema
 from paritree.data.schema import Kind
 from paritree.model.atomic import PathLike
-from paritree.model.result import GroupRates, Result, Status
+from paritree.model.result import GroupRates, Result, RuleResult, Status
 from paritree.model.tree import Tree
 from paritree.model.values import label_from_json, setting_from_json
 from paritree.model.writing import FORMAT, FORMAT_VERSION, checksum
@@ -34,6 +34,11 @@ _RESULT_FIELDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("selection_rate", "seconds"), _NUMBER),
     **dict.fromkeys(("disparity", "ratio", "max_disparity", "min_ratio"), _OPTIONAL_NUMBER),
     "confidence": _OPTIONAL_NUMBER,
+}
+_RULE_FIELDS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("rule", "measure", "side"), (str,)),
+    **dict.fromkeys(("value", "slack"), _OPTIONAL_NUMBER),
+    "bound": _NUMBER,
 }
 
 
@@ -244,4 +249,11 @@ def _read_result(saved: dict[str, Any]) -> Result:
     if _field(saved, "selection_range", list, _NONE) is not None:
         values["selection_range"] = _items(saved, "selection_range", *_NUMBER)
         _require(len(values["selection_range"]) == 2, '"selection_range" is not a pair')
-    return Result(**values, groups=groups)
+    prover = values["solver"] if values["status"] == "optimal" else None
+    values["proved_by"] = _field({"proved_by": prover, **saved}, "proved_by", str, _NONE)
+    rules = _items(saved, "constraints", dict) if "constraints" in saved else ()
+    constraints = tuple(
+        RuleResult(**{key: _field(rule, key, *types) for key, types in _RULE_FIELDS.items()})
+        for rule in rules
+    )
+    return Result(**values, groups=groups, constraints=constraints)

@@ -17,6 +17,22 @@ class GroupRates:
     false_positive_rate: float | None
 
 
+@dataclass(frozen=True)
+class RuleResult:
+    """How a tree stands against one rule. `rule` is a parameter's name, or a constraint as printed.
+
+    `value` is the rule's `measure`, such as "ratio". `slack` is how far it lies inside `bound`,
+    which for a range is the nearer end. Both are None for the mean of nobody.
+    """
+
+    rule: str
+    measure: str
+    value: float | None
+    side: Literal["at most", "at least"]
+    bound: float
+    slack: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """The figures of a fit, recounted on the rows that were solved.
@@ -25,6 +41,8 @@ class Result:
     `errors` is the sample weight decided wrongly. `disparity` and `ratio` compare the rates that
     `fairness` names, and are None where they are undefined. `max_disparity`, `min_ratio` and
     `selection_range` are the bounds that were solved, which `confidence` may have tightened.
+    `constraints` has an entry for each of those, after one for each rule that the fit listed.
+    `proved_by` is "search", "highs" or "both", and None without a proof.
     """
 
     status: Status
@@ -45,13 +63,20 @@ class Result:
     selection_range: tuple[float, float] | None = None
     confidence: float | None = None
     solver: str = "search"
+    proved_by: str | None = None
     subproblems: int = 0
     prices_tried: int = 0
+    constraints: tuple[RuleResult, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
         fields = asdict(self).items()
         return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # In an older pickle, the solver that ran is the one that proved.
+        prover = state["solver"] if state["status"] == "optimal" else None
+        vars(self).update({"proved_by": prover, **state})
 
     def __repr__(self) -> str:
         shown = ("objective", "lower_bound", "errors", "accuracy", "disparity", "ratio", "seconds")

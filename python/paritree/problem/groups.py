@@ -1,20 +1,28 @@
 """The groups that the sensitive columns define."""
 
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Coded, describe_value, factorize, read_column, read_frame
-from paritree.data.frames import column_name, is_table
-from paritree.data.targets import check_length, factorize_complete
+from paritree.data import Coded, describe_value, factorize
+from paritree.data.coded import is_number
 from paritree.limits import MAX_GROUPS, check_limit
+from paritree.problem.columns import read_columns
+
+NO_GROUP = "(no value)"
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Row `i` is in the group `names[codes[i]]`. An intersection is named like "Female & Black"."""
+    """Row `i` is in the group `names[codes[i]]`, or in none where its code is -1.
+
+    An intersection is named like "Female & Black".
+    """
 
     codes: NDArray[np.int32]
     names: tuple[str, ...]
@@ -29,36 +37,105 @@ class Groups:
             return f"Column {self.columns[0]!r}"
         return f"The intersection of {' and '.join(map(repr, self.columns))}"
 
+    def with_the_rest(self) -> "Groups":
+        """The rows in no group, if there are any, as a last group of their own."""
+        if self.codes.min(initial=0) >= 0:
+            return self
+        codes = np.where(self.codes < 0, np.int32(len(self.names)), self.codes)
+        return Groups(codes, (*self.names, NO_GROUP), self.columns)
 
-def read_groups(
+
+@dataclass(frozen=True, eq=False)
+class Sensitive:
+    """The sensitive columns, each coded by its values, from which any grouping is made."""
+
+    names: tuple[str, ...]
+    named: bool
+    columns: list[Coded]
+    kept: NDArray[np.bool_] | None  # among the caller's rows
+    main: Sequence[int]  # the columns that a rule compares if it names none
+    _made: dict[Any, Groups] = field(default_factory=dict, repr=False)
+
+    def groups(self, positions: Sequence[int] = (), bins: Sequence[float] = ()) -> Groups:
+        """The values of one column or the intersections of several, by default the main ones."""
+        key = (tuple(positions or self.main), tuple(bins))
+        if key not in self._made:
+            self._made[key] = self._intersect(*key)
+        return self._made[key]
+
+    def complete_groups(self) -> Groups:
+        """The intersections of the main columns, in which a gap is an error."""
+        for name, column in ((self.names[at], self.columns[at]) for at in self.main):
+            if column.codes.min(initial=0) < 0:
+                at = column.first_row(-1)
+                raise ValueError(
+                    f"{f'The sensitive column {name!r}' if self.named else 'sensitive_features'} "
+                    f"has a missing value (None or NaN) in {np.count_nonzero(column.codes < 0):,} "
+                    "of its rows, the first being row "
+                    f"{at if self.kept is None else np.flatnonzero(self.kept)[at]}. Drop those "
+                    "rows, or give them a group of their own, such as 'unknown'."
+                )
+        return self.groups()
+
+    def _intersect(self, positions: Sequence[int], bins: Sequence[float]) -> Groups:
+        columns = [self.columns[position] for position in positions]
+        names = tuple(self.names[position] for position in positions) if self.named else ()
+        if bins:
+            numeric = [at for at, column in enumerate(columns) if _holds_numbers(column)]
+            if len(numeric) != 1:
+                raise ValueError(
+                    f"bins cut one column of numbers, but {len(numeric)} of these hold numbers. "
+                    "Check the columns, or cut them into bands beforehand."
+                )
+            columns[numeric[0]] = _bands(columns[numeric[0]], bins)
+        groups = None
+        for column in columns:
+            _check_count(column, names)
+            column = Coded(column.codes, _distinct_names(column))
+            groups = column if groups is None else _intersect(groups, column)
+            _check_count(groups, names)
+        assert groups is not None
+        return Groups(groups.codes.astype(np.int32, copy=False), tuple(groups.categories), names)
+
+
+@dataclass(frozen=True)
+class WithMain:
+    """Sensitive columns of which only the `main` ones are for rules that name no column."""
+
+    columns: Any
+    main: Sequence[str]
+
+
+def read_sensitive(
     sensitive: Any, n_rows: int | None = None, rows: NDArray[np.bool_] | None = None
-) -> Groups:
-    """The values of one column, or the intersections of several. `rows` marks the rows to keep."""
-    if isinstance(sensitive, str):
-        raise TypeError(
-            "sensitive_features must hold a value for each row. "
-            f"Pass the column itself, such as data[{sensitive!r}], not its name."
-        )
-    if is_table(sensitive):
-        frame = read_frame(sensitive, "sensitive_features")
-        raws = [frame.column(index) for index in range(len(frame.names))]
-        columns = frame.names if frame.named else ()
-    else:
-        raws = [read_column(sensitive, "sensitive_features")]
-        columns = (name,) if (name := column_name(sensitive)) else ()
-    if not raws:
-        raise ValueError("sensitive_features has no columns. Pass one, or leave it out.")
-    groups = None
-    for index, raw in enumerate(raws):
-        check_length(len(raw), n_rows, "sensitive_features")
-        where = f"The sensitive column {columns[index]!r}" if columns else "sensitive_features"
-        coded = factorize_complete(raw, rows, where, "group of their own, such as 'unknown'")
-        _check_count(coded, columns)
-        coded = Coded(coded.codes, _distinct_names(coded))
-        groups = coded if groups is None else _intersect(groups, coded)
-        _check_count(groups, columns)
-    assert groups is not None
-    return Groups(groups.codes.astype(np.int32, copy=False), tuple(groups.categories), columns)
+) -> Sensitive:
+    """`rows` marks the rows to keep."""
+    main = None
+    if isinstance(sensitive, WithMain):
+        main, sensitive = sensitive.main, sensitive.columns
+    frame = read_columns(sensitive, "sensitive_features", n_rows)
+    raws = (frame.column(index) for index in range(len(frame.names)))
+    columns = [factorize(raw if rows is None else raw[rows]) for raw in raws]
+    positions = [frame.names.index(name) for name in main or frame.names]
+    return Sensitive(frame.names, frame.named, columns, rows, positions)
+
+
+def read_groups(sensitive: Any, n_rows: int | None = None) -> Groups:
+    """The values of one column, or the intersections of several. Every row must have a group."""
+    return read_sensitive(sensitive, n_rows).complete_groups()
+
+
+def _holds_numbers(column: Coded) -> bool:
+    return all(map(is_number, column.categories))
+
+
+def _bands(column: Coded, bins: Sequence[float]) -> Coded:
+    edges = [describe_value(edge) for edge in bins]
+    names = [f"< {edges[0]}", *(f"{a} to < {b}" for a, b in pairwise(edges)), f">= {edges[-1]}"]
+    bands = [bisect_right(bins, value) for value in column.categories]
+    if empty := set(range(len(names))) - set(bands):
+        raise ValueError(f"The group {names[min(empty)]!r} is empty. Take an edge out of bins.")
+    return Coded(column.lookup(bands, -1, np.int32), names)
 
 
 def _distinct_names(coded: Coded) -> list[str]:
@@ -68,12 +145,15 @@ def _distinct_names(coded: Coded) -> list[str]:
 
 def _intersect(first: Coded, second: Coded) -> Coded:
     width = len(second.categories)
-    pairs = factorize(first.codes.astype(np.int64) * width + second.codes)
+    both = (first.codes >= 0) & (second.codes >= 0)
+    pairs = factorize(first.codes[both].astype(np.int64) * width + second.codes[both])
+    codes = np.full(len(both), -1, np.int32)
+    codes[both] = pairs.codes
     names = [
         f"{first.categories[pair // width]} & {second.categories[pair % width]}"
         for pair in pairs.categories
     ]
-    return Coded(pairs.codes, names)
+    return Coded(codes, names)
 
 
 def _check_count(groups: Coded, columns: tuple[str, ...]) -> None:

@@ -2,16 +2,34 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.problem.rules import COMPARED_RATES
+from paritree.problem.sums import Amounts, sum_by
+
+COMPARED_RATES = {
+    "demographic_parity": ("selection_rate",),
+    "equal_opportunity": ("true_positive_rate",),
+    "predictive_equality": ("false_positive_rate",),
+    "equalized_odds": ("true_positive_rate", "false_positive_rate"),
+}
+"""The rates that each kind of fairness compares between the groups."""
+
+
+@lru_cache(maxsize=256, typed=True)
+def exact_bound(bound: float | Fraction) -> Fraction:
+    """The fraction that a bound stands for: the nearest with a denominator up to a million."""
+    return bound if isinstance(bound, Fraction) else Fraction(float(bound)).limit_denominator(10**6)
 
 
 class Tally(NamedTuple):
-    """One group's weight in whole units, by true label, and how much of each was selected."""
+    """One group's weight by true label, and how much of each was selected.
+
+    They are floats only under weights that have no exact sum.
+    """
 
     positives: int
     negatives: int
@@ -28,13 +46,16 @@ class Tally(NamedTuple):
 
     def rate(self, rate: str) -> Fraction | None:
         selected, total = self.parts(rate)
-        return Fraction(selected, total) if total else None
+        return Fraction(selected) / Fraction(total) if total else None
 
 
-def compare(tallies: Sequence[Tally], fairness: str) -> tuple[Fraction | None, Fraction | None]:
+def compare(
+    tallies: Sequence[Tally], fairness: str, reference: int | None = None
+) -> tuple[Fraction | None, Fraction | None]:
     """The disparity and the ratio, each None where it is undefined.
 
-    Where `fairness` compares two rates, they are the wider disparity and the lower ratio.
+    They compare the lowest rate with the highest, or the lowest of the others with that of
+    `tallies[reference]`. Where `fairness` names two rates, the worse of each counts.
     """
     if len(tallies) < 2:
         return None, None
@@ -43,7 +64,8 @@ def compare(tallies: Sequence[Tally], fairness: str) -> tuple[Fraction | None, F
         rates = [rate for tally in tallies if (rate := tally.rate(name)) is not None]
         if len(rates) < len(tallies):
             return None, None
-        extremes.append((min(rates), max(rates)))
+        high = max(rates) if reference is None else rates.pop(reference)
+        extremes.append((min(rates), high))
     disparity = max(high - low for low, high in extremes)
     if any(high == 0 for _, high in extremes):
         return disparity, None
@@ -55,16 +77,24 @@ def overall(tallies: Sequence[Tally]) -> Tally:
     return Tally(*map(sum, zip(*tallies, strict=True)))
 
 
-def count_groups(
-    groups: NDArray[Any],
-    n_groups: int,
-    positive: NDArray[np.bool_],
-    selected: NDArray[np.bool_],
-    weights: NDArray[np.int64] | None,
-) -> list[Tally]:
-    """Each group's tally of some decisions. The weights sum to less than 2**53."""
-    counts = np.bincount(groups * 4 + selected * 2 + positive, weights, n_groups * 4)
-    cells = counts.astype(np.int64).reshape(-1, 4).tolist()
-    return [
-        Tally(missed + hit, refused + false, hit, false) for refused, missed, false, hit in cells
-    ]
+def split_sum(by_label: Sequence[int], positive: Sequence[int]) -> tuple[int, int]:
+    """The weight of the favourable labels, and that of the others."""
+    others = (weight for label, weight in enumerate(by_label) if label not in positive)
+    return sum(by_label[label] for label in positive), sum(others)
+
+
+class Decided(NamedTuple):
+    """For each row, whether its label is favourable and whether it is selected."""
+
+    positive: NDArray[np.bool_]
+    selected: NDArray[np.bool_]
+    weights: Amounts | None
+
+    def by_group(self, groups: Any, n_groups: int) -> list[Tally]:
+        """Each group's tally. Rows whose group is -1 are left out."""
+        kinds = (groups + 1) * 4 + self.selected * 2 + self.positive
+        cells = sum_by(kinds, (n_groups + 1) * 4, self.weights)[4:].reshape(-1, 4).tolist()
+        return [Tally(missed + hit, rest + false, hit, false) for rest, missed, false, hit in cells]
+
+    def everyone(self) -> Tally:
+        return self.by_group(0, 1)[0]

@@ -1,11 +1,11 @@
 """What a tree must meet and what it is charged, as the user states them."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,32 +13,47 @@ from numpy.typing import NDArray
 from paritree.checks import about, check_choice, check_number, check_share, check_whole
 from paritree.errors import Message, list_some, suggest
 from paritree.limits import MAX_DEPTH
+from paritree.problem.constraints import Constraint, check_constraints
+from paritree.problem.rates import COMPARED_RATES as COMPARED_RATES
+from paritree.problem.space import check_monotonic, check_thresholds
 
-COMPARED_RATES = {
-    "demographic_parity": ("selection_rate",),
-    "equal_opportunity": ("true_positive_rate",),
-    "predictive_equality": ("false_positive_rate",),
-    "equalized_odds": ("true_positive_rate", "false_positive_rate"),
-}
-"""The rates that each kind of fairness compares between the groups."""
+Kind = TypeVar("Kind", bound=Constraint)
+
+_RESTRICTIONS = (
+    "max_disparity",
+    "min_ratio",
+    "selection_rate",
+    "min_samples_leaf",
+    "max_leaf_nodes",
+    "monotonic_cst",
+    "thresholds",
+)
+
+
+class _Unlimited(ValueError, TypeError):
+    """Version 0.1.0 refused `max_depth=None` as a TypeError, which callers may catch."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     """The parameters that define the problem, checked as far as is possible without data."""
 
-    max_depth: int = 3
+    max_depth: int | None = 3
+    max_leaf_nodes: int | None = None
     fairness: str = "demographic_parity"
     max_disparity: float | None = None
     min_ratio: float | None = None
     pos_label: Any = None
     selection_rate: tuple[float, float] | None = None
     class_weight: Mapping[Any, float] | str | None = None
-    min_samples_leaf: int = 1
+    min_samples_leaf: float = 1
     leaf_penalty: float = 0
+    monotonic_cst: Mapping[Any, int] | Sequence[int] | None = None
+    thresholds: Mapping[Any, float | Sequence[float]] | None = None
+    constraints: Sequence[Constraint] | None = None
 
     def __post_init__(self) -> None:
-        check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
+        object.__setattr__(self, "constraints", check_constraints(self.constraints) or None)
         check_choice("fairness", self.fairness, COMPARED_RATES)
         if self.max_disparity is not None:
             check_share("max_disparity", self.max_disparity)
@@ -46,10 +61,10 @@ class Rules:
             check_share("min_ratio", self.min_ratio)
         if self.selection_rate is not None:
             _check_range(self.selection_rate)
-        check_whole("min_samples_leaf", self.min_samples_leaf, 1, 2**31 - 1)
         check_number("leaf_penalty", self.leaf_penalty)
         if not 0 <= self.leaf_penalty < math.inf:
             raise ValueError(f"leaf_penalty is {self.leaf_penalty}. Use a finite number from 0 up.")
+        self._check_shape()
         if isinstance(self.class_weight, str):
             check_choice("class_weight", self.class_weight, ["balanced"])
         elif self.class_weight is not None and not isinstance(self.class_weight, Mapping):
@@ -62,21 +77,37 @@ class Rules:
     def compares_groups(self) -> bool:
         return self.max_disparity is not None or self.min_ratio is not None
 
+    def listed(self, kind: type[Kind]) -> list[Kind]:
+        """The rules of one kind in `constraints`."""
+        return [rule for rule in self.constraints or () if isinstance(rule, kind)]
+
     def restrictions(self) -> dict[str, Any]:
-        """The parameters that rule out some trees, with their values."""
-        names = ("max_disparity", "min_ratio", "selection_rate", "min_samples_leaf")
-        return {
-            name: value
-            for name in names
-            if (value := getattr(self, name)) is not None
-            and not (name == "min_samples_leaf" and value == 1)
-        }
+        """All that rules out some trees: parameters by name, and constraints as they print."""
+        given = {name: getattr(self, name) for name in _RESTRICTIONS}
+        given = {name: value for name, value in given.items() if value is not None}
+        if self.min_samples_leaf == 1:
+            del given["min_samples_leaf"]
+        return given | {str(rule): rule for rule in self.constraints or ()}
 
+    def without(self, name: str) -> Self:
+        """These rules less one of their `restrictions`."""
+        if name in _RESTRICTIONS:
+            return replace(self, **{name: getattr(Rules, name)})
+        return replace(self, constraints=[r for r in self.constraints or () if str(r) != name])
 
-@lru_cache(maxsize=256)
-def exact_bound(bound: float) -> Fraction:
-    """The fraction that a bound stands for: the nearest with a denominator up to a million."""
-    return Fraction(float(bound)).limit_denominator(10**6)
+    def _check_shape(self) -> None:
+        if self.max_leaf_nodes is not None:
+            check_whole("max_leaf_nodes", self.max_leaf_nodes, 1, 2**MAX_DEPTH)
+        if self.max_depth is not None:
+            check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
+        elif self.max_leaf_nodes is None and not self.leaf_penalty:
+            words = "{max_depth} must be a whole number, unless {leaf_penalty} or {max_leaf_nodes}"
+            raise _Unlimited(Message(words + " limits the tree. Set one of the three."))
+        least = self.min_samples_leaf
+        if not (isinstance(least, Real | Decimal) and 0 < least < 1):
+            check_whole("min_samples_leaf", least, 1, 2**31 - 1)
+        check_monotonic(self.monotonic_cst)
+        check_thresholds(self.thresholds)
 
 
 def positive_classes(pos_label: Any, classes: NDArray[Any]) -> tuple[int, ...]:

@@ -1,62 +1,30 @@
-"""A table with its labels and groups, and the problem that weights and rules make of it."""
+"""The problem that weights and rules make of a table."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree import _core
-from paritree.data import Encoded, Labels, encode_training, read_frame, read_labels, read_weights
 from paritree.errors import Message, list_some, parameter
-from paritree.problem.groups import Groups, read_groups
-from paritree.problem.rules import COMPARED_RATES, Rules, class_costs, positive_classes
+from paritree.problem.comparisons import Comparison, comparisons_of
+from paritree.problem.constraints import ColumnBudget, Parity, SelectedMean, SelectedQuantity
+from paritree.problem.dataset import Dataset, fields_only, read_dataset
+from paritree.problem.groups import Groups
+from paritree.problem.rates import COMPARED_RATES, Decided, Tally, split_sum
+from paritree.problem.rules import Rules, class_costs, positive_classes
+from paritree.problem.space import TreeSpace, tree_space
+from paritree.problem.sums import Amounts
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """Encoded rows with their labels and groups. Any number of tasks and threads may share it."""
+class Form(NamedTuple):
+    """A solver's own bound on the selected rows' sum of values. The solver checks it itself."""
 
-    encoded: Encoded
-    labels: Labels
-    groups: Groups | None
-
-    @cached_property
-    def table(self) -> _core.Table:
-        return _core.Table(self.encoded.columns, self.encoded.n_rows)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _fields_only(self)
-
-
-def read_dataset(
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
-    sensitive_features: Any = None,
-    categorical_features: Any = None,
-) -> tuple[Dataset, NDArray[np.float64] | None]:
-    """Check and encode a caller's data, without its rows of weight 0. Also gives the weights."""
-    frame = read_frame(X)
-    weights = read_weights(sample_weight, frame.n_rows)
-    kept = None
-    if weights is not None and not weights.all():
-        kept = weights > 0
-        weights = weights[kept]
-    encoded = encode_training(frame, categorical_features, kept)
-    labels = read_labels(y, frame.n_rows, kept)
-    if len(labels.classes) < 2:
-        raise ValueError(
-            f"{'y' if labels.name is None else f'Column {labels.name!r}'} has only one class "
-            f"({labels.classes.tolist()[0]!r}) in the training rows, so there is nothing to learn. "
-            "Check the column."
-        )
-    groups = None
-    if sensitive_features is not None:
-        groups = read_groups(sensitive_features, frame.n_rows, kept)
-    return Dataset(encoded, labels, groups), weights
+    values: NDArray[np.float64]
+    at_most: float | None = None
+    at_least: float | None = None
 
 
 def read_task(X: Any, y: Any, sample_weight: Any = None, *, rules: Rules, **more: Any) -> "Task":
@@ -72,14 +40,19 @@ class Task:
     dataset: Dataset
     rules: Rules
     weights: NDArray[np.float64] | None = None
+    forms: tuple[Form, ...] = ()
+    gaps_allowed: bool = False  # in the sensitive columns, as they are beside a Parity
 
     def __post_init__(self) -> None:
         _ = self.positive  # a wrong pos_label is reported first
-        if self.rules.compares_groups:
-            self.check_groups()
+        _ = self.space, self.quantities
+        for comparison in self.comparisons:
+            self._check_groups(comparison)
+        if self.dataset.costs is not None and self.rules.class_weight is not None:
+            raise ValueError(Message("{costs} replaces {class_weight}. Give only one of the two."))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _fields_only(self)
+        return fields_only(self)
 
     def under(self, **rules: Any) -> "Task":
         """The same rows with some of the rules changed."""
@@ -87,7 +60,11 @@ class Task:
 
     @property
     def max_depth(self) -> int:
-        return int(self.rules.max_depth)
+        """The depth that no allowed tree exceeds, for a solver that needs one."""
+        depth, leaves = self.rules.max_depth, self.rules.max_leaf_nodes
+        if depth is None and leaves is None:
+            raise ValueError(Message("This solver needs {max_depth} or {max_leaf_nodes}. Set one."))
+        return int(leaves or 1) - 1 if depth is None else int(depth)
 
     @property
     def n_classes(self) -> int:
@@ -95,7 +72,7 @@ class Task:
 
     @property
     def n_groups(self) -> int:
-        return 1 if self.dataset.groups is None else len(self.dataset.groups.names)
+        return 1 if self.groups is None else len(self.groups.names)
 
     @cached_property
     def positive(self) -> tuple[int, ...]:
@@ -103,9 +80,49 @@ class Task:
         return positive_classes(self.rules.pos_label, self.dataset.labels.classes)
 
     @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return comparisons_of(self.rules, self.dataset.sensitive, self.gaps_allowed)
+
+    @cached_property
+    def groups(self) -> Groups | None:
+        """Those by which a tree counts its rows. Every row is in one."""
+        return self.comparisons[0].groups.with_the_rest() if self.comparisons else None
+
+    @cached_property
+    def quantities(self) -> list[tuple[SelectedQuantity, NDArray[np.float64]]]:
+        """Each rule on a total or a mean, with the rows' numbers."""
+        return [(rule, self.dataset.quantity(rule)) for rule in self.rules.listed(SelectedQuantity)]
+
+    @cached_property
+    def space(self) -> TreeSpace:
+        rules, encoded = self.rules, self.dataset.encoded
+        return tree_space(
+            encoded.schema,
+            encoded.n_rows if self.weights is None else int(np.count_nonzero(self.weights)),
+            rules.min_samples_leaf,
+            rules.monotonic_cst,
+            rules.thresholds,
+            rules.listed(ColumnBudget),
+        )
+
+    @cached_property
+    def amounts(self) -> Amounts | None:
+        """The weights as the user gave them."""
+        return None if self.weights is None else Amounts.of(self.weights)
+
+    @cached_property
+    def class_costs(self) -> list[float]:
+        """The cost of deciding each class wrongly."""
+        labels = self.dataset.labels
+        if self.rules.class_weight is None:
+            return [1.0] * self.n_classes
+        totals = np.bincount(labels.codes, self.weights, self.n_classes)
+        return class_costs(self.rules.class_weight, labels.classes, totals)
+
+    @cached_property
     def cells(self) -> NDArray[np.int32]:
         """Each row's `group * n_classes + label`."""
-        labels, groups = self.dataset.labels, self.dataset.groups
+        labels, groups = self.dataset.labels, self.groups
         return labels.codes if groups is None else groups.codes * self.n_classes + labels.codes
 
     @cached_property
@@ -121,77 +138,111 @@ class Task:
 
     @cached_property
     def problem(self) -> _core.Problem:
-        rules, labels, groups = self.rules, self.dataset.labels, self.dataset.groups
-        costs = []
-        if rules.class_weight is not None:
-            totals = np.bincount(labels.codes, self.weights, self.n_classes)
-            costs = class_costs(rules.class_weight, labels.classes, totals)
+        rules, space, options = self.rules, self.space, dict[str, Any]()
+        parities = []
+        for comparison in self.comparisons:
+            names, reference = comparison.groups.names, comparison.reference
+            parity = {name: float(bound) for name, bound in comparison.bounds.items()} | {
+                "groups": comparison.groups.codes,
+                "n_groups": len(names),
+                "fairness": comparison.rule.fairness,
+            }
+            if isinstance(comparison.rule, Parity):
+                position = -1 if reference is None else names.index(reference)
+                unset = {"max_disparity": None, "min_ratio": None}
+                parities.append(unset | parity | {"reference": position})
+            else:
+                options |= parity
+        totals = [
+            {
+                "values": values,
+                "mean": isinstance(rule, SelectedMean),
+                "weighted": True,
+                "at_most": None if rule.at_most is None else float(rule.at_most),
+                "at_least": None if rule.at_least is None else float(rule.at_least),
+            }
+            for rule, values in self.quantities
+        ]
+        plain = {"mean": False, "weighted": False}
+        totals += [plain | form._asdict() for form in self.forms]
+        columns = range(len(self.dataset.encoded.columns)) if space.monotone else ()
+        policy = {
+            "parities": parities,
+            "totals": totals,
+            "max_leaves": rules.max_leaf_nodes and int(rules.max_leaf_nodes),
+            "monotone": [space.monotone.get(column, 0) for column in columns],
+            "thresholds": space.thresholds,
+            "column_budgets": [(costs, float(rule.at_most)) for rule, costs in space.budgets],
+        }
+        options |= {name: value for name, value in policy.items() if value}
+        if self.dataset.costs is not None:
+            options["costs"] = self.dataset.costs
         rate = rules.selection_rate
         return _core.Problem(
             self.dataset.table,
-            labels.codes,
+            self.dataset.labels.codes,
             self.n_classes,
-            groups=None if groups is None else groups.codes,
-            n_groups=self.n_groups,
             weights=self.weights,
             positive=self.positive,
-            fairness=rules.fairness,
-            max_disparity=None if rules.max_disparity is None else float(rules.max_disparity),
-            min_ratio=None if rules.min_ratio is None else float(rules.min_ratio),
             selection_rate=None if rate is None else (float(rate[0]), float(rate[1])),
-            class_weight=costs,
-            min_samples_leaf=int(rules.min_samples_leaf),
+            class_weight=[] if rules.class_weight is None else self.class_costs,
+            min_samples_leaf=space.min_leaf_rows,
             leaf_penalty=float(rules.leaf_penalty),
+            **options,
         )
 
     def objective_value(self, units: int) -> float:
         """An integer objective or bound of the engine's, in the user's terms."""
-        return tidy_number(units * self.problem.cost_unit)
+        return tidy_number(units * self.problem.cost_unit + getattr(self.problem, "cost_offset", 0))
 
-    def compared_rows(self) -> list[tuple[str, str, int]]:
-        """The (group, rate, rows in its denominator) of each rate that `fairness` compares."""
-        assert self.dataset.groups is not None
-        names, cell_rows, compared = self.dataset.groups.names, self.cell_rows.tolist(), []
-        for rate in COMPARED_RATES[self.rules.fairness]:
-            for group in self.present_groups:
-                total = sum(cell_rows[group])
-                positives = sum(cell_rows[group][label] for label in self.positive)
-                rows = {"true_positive_rate": positives, "false_positive_rate": total - positives}
-                compared.append((names[group], rate, rows.get(rate, total)))
-        return compared
+    def decided(self, selected: NDArray[np.bool_], weights: Amounts | None) -> Decided:
+        favourable = np.isin(np.arange(self.n_classes), self.positive)
+        return Decided(favourable.take(self.dataset.labels.codes), selected, weights)
 
-    def check_groups(self) -> None:
+    def group_rows(self, comparison: Comparison) -> dict[str, Tally]:
+        """The rows that have weight, in each of a comparison's groups that has any."""
+        if comparison is self.comparisons[0]:
+            sums = (split_sum(rows, self.positive) for rows in self.cell_rows.tolist())
+            return comparison.by_name([Tally(*both, 0, 0) for both in sums])
+        ones = None if self.weights is None else Amounts(np.sign(self.weights))
+        return comparison.tally(self.decided(np.zeros(self.dataset.encoded.n_rows, bool), ones))
+
+    def compared_rows(self, comparison: Comparison) -> list[tuple[str, str, int]]:
+        """The (group, rate, rows in its denominator) of each rate that a comparison bounds."""
+        if not comparison.bounds:
+            return []
+        groups, rates = self.group_rows(comparison), COMPARED_RATES[comparison.rule.fairness]
+        return [
+            (name, rate, rows.parts(rate)[1]) for rate in rates for name, rows in groups.items()
+        ]
+
+    def _check_groups(self, comparison: Comparison) -> None:
         """Refuse groups that cannot be compared."""
-        groups = self.dataset.groups
-        bound = "max_disparity" if self.rules.min_ratio is None else "min_ratio"
-        if groups is None:
-            raise ValueError(
-                f"{bound} compares groups, but no sensitive_features were given. "
-                f"Pass sensitive_features to fit, or fit without {bound}."
+        if not comparison.bounds:
+            return
+        groups = self.group_rows(comparison)
+        if len(groups) < 2:
+            found = f"one value ({next(iter(groups))!r})" if groups else "no value"
+            message = Message(
+                "{}{} has {} in the training rows, so there are no groups to compare. "
+                "Check the column, or fit without {}.",
+                comparison.prefix,
+                comparison.groups.source,
+                found,
+                "this rule" if comparison.prefix else parameter(list(comparison.bounds)[-1]),
             )
-        if len(self.present_groups) < 2:
-            alone = (
-                f"{groups.source} has one value ({groups.names[self.present_groups[0]]!r}) in the "
-                "training rows, so there are no groups to compare."
-            )
-            raise ValueError(
-                Message("{} Check the column, or fit without {}.", alone, parameter(bound))
-            )
-        for name, rate, rows in self.compared_rows():
+            raise ValueError(message)
+        comparison.reference_among(groups)
+        for name, rate, rows in self.compared_rows(comparison):
             if rows == 0:
                 favourable = list_some(self.dataset.labels.classes[list(self.positive)].tolist())
-                relation = "" if rate == "true_positive_rate" else " other than"
+                relation = "of" if rate == "true_positive_rate" else "other than"
                 raise ValueError(
-                    f"Group {name!r} has no training rows with a label{relation or ' of'} "
-                    f"{favourable}, so its {rate.replace('_', ' ')} is undefined and "
-                    f"{self.rules.fairness} cannot be bounded. Merge the group with another, or "
-                    "choose another fairness."
+                    f"{comparison.prefix}Group {name!r} has no training rows with a label "
+                    f"{relation} {favourable}, so its {rate.replace('_', ' ')} is undefined and "
+                    f"{comparison.rule.fairness} cannot be bounded. Merge the group with another, "
+                    "or choose another fairness."
                 )
-
-
-def _fields_only(record: Any) -> tuple[Any, ...]:
-    """The engine's objects do not pickle, so another process builds its own."""
-    return type(record), tuple(getattr(record, field.name) for field in fields(record))
 
 
 def tidy_number(value: float) -> float:

@@ -1,9 +1,10 @@
 """Narrowing a proved infeasibility down to the constraints that cause it."""
 
+from dataclasses import replace
 from typing import Any
 
 from paritree.budget import Budget
-from paritree.problem.rules import Rules
+from paritree.problem.constraints import SelectedQuantity
 from paritree.problem.task import Task
 from paritree.solvers.interface import Outcome
 from paritree.solvers.search import search
@@ -19,10 +20,15 @@ def find_conflict(task: Task, budget: Budget) -> dict[str, Any]:
     as long again as the fit has taken.
     """
     budget = budget.within(max(_LEAST_SECONDS, budget.elapsed()))
-    # selection_rate is always involved, since selecting everyone meets all the other rules.
-    suspects = [name for name in task.rules.restrictions() if name != "selection_rate"]
+    rules = task.rules
+    needed = []  # without these there is no problem to solve, or it is plainly feasible
+    if rules.max_depth is None and not rules.leaf_penalty:
+        needed.append("max_leaf_nodes")
+    if not rules.listed(SelectedQuantity):  # selecting everyone meets all the other rules
+        needed.append("selection_rate")
+    suspects = [name for name in rules.restrictions() if name not in needed]
     for done, name in enumerate(suspects):
-        relaxed = task.under(**{name: getattr(Rules(), name)})
+        relaxed = replace(task, rules=task.rules.without(name), gaps_allowed=True)
         if _is_proved_infeasible(relaxed, budget.share(1 / (len(suspects) - done))):
             task = relaxed
     return task.rules.restrictions()

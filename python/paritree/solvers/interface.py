@@ -24,11 +24,13 @@ class Outcome:
     subproblems: int = 0
     prices_tried: int = 0
     solver: str = "search"
+    proved_by: str = "search"  # if it ends in a proof
+    remark: str = ""  # a sentence for the user, if it does not
     lost: str | None = None  # how the workers or the child process failed, if they did
 
     @classmethod
     def of(cls, outcome: _core.Outcome) -> Outcome:
-        names = cls.__dataclass_fields__.keys() - {"solver", "lost"}
+        names = cls.__dataclass_fields__.keys() - {"solver", "proved_by", "remark", "lost"}
         return cls(**{name: getattr(outcome, name) for name in names})
 
     @property

@@ -17,6 +17,7 @@ from paritree.errors import (
     warn,
 )
 from paritree.model import Result, Tree
+from paritree.problem.constraints import Constraint
 from paritree.problem.task import Task
 from paritree.solvers.interface import Outcome
 
@@ -28,17 +29,23 @@ TINY_GROUP = 30
 
 def describe_rules(task: Task, rules: Mapping[str, Any]) -> Message:
     rates = dict.fromkeys(("max_disparity", "min_ratio"), f" ({task.rules.fairness})")
-    parts = (Message(f"{{{k}=}}{{}}{{}}", v, rates.get(k, "")) for k, v in rules.items())
+    parts = (
+        name
+        if isinstance(v, Constraint)
+        else Message(f"{{{name}=}}{{}}{{}}", v, rates.get(name, ""))
+        for name, v in rules.items()
+    )
     return joined(" and ", parts)
 
 
 def infeasible(task: Task, rules: Mapping[str, Any]) -> InfeasibleError:
     """The error for rules that no tree meets together."""
     message = Message(
-        "No tree of depth {} meets {}{}; this is proved. Loosen {}, or allow a deeper tree.",
-        task.max_depth,
+        "No tree{} meets {}{}; this is proved. Loosen {}{}.",
+        "" if task.rules.max_depth is None else f" of depth {task.max_depth}",
         describe_rules(task, rules),
         *((" together", "one of them") if len(rules) > 1 else ("", "it")),
+        "" if task.rules.max_depth is None else ", or allow a deeper tree",
     )
     return InfeasibleError(message, rules)
 
@@ -47,36 +54,36 @@ def no_tree_found(task: Task, outcome: Outcome) -> NoTreeFoundError:
     status, rules = outcome.status, describe_rules(task, task.rules.restrictions())
     limited = status in LIMITS
     message = Message(
-        "{}{} before any tree{}{} was found. One may still exist: {}, or loosen the constraints.",
+        "{}{} before any tree{}{} was found. One may still exist: {}, or loosen the constraints.{}",
         _why_lost(outcome),
         f"The {status.replace('_', ' ')} came" if limited else "The solver stopped",
         " that meets " if rules else "",
         rules,
         Message("raise {}", parameter(status)) if limited else "try again",
+        outcome.remark and f" {outcome.remark}",
     )
     return NoTreeFoundError(message)
 
 
 def warn_of_tiny_groups(task: Task) -> None:
-    if not task.rules.compares_groups:
-        return
-    tiny = [found for found in task.compared_rows() if found[2] < TINY_GROUP]
-    if tiny:
+    for comparison in task.comparisons:
+        tiny = [found for found in task.compared_rows(comparison) if found[2] < TINY_GROUP]
+        if not tiny:
+            continue
         name, rate, rows = min(tiny, key=lambda found: found[2])
         others = len({found[0] for found in tiny}) - 1
+        more = f", and that of {others} more on fewer than {TINY_GROUP}" if others else ""
         warn(
-            f"Group {name!r} is tiny: its {rate.replace('_', ' ')} rests on {rows} "
-            f"row{'s' * (rows != 1)}"
-            + (f", and that of {others} more on fewer than {TINY_GROUP}" if others else "")
-            + ". The bound holds on these rows, but may cost much accuracy and says little about "
-            "new data. Merge small groups, or add data.",
+            f"{comparison.prefix}Group {name!r} is tiny: its {rate.replace('_', ' ')} rests on "
+            f"{rows} row{'s' * (rows != 1)}{more}. The bound holds on these rows, but may cost "
+            "much accuracy and says little about new data. Merge small groups, or add data.",
             TinyGroupWarning,
         )
 
 
 def warn_of_constant_decision(task: Task, tree: Tree) -> None:
     decisions = {node.decision for node in tree.nodes if node.is_leaf}
-    if len(decisions) == 1 and task.max_depth > 0:
+    if len(decisions) == 1 and task.rules.max_depth != 0 and task.rules.max_leaf_nodes != 1:
         message = Message(
             "The tree gives everyone the same decision ({}). {} a deeper tree, or set "
             "{class_weight} or {selection_rate}.",
@@ -86,14 +93,15 @@ def warn_of_constant_decision(task: Task, tree: Tree) -> None:
         warn(message, ConstantDecisionWarning)
 
 
-def warn_of_limit(result: Result) -> None:
+def warn_of_limit(result: Result, remark: str) -> None:
     message = Message(
         "The {} came before the proof. The tree {}{} Raise {}, or lower {max_depth}, to close "
-        "the gap.",
+        "the gap.{}",
         result.status.replace("_", " "),
         "gives everyone the same decision, " if result.leaves == 1 else "",
         _standing(result),
         parameter(result.status),
+        remark and f" {remark}",
     )
     warn(message, LimitWarning)
 

@@ -1,151 +1,210 @@
 """Recounting a solver's tree on the rows, by plain code that shares nothing with the solvers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Encoded
 from paritree.data.times import TIME_STEPS
 from paritree.errors import RecountError
 from paritree.model import GroupRates, Node, Result, Tree
 from paritree.model.result import Status
-from paritree.problem.rates import Tally, compare, overall
-from paritree.problem.rules import exact_bound
+from paritree.problem import measures
+from paritree.problem.measures import Measure
+from paritree.problem.rates import Decided, Tally, overall, split_sum
+from paritree.problem.sums import Amounts, sum_by
 from paritree.problem.task import Task, tidy_number
 from paritree.solvers.interface import Outcome
+from paritree.solvers.shape import broken_shape
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
 
+_NOISE = 1e-13  # of the greatest objective: the floats' own error in it
+_ROUNDING_PER_ROW = 1e-8  # likewise, what a solver may lose by rounding one weight or cost
+
 
 @dataclass(frozen=True, eq=False)
 class Recount:
-    """A tree and its exact figures, in the problem's whole units of weight and of cost."""
+    """A tree and its figures, on the user's own weights, costs and quantities."""
 
     task: Task
     tree: Tree
-    errors: int
-    objective: int
-    tallies: list[Tally]  # one for each group that has rows
-    disparity: Fraction | None
-    ratio: Fraction | None
+    leaf_rows: dict[int, NDArray[np.intp]]
+    counts: NDArray[Any]  # by node, group and label, in the units of the task's amounts
 
-    @property
-    def selection_rate(self) -> Fraction:
-        return Fraction(*overall(self.tallies).parts("selection_rate"))
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        """One for each of the task's groups."""
+        nodes, positive = self.tree.nodes, self.task.positive
+        selected = self.counts[
+            [leaf for leaf in self.leaf_rows if nodes[leaf].decision in positive]
+        ]
+        both = zip(self.counts[0].tolist(), selected.sum(axis=0).tolist(), strict=True)
+        return [
+            Tally(*split_sum(all_, positive), *split_sum(some, positive)) for all_, some in both
+        ]
+
+    @cached_property
+    def decisions(self) -> NDArray[np.intp]:
+        decisions = np.zeros(self.task.dataset.encoded.n_rows, np.intp)
+        for leaf, rows in self.leaf_rows.items():
+            decisions[rows] = self.tree.nodes[leaf].decision
+        return decisions
+
+    @cached_property
+    def decided(self) -> Decided:
+        return self.task.decided(np.isin(self.decisions, self.task.positive), self.task.amounts)
+
+    @cached_property
+    def wrong(self) -> list[Fraction]:
+        """The weight of each label that is decided wrongly."""
+        by_label = self.counts[list(self.leaf_rows)].sum(axis=1)
+        by_label[range(len(by_label)), [self.tree.nodes[at].decision for at in self.leaf_rows]] = 0
+        return [Fraction(weight) * self._unit for weight in by_label.sum(axis=0).tolist()]
+
+    @cached_property
+    def objective(self) -> float:
+        task, costs = self.task, self.task.dataset.costs
+        if costs is None:
+            paid = sum(w * Fraction(c) for w, c in zip(self.wrong, task.class_costs, strict=True))
+        else:
+            chosen = costs[np.arange(len(costs)), self.decisions]
+            paid = Amounts.of(chosen).times(task.amounts).total()
+        return float(paid) + self._penalty
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        """Those of the listed constraints in their order, then those of the parameters."""
+        listed = {str(rule): at for at, rule in enumerate(self.task.rules.constraints or ())}
+        return sorted(self._measure(), key=lambda found: listed.get(found.rule, len(listed)))
 
     def broken_rules(self) -> list[str]:
-        """The names of the parameters that the tree does not meet."""
-        rules, broken = self.task.rules, []
-        if rules.max_disparity is not None and (
-            self.disparity is None or self.disparity > exact_bound(rules.max_disparity)
-        ):
-            broken.append("max_disparity")
-        if rules.min_ratio is not None and (
-            self.ratio is None or self.ratio < exact_bound(rules.min_ratio)
-        ):
-            broken.append("min_ratio")
-        if rules.selection_rate is not None:
-            low, high = map(exact_bound, rules.selection_rate)
-            if not low <= self.selection_rate <= high:
-                broken.append("selection_rate")
-        # A lone leaf holds every row, which is all that can be asked of it.
-        if any(node.rows < rules.min_samples_leaf for node in self.tree.nodes[1:]):
-            broken.append("min_samples_leaf")
-        if self.tree.depth > rules.max_depth:
-            broken.append("max_depth")
-        return broken
+        """The names of the rules that the tree does not meet."""
+        broken = dict.fromkeys(measure.rule for measure in self.measures if not measure.met)
+        return [*broken, *broken_shape(self.task, self.tree)]
 
     def result(self, outcome: Outcome, seconds: float) -> Result:
         """The figures in the user's terms. Refuses a tree or a proof that does not hold up."""
-        task, rules = self.task, self.task.rules
-        status, lower_bound = cast(Status, outcome.status), outcome.lower_bound
-        if self.objective != outcome.objective:
-            raise _bug(f"costs {self.objective}, and not {outcome.objective}")
+        objective, lower_bound = self._check_claims(outcome)
         if broken := self.broken_rules():
             raise _bug(f"breaks {' and '.join(broken)}")
-        if lower_bound > self.objective or (status == "optimal" and lower_bound < self.objective):
-            raise _bug(f"costs {self.objective}, with status {status} and the bound {lower_bound}")
-        rate = rules.selection_rate
-        total = sum(tally.positives + tally.negatives for tally in self.tallies)
-        group_rows = task.cell_rows.sum(axis=1)[task.present_groups].tolist()
+        task, rate, errors = self.task, self.task.rules.selection_rate, sum(self.wrong, Fraction(0))
+        first = task.comparisons[0] if task.comparisons else None
+        tallies = first.by_name(self.tallies) if first else {}
+        disparity, ratio = first.gaps(tallies) if first else (None, None)
+        rows = task.group_rows(first) if first else {}
+        rule = first.rule if first else task.rules
         return Result(
-            status=status,
-            objective=task.objective_value(self.objective),
-            lower_bound=task.objective_value(lower_bound),
-            errors=tidy_number(self.errors * task.problem.weight_unit),
-            accuracy=(total - self.errors) / total,
-            disparity=_to_float(self.disparity),
-            ratio=_to_float(self.ratio),
-            selection_rate=float(self.selection_rate),
+            status=cast(Status, outcome.status),
+            objective=objective,
+            lower_bound=lower_bound,
+            errors=tidy_number(float(errors)),
+            accuracy=float(1 - errors / self._weight),
+            disparity=_to_float(disparity),
+            ratio=_to_float(ratio),
+            selection_rate=float(overall(self.tallies).rate("selection_rate") or 0),
             rows=self.tree.nodes[0].rows,
             leaves=self.tree.n_leaves,
             seconds=seconds,
-            groups=tuple(map(_group_rates, self.tree.groups, group_rows, self.tallies)),
-            fairness=rules.fairness,
-            max_disparity=_to_float(rules.max_disparity),
-            min_ratio=_to_float(rules.min_ratio),
+            groups=tuple(_group_rates(name, sum(rows[name]), tallies[name]) for name in tallies),
+            fairness=rule.fairness,
+            max_disparity=_to_float(rule.max_disparity),
+            min_ratio=_to_float(rule.min_ratio),
             selection_range=None if rate is None else (float(rate[0]), float(rate[1])),
             solver=outcome.solver,
+            proved_by=outcome.proved_by if outcome.status == "optimal" else None,
             subproblems=outcome.subproblems,
             prices_tried=outcome.prices_tried,
+            constraints=tuple(measure.result() for measure in self.measures),
         )
+
+    @property
+    def _unit(self) -> Fraction:
+        return Fraction(1) if self.task.amounts is None else self.task.amounts.unit
+
+    @cached_property
+    def _weight(self) -> Fraction:
+        return Fraction(self.counts[0].sum().item()) * self._unit
+
+    @property
+    def _penalty(self) -> float:
+        return float(self.task.rules.leaf_penalty) * float(self._weight) * (self.tree.n_leaves - 1)
+
+    def _measure(self) -> Iterator[Measure]:
+        task, weights = self.task, self.task.amounts
+        for at, comparison in enumerate(task.comparisons):
+            if comparison.bounds:
+                tallies = comparison.tally(self.decided) if at else comparison.by_name(self.tallies)
+                yield from measures.measure_gaps(comparison, tallies, weights)
+        if (allowed := task.rules.selection_rate) is not None:
+            yield measures.measure_selection(allowed, overall(self.tallies), weights)
+        for rule, values in task.quantities:
+            yield measures.measure_quantity(rule, values, self.decided)
+        for budget, costs in task.space.budgets:
+            yield measures.measure_columns(budget, [costs[at] for at in self.tree.used_columns])
+
+    def _check_claims(self, outcome: Outcome) -> tuple[float, float]:
+        """The objective and the lower bound in the user's terms, if they fit the tree."""
+        task, costs, units = self.task, self.task.dataset.costs, outcome.objective
+        assert units is not None
+        claimed, lower_bound = (
+            task.objective_value(units),
+            task.objective_value(outcome.lower_bound),
+        )
+        if outcome.lower_bound > units or (
+            outcome.status == "optimal" and outcome.lower_bound < units
+        ):
+            raise _bug(f"costs {claimed}, with status {outcome.status} and the bound {lower_bound}")
+        dearest = max(task.class_costs) if costs is None else float(np.abs(costs).max())
+        greatest = dearest * float(self._weight) + self._penalty
+        if abs(self.objective - claimed) <= _NOISE * greatest:
+            return claimed, lower_bound
+        given = (task.weights, costs, task.class_costs, task.rules.leaf_penalty)
+        whole = all(
+            np.all(np.asarray(numbers, float) % 1 == 0) for numbers in given if numbers is not None
+        )
+        rounding = 0 if whole and greatest < 2**40 else _ROUNDING_PER_ROW * self.tree.nodes[0].rows
+        if abs(self.objective - claimed) > rounding * greatest:
+            raise _bug(f"costs {self.objective}, and not {claimed}")
+        objective = tidy_number(self.objective)
+        return objective, objective if outcome.lower_bound == units else min(lower_bound, objective)
 
 
 def recount(task: Task, flat: "Nodes") -> Recount:
     """Put a solver's nodes into the user's units, and count what they do to the task's rows."""
-    dataset, problem = task.dataset, task.problem
-    weights = None if task.weights is None else problem.weights
-    all_rows = np.arange(dataset.encoded.n_rows) if weights is None else np.flatnonzero(weights)
-    nodes, leaf_rows = _route(dataset.encoded, flat, all_rows)
-
-    n_cells = task.n_groups * task.n_classes
-    counts = np.zeros((len(nodes), n_cells), dtype=np.int64)
-    for index in reversed(range(len(nodes))):
-        if not nodes[index].is_leaf:
-            counts[index] = counts[nodes[index].left] + counts[nodes[index].right]
-        elif weights is None:
-            counts[index] = np.bincount(task.cells[leaf_rows[index]], minlength=n_cells)
-        else:  # bincount would sum in floating point
-            np.add.at(counts[index], task.cells[leaf_rows[index]], weights[leaf_rows[index]])
-    by_group = counts.reshape(len(nodes), task.n_groups, task.n_classes)[:, task.present_groups]
-
-    by_label = by_group.sum(axis=1).tolist()
-    wrong = by_label[0].copy()
-    for leaf in leaf_rows:
-        wrong[nodes[leaf].decision] -= by_label[leaf][nodes[leaf].decision]
-    objective = sum(w * cost for w, cost in zip(wrong, problem.error_costs, strict=True))
-    objective += problem.split_cost * (len(nodes) // 2)
-
-    selecting = [leaf for leaf in leaf_rows if nodes[leaf].decision in task.positive]
-    tallies = [
-        Tally(*_split_sum(everyone, task.positive), *_split_sum(selected, task.positive))
-        for everyone, selected in zip(
-            by_group[0].tolist(), by_group[selecting].sum(axis=0).tolist(), strict=True
-        )
-    ]
-    groups = dataset.groups
-    tree = Tree(
-        schema=dataset.encoded.schema,
-        nodes=tuple(nodes),
-        classes=dataset.labels.classes,
-        positive=task.positive,
-        groups=() if groups is None else tuple(groups.names[g] for g in task.present_groups),
-        counts=by_group.astype(np.float64) * problem.weight_unit,
+    nodes, leaf_rows = _route(task, flat)
+    weights, n_cells = task.amounts, task.n_groups * task.n_classes
+    counts: NDArray[Any] = np.zeros(
+        (len(nodes), n_cells), np.int64 if weights is None or weights.exact else float
     )
-    disparity, ratio = compare(tallies, task.rules.fairness)
-    return Recount(task, tree, sum(wrong), objective, tallies, disparity, ratio)
+    for index in reversed(range(len(nodes))):
+        if nodes[index].is_leaf:
+            counts[index] = sum_by(task.cells, n_cells, weights, leaf_rows[index])
+        else:
+            counts[index] = counts[nodes[index].left] + counts[nodes[index].right]
+    counts = counts.reshape(len(nodes), task.n_groups, task.n_classes)
+    tree = Tree(
+        schema=task.dataset.encoded.schema,
+        nodes=tuple(nodes),
+        classes=task.dataset.labels.classes,
+        positive=task.positive,
+        groups=tuple(task.groups.names[at] for at in task.present_groups) if task.groups else (),
+        counts=counts[:, task.present_groups]
+        / (1 if weights is None else weights.unit.denominator),
+    )
+    return Recount(task, tree, leaf_rows, counts)
 
 
-def _route(
-    encoded: Encoded, flat: "Nodes", all_rows: NDArray[np.intp]
-) -> tuple[list[Node], dict[int, NDArray[np.intp]]]:
+def _route(task: Task, flat: "Nodes") -> tuple[list[Node], dict[int, NDArray[np.intp]]]:
     """The nodes in the user's units, and the rows of each leaf."""
+    encoded = task.dataset.encoded
+    all_rows = np.arange(encoded.n_rows) if task.weights is None else np.flatnonzero(task.weights)
     arrays = (
         flat["feature"],
         flat["threshold"],
@@ -172,7 +231,10 @@ def _route(
             goes_left = ~(values > threshold) if missing_left else values <= threshold
             if column in encoded.levels and threshold != math.inf:
                 steps = TIME_STEPS[:-3] if described.kind == "datetime" else ()
-                threshold = _exact_threshold(values, threshold, encoded.levels[column], steps)
+                levels = encoded.levels[column]
+                # Monotonicity rests on the order of all the cuts, whichever rows reach them.
+                ranks = np.arange(len(levels), dtype=float) if task.space.monotone else values
+                threshold = _exact_threshold(ranks, threshold, levels, steps)
         nodes.append(Node(column, threshold, category, missing_left, left, right, rows=len(rows)))
         rows_at[left], rows_at[right] = rows.compress(goes_left), rows.compress(~goes_left)
     return nodes, rows_at
@@ -196,11 +258,6 @@ def _exact_threshold(
         if lowest <= highest:
             return int((lowest + highest) // 2 * step)
     return int((first + last) // 2)
-
-
-def _split_sum(by_label: list[int], positive: Sequence[int]) -> tuple[int, int]:
-    favourable = sum(by_label[label] for label in positive)
-    return favourable, sum(by_label) - favourable
 
 
 def _group_rates(name: str, rows: int, tally: Tally) -> GroupRates:

@@ -10,6 +10,7 @@ from typing import Any
 from paritree import _core
 from paritree.budget import Budget
 from paritree.errors import FitInterrupted
+from paritree.limits import MAX_DEPTH
 from paritree.model import Model, Result, Tree
 from paritree.problem.task import Task
 from paritree.solvers import reasons
@@ -38,11 +39,23 @@ class Solution:
 
     def stating(self, **figures: Any) -> Solution:
         """The same tree with some fields of its result changed."""
+        if figures.get("status", "optimal") != "optimal":
+            figures["proved_by"] = None
         return replace(self, result=replace(self.result, **figures))
+
+    def under_bound(self, bound: float) -> Solution:
+        """The same tree, stated for another `max_disparity` that it meets."""
+        constraints = tuple(
+            replace(rule, bound=bound, slack=max(0.0, bound - (rule.value or 0)))
+            if rule.rule == "max_disparity"
+            else rule
+            for rule in self.result.constraints
+        )
+        return self.stating(max_disparity=bound, constraints=constraints)
 
     def model(self, settings: dict[str, Any]) -> Model:
         dataset = self.task.dataset
-        sensitive = () if dataset.groups is None else dataset.groups.columns
+        sensitive = dataset.sensitive.names if dataset.sensitive and dataset.sensitive.named else ()
         return Model(self.tree, self.result, settings, dataset.labels.name, sensitive)
 
 
@@ -55,7 +68,8 @@ def run_all(
     solver: Callable[[Task, Budget], Sequence[Outcome]], task: Task, budget: Budget
 ) -> list[Solution]:
     """As `run`, for a solver that gives several trees at once."""
-    cells = task.dataset.encoded.n_rows * (task.max_depth + 1)
+    depth = task.rules.max_depth
+    cells = task.dataset.encoded.n_rows * (MAX_DEPTH if depth is None else depth + 1)
     outcomes = solver(task, budget.less(_RECOUNT_SECONDS_PER_ROW_AND_LEVEL * cells))
     if outcomes[0].status == "infeasible":
         raise reasons.infeasible(task, find_conflict(task, budget))
@@ -80,7 +94,7 @@ def deliver(solution: Solution, settings: dict[str, Any]) -> Model:
     if solution.stopped:
         raise FitInterrupted(model)
     if solution.result.status in reasons.LIMITS:
-        reasons.warn_of_limit(solution.result)
+        reasons.warn_of_limit(solution.result, solution.outcome.remark)
     else:
         reasons.warn_of_constant_decision(solution.task, solution.tree)
     return model

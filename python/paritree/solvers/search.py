@@ -19,12 +19,16 @@ def search(
     watch: Watch | None = None,
     part: int = 0,
     n_parts: int = 1,
+    **only: Any,
 ) -> Outcome:
-    """The best tree within the budget. `watch` takes the place of the budget's callback."""
+    """The best tree within the budget. `watch` takes the place of the budget's callback.
+
+    `only` narrows the search, by the `columns` and the `cutoff` of `_core.search`.
+    """
     problem = task.problem  # built before the time left is read
     found = _core.search(
         problem,
-        task.max_depth,
+        _depth(task),
         starts=start.trees,
         prices=start.prices
         if start.prices and len(start.prices) == len(problem.constraints)
@@ -32,6 +36,7 @@ def search(
         known_lower_bound=start.lower_bound,
         part=part,
         n_parts=n_parts,
+        **only,
         **_limits(task, budget, watch),
     )
     return Outcome.of(found)
@@ -39,8 +44,12 @@ def search(
 
 def search_frontier(task: Task, budget: Budget) -> list[Outcome]:
     """Each non-dominated pair of objective and disparity, the most accurate first."""
-    points = _core.frontier(task.problem, task.max_depth, **_limits(task, budget, None))
+    points = _core.frontier(task.problem, _depth(task), **_limits(task, budget, None))
     return [Outcome.of(point) for point in points]
+
+
+def _depth(task: Task) -> Any:
+    return None if task.rules.max_depth is None else task.max_depth
 
 
 def _limits(task: Task, budget: Budget, watch: Watch | None) -> dict[str, Any]:

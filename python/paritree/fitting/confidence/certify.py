@@ -18,12 +18,18 @@ from paritree import _core
 from paritree.auditing.decisions import whole_weights
 from paritree.budget import Budget
 from paritree.errors import ConfidenceWarning, InfeasibleError, Message, NoTreeFoundError, warn
-from paritree.fitting.confidence.claims import margin, shows_bounds_hold
+from paritree.fitting.confidence.claims import (
+    Evidence,
+    gather,
+    has_every_rate,
+    margin,
+    shows_bounds_hold,
+)
 from paritree.fitting.confidence.ladder import cautious_rules, tighter_rules
 from paritree.fitting.settings import Settings
 from paritree.model import Tree
-from paritree.problem.rates import Tally, count_groups
 from paritree.problem.rules import Rules
+from paritree.problem.sums import Amounts
 from paritree.problem.task import Task
 from paritree.solvers.interface import WarmStart
 from paritree.solvers.reasons import describe_rules
@@ -40,7 +46,7 @@ _PILOT_SHARE = 0.2
 @dataclass(frozen=True, eq=False)
 class _Candidate:
     solution: Solution
-    cost: int  # on all the rows; it must not affect which candidates are tested, or in what order
+    cost: float  # on all the rows; it must not affect which candidates are tested, or in what order
     meets_rules: bool  # likewise
     cautious: bool = False  # its selection rate was forced toward 0 or 1
 
@@ -97,7 +103,7 @@ class _Certification:
         budget = self.budget.share(_SEARCH_SHARE)
         if not self._fit(self.task.rules, budget.share(_PILOT_SHARE)):
             return
-        pilot = self._tally(self.candidates[0], self.searched)
+        pilot = self._evidence(self.candidates[0], self.searched)
         ladder = [self.task.rules, *tighter_rules(self.task.rules, pilot)]
         n_plain = len(ladder)
         ladder += cautious_rules(ladder[-1], pilot)
@@ -118,8 +124,8 @@ class _Certification:
         risk = 1 - float(self.settings.confidence)
         certified = [] if self.constant is None else [self.constant]
         for candidate in self._test_order():
-            tallies = self._tally(candidate, self.set_aside)
-            if not shows_bounds_hold(tallies, self.task.rules, risk):
+            evidence = self._evidence(candidate, self.set_aside)
+            if not shows_bounds_hold(evidence, self.task.rules, risk):
                 break
             if candidate.meets_rules:
                 certified.append(candidate)
@@ -190,17 +196,15 @@ class _Certification:
 
     def _can_search(self) -> bool:
         """Whether a sample can show the bounds, and the searched half has every compared rate."""
-        rules = self.task.rules
-        low, high = rules.selection_rate or (0, 1)
-        if rules.max_disparity == 0 or rules.min_ratio == 1 or low == high:
+        task, searched = self.task, Amounts(self.searched.astype(np.float64))
+        low, high = task.rules.selection_rate or (0, 1)
+        if low == high or not self.searched.any():
             return False
-        if not self.searched.any():
-            return False
-        if not rules.compares_groups:
-            return True
-        half = self._half(Rules(pos_label=rules.pos_label, fairness=rules.fairness))
-        complete = half.present_groups == self.task.present_groups
-        return complete and all(rows for _, _, rows in half.compared_rows())
+        for comparison in task.comparisons:
+            equal = comparison.rule.max_disparity == 0 or comparison.rule.min_ratio == 1
+            if equal and comparison.reference is None:
+                return False
+        return has_every_rate(gather(task, task.decided(self.searched < 0, searched)))
 
     def _fit(self, rules: Rules, budget: Budget, cautious: bool = False) -> bool:
         """Add the best tree under these rules to the candidates. False if none was found."""
@@ -213,7 +217,7 @@ class _Certification:
                 _finished(run(self.solver, self.task, self.budget))
             return False
         candidate = self._candidate(found, cautious)
-        safety = margin(self._tally(candidate, self.searched), self.task.rules)
+        safety = margin(self._evidence(candidate, self.searched), self.task.rules)
         self.candidates.append(candidate)
         self.margins.append(safety)
         _finished(found)
@@ -238,14 +242,11 @@ class _Certification:
         whole = recount(self.task, solution.nodes)
         return _Candidate(solution, whole.objective, not whole.broken_rules(), cautious)
 
-    def _tally(self, candidate: _Candidate, weights: NDArray[np.int64]) -> list[Tally]:
+    def _evidence(self, candidate: _Candidate, weights: NDArray[np.int64]) -> Evidence:
         task, encoded, nodes = self.task, self.task.dataset.encoded, candidate.solution.nodes
         leaves = _core.apply_columns(nodes, encoded.columns, encoded.n_rows)
         selected = np.isin(nodes["decision"], task.positive)[leaves]
-        groups, labels = np.divmod(task.cells, task.n_classes)
-        positive = np.isin(labels, task.positive)
-        tallies = count_groups(groups, task.n_groups, positive, selected, weights)
-        return [tallies[group] for group in task.present_groups]
+        return gather(task, task.decided(selected, Amounts(weights.astype(np.float64))))
 
 
 def _finished(solution: Solution) -> Solution:

@@ -4,11 +4,11 @@ They decide how good the certified tree is. The guarantee does not depend on the
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from paritree.fitting.confidence.claims import compared_samples, overall_sample
-from paritree.problem.rates import Tally
+from paritree.fitting.confidence.claims import Compared, Evidence
+from paritree.problem.constraints import Parity
 from paritree.problem.rules import Rules
 
 _STANDARD_ERRORS = (0.7, 1.4, 2.1, 2.8, 3.6, 4.6, 6.0)
@@ -16,22 +16,24 @@ _DEEPEST_CUT = 0.9  # of the room that a bound leaves: exact equality is slow an
 _KEPT_OF_SELECTION = (0.7, 0.45, 0.25, 0.1)
 
 
-def tighter_rules(rules: Rules, pilot: Sequence[Tally]) -> list[Rules]:
+def tighter_rules(rules: Rules, pilot: Evidence) -> list[Rules]:
     """The bounds drawn in by more and more of the standard errors of a pilot tree's figures."""
     ladder = [rules]
     for errors in _STANDARD_ERRORS:
         tighter = _tighten(rules, pilot, errors)
-        if tighter.restrictions() != ladder[-1].restrictions():
+        if _bounds(tighter) != _bounds(ladder[-1]):
             ladder.append(tighter)
     return ladder[1:]
 
 
-def cautious_rules(rules: Rules, pilot: Sequence[Tally]) -> list[Rules]:
+def cautious_rules(rules: Rules, pilot: Evidence) -> list[Rules]:
     """Steps from the pilot tree toward selecting everyone or nobody, where rates vary least."""
-    overall = overall_sample(pilot)
+    overall = pilot.overall
     rate = overall.selected / overall.total
     low, high = rules.selection_rate or (0, 1)
-    may_select_none = low == 0 and rules.min_ratio is None
+    may_select_none = low == 0 and not any(
+        "min_ratio" in c.comparison.bounds for c in pilot.compared
+    )
     if high < 1 and not may_select_none:
         return []
     select_all = high == 1 and (rate > 0.5 or not may_select_none)
@@ -44,21 +46,37 @@ def cautious_rules(rules: Rules, pilot: Sequence[Tally]) -> list[Rules]:
     return [replace(rules, selection_rate=allowed) for allowed in ranges]
 
 
-def _tighten(rules: Rules, pilot: Sequence[Tally], errors: float) -> Rules:
-    samples = compared_samples(pilot, rules)
-    if (disparity := rules.max_disparity) is not None and disparity < 1:
-        error = max(_worst_pair([sample.error for sample in rate]) for rate in samples)
-        rules = replace(rules, max_disparity=_move(disparity, 0, errors * error))
-    if ratio := rules.min_ratio:
-        error = max(_worst_pair([s.error / s.smoothed_rate for s in rate]) for rate in samples)
-        rules = replace(rules, min_ratio=_move(ratio, 1, errors * error * ratio))
+def _bounds(rules: Rules) -> tuple[Any, ...]:
+    return rules.max_disparity, rules.min_ratio, rules.selection_rate, rules.constraints
+
+
+def _tighten(rules: Rules, pilot: Evidence, errors: float) -> Rules:
+    listed = list(rules.constraints or ())
+    for compared in pilot.compared:
+        bounds, rule = _tighter_bounds(compared, errors), compared.comparison.rule
+        if isinstance(rule, Parity):
+            listed[listed.index(rule)] = replace(rule, **bounds)
+        else:
+            rules = replace(rules, **bounds)
+    rules = replace(rules, constraints=listed)
     if rules.selection_rate is not None:
         low, high = rules.selection_rate
-        step = errors * overall_sample(pilot).error
+        step = errors * pilot.overall.error
         safest = 0 if low == 0 else 1 if high == 1 else (low + high) / 2
         allowed = (_move(low, safest, step), 1 if high == 1 else _move(high, safest, step))
         rules = replace(rules, selection_rate=allowed)
     return rules
+
+
+def _tighter_bounds(compared: Compared, errors: float) -> dict[str, Any]:
+    rule, rates, bounds = compared.comparison.rule, compared.rates, {}
+    if (disparity := rule.max_disparity) is not None and disparity < 1:
+        error = max(_worst_pair([sample.error for sample in rate]) for rate in rates)
+        bounds["max_disparity"] = _move(disparity, 0, errors * error)
+    if ratio := rule.min_ratio:
+        error = max(_worst_pair([s.error / s.smoothed_rate for s in rate]) for rate in rates)
+        bounds["min_ratio"] = _move(ratio, 1, errors * error * ratio)
+    return bounds
 
 
 def _worst_pair(errors: list[float]) -> float:

@@ -88,13 +88,13 @@ class _Sweep:
         if recount(task, last.nodes).broken_rules():  # the exact comparison
             return None
         spent = {"seconds": budget.elapsed(), "subproblems": 0, "prices_tried": 0}
-        return last.stating(max_disparity=bound, **spent)
+        return last.under_bound(bound).stating(**spent)
 
     def _pass_back(self) -> None:
         """After a limit, a tighter bound may have the better tree, which meets looser ones too."""
         for tighter, looser in pairwise(sorted(self.found)):
             better, worse = self.found[tighter], self.found[looser].result
             if better.result.objective < worse.objective:
-                self.found[looser] = better.stating(
-                    status=worse.status, lower_bound=worse.lower_bound, max_disparity=looser
+                self.found[looser] = better.under_bound(looser).stating(
+                    status=worse.status, lower_bound=worse.lower_bound
                 )

@@ -12,7 +12,7 @@ from paritree.errors import FitInterrupted, LimitWarning, Message, parameter, wa
 from paritree.fitting.frontier.sweep import fit_bounds
 from paritree.fitting.settings import Settings
 from paritree.model import Model, Result
-from paritree.problem.rules import exact_bound
+from paritree.problem.rates import exact_bound
 from paritree.problem.task import Task
 from paritree.solvers.reasons import LIMITS, warn_of_tiny_groups
 from paritree.solvers.run import run_all
@@ -88,7 +88,7 @@ def _whole_front(task: Task, settings: Settings, budget: Budget) -> list[Model]:
         disparity = point.result.disparity
         assert disparity is not None
         refit = settings.saved() | {"max_disparity": _bound_at_least(disparity)}
-        models.append(point.stating(max_disparity=disparity).model(refit))  # its proof is for that
+        models.append(point.under_bound(disparity).model(refit))  # its proof is for that
     if any(point.stopped for point in points):
         raise FitInterrupted(models)
     return models

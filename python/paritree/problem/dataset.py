@@ -1,0 +1,158 @@
+"""A caller's rows, checked and encoded."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree import _core
+from paritree.data import (
+    Coded,
+    Encoded,
+    Labels,
+    describe_value,
+    encode_training,
+    read_frame,
+    read_labels,
+    read_weights,
+)
+from paritree.errors import list_some
+from paritree.problem.columns import (
+    find_column,
+    finite_numbers,
+    numbers_of,
+    position_of,
+    read_columns,
+)
+from paritree.problem.constraints import SelectedQuantity
+from paritree.problem.groups import Sensitive, read_sensitive
+
+Quantities = dict[str, NDArray[np.float64] | None]
+"""Each column as floats, or None if it does not hold numbers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Encoded rows with all that is known of them. Any number of tasks and threads may share it."""
+
+    encoded: Encoded
+    labels: Labels
+    sensitive: Sensitive | None
+    quantities: Quantities
+    costs: NDArray[np.float64] | None  # by row and decision
+    kept: NDArray[np.bool_] | None  # among the caller's rows
+
+    @cached_property
+    def table(self) -> _core.Table:
+        return _core.Table(self.encoded.columns, self.encoded.n_rows)
+
+    def with_costs(self, costs: NDArray[np.float64]) -> "Dataset":
+        """The same rows under another objective. The two share the engine's table."""
+        twin = replace(self, costs=costs)
+        vars(twin)["table"] = self.table
+        return twin
+
+    def quantity(self, rule: SelectedQuantity) -> NDArray[np.float64]:
+        """The numbers that a rule sums, from `quantities` or else from `X`."""
+        encoded, own = self.encoded, list(self.quantities)
+        if position_of(rule.column, own) is not None:
+            return find_quantity(rule, self.quantities, self.kept)
+        if (at := position_of(rule.column, encoded.schema.names)) is None:
+            names = [*own, *encoded.schema.names]
+            at = find_column(str(rule.column), names, rule, "quantities or X") - len(own)
+        column, values = encoded.schema.columns[at], encoded.columns[at]
+        numbers = values if column.kind == "number" else None
+        if column.kind == "category":
+            numbers = numbers_of(Coded(values, column.categories))
+        elif column.kind == "integer":
+            numbers = numbers_of(
+                Coded(np.nan_to_num(values, nan=-1).astype(int), encoded.levels[at])
+            )
+        return finite_numbers(numbers, f"{rule}: Column {column.name!r}", self.kept)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return fields_only(self)
+
+
+def fields_only(record: Any) -> tuple[Any, ...]:
+    """For a pickle. The engine's objects do not pickle, so another process builds its own."""
+    return type(record), tuple(getattr(record, field.name) for field in fields(record))
+
+
+def read_dataset(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    sensitive_features: Any = None,
+    categorical_features: Any = None,
+    quantities: Any = None,
+    costs: Any = None,
+) -> tuple[Dataset, NDArray[np.float64] | None]:
+    """Check and encode a caller's data, without its rows of weight 0. Also gives the weights."""
+    frame = read_frame(X)
+    weights = read_weights(sample_weight, frame.n_rows)
+    kept = None
+    if weights is not None and not weights.all():
+        kept = weights > 0
+        weights = weights[kept]
+    encoded = encode_training(frame, categorical_features, kept)
+    labels = read_labels(y, frame.n_rows, kept)
+    if kept is not None and (len(labels.classes) < 2 or costs is not None):
+        # A class without weight is still a decision: a bootstrap may miss it, and costs price it.
+        labels = read_labels(y, frame.n_rows)
+        labels = replace(labels, codes=labels.codes[kept])
+    if len(labels.classes) < 2:
+        raise ValueError(
+            f"{'y' if labels.name is None else f'Column {labels.name!r}'} has only one class "
+            f"({labels.classes.tolist()[0]!r}) in the training rows, so there is nothing to learn. "
+            "Check the column."
+        )
+    sensitive = None
+    if sensitive_features is not None:
+        sensitive = read_sensitive(sensitive_features, frame.n_rows, kept)
+    if costs is not None:
+        costs = _read_costs(costs, labels.classes, frame.n_rows, kept)
+    quantities = read_quantities(quantities, frame.n_rows, kept)
+    return Dataset(encoded, labels, sensitive, quantities, costs, kept), weights
+
+
+def read_quantities(
+    given: Any, n_rows: int, kept: NDArray[np.bool_] | None = None, what: str = "quantities"
+) -> Quantities:
+    if given is None:
+        return {}
+    frame = read_columns(given, what, n_rows)
+    raws = (frame.column(index) for index in range(len(frame.names)))
+    columns = (numbers_of(raw if kept is None else raw[kept]) for raw in raws)
+    return dict(zip(frame.names, columns, strict=True))
+
+
+def find_quantity(
+    rule: SelectedQuantity, quantities: Quantities, kept: NDArray[np.bool_] | None = None
+) -> NDArray[np.float64]:
+    names = list(quantities)
+    name = names[find_column(rule.column, names, rule, "quantities")]
+    return finite_numbers(quantities[name], f"{rule}: Column {name!r}", kept)
+
+
+def _read_costs(
+    given: Any, classes: NDArray[Any], n_rows: int, kept: NDArray[np.bool_] | None
+) -> NDArray[np.float64]:
+    columns = read_quantities(given, n_rows, kept, "costs")
+    if len(columns) != len(classes):
+        raise ValueError(
+            f"costs has the wrong shape: {len(columns)} column{'s' * (len(columns) != 1)} for "
+            f"{len(classes)} classes. Give each row a cost for each decision, in the order "
+            f"{list_some(classes.tolist())}."
+        )
+    labels = [describe_value(label) for label in classes]
+    names = labels if set(labels) == set(columns) else list(columns)
+    return np.column_stack(
+        [
+            finite_numbers(columns[name], f"The column of costs for the decision {label!r}", kept)
+            for name, label in zip(names, labels, strict=True)
+        ]
+    )

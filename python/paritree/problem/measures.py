@@ -1,0 +1,103 @@
+"""Some decisions, measured against each rule on the numbers that the user gave."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree.model import RuleResult
+from paritree.problem.comparisons import Comparison
+from paritree.problem.constraints import ColumnBudget, Parity, SelectedMean, SelectedQuantity
+from paritree.problem.rates import Decided, Tally, exact_bound
+from paritree.problem.sums import Amounts
+
+ROUNDING = Fraction(1, 10**11)
+"""The doubt in a rate, or in a sum as a share of its terms' sizes, where no sum is exact."""
+
+_LAST_DIGIT = Fraction(1, 2**52)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A rule's figure, which may miss its range by `doubt`. None is undefined."""
+
+    rule: str
+    name: str
+    value: Fraction | None
+    low: Fraction | None
+    high: Fraction | None
+    doubt: Fraction
+
+    @property
+    def met(self) -> bool:
+        if self.value is None:
+            return self.name == "mean"  # selecting nobody meets a mean, and no ratio
+        return min(slack for slack, _, _ in self._ends()) >= -self.doubt
+
+    def result(self) -> RuleResult:
+        slack, side, bound = min(self._ends())
+        if self.value is None:
+            return RuleResult(self.rule, self.name, None, side, float(bound), None)
+        slack = max(slack, Fraction(0)) if self.met else slack
+        return RuleResult(self.rule, self.name, float(self.value), side, float(bound), float(slack))
+
+    def _ends(self) -> Iterator[tuple[Fraction, Literal["at most", "at least"], Fraction]]:
+        if self.low is not None:
+            yield (self.value or 0) - self.low, "at least", self.low
+        if self.high is not None:
+            yield self.high - (self.value or 0), "at most", self.high
+
+
+def measure_gaps(
+    comparison: Comparison, tallies: dict[str, Tally], weights: Amounts | None
+) -> Iterator[Measure]:
+    disparity, ratio = comparison.gaps(tallies)
+    for name, bound in comparison.bounds.items():
+        rule = str(comparison.rule) if isinstance(comparison.rule, Parity) else name
+        if name == "max_disparity":
+            yield Measure(rule, "disparity", disparity, None, exact_bound(bound), _doubt(weights))
+        else:  # the doubt in the lower rate is magnified by dividing by the higher
+            high = 1 if ratio in (None, 1) or not disparity else abs(disparity / (1 - ratio))
+            yield Measure(rule, "ratio", ratio, exact_bound(bound), None, _doubt(weights) / high)
+
+
+def measure_selection(allowed: Any, everyone: Tally, weights: Amounts | None) -> Measure:
+    low, high = map(exact_bound, allowed)
+    rate = everyone.rate("selection_rate")
+    return Measure("selection_rate", "selection rate", rate, low, high, _doubt(weights))
+
+
+def measure_quantity(
+    rule: SelectedQuantity, values: NDArray[np.float64], decided: Decided
+) -> Measure:
+    selected, weights = decided.selected, decided.weights
+    terms = Amounts.of(values).times(weights)
+    total, doubt = terms.total(selected), _doubt(terms) * terms.magnitude()
+    low, high = (None if end is None else _as_typed(end) for end in (rule.at_least, rule.at_most))
+    # A bound such as 1/3 comes as the nearest float.
+    size = max(abs(end) for end in (low, high) if end is not None)
+    if not isinstance(rule, SelectedMean):
+        return Measure(str(rule), "total", total, low, high, doubt + _LAST_DIGIT * size)
+    weights = weights or Amounts(np.ones(len(values)))
+    if not (weight := weights.total(selected)):
+        return Measure(str(rule), "mean", None, low, high, doubt)
+    doubt = (doubt + _doubt(terms) * size * weights.total()) / weight + _LAST_DIGIT * size
+    return Measure(str(rule), "mean", total / weight, low, high, doubt)
+
+
+def measure_columns(rule: ColumnBudget, costs: list[float]) -> Measure:
+    """`costs` are those of the columns that a tree uses."""
+    spent, most = sum(map(_as_typed, costs), Fraction(0)), _as_typed(rule.at_most)
+    return Measure(str(rule), "cost of columns", spent, None, most, ROUNDING * most)
+
+
+def _doubt(amounts: Amounts | None) -> Fraction:
+    return Fraction(0) if amounts is None or amounts.exact else ROUNDING
+
+
+def _as_typed(number: float) -> Fraction:
+    """The shortest decimal that gives this float."""
+    return Fraction(number if isinstance(number, int) else repr(float(number)))
