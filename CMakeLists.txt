@@ -45,5 +45,9 @@ function(paritree_add_module name engine)
 endfunction()
 
 include(cpp/search.cmake)
+if(NOT MSVC)
+  # Emulated AVX-512: its wide vectors never leave the file, and unrolling it would take minutes.
+  set_source_files_properties(tests/engine/kernels.cpp PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-O1")
+endif()
 include(cpp/stream.cmake)
 include(cpp/c_api.cmake)

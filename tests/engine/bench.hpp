@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "harness.hpp"
+#include "kernels.hpp"
 #include "search/dp/depth_two.hpp"
 #include "search/dp/recursion.hpp"
 #include "search/lagrangian/relaxation.hpp"
@@ -11,11 +12,21 @@
 
 using namespace paritree;
 
+// Kernels under which the search always takes bitsets, or never does.
+inline simd::KernelTable with_method(simd::KernelTable kernels, bool bitsets) {
+  kernels.pair_cost = bitsets ? 0 : HUGE_VAL;
+  return kernels;
+}
+
+inline simd::KernelTable histogram_kernels(Maker& maker) {
+  return with_method(maker.one_in(3) ? simd::portable_kernels() : simd::best_kernels(), false);
+}
+
 // A problem under random multipliers.
 struct Bench {
-  Bench(Problem made, Maker& maker)
+  Bench(Problem made, Maker& maker, std::optional<simd::KernelTable> kernels = {})
       : problem(std::move(made)),
-        runtime{control, maker.one_in(3) ? simd::portable_kernels() : simd::best_kernels()},
+        runtime{control, kernels ? *kernels : histogram_kernels(maker)},
         dataset(problem, problem.space(), true, worker),
         basis(dataset, problem.constraints()),
         relaxed(Relaxation(dataset, basis, random_multipliers(maker),
@@ -77,8 +88,9 @@ inline Problem make(Maker& maker, int n_rows, int n_columns, int most_values) {
 }
 
 // Every bound is at most the truth, every wanted split is settled, and the best tree is found.
-inline void check_bounds(Problem problem, int depth, Maker& maker) {
-  Bench bench(std::move(problem), maker);
+inline void check_bounds(Problem problem, int depth, Maker& maker,
+                         std::optional<simd::KernelTable> kernels = {}) {
+  Bench bench(std::move(problem), maker, kernels);
   const NodeData& root = bench.dataset.root();
   std::vector<std::array<RelaxedCost, 2>> truth(root.n_bins());
   RelaxedCost best = bench.optimum(root.rows(), 0);

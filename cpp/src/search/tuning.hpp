@@ -27,6 +27,18 @@ inline constexpr std::size_t kBucketBytes = std::size_t{1} << 24;
 // Past this, clearing and scanning those tables costs more than visiting the rows.
 inline constexpr std::size_t kMostDepthThreeBytes = std::size_t{1} << 29;
 
+// ---- Bitsets or histograms: cycles, as measured with AVX2
+inline constexpr double kPairCount = 0.12;  // One row into one vector of a pair table.
+inline constexpr double kPairScan = 2;      // One vector of it, for the best stumps.
+inline constexpr double kPairNode = 300;    // The rest of a subproblem of depth two.
+inline constexpr double kRowMove = 10;      // One row into one histogram, besides its additions.
+inline constexpr double kNodeEntry = 20;    // One value into a new node and its layout.
+inline constexpr double kStumpScan = 4;     // One vector of a histogram, summed and scanned.
+inline constexpr double kStumpCall = 70;    // The rest of one split's stumps.
+inline constexpr double kHistogramNode = 1000;  // The rest of a subproblem of depth two.
+// Of n thresholds, bisection tries about the root of this times n.
+inline constexpr double kBisectedSquare = 6;
+
 // ---- Multipliers
 // The most passes over the root's splits, or over one. Cutting planes gain little after them.
 inline constexpr int kPasses = 12;

@@ -1,22 +1,19 @@
-// The AVX2 kernels, and the run-time check that guards them.
+// The AVX2 kernels.
 #include "simd/kernels.hpp"
 
-#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#ifdef PARITREE_X86_64
 
 #include <immintrin.h>
 
 #include <cstring>
 
 #if defined(__GNUC__) || defined(__clang__)
-#define PARITREE_TARGET __attribute__((target("avx2")))
+#define PARITREE_TARGET __attribute__((target("avx2,popcnt")))
 #else
 #define PARITREE_TARGET
 #endif
-#if defined(_MSC_VER)
-#include <intrin.h>
-#endif
 
-#include "simd/loops.hpp"
+#include "simd/table.hpp"
 
 namespace paritree::simd {
 namespace {
@@ -25,6 +22,7 @@ template <class LaneType>
 struct Avx2 {
   using Lane = LaneType;
   static constexpr int kBytes = sizeof(Lane);
+  static constexpr int kLanes = 32 / kBytes;
 
   PARITREE_TARGET static void prefetch(const void* address) {
     _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
@@ -104,32 +102,42 @@ struct Avx2 {
       return first < second ? first : second;
     }
   }
+
+  // A word has its rows in the low half of each byte, so that one shuffle counts them.
+  static constexpr int kWordRows = 4 * kBytes;
+  static constexpr int kLeastWordRows = 5;
+  static constexpr Lane word_bit(int row) {
+    return static_cast<Lane>(Lane{1} << (row / 4 * 8 + row % 4));
+  }
+  PARITREE_TARGET static __m256i tally(__m256i counts, __m256i a, __m256i b) {
+    const __m256i ones = _mm256_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4,  //
+                                          0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+    return _mm256_add_epi8(counts, _mm256_shuffle_epi8(ones, _mm256_and_si256(a, b)));
+  }
+  PARITREE_TARGET static __m256i weigh(__m256i counts, __m256i weight) {
+    if constexpr (kBytes == 8) {
+      const __m256i count = _mm256_sad_epu8(counts, _mm256_setzero_si256());
+      const __m256i upper = _mm256_mul_epu32(count, _mm256_srli_epi64(weight, 32));
+      return add(_mm256_mul_epu32(count, weight), _mm256_slli_epi64(upper, 32));
+    } else {
+      const __m256i pairs = _mm256_maddubs_epi16(counts, _mm256_set1_epi8(1));
+      return kBytes == 2
+                 ? _mm256_mullo_epi16(pairs, weight)
+                 : _mm256_mullo_epi32(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)), weight);
+    }
+  }
 };
+
+PARITREE_TARGET std::size_t count_common(const std::uint64_t* a, const std::uint64_t* b,
+                                         std::size_t words) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < words; ++i) count += _mm_popcnt_u64(a[i] & b[i]);
+  return count;
+}
 
 }  // namespace
 
-#if defined(_MSC_VER)
-bool has_avx2() {
-  int registers[4];
-  __cpuid(registers, 1);
-  const bool system_saves_vectors = (registers[2] >> 27 & 1) && (_xgetbv(0) & 6) == 6;
-  __cpuidex(registers, 7, 0);
-  return system_saves_vectors && (registers[1] >> 5 & 1);
-}
-#else
-bool has_avx2() { return __builtin_cpu_supports("avx2"); }
-#endif
-
-KernelTable best_kernels() { return has_avx2() ? make_table<Avx2>() : portable_kernels(); }
-
-}  // namespace paritree::simd
-
-#else
-
-namespace paritree::simd {
-
-bool has_avx2() { return false; }
-KernelTable best_kernels() { return portable_kernels(); }
+KernelTable avx2_kernels() { return make_table<Avx2>("avx2", count_common); }
 
 }  // namespace paritree::simd
 

@@ -1,14 +1,17 @@
-// The inner loops over histograms, as one table of functions per instruction set and lane type.
+// The inner loops of the search, as one table of functions per instruction set and lane type.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define PARITREE_X86_64
+#endif
 
 namespace paritree::simd {
 
-// A vector is 32 bytes on every path, so that all paths share one layout.
-template <class Lane>
-inline constexpr int kWidth = 32 / sizeof(Lane);
+inline constexpr int kWidestVectorBytes = 64;
 
 // A histogram plane, in vectors. It lists the weight on one side of every candidate split.
 //
@@ -46,8 +49,28 @@ struct StumpCosts {
   std::int64_t rest;
 };
 
+// A pair table has, in each plane, a line for each test and in that a lane for each test: the
+// weight of the rows that pass both. Test 0 passes every row. Only some lines are kept up to date.
+struct PairShape {
+  std::size_t stride;  // lanes in a line, a whole number of vectors, and lines in a plane
+  int planes;
+  const std::int32_t* live;  // the lines in use, from test 0 up
+  std::size_t n_live;
+};
+
+// The scratch space for counting pairs, in lines.
+inline constexpr std::size_t kPairScratchLines = 64;
+
+template <class Lane>
+struct WeightedRow {
+  const std::int8_t* passes;  // -1 or 0 for each lane
+  Lane weight;
+};
+
 template <class Lane>
 struct Kernels {
+  int width;  // lanes in a vector
+
   // out = a + b and out = a - b. `out` may be either input.
   void (*add)(Lane* out, const Lane* a, const Lane* b, std::size_t vectors);
   void (*subtract)(Lane* out, const Lane* a, const Lane* b, std::size_t vectors);
@@ -59,12 +82,27 @@ struct Kernels {
   // `whole` is accumulated and `part` is not. `scratch` holds one histogram.
   StumpCosts (*stumps)(const Shape& shape, const Lane* part, const Lane* whole,
                        std::int64_t split_cost, Lane* scratch);
+
+  // Adds rows to one plane of a pair table, or with `fresh` starts it from them. Neighbours of
+  // equal weight are the quickest.
+  void (*count_pairs)(const PairShape& shape, const WeightedRow<Lane>* rows, std::size_t n_rows,
+                      bool fresh, Lane* plane, Lane* scratch);
+  // For the rows in `part`, or if `whole` is given for its other rows. `sides` gets, in a line for
+  // each plane, the weight that passes each test. `costs` gets for each test the cost of the best
+  // stumps on its two sides, less the base. Returns the least of these.
+  Lane (*pair_stumps)(const PairShape& shape, const Lane* part, const Lane* whole, Lane split_cost,
+                      Lane* sides, Lane* costs);
 };
 
 struct KernelTable {
+  const char* name;
+  // The bits set in both of two bitsets.
+  std::size_t (*count_common)(const std::uint64_t* a, const std::uint64_t* b, std::size_t words);
   Kernels<std::int16_t> narrow;
   Kernels<std::int32_t> medium;
   Kernels<std::int64_t> wide;
+  // The pair kernels' time for a vector beside the histograms', as a multiple of that with AVX2.
+  double pair_cost = 1;
 
   template <class Lane>
   const Kernels<Lane>& get() const {
@@ -78,9 +116,14 @@ struct KernelTable {
   }
 };
 
-bool has_avx2();
-KernelTable portable_kernels();
-// The fastest table that this processor can run.
+// The tables that this processor can run, from the portable one to the fastest.
+std::vector<KernelTable> available_kernels();
 KernelTable best_kernels();
+
+bool has_avx2();
+bool has_avx512();  // with the population counts
+KernelTable portable_kernels();
+KernelTable avx2_kernels();
+KernelTable avx512_kernels();
 
 }  // namespace paritree::simd

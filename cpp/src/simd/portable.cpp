@@ -1,9 +1,10 @@
 // Plain loops over the lanes, for any processor. Compilers turn them into its own vectors.
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #define PARITREE_TARGET
-#include "simd/loops.hpp"
+#include "simd/table.hpp"
 
 namespace paritree::simd {
 namespace {
@@ -11,12 +12,14 @@ namespace {
 template <class LaneType>
 struct Portable {
   using Lane = LaneType;
-  using Vector = std::array<Lane, kWidth<Lane>>;
+  static constexpr int kLanes = 32 / sizeof(Lane);
+  static constexpr int kWordRows = 0;  // counting bits lane by lane would be slower than adding
+  using Vector = std::array<Lane, kLanes>;
 
   template <class LaneAt>
   static Vector generate(LaneAt lane_at) {
     Vector out;
-    for (int i = 0; i < kWidth<Lane>; ++i) out[i] = static_cast<Lane>(lane_at(i));
+    for (int i = 0; i < kLanes; ++i) out[i] = static_cast<Lane>(lane_at(i));
     return out;
   }
 
@@ -45,14 +48,24 @@ struct Portable {
   }
   static Vector sum_of_earlier_lanes(const Vector& a) {
     Vector out{};
-    for (int i = 1; i < kWidth<Lane>; ++i) out[i] = static_cast<Lane>(out[i - 1] + a[i - 1]);
+    for (int i = 1; i < kLanes; ++i) out[i] = static_cast<Lane>(out[i - 1] + a[i - 1]);
     return out;
   }
   static Lane least(const Vector& a) { return *std::min_element(a.begin(), a.end()); }
 };
 
+std::size_t count_common(const std::uint64_t* a, const std::uint64_t* b, std::size_t words) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < words; ++i) count += std::popcount(a[i] & b[i]);
+  return count;
+}
+
 }  // namespace
 
-KernelTable portable_kernels() { return make_table<Portable>(); }
+KernelTable portable_kernels() {
+  KernelTable table = make_table<Portable>("portable", count_common);
+  table.pair_cost = 1.5;
+  return table;
+}
 
 }  // namespace paritree::simd

@@ -339,7 +339,8 @@ std::unique_ptr<ChildSolver> make_depth_three_solver(const NodeData& node, const
 std::size_t depth_three_bytes(const NodeData& node, const RowCosts& costs) {
   const std::size_t lane_bytes =
       with_lane_for(node.sum(costs.masses()), [](auto lane) { return sizeof lane; });
-  const std::size_t histogram = (node.n_bins() * lane_bytes + 96) * costs.n_planes();
+  const std::size_t histogram =
+      (node.n_bins() * lane_bytes + 3 * simd::kWidestVectorBytes) * costs.n_planes();
   std::size_t categories = 0;
   std::size_t thresholds = 0;
   for (const Column& column : node.columns()) {

@@ -182,9 +182,8 @@ void Layout::Plan::place(const NodeData& node, const simd::Shape& shape, int wid
   }
 }
 
-Layout::Layout(const NodeData& node, const RowCosts& costs, int lane_bytes, Worker& worker)
+Layout::Layout(const NodeData& node, const RowCosts& costs, int width, Worker& worker)
     : memory_(worker.control()) {
-  const int width = 32 / lane_bytes;
   const auto vectors = [&](int lanes) { return (lanes + width - 1) / width; };
   Plan plan;
   plan.merge_bins(node, costs, worker);
@@ -192,17 +191,17 @@ Layout::Layout(const NodeData& node, const RowCosts& costs, int lane_bytes, Work
   shape_ = {vectors(plan.direct_lanes), vectors(plan.chain_length), costs.n_planes(),
             vectors(plan.dense_lanes)};
   plan.place(node, shape_, width);
-  write_positions(node, plan, worker);
+  write_positions(node, plan, width, worker);
   write_masks(node, plan, width, worker);
   work_per_row_ = 4 + 2 * shape_.dense + static_cast<double>(starts_.back()) / node.size();
 }
 
-void Layout::write_positions(const NodeData& node, const Plan& plan, Worker& worker) {
+void Layout::write_positions(const NodeData& node, const Plan& plan, int width, Worker& worker) {
   const std::size_t sources = plan.plus.size() + plan.minus.size();
   const std::size_t most = sources * node.size() + 1;
   // Starts are 32 bits wide, so a larger node is beyond any memory limit.
   memory_.resize(most > UINT32_MAX ? SIZE_MAX / 2
-                                   : 4 * most + node.size() * (8 + 32 * shape_.dense));
+                                   : 4 * most + node.size() * (8 + width * shape_.dense));
   positions_.resize(most);
   starts_.resize(2 * node.rows().size() + 1);
   starts_[0] = 0;

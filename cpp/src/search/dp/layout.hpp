@@ -14,7 +14,8 @@ namespace paritree {
 // side of every split worth trying at the last level.
 class Layout {
  public:
-  Layout(const NodeData& node, const RowCosts& costs, int lane_bytes, Worker& worker);
+  // A vector has `width` lanes.
+  Layout(const NodeData& node, const RowCosts& costs, int width, Worker& worker);
 
   const simd::Shape& shape() const { return shape_; }
   const std::uint32_t* starts() const { return starts_.data(); }
@@ -25,7 +26,7 @@ class Layout {
 
  private:
   struct Plan;
-  void write_positions(const NodeData& node, const Plan& plan, Worker& worker);
+  void write_positions(const NodeData& node, const Plan& plan, int width, Worker& worker);
   void write_masks(const NodeData& node, const Plan& plan, int width, Worker& worker);
 
   simd::Shape shape_;
@@ -67,7 +68,7 @@ class LaneHistograms {
   LaneHistograms(const NodeData& node, const RowCosts& costs, Worker& worker)
       : worker_(worker),
         kernels_(worker.kernels().get<Lane>()),
-        layout_(node, costs, sizeof(Lane), worker),
+        layout_(node, costs, kernels_.width, worker),
         vectors_(static_cast<std::size_t>(layout_.shape().plane_vectors()) *
                  layout_.shape().planes),
         split_cost_(costs.split_cost()),
@@ -85,7 +86,7 @@ class LaneHistograms {
   }
 
   std::size_t vectors() const { return vectors_; }
-  std::size_t size() const { return vectors_ * simd::kWidth<Lane>; }  // of one, in lanes
+  std::size_t size() const { return vectors_ * kernels_.width; }  // of one, in lanes
   double work_per_row() const { return layout_.work_per_row(); }
   bool is_scattered() const { return rows_.scattered; }
 
@@ -132,7 +133,7 @@ class LaneHistograms {
   void totals(const Lane* histogram, Cost* sums) const {
     const int planes = layout_.shape().planes;
     const std::size_t stride = size() / planes;
-    const Lane* head = histogram + stride - simd::kWidth<Lane>;
+    const Lane* head = histogram + stride - kernels_.width;
     for (int k = 0; k < planes; ++k) sums[k] = head[k * stride];
     sums[planes] = head[1];
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <mutex>
@@ -10,6 +11,47 @@
 
 namespace paritree {
 
+// A short path, packed so that extending it allocates nothing. A longer one has no key.
+class PathKey {
+ public:
+  using Tests = std::array<std::uint64_t, 4>;
+
+  PathKey() = default;
+  PathKey(const Path& path) : size_(path.tests().size()) {
+    for (std::size_t i = 0; is_valid() && i < size_; ++i)
+      tests_[i] = pack(path.tests()[i].split, path.tests()[i].side);
+  }
+
+  // As Path::with.
+  PathKey with(Split split, bool categorical, Side side) const {
+    if (!is_valid()) return *this;
+    const std::uint64_t added = pack(split, side);
+    PathKey key;
+    for (std::size_t i = 0; i < size_; ++i) {
+      const bool implied = tests_[i] >> 32 == added >> 32 &&
+                           (categorical ? side == kLeft : (tests_[i] & 1) == (added & 1));
+      if (!implied) key.tests_[key.size_++] = tests_[i];
+    }
+    std::size_t at = key.size_++;
+    if (!key.is_valid()) return key;
+    for (; at > 0 && key.tests_[at - 1] > added; --at) key.tests_[at] = key.tests_[at - 1];
+    key.tests_[at] = added;
+    return key;
+  }
+
+  bool is_valid() const { return size_ <= tests_.size(); }
+  const Tests& tests() const { return tests_; }
+
+ private:
+  static std::uint64_t pack(Split split, Side side) {
+    return static_cast<std::uint64_t>(split.feature + 1) << 32 |
+           static_cast<std::uint64_t>(split.code) << 1 | static_cast<unsigned>(side);
+  }
+
+  Tests tests_{};
+  std::size_t size_ = 0;
+};
+
 // Remembers a value for a (path, depth), for any number of threads. It may forget: a new entry
 // takes the place of a colliding one, and the table stops growing when memory is short. Keys are
 // compared in full, so what it returns is never another node's.
@@ -19,7 +61,7 @@ class PathCache {
   PathCache(Control& control, std::size_t most_entries)
       : control_(control), most_per_shard_(most_entries / kShards) {}
 
-  std::optional<Value> find(const Path& path, int depth) {
+  std::optional<Value> find(const PathKey& path, int depth) {
     const std::optional<Key> key = make_key(path, depth);
     if (!key) return std::nullopt;
     Shard& shard = shards_[key->hash % kShards];
@@ -29,7 +71,7 @@ class PathCache {
     return entry.key == *key ? std::optional(entry.value) : std::nullopt;
   }
 
-  void store(const Path& path, int depth, Value value) {
+  void store(const PathKey& path, int depth, Value value) {
     const std::optional<Key> key = make_key(path, depth);
     if (!key) return;
     Shard& shard = shards_[key->hash % kShards];
@@ -44,7 +86,7 @@ class PathCache {
   struct Key {
     std::uint32_t hash = 0;
     std::int32_t depth = -1;
-    std::array<std::uint64_t, 4> tests{};
+    PathKey::Tests tests{};
     bool operator==(const Key&) const = default;
   };
   struct Entry {
@@ -69,16 +111,12 @@ class PathCache {
     }
   };
 
-  static std::optional<Key> make_key(const Path& path, int depth) {
-    Key key{0, depth, {}};
-    if (path.tests().size() > key.tests.size()) return std::nullopt;
+  static std::optional<Key> make_key(const PathKey& path, int depth) {
+    if (!path.is_valid()) return std::nullopt;
+    Key key{0, depth, path.tests()};
     std::uint64_t hash = depth;
-    for (std::size_t i = 0; i < path.tests().size(); ++i) {
-      const auto& [split, side] = path.tests()[i];
-      key.tests[i] = static_cast<std::uint64_t>(split.feature + 1) << 32 |
-                     static_cast<std::uint64_t>(split.code) << 1 | static_cast<unsigned>(side);
-      hash = (hash ^ hash >> 29 ^ key.tests[i]) * 0x9E3779B97F4A7C15;
-    }
+    for (const std::uint64_t test : key.tests)
+      hash = (hash ^ hash >> 29 ^ test) * 0x9E3779B97F4A7C15;
     key.hash = static_cast<std::uint32_t>((hash ^ hash >> 32) * 0x9E3779B97F4A7C15 >> 32);
     return key;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "search/dp/bitset/solver.hpp"
 #include "search/dp/depth_three.hpp"
 #include "search/dp/depth_two.hpp"
 
@@ -64,7 +65,8 @@ Solved solve_node(const NodeData& node, int depth, RelaxedCost floor, RelaxedCos
   const Masses masses(node, costs);
   SplitSearch search(node, masses, costs.split_cost(), bounds, goal);
   const auto solver =
-      ChildSolverFactory(node, depth, costs, worker.control().bytes_free()).make(worker);
+      ChildSolverFactory(node, depth, costs, worker.kernels(), worker.control().bytes_free())
+          .make(worker);
   bounds.check("the bounds inherited from a subset");
   const Solved whole = solver->solve_whole(kNoRelaxedCost);
   goal.offer(whole);
@@ -86,13 +88,11 @@ Solved solve_node(const NodeData& node, int depth, RelaxedCost floor, RelaxedCos
 template <class Solve>
 Solved through_cache(const RowCosts& costs, const Path& path, int depth, RelaxedCost floor,
                      RelaxedCost cap, Solve solve) {
-  if (const auto known = costs.cache().find(path, depth)) {
-    if (known->exact || known->solved.cost >= cap) return known->solved;
-    floor = std::max(floor, known->solved.cost);
-  }
-  Solved solved = solve(floor);
-  costs.cache().store(path, depth, {solved, solved.cost < cap});
-  return solved;
+  return costs.through_cache(path, depth, floor, cap, [&](RelaxedCost known) {
+    Solved solved = solve(known);
+    const bool exact = solved.cost < cap;
+    return RowCosts::Known{std::move(solved), exact};
+  });
 }
 
 // Solves each child as a node of its own. A hint holds the child's two bounds for each of this
@@ -190,15 +190,18 @@ class CachedDepthThreeSolver final : public ChildSolver {
 }  // namespace
 
 ChildSolverFactory::ChildSolverFactory(const NodeData& node, int depth, const RowCosts& costs,
-                                       std::size_t bytes_free)
+                                       const simd::KernelTable& kernels, std::size_t bytes_free)
     : node_(node),
       depth_(depth),
       costs_(costs),
-      use_tables_(depth == 3 && depth_three_bytes(node, costs) <=
-                                    std::min(tuning::kMostDepthThreeBytes, bytes_free / 4)) {}
+      use_bitsets_(prefers_bitsets(node, depth, costs, kernels, bytes_free / 4)),
+      use_tables_(!use_bitsets_ && depth == 3 &&
+                  depth_three_bytes(node, costs) <=
+                      std::min(tuning::kMostDepthThreeBytes, bytes_free / 4)) {}
 
 std::unique_ptr<ChildSolver> ChildSolverFactory::make(Worker& worker) const {
   if (depth_ == 2) return make_depth_two_solver(node_, costs_, worker);
+  if (use_bitsets_) return make_bitset_solver(node_, depth_, costs_, worker);
   if (!use_tables_) return std::make_unique<RecursiveSolver>(node_, depth_ - 1, costs_, worker);
   const auto& tests = node_.path().tests();
   if (std::any_of(tests.begin(), tests.end(), [&](const Path::Test& test) {
@@ -227,7 +230,8 @@ SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, cons
   const Masses masses(node, costs);
   SplitSearch search(node, masses, costs.split_cost(), bounds, goal);
   const auto solver =
-      ChildSolverFactory(node, depth, costs, worker.control().bytes_free()).make(worker);
+      ChildSolverFactory(node, depth, costs, worker.kernels(), worker.control().bytes_free())
+          .make(worker);
   search.bound_by_whole(solver->solve_whole(kNoRelaxedCost).cost);
   search.run(*solver, -1);
   return bounds;

@@ -20,13 +20,14 @@ SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, cons
 class ChildSolverFactory {
  public:
   ChildSolverFactory(const NodeData& node, int depth, const RowCosts& costs,
-                     std::size_t bytes_free);
+                     const simd::KernelTable& kernels, std::size_t bytes_free);
   std::unique_ptr<ChildSolver> make(Worker& worker) const;
 
  private:
   const NodeData& node_;
   int depth_;
   const RowCosts& costs_;
+  bool use_bitsets_;
   bool use_tables_;
 };
 

@@ -43,7 +43,18 @@ class RowCosts {
     Solved solved;
     bool exact = false;
   };
-  PathCache<Known>& cache() const { return cache_; }
+  // The answer for a node from the cache, or else from `solve(floor)`, which returns a Known.
+  template <class Solve>
+  Solved through_cache(const PathKey& path, int depth, RelaxedCost floor, RelaxedCost cap,
+                       Solve solve) const {
+    if (const auto known = cache_.find(path, depth)) {
+      if (known->exact || known->solved.cost >= cap) return known->solved;
+      floor = std::max(floor, known->solved.cost);
+    }
+    Known found = solve(floor);
+    cache_.store(path, depth, found);
+    return std::move(found.solved);
+  }
 
  private:
   const Dataset& dataset_;

@@ -111,7 +111,7 @@ void search_root(const RowCosts& costs, int depth, const Masses& masses, SplitBo
                  Pace& pace) {
   const NodeData& root = costs.dataset().root();
   SplitSearch search(root, masses, costs.split_cost(), bounds, goal);
-  const ChildSolverFactory factory(root, depth, costs,
+  const ChildSolverFactory factory(root, depth, costs, runtime.kernels,
                                    runtime.control.bytes_free() / runtime.threads);
   Queue queue(root, search, bounds, depth > 3, probe);
   std::vector<Interval> intervals = first_intervals(root, probe);

@@ -1,5 +1,4 @@
-// The kernels, written once over a vector type `V`. Each instruction set's file defines
-// PARITREE_TARGET and includes this; the unnamed namespace keeps their copies apart.
+// The kernels for histograms. See table.hpp.
 #pragma once
 
 #include "simd/kernels.hpp"
@@ -8,8 +7,8 @@ namespace paritree::simd {
 namespace {
 
 template <class V, class Lane = typename V::Lane>
-struct Loops {
-  static constexpr int kLanes = kWidth<Lane>;
+struct HistogramLoops {
+  static constexpr int kLanes = V::kLanes;
   static constexpr int kLookAhead = 12;
 
   PARITREE_TARGET static void add(Lane* out, const Lane* a, const Lane* b, std::size_t vectors) {
@@ -185,15 +184,7 @@ struct Loops {
     accumulate(shape, part, scratch);
     return many_class_stumps(shape, scratch, whole, split_cost);
   }
-
-  static Kernels<Lane> table() { return {add, subtract, move, accumulate, stumps}; }
 };
-
-template <template <class> class Vector>
-KernelTable make_table() {
-  return {Loops<Vector<std::int16_t>>::table(), Loops<Vector<std::int32_t>>::table(),
-          Loops<Vector<std::int64_t>>::table()};
-}
 
 }  // namespace
 }  // namespace paritree::simd

@@ -1,0 +1,58 @@
+// Which kernels this processor can run.
+#include "simd/kernels.hpp"
+
+#if defined(PARITREE_X86_64) && defined(_MSC_VER)
+#include <intrin.h>
+#endif
+
+namespace paritree::simd {
+
+#if !defined(PARITREE_X86_64)
+
+bool has_avx2() { return false; }
+bool has_avx512() { return false; }
+
+#elif defined(_MSC_VER)
+
+namespace {
+
+// The system must save the registers in `states`. The other two are bits of CPUID's leaf 7.
+bool supports(unsigned states, unsigned ebx, unsigned ecx) {
+  int registers[4];
+  __cpuid(registers, 1);
+  if (!(registers[2] >> 27 & 1) || (_xgetbv(0) & states) != states) return false;
+  __cpuidex(registers, 7, 0);
+  return (registers[1] & ebx) == ebx && (registers[2] & ecx) == ecx;
+}
+
+}  // namespace
+
+bool has_avx2() { return supports(0x06, 1u << 5, 0); }
+bool has_avx512() {
+  // F, DQ, BW and VL; BITALG and VPOPCNTDQ.
+  return supports(0xE6, 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, 1u << 12 | 1u << 14);
+}
+
+#else
+
+bool has_avx2() { return __builtin_cpu_supports("avx2"); }
+bool has_avx512() {
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("avx512vpopcntdq");
+}
+
+#endif
+
+std::vector<KernelTable> available_kernels() {
+  std::vector<KernelTable> tables{portable_kernels()};
+#ifdef PARITREE_X86_64
+  if (has_avx2()) tables.push_back(avx2_kernels());
+  if (has_avx512()) tables.push_back(avx512_kernels());
+#endif
+  return tables;
+}
+
+KernelTable best_kernels() { return available_kernels().back(); }
+
+}  // namespace paritree::simd
