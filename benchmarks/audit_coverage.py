@@ -1,9 +1,11 @@
 """How often the audit's 95% intervals hold the truth, by simulation.
 
-python -m benchmarks.audit_coverage [--runs N]
+python -m benchmarks.audit_coverage [counts | importance] [--runs N]
 """
 
 import argparse
+from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
@@ -18,6 +20,15 @@ SCENARIOS = {
     "a group of 20 beside 2,000, 0.15 apart": [(20, 0.05), (2000, 0.2)],
     "a group of 20 among five, 0.3 apart": [(20, 0.5), *[(1000, 0.2)] * 4],
 }
+# The rows in each of two groups, the deviation of the weights' logarithm, how strongly selection
+# leans on it, and about what share of the rows is selected.
+WEIGHTED = {
+    "150 rows each, amounts that vary by half": (150, 0.5, 0, 0.3),
+    "150 rows each, lognormal amounts": (150, 1, 0, 0.3),
+    "2,000 rows each, larger amounts selected more": (2000, 1, 0.4, 0.3),
+    "30 rows each, larger amounts selected more": (30, 1, 0.4, 0.3),
+    "150 rows each, a heavy tail, of which the few selected are the top": (150, 2, 1, 0.08),
+}
 
 
 def coverage(groups, runs, seed=0):
@@ -28,25 +39,52 @@ def coverage(groups, runs, seed=0):
     for selected in np.random.default_rng(seed).binomial(sizes, rates, (runs, len(sizes))):
         weights = np.column_stack([selected, sizes - selected]).ravel()
         found = paritree.audit(None, y_pred, sensitive_features=sensitive, sample_weight=weights)
-        estimates = zip((group.selection_rate for group in found.groups), rates, strict=True)
-        covered.append(
-            [
-                all(estimate.low <= rate <= estimate.high for estimate, rate in estimates),
-                found.disparity.low <= rates.max() - rates.min() <= found.disparity.high,
-                found.ratio.low <= rates.min() / rates.max() <= found.ratio.high,
-            ]
-        )
+        covered.append(covers(found, rates))
     return np.mean(covered, axis=0)
+
+
+def weighted_coverage(rows, spread, lean, rate, runs, seed=0):
+    """Likewise under lognormal importance weights. The truth is the population's weighted rate."""
+    rng, normal, scale = np.random.default_rng(seed), NormalDist(), np.hypot(1, lean)
+    offsets = scale * np.array([normal.inv_cdf(rate), normal.inv_cdf(rate + 0.05)])
+    # Weighting a normal variable by exp(spread * z) moves its mean to `spread`.
+    rates = np.array([normal.cdf((offset + lean * spread) / scale) for offset in offsets])
+    groups, covered = np.repeat([0, 1], rows), []
+    for size, noise in rng.normal(size=(runs, 2, 2 * rows)):
+        found = paritree.audit(
+            None,
+            (noise < offsets[groups] + lean * size).astype(int),
+            sensitive_features=groups,
+            sample_weight=np.exp(spread * size),
+            weight_kind="importance",
+        )
+        covered.append(covers(found, rates))
+    return np.mean(covered, axis=0)
+
+
+def covers(found, rates):
+    estimates = zip((group.selection_rate for group in found.groups), rates, strict=True)
+    return [
+        all(estimate.low <= rate <= estimate.high for estimate, rate in estimates),
+        found.disparity.low <= rates.max() - rates.min() <= found.disparity.high,
+        found.ratio.low <= rates.min() / rates.max() <= found.ratio.high,
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", nargs="?", choices=("counts", "importance"))
     parser.add_argument("--runs", type=int, default=10_000)
-    runs = parser.parse_args().runs
+    args = parser.parse_args()
+    parts = {
+        "counts": {name: partial(coverage, groups) for name, groups in SCENARIOS.items()},
+        "importance": {name: partial(weighted_coverage, *how) for name, how in WEIGHTED.items()},
+    }
     print("| groups | all the rates at once | disparity | ratio |\n| --- | --- | --- | --- |")
-    for name, groups in SCENARIOS.items():
-        shares = " | ".join(f"{share:.1%}" for share in coverage(groups, runs))
-        print(f"| {name} | {shares} |", flush=True)
+    for part in [args.part] if args.part else parts:
+        for name, simulate in parts[part].items():
+            shares = " | ".join(f"{share:.1%}" for share in simulate(args.runs))
+            print(f"| {name} | {shares} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Each public name and its module. They load on first use, so that importing paritree is quick.
 _HOMES = {
+    "Alternative": "validation.alternative",
     "Audit": "auditing.result",
     "ClusterWarning": "errors",
     "ColumnBudget": "problem.constraints",
@@ -24,6 +25,8 @@ _HOMES = {
     "ParitreeWarning": "errors",
     "Parity": "problem.constraints",
     "PreparedTable": "estimators.prepared",
+    "ProbabilityWarning": "errors",
+    "Reason": "tree.reasons",
     "Result": "model",
     "SelectedMean": "problem.constraints",
     "SelectedTotal": "problem.constraints",
@@ -34,6 +37,7 @@ _HOMES = {
     "frontier": "estimators.frontier",
     "get_include": "native",
     "get_library": "native",
+    "least_disparate": "estimators.alternative",
     "load": "estimators.loading",
     "load_adult": "io.adult",
     "prequential": "estimators.stream",
@@ -54,7 +58,9 @@ if TYPE_CHECKING:
     from paritree.errors import LimitWarning as LimitWarning
     from paritree.errors import NoTreeFoundError as NoTreeFoundError
     from paritree.errors import ParitreeWarning as ParitreeWarning
+    from paritree.errors import ProbabilityWarning as ProbabilityWarning
     from paritree.errors import TinyGroupWarning as TinyGroupWarning
+    from paritree.estimators.alternative import least_disparate as least_disparate
     from paritree.estimators.classifier import FairTreeClassifier as FairTreeClassifier
     from paritree.estimators.frontier import Frontier as Frontier
     from paritree.estimators.frontier import frontier as frontier
@@ -75,6 +81,8 @@ if TYPE_CHECKING:
     from paritree.problem.constraints import Parity as Parity
     from paritree.problem.constraints import SelectedMean as SelectedMean
     from paritree.problem.constraints import SelectedTotal as SelectedTotal
+    from paritree.tree.reasons import Reason as Reason
+    from paritree.validation.alternative import Alternative as Alternative
 
 
 def __getattr__(name: str) -> Any:

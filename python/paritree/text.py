@@ -10,6 +10,11 @@ def describe_weight(weight: float) -> str:
     return f"{weight:.4g}"
 
 
+def describe_figure(value: float | None) -> str:
+    """A rate, a disparity or a ratio."""
+    return "undefined" if value is None else f"{value:.4f}"
+
+
 def align(columns: Sequence[Sequence[str]]) -> list[str]:
     """The first column to the left and the counts to the right."""
     widths = [max(map(len, column)) for column in columns]

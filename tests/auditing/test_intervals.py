@@ -8,6 +8,7 @@ from scipy.stats import binom, binomtest
 
 from paritree.auditing.exact_gap import Sample, shows_gap_below
 from paritree.auditing.intervals import exact_limits, gap_limits
+from paritree.auditing.trials import Trials
 
 RATES = np.linspace(0.01, 0.99, 25)
 
@@ -25,7 +26,7 @@ def test_exact_limits_agree_with_scipy(selected, total):
 
 def test_an_empty_group_may_have_any_rate():
     assert exact_limits(0, 0, 0.025) == (0, 1)
-    limits = gap_limits(np.array([[0.0, 500]]), np.array([[0.0, 1000]]), 0.95)
+    limits = gap_limits(Trials.of([[0, 500]], [[0, 1000]]), 0.95)
     assert limits.disparity[0] == 0
     assert limits.disparity[1] > 0.5
     assert limits.ratio == (0, 1)
@@ -35,7 +36,7 @@ def test_an_empty_group_may_have_any_rate():
 def test_gap_intervals_cover_at_every_pair_of_rates(sizes):
     totals = np.array([sizes], dtype=float)
     shape = (sizes[0] + 1, sizes[1] + 1)
-    limits = [gap_limits(np.array([counts], float), totals, 0.95) for counts in np.ndindex(shape)]
+    limits = [gap_limits(Trials.of([counts], totals), 0.95) for counts in np.ndindex(shape)]
     lows, highs = np.moveaxis(np.reshape(limits, (*shape, 2, 2)), -1, 0)
     for first in RATES:
         for second in RATES:
@@ -46,7 +47,7 @@ def test_gap_intervals_cover_at_every_pair_of_rates(sizes):
 
 
 def test_gap_intervals_are_as_narrow_as_the_normal_ones_on_large_groups():
-    limits = gap_limits(np.array([[30_000.0, 10_000]]), np.array([[100_000.0, 50_000]]), 0.95)
+    limits = gap_limits(Trials.of([[30_000, 10_000]], [[100_000, 50_000]]), 0.95)
     error = np.sqrt(0.3 * 0.7 / 100_000 + 0.2 * 0.8 / 50_000)
     assert limits.disparity[1] - 0.1 == pytest.approx(1.96 * error, rel=0.02)
     assert 0.1 - limits.disparity[0] == pytest.approx(2.24 * error, rel=0.02)

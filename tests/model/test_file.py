@@ -129,6 +129,13 @@ def test_format_version_1_still_opens_and_decides_as_it_did(golden):
     assert paritree.load(golden / "tree-v1.json").max_disparity == 0.5
 
 
+def test_format_version_2_still_opens_and_scores_as_it_did(golden):
+    tree = Model.load(golden / "tree-v2.json").tree
+    rows = {"income": [10, 45, 90], "job": ["cook", "nurse", None]}
+    assert tree.predict(rows).tolist() == ["no", "no", "yes"]
+    assert tree.predict_proba(rows)[:, 1].round(4).tolist() == [0.1623, 0.3761, 0.8185]
+
+
 def test_metadata_survives_loading_and_saving_by_the_estimator(golden, tmp_path):
     paritree.load(golden / "tree-v1.json").save(tmp_path / "copy.json")
     assert Model.load(tmp_path / "copy.json") == Model.load(golden / "tree-v1.json")
@@ -145,8 +152,8 @@ def test_a_changed_value_is_noticed(document, load):
 
 
 def test_a_newer_format_asks_for_an_upgrade(document, load):
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
-        load({**document, "format_version": 2, "nodes": "anything"})
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
+        load({**document, "format_version": 3, "nodes": "anything"})
 
 
 @pytest.mark.parametrize(

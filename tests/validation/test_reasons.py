@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import paritree
-from paritree.tree.reasons import Reason
+from paritree import Reason
 from random_trees import awkward_table, random_tree
 
 

@@ -22,12 +22,17 @@ from paritree.auditing.result import (
     GroupAudit,
     RuleAudit,
     Verdict,
+    Weighting,
 )
-from paritree.checks import check_confidence
+from paritree.auditing.trials import WEIGHT_KINDS, count_trials, effective_rows
+from paritree.checks import check_choice, check_confidence
 from paritree.problem.constraints import ColumnBudget, Constraint, Parity, SelectedQuantity
 from paritree.problem.dataset import find_quantity, read_quantities
-from paritree.problem.rates import COMPARED_RATES
+from paritree.problem.rates import COMPARED_RATES, Decided
 from paritree.problem.rules import Rules
+from paritree.problem.task import tidy_number
+
+_SELECTION = ("selection_rate",)
 
 
 def audit(
@@ -45,6 +50,7 @@ def audit(
     classes: Any = None,
     confidence: float = 0.95,
     sample_weight: Any = None,
+    weight_kind: str = "count",
 ) -> Audit:
     """Measure how decisions treat each group, and test them against the bounds that are given.
 
@@ -65,8 +71,9 @@ def audit(
         Every label, for rows that may not show them all.
     confidence
         The level of the intervals.
-    sample_weight
-        Whole numbers, each standing for that many independent rows.
+    sample_weight, weight_kind
+        A "count" is a whole number that stands for so many independent rows. With "importance",
+        as of dollars or survey weights, the intervals rest on the effective number of rows.
     """
     rules = Rules(
         fairness=fairness,
@@ -77,13 +84,22 @@ def audit(
         constraints=constraints,
     )
     check_confidence(confidence)
+    check_choice("weight_kind", weight_kind, WEIGHT_KINDS)
     for name in (fairness, *(parity.fairness for parity in rules.listed(Parity))):
         if y_true is None and name != "demographic_parity":
             raise ValueError(
                 f"{name} compares rates by true label, but there are no true labels. "
                 "Give them, or use demographic_parity."
             )
-    decisions = count_decisions(y_true, y_pred, sensitive_features, sample_weight, rules, classes)
+    decisions = count_decisions(
+        y_true,
+        y_pred,
+        sensitive_features,
+        sample_weight,
+        weight_kind == "importance",
+        rules,
+        classes,
+    )
     listed = tuple(_audit_listed(decisions, rules, quantities, float(confidence)))
     return _assess(decisions, rules, listed, float(confidence))
 
@@ -106,25 +122,28 @@ def _audit_listed(
 def _assess(
     decisions: Decisions, rules: Rules, listed: tuple[RuleAudit, ...], confidence: float
 ) -> Audit:
-    selected, rows = decisions.decided.everyone().parts("selection_rate")
-    (share,) = _estimates([(selected, rows)], confidence)
-    first = decisions.comparisons[0]
-    tallies = dict(zip(decisions.names, decisions.tallies, strict=True))
-    disparity, ratio = estimate_gaps(first, tallies, confidence)
+    decided, first = decisions.decided, decisions.comparisons[0]
+    ((share,),) = _estimates(decided, 0, 1, [0], _SELECTION, confidence).values()
+    disparity, ratio = estimate_gaps(first, decided, confidence)
+    weighting, accuracy = _weighting(decided), None
+    rows = len(decided.selected) if weighting is None else weighting.people
+    if decisions.correct is not None:
+        right = decided._replace(selected=decisions.correct).everyone()
+        accuracy = float(right.rate("selection_rate") or 0)
 
     checks = _checks(rules, disparity, ratio, share)
     notes = _undefined_rates(decisions, first.rule.fairness)
     notes += [
         f"{rule} is not audited: decisions do not show it." for rule in rules.listed(ColumnBudget)
     ]
-    if selected in (0, rows):
-        notes.append(f"{'Every' if selected else 'No'} row is selected.")
+    if share.value in (0, 1):
+        notes.append(f"{'Every' if share.value else 'No'} row is selected.")
     if disparity.value is not None and ratio.value is None:
         notes.append("The ratio is undefined, since a compared rate is 0 in every group.")
     return Audit(
-        verdict=_worst([check.verdict for check in checks] + [rule.verdict for rule in listed]),
+        verdict=worst([check.verdict for check in checks] + [rule.verdict for rule in listed]),
         rows=rows,
-        accuracy=None if decisions.correct is None else sum(decisions.correct) / rows,
+        accuracy=accuracy,
         fairness=first.rule.fairness,
         confidence=confidence,
         selection_rate=share,
@@ -134,31 +153,63 @@ def _assess(
         checks=checks,
         notes=tuple(notes),
         constraints=listed,
+        weighting=weighting,
     )
 
 
 def _groups(decisions: Decisions, confidence: float) -> tuple[GroupAudit, ...]:
-    parts = {rate: [tally.parts(rate) for tally in decisions.tallies] for rate in RATE_NAMES}
-    counts = [total for _, total in parts["selection_rate"]]
+    decided, groups = decisions.decided, decisions.comparisons[0].groups
+    where = (groups.codes, len(groups.names), decisions.present)
+    rates = _estimates(decided, *where, tuple(RATE_NAMES), confidence)
     if decisions.correct is None:
-        parts["false_positive_rate"] = parts["accuracy"] = [(0, 0)] * len(counts)
+        unknown = [Estimate(None, 0.0, 1.0)] * len(decisions.names)
+        rates |= {"false_positive_rate": unknown, "accuracy": unknown}
     else:
-        parts["accuracy"] = list(zip(decisions.correct[:-1], counts, strict=True))
-    rates = {rate: _estimates(found, confidence) for rate, found in parts.items()}
+        right = decided._replace(selected=decisions.correct)
+        (rates["accuracy"],) = _estimates(right, *where, _SELECTION, confidence).values()
+    counts = [tally.positives + tally.negatives for tally in decisions.tallies]
+    if decided.importance and decided.weights is not None:
+        weighed = groups.codes[decided.weights.values > 0]
+        counts = np.bincount(weighed[weighed >= 0])[decisions.present].tolist()
     return tuple(
         GroupAudit(name, counts[group], **{rate: found[group] for rate, found in rates.items()})
         for group, name in enumerate(decisions.names)
     )
 
 
-def _estimates(parts: Sequence[tuple[int, int]], confidence: float) -> list[Estimate]:
-    """Rates from their (numerator, denominator), with intervals that hold all at once."""
-    selected, totals = np.array(parts, dtype=np.float64).T
-    lows, highs = simultaneous_limits(selected, totals, confidence)
-    return [
-        Estimate(hits / total if total else None, low, high)
-        for (hits, total), low, high in zip(parts, lows.tolist(), highs.tolist(), strict=True)
-    ]
+def _estimates(
+    decided: Decided,
+    groups: Any,
+    n_groups: int,
+    present: list[int],
+    rates: tuple[str, ...],
+    confidence: float,
+) -> dict[str, list[Estimate]]:
+    """Each rate of the groups that are present, with intervals that hold in all at once."""
+    tallies, trials = (
+        decided.by_group(groups, n_groups),
+        count_trials(decided, groups, n_groups, rates),
+    )
+    lows, highs = simultaneous_limits(trials.at(..., present), confidence)
+    return {
+        rate: [
+            Estimate(None if (value := tallies[group].rate(rate)) is None else float(value), *ends)
+            for group, *ends in zip(present, low, high, strict=True)
+        ]
+        for rate, low, high in zip(rates, lows.tolist(), highs.tolist(), strict=True)
+    }
+
+
+def _weighting(decided: Decided) -> Weighting | None:
+    if decided.weights is None:
+        return None
+    weights = decided.weights.values
+    total = tidy_number(float(decided.weights.total()))
+    if decided.importance:
+        return Weighting(
+            "importance", int(np.count_nonzero(weights)), total, effective_rows(weights)
+        )
+    return Weighting("count", int(np.count_nonzero(weights)), total, total)
 
 
 def _checks(
@@ -177,8 +228,8 @@ def _checks(
     return tuple(checks)
 
 
-def _worst(verdicts: Sequence[Verdict]) -> Verdict | None:
-    return min(verdicts, key=("fail", "not_enough_data", "pass").index, default=None)
+def worst(verdicts: Sequence[Verdict | None]) -> Verdict | None:
+    return min(filter(None, verdicts), key=("fail", "not_enough_data", "pass").index, default=None)
 
 
 def _undefined_rates(decisions: Decisions, fairness: str) -> list[str]:

@@ -7,12 +7,13 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.auditing.intervals import exact_limits, gap_limits
+from paritree.auditing.intervals import gap_limits, rate_limits
 from paritree.auditing.result import Estimate, RuleAudit, Verdict
+from paritree.auditing.trials import count_trials, effective_rows
 from paritree.problem.comparisons import Comparison
 from paritree.problem.constraints import SelectedMean, SelectedQuantity
 from paritree.problem.measures import measure_quantity
-from paritree.problem.rates import COMPARED_RATES, Decided, Tally
+from paritree.problem.rates import COMPARED_RATES, Decided
 
 
 def judge(estimate: Estimate, low: float | None, high: float | None) -> Verdict:
@@ -30,15 +31,17 @@ def judge_ratio(disparity: Estimate, ratio: Estimate, bound: float) -> Verdict:
 
 
 def estimate_gaps(
-    comparison: Comparison, tallies: dict[str, Tally], confidence: float
+    comparison: Comparison, decided: Decided, confidence: float
 ) -> tuple[Estimate, Estimate]:
     """The disparity and the ratio."""
+    tallies, groups = comparison.tally(decided), comparison.groups
     position = comparison.reference_among(tallies)
     if len(tallies) < 2:
         return Estimate(None, 0, 1), Estimate(None, 0, 1)
     rates = COMPARED_RATES[comparison.rule.fairness]
-    counts = np.array([[tally.parts(rate) for tally in tallies.values()] for rate in rates], float)
-    limits = gap_limits(counts[..., 0], counts[..., 1], confidence, position)
+    trials = count_trials(decided, groups.codes, len(groups.names), rates)
+    present = [groups.names.index(name) for name in tallies]
+    limits = gap_limits(trials.at(..., present), confidence, position)
     disparity, ratio = map(_to_float, comparison.gaps(tallies))
     return Estimate(disparity, *limits.disparity), Estimate(ratio, *limits.ratio)
 
@@ -46,7 +49,7 @@ def estimate_gaps(
 def audit_parity(
     comparison: Comparison, decided: Decided, confidence: float
 ) -> Iterator[RuleAudit]:
-    disparity, ratio = estimate_gaps(comparison, comparison.tally(decided), confidence)
+    disparity, ratio = estimate_gaps(comparison, decided, confidence)
     rule = str(comparison.rule)
     most, least = map(_to_float, (comparison.rule.max_disparity, comparison.rule.min_ratio))
     if most is not None:
@@ -78,12 +81,17 @@ def _mean_limits(
     weights = decided.selected * (1 if decided.weights is None else decided.weights.values)
     rows, tail = float(weights.sum()), (1 - confidence) / 2
     if np.isin(values, (0, 1)).all():
-        low, high = exact_limits(weights @ values, rows, tail)
-        return float(low), float(high)
+        ones, only_selected = decided._replace(selected=values == 1), decided.selected - 1
+        low, high = rate_limits(count_trials(ones, only_selected, 1, ("selection_rate",)), tail)
+        return low.item(), high.item()
+    shares, squares = weights / rows, (values - mean) ** 2
+    rows = effective_rows(weights) if decided.importance else rows
     if rows <= 1:
         return -math.inf, math.inf
-    error = math.sqrt(weights @ (values - mean) ** 2 / (rows - 1) / rows)
-    reach = -float(stdtrit(rows - 1, tail)) * error
+    variance = shares @ squares / rows
+    if decided.importance:  # the heavy rows may be the outlying ones
+        variance = max(variance, shares**2 @ squares)
+    reach = -float(stdtrit(rows - 1, tail)) * math.sqrt(variance * rows / (rows - 1))
     return mean - reach, mean + reach
 
 

@@ -12,9 +12,10 @@ from paritree.data.targets import class_array
 from paritree.errors import Message, list_some
 from paritree.problem.comparisons import Comparison, comparisons_of
 from paritree.problem.groups import read_sensitive
+from paritree.problem.harm import warn_of_harm
 from paritree.problem.rates import Decided, Tally
 from paritree.problem.rules import Rules, positive_classes
-from paritree.problem.sums import Amounts, sum_by
+from paritree.problem.sums import Amounts
 
 _MOST_WEIGHT = 10**12  # the binomial functions are accurate well past this
 
@@ -24,14 +25,21 @@ class Decisions:
     """Counts by group. Without true labels, every row is tallied as a negative."""
 
     names: list[str]
+    present: list[int]  # their positions among the first comparison's groups
     tallies: list[Tally]
-    correct: list[int] | None  # then one more, for the rows in no group
+    correct: NDArray[np.bool_] | None  # by row
     decided: Decided
     comparisons: list[Comparison]  # the first is the one that is counted here
 
 
 def count_decisions(
-    y_true: Any, y_pred: Any, sensitive: Any, weights: Any, rules: Rules, classes: Any
+    y_true: Any,
+    y_pred: Any,
+    sensitive: Any,
+    weights: Any,
+    importance: bool,
+    rules: Rules,
+    classes: Any,
 ) -> Decisions:
     """Check the columns that `audit` was given, and count them."""
     if y_pred is None or sensitive is None:
@@ -44,20 +52,23 @@ def count_decisions(
     truth = None if y_true is None else read_labels(y_true, n_rows, what="y_true")
     comparisons = comparisons_of(rules, read_sensitive(sensitive, n_rows))
     groups = comparisons[0].groups
-    repeats = whole_weights(read_weights(weights, n_rows), "An audit")
-    amounts = None if repeats is None else Amounts(repeats.astype(np.float64))
+    weights = read_weights(weights, n_rows)
+    if not importance:
+        whole_weights(weights, "An audit")
+    amounts = None if weights is None else Amounts.of(weights)
 
     true_classes = [] if truth is None else truth.classes.tolist()
     known = _known_classes(true_classes, decided.classes.tolist(), classes)
     favourable = _favourable(rules.pos_label, known)
+    if rules.pos_label is None and favourable[-1]:
+        warn_of_harm(truth.name if truth else decided.name, known[-1])
     decisions = _positions(decided.classes, known)[decided.codes]
     selected = favourable[decisions]
     n_groups, positive, correct = len(groups.names), np.zeros(n_rows, dtype=np.bool_), None
     if truth is not None:
         labels = _positions(truth.classes, known)[truth.codes]
-        positive, right = favourable[labels], labels == decisions
-        correct = sum_by(groups.codes % (n_groups + 1), n_groups + 1, amounts, right).tolist()
-    rows = Decided(positive, selected, amounts)
+        positive, correct = favourable[labels], labels == decisions
+    rows = Decided(positive, selected, amounts, importance)
     tallies = rows.by_group(groups.codes, n_groups)
     present = [group for group, tally in enumerate(tallies) if any(tally)]
     if len(present) < 2:
@@ -68,8 +79,9 @@ def count_decisions(
         )
     return Decisions(
         [groups.names[group] for group in present],
+        present,
         [tallies[group] for group in present],
-        None if correct is None else [correct[group] for group in (*present, -1)],
+        correct,
         rows,
         comparisons,
     )
@@ -82,16 +94,19 @@ def whole_weights(weights: NDArray[np.float64] | None, user: str) -> NDArray[np.
     broken = weights != np.floor(weights)
     if broken.any():
         fault = Message(
-            "so {sample_weight} must be whole, but it holds {}. Leave it out ({class_weight} sets "
-            "the cost of errors), or draw a sample of rows in proportion to it.",
+            "so {sample_weight} must be whole, but it holds {}.",
             weights[broken][0],
         )
     elif weights.sum() > _MOST_WEIGHT:
         past = f"{weights.sum():.3g}, past the limit of {_MOST_WEIGHT:.0e}"
-        fault = Message("but {sample_weight} sums to {}. Leave it out.", past)
+        fault = Message("but {sample_weight} sums to {}.", past)
     else:
         return weights.astype(np.int64)
-    raise ValueError(Message("{} counts a weight as so many independent rows, {}", user, fault))
+    words = (
+        "{} counts a weight as so many independent rows, {} If it says how much a row matters, "
+        "as a survey weight or an amount does, set {weight_kind=}importance."
+    )
+    raise ValueError(Message(words, user, fault))
 
 
 def _known_classes(true: list[Any], decided: list[Any], declared: Any) -> list[Any]:

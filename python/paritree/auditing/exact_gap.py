@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paritree.auditing.intervals import Floats, exact_limits
+from paritree.auditing.intervals import exact_limits
+from paritree.auditing.trials import Floats
 
 # Both grids round against the claim, so their sizes affect the test's power, never its level.
 _RATE_STEPS = 128

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from paritree.auditing.trials import Floats, Trials
 
 _ARC_STEPS = 12
 
@@ -37,37 +37,41 @@ def exact_limits(selected: ArrayLike, total: ArrayLike, tail: ArrayLike) -> tupl
     return low, high
 
 
-def simultaneous_limits(
-    selected: Floats, total: Floats, confidence: float
-) -> tuple[Floats, Floats]:
+def rate_limits(trials: Trials, tail: ArrayLike) -> tuple[Floats, Floats]:
+    """The exact limits, each from its own counts."""
+    lower, upper = zip(*trials, strict=True)
+    low, high = exact_limits(*lower, tail)
+    alike = all(map(np.array_equal, lower, upper))
+    return low, high if alike else exact_limits(*upper, tail)[1]
+
+
+def simultaneous_limits(trials: Trials, confidence: float) -> tuple[Floats, Floats]:
     """Exact limits for one rate that hold in all the groups at once."""
     # The groups are disjoint rows, so their counts are independent and the levels multiply.
-    return exact_limits(selected, total, (1 - confidence ** (1 / len(total))) / 2)
+    return rate_limits(trials, (1 - confidence ** (1 / trials.total.shape[-1])) / 2)
 
 
-def gap_limits(
-    selected: Floats, total: Floats, confidence: float, reference: int | None = None
-) -> GapLimits:
+def gap_limits(trials: Trials, confidence: float, reference: int | None = None) -> GapLimits:
     """Intervals for the worst gap between any two groups, in any of the compared rates.
 
     The counts have shape (rates, groups): equalized odds compares two rates, other rules one.
     With a `reference`, only gaps in that group's favour count, and the worst may be negative.
     """
-    n_rates, n_groups = total.shape
+    _, n_rates, n_groups = trials.total.shape
     tail = (1 - confidence) / 2
     above, below = np.nonzero(~np.eye(n_groups, dtype=np.bool_))
     if reference is not None:
         above, below = above[above == reference], below[above == reference]
 
     # Any pair can show a gap by chance, so the end that finds a gap shares its error among them.
-    low, high = _pair_limits(selected, total, tail / (n_rates * len(above)), above, below)
+    low, high = _pair_limits(trials, tail / (n_rates * len(above)), above, below)
     least_disparity = float((low - high).min(axis=0).max())
     widest = float((low / high).min(axis=0).max())
     if reference is None:
         least_disparity, widest = max(0.0, least_disparity), max(1.0, widest)
 
     # The end that rules a gap out is wrong only if the truly worst pair's own limit is.
-    low, high = _pair_limits(selected, total, tail, below, above)
+    low, high = _pair_limits(trials, tail, below, above)
     return GapLimits(
         disparity=(least_disparity, float((high - low).max())),
         ratio=(float((low / high).min()), 1 / widest if widest else math.inf),
@@ -75,7 +79,7 @@ def gap_limits(
 
 
 def _pair_limits(
-    selected: Floats, total: Floats, tail: float, one: NDArray[np.intp], other: NDArray[np.intp]
+    trials: Trials, tail: float, one: NDArray[np.intp], other: NDArray[np.intp]
 ) -> tuple[Floats, Floats]:
     """One group's lower limit beside another's upper limit, of shape (arc, ordered pairs).
 
@@ -86,5 +90,5 @@ def _pair_limits(
     angles = np.linspace(0, np.pi / 2, _ARC_STEPS + 1)
     radius = -normal.inv_cdf(tail) / np.cos(angles[1] / 2)  # the steps enclose the true arc
     tails = np.array([normal.cdf(-radius * cosine) for cosine in np.cos(angles)])
-    low, high = exact_limits(selected, total, tails[:, None, None])
+    low, high = rate_limits(trials, tails[:, None, None])
     return low[:, :, one].reshape(len(tails), -1), high[::-1, :, other].reshape(len(tails), -1)

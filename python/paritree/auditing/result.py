@@ -1,10 +1,10 @@
 """What an audit found, and how it is printed."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from paritree.problem.rates import COMPARED_RATES
-from paritree.text import align, printable
+from paritree.text import align, describe_weight, printable
 
 Verdict = Literal["pass", "fail", "not_enough_data"]
 
@@ -64,12 +64,33 @@ class RuleAudit:
         return f"{self.rule}: {self.measure} {self.estimate}: {_in_words(self.verdict)}"
 
 
+@dataclass(frozen=True)
+class Weighting:
+    """The rows that have weight, their total weight, and how many the intervals rest on."""
+
+    kind: str
+    rows: int
+    total: float
+    effective_rows: float
+
+    @property
+    def people(self) -> int:
+        return int(self.total) if self.kind == "count" else self.rows
+
+    def __str__(self) -> str:
+        if self.kind == "count":
+            return f"{self.rows:,} rows, whose weights count as {self.people:,} people"
+        worth = describe_weight(round(self.effective_rows))
+        return f"{self.rows:,} weighted rows, worth {worth} of equal weight"
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Audit:
     """Rates, gaps and verdicts for a set of decisions. Printing it gives the table.
 
     `verdict` is "pass" if every interval lies within its bound, "fail" if one lies wholly beyond,
-    "not_enough_data" otherwise, and None if no bound was given.
+    "not_enough_data" otherwise, and None if no bound was given. Where weights are counts,
+    `rows` is their sum, and `weighting.rows` the number of rows that were given.
     """
 
     verdict: Verdict | None
@@ -84,6 +105,12 @@ class Audit:
     checks: tuple[Check, ...]
     notes: tuple[str, ...]
     constraints: tuple[RuleAudit, ...] = ()
+    weighting: Weighting | None = field(default=None, compare=False)
+
+    @property
+    def basis(self) -> str:
+        """What was audited, in words."""
+        return str(self.weighting or f"{self.rows:,} rows")
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
@@ -102,7 +129,7 @@ class Audit:
         verdict = _in_words(self.verdict) if self.verdict else "none, since no bound was given"
         return "\n".join(
             [
-                f"{self.rows:,} rows{accuracy}. {100 * self.confidence:g}% intervals in brackets.",
+                f"{self.basis}{accuracy}. {100 * self.confidence:g}% intervals in brackets.",
                 "",
                 *self._group_lines(),
                 "",

@@ -16,7 +16,7 @@ from paritree.cli.summary import amount, figure
 from paritree.cli.training import Rows, add_training_flags
 from paritree.errors import FitInterrupted
 from paritree.export.plots import frontier_svg
-from paritree.fitting.frontier.trace import least_disparate, trace_frontier
+from paritree.fitting.frontier.trace import pick, trace_frontier
 from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.model.atomic import write_atomically
@@ -117,7 +117,7 @@ def _choose(models: Sequence[Model], args: argparse.Namespace) -> int | None:
         if args.output is None and args.report is None:
             return None
         notice("Picked the most accurate tree (--max-accuracy-loss picks a fairer one).")
-    return least_disparate([model.result for model in models], args.max_accuracy_loss or 0)
+    return pick([model.result for model in models], args.max_accuracy_loss or 0)
 
 
 def _document(

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, ClassVar, Self
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from paritree.data.frames import is_table
-from paritree.errors import FitInterrupted, warn
+from paritree.errors import FitInterrupted, ProbabilityWarning, warn
 from paritree.fitting import fit as fitting
 from paritree.fitting.settings import PARAMETERS, Settings, saved_parameters
 from paritree.model import Model, Result, Tree
 from paritree.model.atomic import PathLike
 from paritree.problem.constraints import Constraint
+from paritree.tree.reasons import Reason
+
+# Kept outside the estimators, since scikit-learn asks that predicting change none of their state.
+_warned: WeakSet[Any] = WeakSet()
 
 
 class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -48,6 +53,10 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         For a numeric column, the only thresholds allowed: a list, or a number for its multiples.
     confidence : float, optional
         The probability with which the bounds must hold on new data, such as 0.95.
+    weight_kind : {"count", "importance"}, default="count"
+        For `confidence` and reports: whether a weight is so many people, or how much a row matters.
+    score_depth : int, optional
+        Grow the leaves on to this total depth, for `predict_proba` alone. No decision changes.
     random_state : int, default=0
         Chooses the rows that `confidence` sets aside. Nothing else is random.
     class_weight : dict or "balanced", optional
@@ -79,7 +88,7 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Prints as its rules.
     result_ : Result
         The status, the objective with its proved lower bound, and the rates.
-    classes_, n_features_in_, feature_names_in_
+    classes_, n_features_in_, feature_names_in_, feature_importances_
         As elsewhere in scikit-learn.
     """
 
@@ -194,11 +203,24 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._fitted().tree.predict(X)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The training frequencies of `classes_` in each row's leaf.
+        """Each row's scores, or without `score_depth` the frequencies of `classes_` in its leaf.
 
-        A bound or a cost can make a leaf decide against its majority: `predict` is the decision.
+        `predict` is the decision. If the likeliest class is another, a warning says so, once.
         """
-        return self._fitted().tree.predict_proba(X)
+        tree = self._fitted().tree
+        scoring = tree.scores or tree
+        leaves, shares = scoring.apply(X), scoring.frequencies
+        if self not in _warned:
+            decided = shares[np.arange(len(shares)), [node.decision for node in scoring.nodes]]
+            if differing := np.count_nonzero((decided < shares.max(axis=1))[leaves]):
+                _warned.add(self)
+                warn(
+                    f"For {differing:,} of these {len(leaves):,} rows the likeliest class is not "
+                    "the tree's decision. Whatever decides from predict_proba, such as soft "
+                    "voting, bagging or calibration, keeps none of the bounds: use predict.",
+                    ProbabilityWarning,
+                )
+        return shares.take(leaves, axis=0)
 
     def apply(self, X: Any) -> NDArray[np.int32]:
         """Each row's leaf, as a position in `tree_.nodes`."""
@@ -207,6 +229,15 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def explain(self, X: Any) -> list[tuple[str, ...]]:
         """For each row, the conditions that led to its decision, one for each column."""
         return self._fitted().tree.explain(X)
+
+    def reasons(self, X: Any) -> list[list[Reason]]:
+        """For each row, the fewest columns whose change would get it selected, if it was not."""
+        return self._fitted().tree.reasons(X)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each column's share of the fall in Gini impurity over the tree's splits."""
+        return self._fitted().tree.feature_importances
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model as JSON, atomically. `paritree.load` reads it."""
@@ -220,6 +251,7 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return estimator
 
     def _store(self, model: Model) -> None:
+        _warned.discard(self)
         self._model = model
         self.tree_, self.result_, self.classes_ = model.tree, model.result, model.tree.classes
         schema = model.tree.schema

@@ -5,7 +5,7 @@ from typing import Any
 
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
-from paritree.fitting.frontier.trace import least_disparate, trace_frontier
+from paritree.fitting.frontier.trace import pick, trace_frontier
 from paritree.fitting.settings import Settings
 from paritree.text import align, describe_weight
 
@@ -16,11 +16,11 @@ class Frontier(tuple[FairTreeClassifier, ...]):
     __slots__ = ()
 
     def pick(self, max_accuracy_loss: float) -> FairTreeClassifier:
-        """The least disparate model whose training accuracy is within this much of the best.
+        """The least disparate model whose `relative_objective` is within this much of the best.
 
-        0.01 allows the loss of one percentage point.
+        Where every error costs the same, 0.01 allows the loss of one point of training accuracy.
         """
-        return self[least_disparate([model.result_ for model in self], max_accuracy_loss)]
+        return self[pick([model.result_ for model in self], max_accuracy_loss)]
 
     def __str__(self) -> str:
         rows = [("point", "disparity", "ratio", "accuracy", "errors", "leaves", "status")]

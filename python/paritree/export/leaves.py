@@ -24,12 +24,16 @@ def counts(tree: TreeStructure, leaf: int) -> list[tuple[str, str]]:
         rows = zip(tree.groups, table, strict=True)
         return [(group, " / ".join(map(describe_weight, row))) for group, row in rows]
     if len(tree.classes) <= _MOST_COUNTS:
-        return [("Rows", " / ".join(map(describe_weight, table.sum(axis=0))))]
-    return [("Rows", describe_weight(table.sum()))]
+        return [(_noun(tree).capitalize(), " / ".join(map(describe_weight, table.sum(axis=0))))]
+    return [(_noun(tree).capitalize(), describe_weight(table.sum()))]
 
 
 def caption(tree: TreeStructure) -> str:
     if len(tree.classes) > _MOST_COUNTS:
-        return "Counts are of training rows."
+        return f"Counts are of training {_noun(tree)}."
     labels = " / ".join(map(describe_value, tree.classes))
-    return f"Counts are of training rows by true label: {labels}"
+    return f"Counts are of training {_noun(tree)} by true label: {labels}"
+
+
+def _noun(tree: TreeStructure) -> str:
+    return "weight" if tree.weighted else "rows"

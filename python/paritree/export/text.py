@@ -13,7 +13,7 @@ def to_text(tree: TreeStructure) -> str:
     lines = list(_branch_lines(tree, 0, "")) or [("every row", 0)]
     leaves = [node for _, node in lines if tree.nodes[node].is_leaf]
     columns = [["decision", *(labels[tree.nodes[leaf].decision] for leaf in leaves)]]
-    for group, name in enumerate(tree.groups or ("rows",)):
+    for group, name in enumerate(tree.groups or ("weight" if tree.weighted else "rows",)):
         cells = [" / ".join(map(describe_weight, tree.counts[leaf, group])) for leaf in leaves]
         columns.append([printable(name), *cells])
     header, *rows = align(columns)

@@ -7,6 +7,7 @@ from paritree.budget import Budget, ProgressCallback
 from paritree.fitting.settings import Settings
 from paritree.fitting.verbose import ProgressPrinter
 from paritree.model import Model
+from paritree.problem.harm import warn_of_harm
 from paritree.problem.task import Task
 from paritree.solvers.interface import COLD, WarmStart
 from paritree.solvers.reasons import warn_of_tiny_groups
@@ -38,12 +39,33 @@ def fit(
 
 def fit_task(task: Task, settings: Settings, budget: Budget) -> Model:
     """Fit a tree to an encoded task, with the warnings that it calls for."""
-    warn_of_tiny_groups(task)
-    solution = solve(task, settings, budget)
+    warn_of_task(task)
+    solution = finish(solve(task, settings, budget), settings)
     solution = solution.stating(seconds=budget.elapsed())
     if isinstance(budget.progress, ProgressPrinter):
         budget.progress.finish(solution.result)
     return deliver(solution, settings.saved())
+
+
+def warn_of_task(task: Task) -> None:
+    """The warnings that need no tree."""
+    rules, labels = task.rules, task.dataset.labels
+    if rules.pos_label is None and (task.comparisons or rules.speaks_of_selection):
+        warn_of_harm(labels.name, labels.classes[-1])
+    warn_of_tiny_groups(task)
+
+
+def finish(solution: Solution, settings: Settings) -> Solution:
+    """Add the scores that `score_depth` asks for. Ctrl-C meanwhile loses only those."""
+    if settings.score_depth is None or solution.stopped:
+        return solution
+    from paritree.scoring.scores import with_scores
+
+    try:
+        tree = with_scores(solution.tree, solution.task, int(settings.score_depth))
+    except KeyboardInterrupt:
+        return replace(solution, stopped=True)
+    return replace(solution, tree=tree)
 
 
 def solve(task: Task, settings: Settings, budget: Budget, start: WarmStart = COLD) -> Solution:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from paritree.auditing.trials import WEIGHT_KINDS
 from paritree.budget import Budget, ProgressCallback, check_budget, start_budget
 from paritree.checks import check_choice, check_confidence, check_whole
 from paritree.errors import Message, suggest
@@ -40,7 +41,7 @@ class Settings(Rules):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("solver", self.solver, ("search", "highs"))
-        check_choice("weight_kind", self.weight_kind, ("count", "importance"))
+        check_choice("weight_kind", self.weight_kind, WEIGHT_KINDS)
         if self.score_depth is not None:
             check_whole("score_depth", self.score_depth, 0, MAX_DEPTH)
         check_budget(self.time_limit, self.memory_limit, self.n_jobs)

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -17,7 +18,7 @@ from paritree.model.result import GroupRates, Result, RuleResult, Status
 from paritree.model.tree import Tree
 from paritree.model.values import label_from_json, setting_from_json
 from paritree.model.writing import FORMAT, FORMAT_VERSION, checksum
-from paritree.tree.nodes import Node
+from paritree.tree import Node, TreeStructure
 
 _NONE = type(None)
 _NUMBER = (int, float)
@@ -62,7 +63,7 @@ def read_model(path: PathLike) -> dict[str, Any]:
         document = _parse(content)
         version = _field(document, "format_version", int)
         if version <= FORMAT_VERSION:
-            _require(version == FORMAT_VERSION, f"there is no format version {version}")
+            _require(version >= 1, f"there is no format version {version}")
             _require(
                 document.get("checksum") == checksum(document),
                 "its content does not match its checksum",
@@ -157,11 +158,37 @@ def _read_tree(document: dict[str, Any]) -> Tree:
         '"positive" does not name some of the classes',
     )
     groups = _items(document, "groups", str, most=limits.MAX_GROUPS)
-    saved = _items(document, "nodes", dict)
-    nodes = tuple(_read_node(node, schema, len(classes), len(saved)) for node in saved)
-    _check_preorder(nodes)
-    counts = np.array([_read_counts(node, max(len(groups), 1), len(classes)) for node in saved])
-    return Tree(schema, nodes, classes, positive, groups, counts)
+
+    def parts(key: str, groups: tuple[str, ...]) -> tuple[Any, ...]:
+        saved = _items(document, key, dict)
+        nodes = tuple(_read_node(node, schema, len(classes), len(saved)) for node in saved)
+        _check_preorder(nodes)
+        counts = np.array([_read_counts(node, max(len(groups), 1), len(classes)) for node in saved])
+        return schema, nodes, classes, positive, groups, counts
+
+    tree = Tree(*parts("nodes", groups))
+    if "scores" not in document:
+        return tree
+    scores = TreeStructure(*parts("scores", ()))
+    _require(_grows_on(tree, scores), "its scores do not decide as its tree does")
+    return replace(tree, scores=scores)
+
+
+def _grows_on(tree: Tree, scores: TreeStructure) -> bool:
+    """Whether `scores` has the tree's splits, and below each of its leaves only that decision."""
+    grown = iter(scores.nodes)
+    for node in tree.nodes:
+        if not node.is_leaf:
+            other = next(grown)
+            if replace(other, left=node.left, right=node.right, rows=node.rows) != node:
+                return False
+        open_ends = int(node.is_leaf)
+        while open_ends:
+            other = next(grown)
+            open_ends += -1 if other.is_leaf else 1
+            if other.is_leaf and other.decision != node.decision:
+                return False
+    return True
 
 
 def _read_column(saved: dict[str, Any]) -> Column:
@@ -251,6 +278,8 @@ def _read_result(saved: dict[str, Any]) -> Result:
         _require(len(values["selection_range"]) == 2, '"selection_range" is not a pair')
     prover = values["solver"] if values["status"] == "optimal" else None
     values["proved_by"] = _field({"proved_by": prover, **saved}, "proved_by", str, _NONE)
+    older = {"relative_objective": 1 - values["accuracy"]}
+    values["relative_objective"] = _field(older | saved, "relative_objective", *_NUMBER)
     rules = _items(saved, "constraints", dict) if "constraints" in saved else ()
     constraints = tuple(
         RuleResult(**{key: _field(rule, key, *types) for key, types in _RULE_FIELDS.items()})

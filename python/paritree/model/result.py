@@ -43,6 +43,8 @@ class Result:
     `selection_range` are the bounds that were solved, which `confidence` may have tightened.
     `constraints` has an entry for each of those, after one for each rule that the fit listed.
     `proved_by` is "search", "highs" or "both", and None without a proof.
+    `relative_objective` is the objective on a scale from 0, if every row had its cheapest decision,
+    to 1 for its dearest. Where every error costs the same, it is the share of errors.
     """
 
     status: Status
@@ -50,6 +52,7 @@ class Result:
     lower_bound: float
     errors: float
     accuracy: float
+    relative_objective: float = 0.0
     disparity: float | None
     ratio: float | None
     selection_rate: float
@@ -76,7 +79,9 @@ class Result:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # In an older pickle, the solver that ran is the one that proved.
         prover = state["solver"] if state["status"] == "optimal" else None
-        vars(self).update({"proved_by": prover, **state})
+        vars(self).update(
+            {"proved_by": prover, "relative_objective": 1 - state["accuracy"], **state}
+        )
 
     def __repr__(self) -> str:
         shown = ("objective", "lower_bound", "errors", "accuracy", "disparity", "ratio", "seconds")

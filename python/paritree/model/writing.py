@@ -11,9 +11,10 @@ from paritree.model.atomic import PathLike, write_atomically
 from paritree.model.result import Result
 from paritree.model.tree import Tree
 from paritree.model.values import label_to_json, setting_to_json
+from paritree.tree import TreeStructure
 
 FORMAT = "paritree-tree"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_model(
@@ -26,7 +27,8 @@ def write_model(
     metadata: dict[str, Any],
 ) -> None:
     document = {
-        "format_version": FORMAT_VERSION,
+        # A reader of version 1 would pass over the scores, and give other probabilities.
+        "format_version": 1 if tree.scores is None else 2,
         "format": FORMAT,
         "target": target,
         "sensitive": list(sensitive),
@@ -36,7 +38,8 @@ def write_model(
         "class_dtype": tree.classes.dtype.name,
         "positive": list(tree.positive),
         "groups": list(tree.groups),
-        "nodes": [_node_to_json(tree, index) for index in range(len(tree.nodes))],
+        "nodes": _nodes_to_json(tree),
+        **({} if tree.scores is None else {"scores": _nodes_to_json(tree.scores)}),
         "result": result.to_dict(),
         "settings": {name: setting_to_json(value) for name, value in settings.items()},
         "metadata": json.loads(json.dumps(metadata, allow_nan=False)),
@@ -71,7 +74,11 @@ def _column_to_json(column: Column) -> dict[str, Any]:
     return {**saved, "categories": list(column.categories)} if column.kind == "category" else saved
 
 
-def _node_to_json(tree: Tree, index: int) -> dict[str, Any]:
+def _nodes_to_json(tree: TreeStructure) -> list[dict[str, Any]]:
+    return [_node_to_json(tree, index) for index in range(len(tree.nodes))]
+
+
+def _node_to_json(tree: TreeStructure, index: int) -> dict[str, Any]:
     node = tree.nodes[index]
     saved: dict[str, Any]
     if node.is_leaf:
@@ -90,7 +97,7 @@ def _lay_out(document: dict[str, Any]) -> str:
     """A line for each key, column and node, so that two models compare well as text."""
     entries = []
     for key, value in document.items():
-        if key in ("columns", "nodes"):
+        if key in ("columns", "nodes", "scores"):
             items = ",\n".join(f"    {json.dumps(item, allow_nan=False)}" for item in value)
             entries.append(f'  "{key}": [\n{items}\n  ]')
         else:

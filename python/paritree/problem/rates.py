@@ -89,6 +89,7 @@ class Decided(NamedTuple):
     positive: NDArray[np.bool_]
     selected: NDArray[np.bool_]
     weights: Amounts | None
+    importance: bool = False  # the weights say how much a row matters, and count nobody
 
     def by_group(self, groups: Any, n_groups: int) -> list[Tally]:
         """Each group's tally. Rows whose group is -1 are left out."""

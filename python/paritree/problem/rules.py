@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from paritree.checks import about, check_choice, check_number, check_share, check_whole
 from paritree.errors import Message, list_some, suggest
 from paritree.limits import MAX_DEPTH
-from paritree.problem.constraints import Constraint, check_constraints
-from paritree.problem.rates import COMPARED_RATES as COMPARED_RATES
+from paritree.problem.constraints import Constraint, SelectedQuantity, check_constraints
+from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.space import check_monotonic, check_thresholds
 
 Kind = TypeVar("Kind", bound=Constraint)
@@ -76,6 +76,12 @@ class Rules:
     @property
     def compares_groups(self) -> bool:
         return self.max_disparity is not None or self.min_ratio is not None
+
+    @property
+    def speaks_of_selection(self) -> bool:
+        """Whether some rule, besides those on groups, depends on which label is favourable."""
+        given = (self.selection_rate, self.monotonic_cst, self.listed(SelectedQuantity) or None)
+        return any(rule is not None for rule in given)
 
     def listed(self, kind: type[Kind]) -> list[Kind]:
         """The rules of one kind in `constraints`."""

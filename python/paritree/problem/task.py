@@ -1,6 +1,7 @@
 """The problem that weights and rules make of a table."""
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from paritree.problem.comparisons import Comparison, comparisons_of
 from paritree.problem.constraints import ColumnBudget, Parity, SelectedMean, SelectedQuantity
 from paritree.problem.dataset import Dataset, fields_only, read_dataset
 from paritree.problem.groups import Groups
-from paritree.problem.rates import COMPARED_RATES, Decided, Tally, split_sum
+from paritree.problem.rates import COMPARED_RATES, Decided, Tally, exact_bound, split_sum
 from paritree.problem.rules import Rules, class_costs, positive_classes
 from paritree.problem.space import TreeSpace, tree_space
 from paritree.problem.sums import Amounts
@@ -142,7 +143,7 @@ class Task:
         parities = []
         for comparison in self.comparisons:
             names, reference = comparison.groups.names, comparison.reference
-            parity = {name: float(bound) for name, bound in comparison.bounds.items()} | {
+            parity = {name: _for_engine(bound) for name, bound in comparison.bounds.items()} | {
                 "groups": comparison.groups.codes,
                 "n_groups": len(names),
                 "fairness": comparison.rule.fairness,
@@ -243,6 +244,13 @@ class Task:
                     f"{comparison.rule.fairness} cannot be bounded. Merge the group with another, "
                     "or choose another fairness."
                 )
+
+
+def _for_engine(bound: float | Fraction) -> float | tuple[int, int]:
+    """A float stands for a short fraction, so a longer one goes as its two parts."""
+    if isinstance(bound, Fraction) and bound != exact_bound(float(bound)):
+        return bound.numerator, bound.denominator
+    return float(bound)
 
 
 def tidy_number(value: float) -> float:

@@ -6,7 +6,7 @@ from paritree.auditing.proxies import Proxy
 from paritree.auditing.result import RATE_NAMES, Audit, Verdict, describe_bound
 from paritree.export.markup import Markup, element, join
 from paritree.model import Result
-from paritree.problem.rules import COMPARED_RATES
+from paritree.problem.rates import COMPARED_RATES
 from paritree.report.parts import figure, note, paragraph, rate, section, share, table
 
 _VERDICTS = {

@@ -16,6 +16,7 @@ from paritree.model import GroupRates, Node, Result, Tree
 from paritree.model.result import Status
 from paritree.problem import measures
 from paritree.problem.measures import Measure
+from paritree.problem.objective import objective_range
 from paritree.problem.rates import Decided, Tally, overall, split_sum
 from paritree.problem.sums import Amounts, sum_by
 from paritree.problem.task import Task, tidy_number
@@ -100,12 +101,14 @@ class Recount:
         disparity, ratio = first.gaps(tallies) if first else (None, None)
         rows = task.group_rows(first) if first else {}
         rule = first.rule if first else task.rules
+        least, span = objective_range(task)
         return Result(
             status=cast(Status, outcome.status),
             objective=objective,
             lower_bound=lower_bound,
             errors=tidy_number(float(errors)),
             accuracy=float(1 - errors / self._weight),
+            relative_objective=(objective - least) / (span or 1),
             disparity=_to_float(disparity),
             ratio=_to_float(ratio),
             selection_rate=float(overall(self.tallies).rate("selection_rate") or 0),

@@ -188,7 +188,7 @@ class _Numbers:
             by_rank = [condition.low < level <= condition.high for level in self.levels]
             inside = np.array(by_rank)[self._ranks(rows)]
         inside |= np.isnan(self.values[rows]) & condition.missing
-        return ~inside
+        return np.asarray(~inside)
 
     def change(self, condition: Interval, rows: Rows) -> NDArray[np.float64] | float:
         """The distance to the interval, relative to the size of the value and the thresholds."""

@@ -47,6 +47,12 @@ class TreeStructure:
     def depth(self) -> int:
         return max(map(len, self._paths))
 
+    @property
+    def weighted(self) -> bool:
+        """Whether `counts` are anything but numbers of rows."""
+        rows = [node.rows for node in self.nodes]
+        return bool(rows[0]) and self.counts.sum(axis=(1, 2)).tolist() != rows
+
     @cached_property
     def used_columns(self) -> tuple[int, ...]:
         """The positions in the schema of the columns that the tree splits on."""
@@ -74,7 +80,7 @@ class TreeStructure:
         """Each row's leaf, as a position in `nodes`."""
         if self._is_plain_matrix(X):
             return self._apply_matrix(X)
-        return self._apply_encoded(encode_like(self.schema, X, self.used_columns))
+        return self.apply_encoded(encode_like(self.schema, X, self.used_columns))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's decision."""
@@ -91,7 +97,7 @@ class TreeStructure:
     def explain(self, X: Any) -> list[tuple[str, ...]]:
         """For each row, the conditions that led to its decision, one for each column."""
         encoded = encode_like(self.schema, X, self.used_columns)
-        leaves = self._apply_encoded(encoded)
+        leaves = self.apply_encoded(encoded)
         reasons: list[tuple[str, ...]] = []
         reason_of_row = np.empty(len(leaves), dtype=np.intp)
         for leaf in np.unique(leaves).tolist():
@@ -118,7 +124,7 @@ class TreeStructure:
         frame = read_frame(X)
         encoded = encode_like(self.schema, frame, self.used_columns)
         refuses = np.array([node.decision not in self.positive for node in self.nodes])
-        refused = np.flatnonzero(refuses[self._apply_encoded(encoded)])
+        refused = np.flatnonzero(refuses[self.apply_encoded(encoded)])
         return find_reasons(self, frame, encoded, refused)
 
     def branches(self, node: int) -> tuple[str, str]:
@@ -204,7 +210,7 @@ class TreeStructure:
             leaves[start : start + step] = _core.apply_matrix(self._plain_nodes, block)
         return leaves
 
-    def _apply_encoded(self, encoded: Encoded) -> NDArray[np.int32]:
+    def apply_encoded(self, encoded: Encoded) -> NDArray[np.int32]:
         from paritree import _core
 
         levels = encoded.levels

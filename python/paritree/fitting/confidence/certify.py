@@ -86,12 +86,15 @@ class _Certification:
     def __init__(self, task: Task, settings: Settings, budget: Budget) -> None:
         self.task, self.settings, self.budget = task, settings, budget
         self.solver = settings.choose_solver()
-        repeats = whole_weights(task.weights, "confidence")
-        if repeats is None:
-            repeats = np.ones(task.dataset.encoded.n_rows, dtype=np.int64)
+        self.importance = settings.weight_kind == "importance"
+        weights = np.ones(task.dataset.encoded.n_rows) if task.weights is None else task.weights
+        repeats = None if self.importance else whole_weights(task.weights, "confidence")
+        people = (weights > 0).astype(np.int64) if repeats is None else repeats
         # Not stratified: the rows set aside must be an independent sample of the population.
-        self.set_aside = _generator(settings.random_state).binomial(repeats, _SET_ASIDE)
-        self.searched = repeats - self.set_aside
+        aside = _generator(settings.random_state).binomial(people, _SET_ASIDE)
+        self.set_aside = aside * (weights if repeats is None else 1.0)
+        self.searched = weights - self.set_aside
+        self.sample = f"{aside.sum():,} {'rows' if people.max() == 1 else 'people'} set aside"
         self.candidates: list[_Candidate] = []
         self.margins: list[float] = []
         self.constant = self._fit_constant()
@@ -151,11 +154,11 @@ class _Certification:
     def refusal(self) -> NoTreeFoundError:
         message = Message(
             "No tree that was found could be shown to keep {} on new data with confidence {}, "
-            "from the {:,} rows set aside, and these bounds rule out giving everyone the same "
+            "from the {}, and these bounds rule out giving everyone the same "
             "decision. Add rows, widen the bounds or lower confidence.",
             describe_rules(self.task, self.task.rules.restrictions()),
             self.settings.confidence,
-            self.set_aside.sum(),
+            self.sample,
         )
         return NoTreeFoundError(message)
 
@@ -175,7 +178,7 @@ class _Certification:
         else:
             tree = "was fitted under much tighter bounds, and is less accurate for it"
         warn(
-            f"The {self.set_aside.sum():,} rows set aside were too few to certify a tree near the "
+            f"The {self.sample} were too few to certify a tree near the "
             f"bounds with confidence {self.settings.confidence}. The best one that could be "
             f"certified {tree}. Add rows, above all in the smallest group, loosen the bounds or "
             "lower confidence.",
@@ -196,7 +199,7 @@ class _Certification:
 
     def _can_search(self) -> bool:
         """Whether a sample can show the bounds, and the searched half has every compared rate."""
-        task, searched = self.task, Amounts(self.searched.astype(np.float64))
+        task, searched = self.task, Amounts(np.sign(self.searched))
         low, high = task.rules.selection_rate or (0, 1)
         if low == high or not self.searched.any():
             return False
@@ -236,17 +239,18 @@ class _Certification:
         return self._candidate(found, cautious=True)
 
     def _half(self, rules: Rules) -> Task:
-        return replace(self.task, rules=rules, weights=self.searched.astype(np.float64))
+        return replace(self.task, rules=rules, weights=self.searched)
 
     def _candidate(self, solution: Solution, cautious: bool) -> _Candidate:
         whole = recount(self.task, solution.nodes)
         return _Candidate(solution, whole.objective, not whole.broken_rules(), cautious)
 
-    def _evidence(self, candidate: _Candidate, weights: NDArray[np.int64]) -> Evidence:
+    def _evidence(self, candidate: _Candidate, weights: NDArray[Any]) -> Evidence:
         task, encoded, nodes = self.task, self.task.dataset.encoded, candidate.solution.nodes
         leaves = _core.apply_columns(nodes, encoded.columns, encoded.n_rows)
         selected = np.isin(nodes["decision"], task.positive)[leaves]
-        return gather(task, task.decided(selected, Amounts(weights.astype(np.float64))))
+        decided = task.decided(selected, Amounts.of(weights))
+        return gather(task, decided._replace(importance=self.importance))
 
 
 def _finished(solution: Solution) -> Solution:

@@ -6,8 +6,11 @@ from fractions import Fraction
 from itertools import permutations
 from typing import NamedTuple
 
+import numpy as np
+
 from paritree.auditing.exact_gap import Sample, shows_gap_below
 from paritree.auditing.intervals import exact_limits
+from paritree.auditing.trials import Trials, count_trials
 from paritree.problem.comparisons import Comparison
 from paritree.problem.rates import COMPARED_RATES, Decided, exact_bound
 from paritree.problem.rules import Rules
@@ -15,10 +18,15 @@ from paritree.problem.task import Task
 
 
 class Compared(NamedTuple):
-    """One comparison's counts, by rate and by group."""
+    """One comparison's counts, by rate and by group.
+
+    `rates` are those that show a rate to be low, and `floors` those that show it to be high. They
+    differ only under importance weights.
+    """
 
     comparison: Comparison
     rates: list[list[Sample]]
+    floors: list[list[Sample]]
     reference: int | None
 
 
@@ -26,6 +34,7 @@ class Evidence(NamedTuple):
     """What a tree did to a sample of rows."""
 
     overall: Sample
+    overall_floor: Sample
     compared: list[Compared]
 
 
@@ -47,15 +56,21 @@ def gather(task: Task, decided: Decided) -> Evidence:
     compared = []
     for comparison in (each for each in task.comparisons if each.bounds):
         names, groups = task.group_rows(comparison), comparison.groups
-        tallies = dict(
-            zip(groups.names, decided.by_group(groups.codes, len(groups.names)), strict=True)
-        )
-        rates = [
-            [Sample(*tallies[name].parts(rate)) for name in names]
-            for rate in COMPARED_RATES[comparison.rule.fairness]
-        ]
-        compared.append(Compared(comparison, rates, comparison.reference_among(names)))
-    return Evidence(Sample(*decided.everyone().parts("selection_rate")), compared)
+        rates = COMPARED_RATES[comparison.rule.fairness]
+        trials = count_trials(decided, groups.codes, len(groups.names), rates)
+        samples = _samples(trials.at(..., [groups.names.index(name) for name in names]))
+        compared.append(Compared(comparison, *samples, comparison.reference_among(names)))
+    everyone, floors = _samples(count_trials(decided, 0, 1, ("selection_rate",)))
+    return Evidence(everyone[0][0], floors[0][0], compared)
+
+
+def _samples(trials: Trials) -> tuple[list[list[Sample]], list[list[Sample]]]:
+    """The counts for the upper limits and for the lower, as whole numbers that claim no more."""
+    totals = np.floor(trials.total.round(6))
+    lower, upper = (trials.selected * (totals / np.maximum(trials.total, 1))).round(6)
+    whole = np.stack([np.stack([np.floor(lower), np.ceil(upper)]), totals], axis=-1).astype(int)
+    floors, rates = ([[Sample(*pair) for pair in rate] for rate in end] for end in whole.tolist())
+    return rates, floors
 
 
 def has_every_rate(evidence: Evidence) -> bool:
@@ -70,14 +85,15 @@ def shows_bounds_hold(evidence: Evidence, rules: Rules, risk: float) -> bool:
     the false one included, so the risk need not be divided among them.
     """
     if rules.selection_rate is not None:
-        low, high = exact_limits(evidence.overall.selected, evidence.overall.total, risk)
+        low, _ = exact_limits(*evidence.overall_floor, risk)
+        _, high = exact_limits(*evidence.overall, risk)
         if low < rules.selection_rate[0] or high > rules.selection_rate[1]:
             return False
     if not has_every_rate(evidence):
         return False
-    for comparison, rates, reference in evidence.compared:
+    for comparison, _, floors, reference in evidence.compared:
         # A ratio is defined only where someone is selected, and one such row proves that.
-        highest = rates if reference is None else [[rate[reference]] for rate in rates]
+        highest = floors if reference is None else [[rate[reference]] for rate in floors]
         if "min_ratio" in comparison.bounds and not all(
             any(s.selected for s in r) for r in highest
         ):
@@ -101,7 +117,7 @@ def margin(evidence: Evidence, rules: Rules) -> float:
 
 def _claims(evidence: Evidence) -> Iterator[_Claim]:
     """One for each bound, rate and ordered pair of groups, but for those that cannot be false."""
-    for comparison, rates, reference in evidence.compared:
+    for comparison, rates, floors, reference in evidence.compared:
         rule, forms = comparison.rule, []
         if rule.max_disparity is not None and (gap := exact_bound(rule.max_disparity)) < 1:
             forms.append((Fraction(1), gap))
@@ -109,4 +125,5 @@ def _claims(evidence: Evidence) -> Iterator[_Claim]:
             forms.append((scale, Fraction(0)))
         for first, second in permutations(range(len(rates[0])), 2):
             if reference in (None, first):
-                yield from (_Claim(r[first], r[second], *form) for form in forms for r in rates)
+                for rate, floor in zip(rates, floors, strict=True):
+                    yield from (_Claim(rate[first], floor[second], *form) for form in forms)

@@ -12,7 +12,7 @@ from paritree.errors import (
     ParitreeWarning,
     warn,
 )
-from paritree.fitting.fit import solve
+from paritree.fitting.fit import finish, solve
 from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.problem.task import Task
@@ -72,7 +72,9 @@ class _Sweep:
         if self.settings.confidence is None:
             self._pass_back()
         return [
-            self.found[bound].model(self.settings.saved() | {"max_disparity": bound})
+            finish(self.found[bound], self.settings).model(
+                self.settings.saved() | {"max_disparity": bound}
+            )
             for bound in bounds
             if bound in self.found
         ]

@@ -9,12 +9,13 @@ from typing import Any
 from paritree.budget import Budget, ProgressCallback
 from paritree.checks import check_share
 from paritree.errors import FitInterrupted, LimitWarning, Message, parameter, warn
+from paritree.fitting.fit import finish, warn_of_task
 from paritree.fitting.frontier.sweep import fit_bounds
 from paritree.fitting.settings import Settings
 from paritree.model import Model, Result
 from paritree.problem.rates import exact_bound
 from paritree.problem.task import Task
-from paritree.solvers.reasons import LIMITS, warn_of_tiny_groups
+from paritree.solvers.reasons import LIMITS
 from paritree.solvers.run import run_all
 from paritree.solvers.search import search_frontier
 
@@ -38,7 +39,7 @@ def trace_frontier(
     bounds = _check_request(settings, metadata.get("sensitive_features"), disparities)
     widest = 1.0 if settings.max_disparity is None else settings.max_disparity
     task = replace(settings, max_disparity=widest).read_task(X, y, sample_weight, **metadata)
-    warn_of_tiny_groups(task)
+    warn_of_task(task)
     if bounds is None:
         models = _whole_front(task, settings, budget)
     else:
@@ -47,13 +48,13 @@ def trace_frontier(
     return models
 
 
-def least_disparate(results: Sequence[Result], max_accuracy_loss: float) -> int:
-    """The position of the least disparate result within this much accuracy of the best."""
+def pick(results: Sequence[Result], max_accuracy_loss: float) -> int:
+    """The position of the least disparate result whose objective is this near to the best."""
     check_share("max_accuracy_loss", max_accuracy_loss)
     # The allowance keeps a loss of exactly the stated size inside, whatever the rounding.
-    least = max(result.accuracy for result in results) - float(max_accuracy_loss) - 1e-12
-    within = [index for index, result in enumerate(results) if result.accuracy >= least]
-    return min(within, key=lambda index: (results[index].disparity, -results[index].accuracy))
+    most = min(result.relative_objective for result in results) + float(max_accuracy_loss) + 1e-12
+    within = [index for index, result in enumerate(results) if result.relative_objective <= most]
+    return min(within, key=lambda at: (results[at].disparity, results[at].relative_objective))
 
 
 def _check_request(settings: Settings, sensitive: Any, disparities: Any) -> list[float] | None:
@@ -87,14 +88,15 @@ def _whole_front(task: Task, settings: Settings, budget: Budget) -> list[Model]:
     for point in points:
         disparity = point.result.disparity
         assert disparity is not None
-        refit = settings.saved() | {"max_disparity": _bound_at_least(disparity)}
-        models.append(point.under_bound(disparity).model(refit))  # its proof is for that
+        refit = settings.saved() | {"max_disparity": bound_at_least(disparity)}
+        # Its proof is for its own disparity.
+        models.append(finish(point.under_bound(disparity), settings).model(refit))
     if any(point.stopped for point in points):
         raise FitInterrupted(models)
     return models
 
 
-def _bound_at_least(disparity: float) -> float:
+def bound_at_least(disparity: float) -> float:
     """A `max_disparity` that admits this disparity, once it is read as a short fraction."""
     if float(exact_bound(disparity)) >= disparity:
         return disparity

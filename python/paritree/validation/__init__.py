@@ -1,0 +1,1 @@
+"""The evidence that a model validator asks for, beyond the proof."""
