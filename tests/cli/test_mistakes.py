@@ -39,7 +39,7 @@ from paritree import Model
         ("--report .", "is a folder"),
         ("--separator ;", "--separator says how"),
         ("--separator ab", "one character"),
-        ("--encoding hex", "no text encoding"),
+        ("--encoding hex", "such as cp1251"),
         ("--skip-rows 500", "is empty"),
         ("--scheduler nonsense://x", "No Dask scheduler"),
         (

@@ -82,7 +82,7 @@ def test_an_unseen_category_or_gap_gets_a_notice(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "words"),
-    [("salary", "salery", "Did you mean 'salery'"), ("\n2", "\nx2", "held numbers")],
+    [("salary", "salery", "Did you mean 'salery'"), (".", "_", "held numbers")],
 )
 def test_changed_columns_are_refused_and_the_old_output_stays(fit, run, tmp_path, old, new, words):
     fit("--output tree.json")
@@ -120,5 +120,5 @@ def test_a_row_of_gaps_gets_its_line_unless_it_is_plainly_no_record(run, tmp_pat
     run("fit table --target y --depth 1 --output tree.json")
     loans.write(tmp_path, "a,b\nNaN,NaN\n1,1\n,\n\n2,1\n1,1\n")
     assert column(run("predict tree.json table").out) == ["yes", "no", "yes", "no", "no"]
-    loans.write(tmp_path, "id,a,b\n7,1,1\n,,\n8,2,1\n")
-    assert column(run("predict tree.json table").out) == ["no", "no"]
+    loans.write(tmp_path, "id,a,b\n7,1,1\n,,\n8,2,1\n,,\n")
+    assert column(run("predict tree.json table").out) == ["no", "yes", "no"]

@@ -25,8 +25,9 @@ def read(tmp_path):
 
     def read(content, expected=(), categorical=(), keep=(), **options):
         table = read_table(write(tmp_path, content), ReadOptions(**options), expected)
-        columns = table.features(list(table.sheet.columns), categorical, keep)
-        return {name: _as_list(column) for name, column in columns.items()}, " ".join(table.notices)
+        columns = table.features(table.sheet.origin.names, categorical, keep)
+        notices = table.sheet.origin.notices.values()
+        return {name: _as_list(column) for name, column in columns.items()}, " ".join(notices)
 
     return read
 

@@ -3,9 +3,6 @@ import random
 import numpy as np
 import pytest
 
-import loans
-from paritree.data import Column, Schema
-from paritree.io import ColumnFormat, read_table
 from paritree.io.numbers import read_number, read_plain_numbers
 
 
@@ -109,48 +106,6 @@ def test_id_like_columns_are_left_out_unless_kept(read):
     for words in ["'n' (row numbers)", "'name' (id-like)", "'remark' (free text)", "(empty)"]:
         assert words in notices
     assert list(read(text, keep=["name"])[0]) == ["name", "salary", "paid"]
-
-
-SCHEMA = Schema(
-    (
-        Column("Zip Code", "category", ("01234", "1234", "N1")),
-        Column("level", "category", (1, 2)),
-        Column("owner", "category", (False, True)),
-        Column("amount", "number"),
-        Column("day", "datetime"),
-    )
-)
-HEADER = "extra,DAY,amount,owner,level,zip_code\n"
-
-
-def test_a_schema_decides_the_kinds_and_the_spellings(tmp_path, as_list):
-    text = HEADER + "a,01/02/2024,?,TRUE,2.0,1234\nb,,,0,3,n1\n"
-    table = read_table(loans.write(tmp_path, text))
-    columns = table.features_like(SCHEMA, {"day": ColumnFormat("date", "dmy")})
-    assert {name: as_list(column) for name, column in columns.items()} == {
-        "Zip Code": ["1234", "N1"],
-        "level": [2, 3],
-        "owner": [True, False],
-        "amount": [None, None],
-        "day": ["2024-02-01T00:00:00", None],
-    }
-
-
-@pytest.mark.parametrize(
-    "row", ["a,,low,1,1,N1", "a,45000,1,1,1,N1", "a,,5%,1,1,N1", "a,,5k,1,1,N1"]
-)
-def test_a_cell_that_does_not_fit_the_schema_is_refused(tmp_path, row):
-    with pytest.raises(ValueError, match="line 2"):
-        read_table(loans.write(tmp_path, HEADER + row)).features_like(SCHEMA, {})
-
-
-def test_rows_without_a_label_are_refused_or_counted(tmp_path):
-    table = read_table(loans.write(tmp_path, "x,y\n1,a\n2,\n3,?\nten,\n5,b\n"))
-    with pytest.raises(ValueError, match=r"(?s)3 rows, first on line 3.*--drop-incomplete"):
-        table.require({"y": "label"}, drop=False)
-    table.require({"y": "label"}, drop=True)
-    assert table.features(["x"])["x"].tolist() == [1, 5]
-    assert "Left out 3 rows" in table.notices[0]
 
 
 def test_reading_many_plain_numbers_at_once_agrees_with_reading_each():

@@ -22,7 +22,7 @@ def test_a_named_encoding_is_used_and_checked(read):
     assert read(content, encoding="cp1251")[0]["город"] == ["Москва"]
     with pytest.raises(ValueError, match="--encoding"):
         read(content, encoding="utf-8")
-    with pytest.raises(ValueError, match="no text encoding"):
+    with pytest.raises(ValueError, match="not a table in klingon"):
         read(content, encoding="klingon")
 
 

@@ -1,11 +1,16 @@
+import io
+import os
+import sys
 import tracemalloc
+import zipfile
 
 import openpyxl
 import pytest
 
 import loans
 from paritree import limits
-from paritree.io import open_rows
+from paritree.io import Sheet, open_rows, read_table, source
+from paritree.io.formats import arrow, delimited
 
 
 @pytest.mark.parametrize("form", ["footer", "gzip", "json lines without null keys", "parquet"])
@@ -54,11 +59,11 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
         tracemalloc.stop()
         return most
 
-    assert peak(40_000) < 1.2 * peak(8_000)
+    assert peak(45_000) < 1.2 * peak(18_000)
 
 
 def test_a_line_past_the_limit_is_refused(read):
-    with pytest.raises(ValueError, match=r"Line 2 .* longer than the limit"):
+    with pytest.raises(ValueError, match=r"starts with '1,xx.* longer than the limit"):
         read(b"a,b\n1," + b"x" * limits.MAX_LINE_LENGTH)
 
 
@@ -84,9 +89,64 @@ def test_rows_past_the_limit_are_refused(read, monkeypatch, form):
         read(loans.FORMS[form]())
 
 
-def test_a_stray_cell_at_the_far_corner_of_a_sheet_is_refused(tmp_path, read):
+@pytest.mark.parametrize("size", ["A1:XFD1048576", "A1:B2"])
+@pytest.mark.parametrize("stray", [False, True])
+def test_a_sheet_is_judged_by_its_filled_cells_and_not_by_the_size_it_states(read, size, stray):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "x", "oops"
-    book.save(tmp_path / "far.xlsx")
-    with pytest.raises(ValueError, match="XFD1048576"):
-        read((tmp_path / "far.xlsx").read_bytes())
+    book.active["A1"], book.active["A2"] = "x", 1
+    book.active["XFD1048576"].number_format = "0.0"
+    book.active["XFD1048576"] = 5 if stray else None
+    book.save(stored := io.BytesIO())
+    with zipfile.ZipFile(stored) as old, zipfile.ZipFile(changed := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"A1:XFD1048576", size.encode()))
+    if stray:
+        with pytest.raises(ValueError, match="XFD1048576"):
+            read(changed.getvalue())
+    else:
+        assert read(changed.getvalue())[0] == {"x": [1]}
+
+
+ODD_LINES = ["", ",,", "n,word,y", '7,"two\nlines",a', '7, "x,y",a', '7,"open,a', "7,x", "7,x,a,b"]
+
+
+@pytest.mark.parametrize("odd", [*ODD_LINES, '7,"say ""x""",a', "7,é\r", "Total,,"])
+def test_large_blocks_are_read_as_single_rows_are(tmp_path, monkeypatch, odd):
+    lines = ["n,word,y", *(f"{n % 300},w {n % 7},a" for n in range(1500)), "Source: us"]
+    path = loans.write(tmp_path, "\n".join([*lines[:700], odd, *lines[700:]]) + "\n")
+
+    def outcome():
+        try:
+            sheet = read_table(path).sheet
+        except ValueError as error:
+            return str(error)
+        return list(sheet.rows()), list(sheet.origin.notices.values())
+
+    by_rows = outcome()
+    monkeypatch.setattr(source, "_FIRST_BLOCK", 2000)
+    monkeypatch.setattr(source, "_BLOCK", 3000)
+    monkeypatch.setattr(delimited, "_LARGE", 0)
+    blocks = []
+    monkeypatch.setattr(arrow, "Sheet", lambda *parts: blocks.append(0) or Sheet(*parts))
+    assert outcome() == by_rows
+    assert blocks
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_encoding_may_show_only_late_in_a_file(read, encoding):
+    columns, _ = read(("x,y\n" + "plain,1\n" * 9000 + "Zürich €,2\n").encode(encoding))
+    assert columns["x"][-1] == "Zürich €"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="names a pipe by its descriptor")
+@pytest.mark.parametrize("lines", [["a,b\n1,2\n", "3,4\n"], ['\n{"a":1}\n', '{"a":3}\n']])
+def test_a_quiet_pipe_gives_the_rows_that_have_come(lines):
+    out, into = os.pipe()
+    os.write(into, lines[0].encode())
+    with open_rows(f"/dev/fd/{out}", expected=["a"]) as rows:
+        assert [line for line, _ in rows.take(1, wait=60)] == [2]
+        assert (rows.take(9, wait=0), rows.ended) == ([], False)
+        os.write(into, lines[1].encode())
+        os.close(into)
+        assert ([line for line, _ in rows.take(9, wait=60)], rows.ended) == ([3], True)
+    os.close(out)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import factorize, read_labels, read_weights
+from paritree.data import check_same_order, factorize, read_labels, read_weights
 from paritree.data.coded import code_objects
 from paritree.data.targets import class_array
 from paritree.errors import Message, list_some
@@ -45,6 +45,9 @@ def count_decisions(
     if y_pred is None or sensitive is None:
         missing = "y_pred" if y_pred is None else "sensitive_features"
         raise ValueError(f"An audit needs {missing}, with a value for each row, but it is None.")
+    check_same_order(
+        y_true=y_true, y_pred=y_pred, sensitive_features=sensitive, sample_weight=weights
+    )
     decided = read_labels(y_pred, what="y_pred")
     n_rows = len(decided.codes)
     if n_rows == 0:

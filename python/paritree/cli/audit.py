@@ -6,18 +6,24 @@ from typing import Any
 import numpy as np
 
 from paritree.auditing.audit import audit
+from paritree.cli.columns import base_of, find_all, find_role, find_target, require
 from paritree.cli.console import DONE, FAILED, notice, print_json, print_result
 from paritree.cli.flags import add_reading_flags, open_share, read_options
 from paritree.cli.parameters import add_bound_flags, favourable
+from paritree.cli.policy import as_words, read_policy
 from paritree.cli.reading import features_for, opened, options_for
-from paritree.cli.training import add_role_flags, find_all, read_weights
+from paritree.cli.roles import NamedColumns
+from paritree.cli.training import add_role_flags, find_weight, read_weights
 from paritree.data import Coded, factorize
 from paritree.errors import list_some
+from paritree.fitting.settings import saved_parameters
 from paritree.io import Table
 from paritree.io.text import match_name, shown
 from paritree.model import Model
+from paritree.problem.constraints import ColumnBudget, Parity
+from paritree.problem.groups import WithMain
 
-_RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate")
+_RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate", "constraints")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,37 +53,44 @@ def run(args: argparse.Namespace) -> int:
         )
     model = Model.load(args.files[0]) if args.predictions is None else None
     sensitive = args.sensitive or (list(model.sensitive) if model else [])
-    if not sensitive:
+    policy = read_policy(args.policy)
+    args.positive = args.positive or as_words(policy.get("pos_label")) or None
+    rules: dict[str, Any] = {}
+    for stated in (saved_parameters(model.settings) if model else {}, policy, vars(args)):
+        rules |= {name: stated[name] for name in _RULES if stated.get(name) is not None}
+    if not sensitive and not any(isinstance(r, Parity) for r in rules.get("constraints", ())):
         raise ValueError("An audit compares groups.\nName the column of groups with --sensitive.")
     options = read_options(args) if model is None else options_for(model, read_options(args))
     expected = [*sensitive, *(model.tree.schema.names if model else [args.predictions])]
     with opened(args.files[-1], options, expected) as table:
         sensitive = find_all(table, sensitive, "--sensitive")
-        target = _find_target(table, args.target, model)
-        roles = dict.fromkeys(sensitive, "group") | ({target: "label"} if target else {})
+        target = _find_target(table, args, model)
+        auditable = [r for r in rules.pop("constraints", ()) if not isinstance(r, ColumnBudget)]
+        named = NamedColumns.of(table, auditable)
+        complete = [name for name in sensitive if name not in named.sensitive]
+        roles = dict.fromkeys(complete, "group") | ({target: "label"} if target else {})
         if model is None:
             decided = table.find(args.predictions, "--predictions")
-            table.require(roles | {decided: "decision"}, drop=args.drop_incomplete)
+            require(table, roles | {decided: "decision"}, drop=args.drop_incomplete)
             columns = _read_decisions(table, decided, target)
         else:
-            table.require(roles, drop=args.drop_incomplete)
+            require(table, roles, drop=args.drop_incomplete)
             columns = _decide(table, model, target)
-        groups = {name: table.categories(name) for name in sensitive}
-        weights = None
-        if args.weight is not None:
-            weights = read_weights(table, table.find(args.weight, "--weight"))
+        groups, quantities = named.read_sensitive(sensitive), named.read_quantities()
+        weight = find_weight(table, args.weight)
+        weights = None if weight is None else read_weights(table, weight)
     labels, decisions, classes = columns
-    rules = {name: model.settings.get(name) for name in _RULES} if model else {}
-    rules |= {name: value for name in _RULES if (value := getattr(args, name)) is not None}
     found = audit(
         labels,
         decisions,
-        sensitive_features=groups,
+        sensitive_features=WithMain(groups, sensitive),
+        constraints=named.constraints,
+        quantities=quantities or None,
         pos_label=_positive(args.positive, model, classes),
         classes=classes,
         confidence=args.confidence,
         sample_weight=weights,
-        **{name: value for name, value in rules.items() if value is not None},
+        **rules,
     )
     if args.json:
         print_json(found.to_dict())
@@ -86,19 +99,20 @@ def run(args: argparse.Namespace) -> int:
     return FAILED if found.verdict == "fail" else DONE
 
 
-def _find_target(table: Table, given: str | None, model: Model | None) -> str | None:
-    if given is not None:
-        return table.find(given, "--target")
-    if model and model.target and match_name(model.target, list(table.sheet.columns)):
-        return table.find(model.target, "the model's target")
-    table.notices.append("With no column of true labels (--target), only selection is audited.")
+def _find_target(table: Table, args: argparse.Namespace, model: Model | None) -> str | None:
+    names, saved = table.sheet.origin.names, model.target if model else None
+    if args.target is not None and not (saved and match_name(args.target, [base_of(saved)])):
+        return find_target(table, args.target, args.positive)
+    if saved and (args.target or match_name(saved, names) or match_name(base_of(saved), names)):
+        return find_role(table, saved, "the model's target")
+    table.tell("With no column of true labels (--target), only selection is audited.")
     return None
 
 
 def _decide(table: Table, model: Model, target: str | None) -> tuple[Coded | None, Any, list[Any]]:
     """The true labels, the tree's decisions and the classes."""
     if model.metadata.get("data_sha256") == table.sha256:
-        table.notices.append(
+        table.tell(
             "This is the file that the tree was fitted on, so the audit says little of new data."
         )
     classes = model.tree.classes.tolist()
@@ -120,20 +134,21 @@ def _read_decisions(
             )
         return None, first, classes
     if len(classes) == 1:  # the decisions may show the other label
-        decisions = table.known_categories(decided, classes, labels=True)
+        decisions = table.categories(decided, classes, labels=True)
         both = list(dict.fromkeys([*classes, *decisions.categories]))
         return first, decisions, list(factorize(Coded(np.arange(len(both)), both)).categories)
     return first, _coded_like(table, decided, classes, f"the labels in {shown(target)}"), classes
 
 
 def _coded_like(table: Table, name: str, classes: list[Any], whose: str) -> Coded:
-    coded = table.known_categories(name, classes, labels=True)
+    coded = table.categories(name, classes, labels=True)
     for code, label in enumerate(coded.categories):
         if label not in classes:
             raise ValueError(
                 f"Column {shown(name)} has {shown(str(label))} on "
                 f"{table.sheet.place(coded.first_row(code))}, which is not one of {whose}: "
-                f"{list_some(classes)}.\nWrite the labels alike."
+                f"{list_some(classes)}.\nWrite the labels alike, or leave such rows out with "
+                f"--missing {shown(f'{name}={label}', 100)} --drop-incomplete."
             )
     return coded
 

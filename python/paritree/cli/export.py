@@ -16,16 +16,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="a file written by 'fit --output'")
     add("--format", choices=FORMATS, help="(default: by the ending of --output, or else text)")
     add("--proba", action="store_true", help="SQL for the probability of a favourable label")
+    add("--dialect", metavar="NAME", help="SQL for a database such as spark, bigquery or mysql")
     add("--output", metavar="FILE", help="(default: standard output)")
 
 
 def run(args: argparse.Namespace) -> int:
     check_outputs({"--output": args.output}, args.model)
     ending = os.path.splitext(args.output or "")[1][1:].lower()
-    format = args.format or (ending if ending in FORMATS else "text")
+    format = args.format or (ending if ending in FORMATS else "sql" if args.dialect else "text")
     if format == "onnx" and args.output is None and sys.stdout.isatty():
         raise ValueError("ONNX is not text, and cannot be shown.\nGive --output FILE.")
-    content = export_tree(Model.load(args.model).tree, format, proba=args.proba)
+    content = export_tree(
+        Model.load(args.model).tree, format, proba=args.proba, dialect=args.dialect
+    )
     if isinstance(content, str):
         content = content.removesuffix("\n") + "\n"
     if args.output is not None:

@@ -61,15 +61,17 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
     add("--separator", type=_separator, metavar="CHAR", help="one character, 'tab' or 'space'")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, or the file in a zip archive")
     add("--skip-rows", type=whole(0), metavar="N", help="lines above the header")
     add("--skip-footer", type=whole(0), metavar="N", help="rows at the end that are not data")
+    add("--header-rows", type=whole(1), metavar="N", help="2 skips a row of units below the names")
     add("--no-header", action="store_true", help="call the columns column_1, column_2, ...")
     add("--pad-rows", action="store_true", help="read a short row's absent values as missing")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     add("--percent", choices=("number", "fraction"), help="whether 25%% is 25 or 0.25")
     add("--date-order", choices=("dmy", "mdy"), help="whether the day or the month comes first")
-    add("--missing", action="append", default=[], metavar="TEXT", help="text that means a gap")
+    add("--first-year", type=whole(1000), metavar="YEAR", help="where two-digit years start")
+    add("--missing", action="append", default=[], metavar="[COL=]TEXT", help="text for a gap")
     add("--exact-text", action="store_true", help="keep 'Male' and 'male' apart")
     add(
         "--no-escape",

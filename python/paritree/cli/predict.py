@@ -12,8 +12,8 @@ from paritree.cli.flags import add_reading_flags, read_options
 from paritree.cli.outputs import check_outputs
 from paritree.cli.reading import features_for, opened, options_for
 from paritree.data import Coded, describe_value
-from paritree.io.categories import to_categories
 from paritree.io.escaping import csv_cell
+from paritree.io.text import clean_text
 from paritree.model import Model
 from paritree.model.atomic import open_atomically
 
@@ -23,7 +23,7 @@ _BLOCK_ROWS = 2**15
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file written by 'fit --output'")
-    add("data", metavar="DATA", help="a table with the model's columns; - is stdin")
+    add("data", metavar="DATA", help="a table with the columns that the tree uses; - is stdin")
     add("--explain", action="store_true", help="add the conditions that decided each row")
     add("--id", action="append", default=[], metavar="COL", help="a column to copy to the output")
     add("--output", metavar="FILE", help="where the CSV goes (default: standard output)")
@@ -35,13 +35,14 @@ def run(args: argparse.Namespace) -> int:
     model = Model.load(args.model)
     tree = model.tree
     columns = {}
-    options = replace(options_for(model, read_options(args)), empty_rows_are_data=True)
+    options = replace(options_for(model, read_options(args)), every_row=True)
     with opened(args.data, options, tree.schema.names) as table:
-        verbatim = replace(table.options, exact_text=True, missing=())
         for name in (table.find(wanted, "--id") for wanted in args.id):
             if name in ("prediction", "reasons"):
                 raise ValueError(f"--id {name} is a column of the output.\nRename it in the file.")
-            columns[name] = to_categories(table.sheet.columns[name], verbatim)[0]
+            cells = table.sheet.columns[name]
+            texts = [clean_text(entry, no_escape=options.no_escape) for entry in cells.entries()]
+            columns[name] = Coded(cells.codes, [text or None for text in texts])
         features = features_for(model, table)
     decisions = np.array([node.decision for node in tree.nodes])[tree.apply(features)]
     columns["prediction"] = Coded(decisions, list(tree.classes))
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _csv_blocks(columns: dict[str, Coded], n_rows: int, no_escape: bool) -> Iterator[str]:
     def cell(value: object) -> str:
-        return csv_cell(describe_value(value), no_escape=no_escape)
+        return "" if value is None else csv_cell(describe_value(value), no_escape=no_escape)
 
     yield ",".join(map(cell, columns)) + "\n"
     cells = [

@@ -1,18 +1,26 @@
 """Reading a command's file, and keeping in a model what the next file should be read with."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from paritree.cli.columns import base_of
 from paritree.cli.console import LiveLine, notice
 from paritree.data import Coded, Column, describe_value
+from paritree.data.coded import RawColumn
 from paritree.errors import list_some
-from paritree.io import ColumnFormat, ReadOptions, Table, clean_text, read_table, value_key
-from paritree.io.readings import CONVENTIONS, Quantity
-from paritree.io.tables import Values
-from paritree.io.text import counted
+from paritree.io import ColumnFormat, ReadOptions, Table, read_table
+from paritree.io.dates import USUAL_FIRST_YEAR
+from paritree.io.numbers import CLOCK
+from paritree.io.options import Origin
+from paritree.io.quantities import CONVENTIONS
+from paritree.io.text import clean_text, counted, match_name, shown, value_key
 from paritree.model import Model
+
+_VERSION = 2  # of a model's record of its reading; the first had no number
 
 
 @contextmanager
@@ -20,12 +28,12 @@ def opened(path: str, options: ReadOptions, expected: Sequence[str]) -> Iterator
     """A file's table. What was assumed is told at the end, since it may explain an error too."""
     with LiveLine() as live:
         live.update(f"Reading {path}")
-        table = read_table(path, options, expected)
+        table = read_table(path, options, [*dict.fromkeys([*map(base_of, expected)])])
         try:
             yield table
         finally:
             live.clear()
-            for text in table.notices:
+            for text in table.sheet.origin.notices.values():
                 notice(text)
 
 
@@ -34,7 +42,7 @@ def find_label(text: str, labels: Iterable[Any], flag: str) -> Any:
     spelt = {describe_value(label): label for label in labels}
     if text in spelt:
         return spelt[text]
-    key = value_key(clean_text(text))
+    key = value_key(clean_text(text if base_of(text) else text.replace(" ", "")))
     alike = [label for name, label in spelt.items() if value_key(name) == key]
     if len(alike) != 1:
         raise ValueError(
@@ -45,16 +53,21 @@ def find_label(text: str, labels: Iterable[Any], flag: str) -> Any:
 
 def conventions_of(table: Table) -> dict[str, Any]:
     """How a training file was written, as a model's metadata holds it."""
-    options = table.options
+    options, origin = table.options, table.sheet.origin
     return {
-        "separator": table.sheet.origin.separator,
+        "version": _VERSION,
+        "separator": origin.separator,
+        "encoding": origin.encoding,
+        "sheet": origin.sheet,
+        "skipped": [text[:200] for text in origin.skipped],
+        "unnamed_columns": 0 if any(origin.header) else len(origin.header),
         "missing": list(options.missing),
         "percent": options.percent,
-        "exact_text": options.exact_text,
+        **{flag: getattr(options, flag) for flag in ("exact_text", "pad_rows", "no_escape")},
         "columns": {
-            name: {"convention": format.convention, "unit": format.unit}
+            name: {"convention": format.convention, "unit": format.unit, "year": format.first_year}
             for name, format in table.formats.items()
-            if format.convention or format.unit
+            if format != ColumnFormat(format.kind)
         },
     }
 
@@ -65,47 +78,109 @@ def _entry(holder: object, key: str, kind: type[Any]) -> Any:
     return value if isinstance(value, kind) else kind()
 
 
+def _is_first_version(saved: object) -> bool:
+    return isinstance(saved, dict) and "version" not in saved
+
+
 def options_for(model: Model, given: ReadOptions) -> ReadOptions:
-    """The flags given, with those of the fit that say what cells mean."""
+    """The flags given, with what the model remembers of its training file.
+
+    The numbers of rows to skip are not remembered, since another file may have data there. The
+    skipped rows themselves are, and the separator, the encoding and the sheet are tried first.
+    """
     saved = model.metadata.get("reading")
     percent = _entry(saved, "percent", str)
+    training = Origin(
+        **{key: _entry(saved, key, str) for key in ("encoding", "sheet")},
+        separator=_entry(saved, "separator", str)[:1].strip('"\r\n'),
+        skipped=list(map(str, _entry(saved, "skipped", list))),
+        bare_na=not _is_first_version(saved),
+    )
+    flags = ("exact_text", "pad_rows", "no_escape")
     return replace(
         given,
+        training=training,
+        no_header=given.no_header or bool(_entry(saved, "unnamed_columns", int)),
         missing=(*given.missing, *map(str, _entry(saved, "missing", list))),
         percent=given.percent or (percent if percent in ("number", "fraction") else None),
-        exact_text=given.exact_text or _entry(saved, "exact_text", bool),
+        **{flag: getattr(given, flag) or _entry(saved, flag, bool) for flag in flags},
     )
 
 
-def features_for(model: Model, table: Table) -> dict[str, Values]:
-    """The model's columns, with a notice of what the tree has not seen in them."""
-    saved = model.metadata.get("reading")
-    same_source = _entry(saved, "separator", str) == table.sheet.origin.separator
-    schema = model.tree.schema
-    formats = {}
-    for column in schema.columns:
-        entry = _entry(_entry(saved, "columns", dict), column.name, dict)
-        convention = _entry(entry, "convention", str)
-        kind: Quantity = "date" if column.kind == "datetime" else "number"
-        # A file with another separator may come from a locale with another decimal mark.
-        if convention not in CONVENTIONS[kind] or (kind == "number" and not same_source):
-            convention = ""
-        formats[column.name] = ColumnFormat(kind, convention, _entry(entry, "unit", str))
-    features = table.features_like(schema, formats)
-    for column in (schema.columns[index] for index in model.tree.used_columns):
-        table.notices += _novelties(column, features[column.name])
+def features_for(
+    model: Model, table: Table, needed: Collection[int] | None = None
+) -> dict[str, RawColumn]:
+    """The model's columns, each as the kind that it had at fit. Those not `needed` are all gaps.
+
+    By default the columns that the tree splits on are needed.
+    """
+    columns = model.tree.schema.columns
+    used = [columns[at] for at in (model.tree.used_columns if needed is None else needed)]
+    sources = _sources(model, table, used)
+    formats = {
+        sources[column.name]: _format(model, table, column)
+        for column in columns
+        if column.name in sources and column.kind != "category" and not column.order
+    }
+    found = table.quantities(formats, [sources[column.name] for column in used])
+    gaps = np.broadcast_to(np.nan, len(table.sheet))
+    features: dict[str, RawColumn] = dict.fromkeys(model.tree.schema.names, gaps)
+    for column in used:
+        source = sources[column.name]
+        values = found[source] if source in found else table.categories(source, column.code_of)
+        features[column.name] = values
+        for text in _novelties(column, values):
+            table.tell(text)
     return features
 
 
-def _novelties(column: Column, values: Values) -> Iterator[str]:
+def _sources(model: Model, table: Table, used: list[Column]) -> dict[str, str]:
+    """The file's column for each of the model's that it has."""
+    schema, origin = model.tree.schema, table.sheet.origin
+    width = _entry(model.metadata.get("reading"), "unnamed_columns", int)
+    order = list(schema.names)
+    if width and origin.header and not any(origin.header) and width != len(origin.names):
+        # Positions have moved. They can be told if only the label, or all but the features, went.
+        unlabelled = [f"column_{at + 1}" for at in range(min(width, len(origin.names) + 1))]
+        if width == len(origin.names) + 1 != len(order) + 1 and model.target in unlabelled:
+            order = [name for name in unlabelled if name != model.target]
+    elif schema.named or {column.name for column in used} <= set(origin.names):
+        found = {name: match_name(name, origin.names) for name in schema.names}
+        sources = {name: names[0] for name, names in found.items() if len(names) == 1}
+        return sources | {c.name: table.find(c.name, "which the tree uses") for c in used}
+    if len(order) != len(origin.names):
+        raise ValueError(
+            f"The model was fitted on {counted(width or len(order), 'column')} without names, and "
+            f"{origin.name} has {len(origin.names)}.\n"
+            f"Give just those, or a header that calls them {shown(schema.names[0])} and so on."
+        )
+    table.tell(f"The columns were taken in order as {list_some(order)}.")
+    return dict(zip(order, origin.names, strict=True))
+
+
+def _format(model: Model, table: Table, column: Column) -> ColumnFormat:
+    saved = model.metadata.get("reading")
+    entry = _entry(_entry(saved, "columns", dict), column.name, dict)
+    convention = _entry(entry, "convention", str)
+    if column.kind == "datetime":
+        year = USUAL_FIRST_YEAR if _is_first_version(saved) else _entry(entry, "year", int)
+        return ColumnFormat("date", convention * (convention in CONVENTIONS["date"]), "", year)
+    # A file with another separator may come from a locale with another decimal mark.
+    same_source = _entry(saved, "separator", str) == table.sheet.origin.separator
+    convention *= same_source and convention in CONVENTIONS["number"]
+    return ColumnFormat("number", convention, CLOCK if column.unit else _entry(entry, "unit", str))
+
+
+def _novelties(column: Column, values: RawColumn) -> Iterator[str]:
     gaps = values.codes < 0 if isinstance(values, Coded) else values != values
     if gaps.any() and not column.has_missing:
         found = counted(int(gaps.sum()), "gap")
         yield f"Column {column.name!r} has {found}, and had none in training."
-    if column.kind == "category" and isinstance(values, Coded):
+    if (column.order or column.kind == "category") and isinstance(values, Coded):
         unseen = [value for value in values.categories if value not in column.code_of]
         if unseen:
+            fate = "counts as a gap" if column.order else "takes the 'not equal' branch"
             yield (
                 f"Column {column.name!r} has {list_some(unseen, 3)}, unseen in training; "
-                "such a value takes the 'not equal' branch."
+                f"such a value {fate}."
             )

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.cli.columns import feature_names, find_all, find_target, require
 from paritree.cli.flags import open_share, read_options
 from paritree.cli.reading import conventions_of, find_label, opened
 from paritree.cli.roles import NamedColumns, by_file_name, every_number
 from paritree.data import Coded, describe_value, factorize
+from paritree.data.coded import RawColumn
 from paritree.fitting.settings import Settings
 from paritree.io import Table
-from paritree.io.tables import Values
 from paritree.io.text import counted, listed, shown
 from paritree.problem.groups import WithMain, read_sensitive
 
@@ -26,14 +27,14 @@ def add_role_flags(group: Any, *, required: bool) -> None:
         "--positive",
         action="append",
         metavar="VALUE",
-        help="a favourable label (default: the last in sorted order)",
+        help="a favourable label, or a cut such as '>=10' (default: the last in sorted order)",
     )
     add(
         "--sensitive",
         action="append",
         default=[],
         metavar="COL",
-        help="the column of groups; several give their intersections",
+        help="the column of groups, or a cut such as 'age>=25'; several give their intersections",
     )
     add("--weight", metavar="COL", help="a column of row weights")
     add(
@@ -65,7 +66,7 @@ def add_training_flags(parser: argparse.ArgumentParser) -> None:
 class Rows:
     """Columns of one length, by their roles."""
 
-    features: dict[str, Values]
+    features: dict[str, RawColumn]
     labels: Coded
     sensitive: dict[str, Coded]
     weights: NDArray[np.float64] | None
@@ -107,23 +108,19 @@ class Training:
 def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Training, Settings]:
     """Also gives the settings with their columns named as the file names them."""
     with opened(args.data, read_options(args), [args.target, *args.sensitive]) as table:
-        target = table.find(args.target, "--target")
+        target = find_target(table, args.target, args.positive)
         sensitive = find_all(table, args.sensitive, "--sensitive")
-        weight = None if args.weight is None else table.find(args.weight, "--weight")
+        weight = find_weight(table, args.weight)
         named = NamedColumns.of(table, settings.constraints)
         costs = {label: table.find(name, "--cost") for label, name in args.cost.items()}
-        if target in (*sensitive, *named.sensitive, weight):
-            raise ValueError(
-                f"Column {shown(target)} is the target, and cannot have another role.\n"
-                "Check --target, --sensitive and --weight."
-            )
+        find_all(table, args.drop, "--drop")
         protected = [*sensitive, *named.sensitive]
         kept = find_all(table, args.keep, "--keep")
         aside = {weight, *costs.values(), *(name for name in named.quantities if name not in kept)}
-        names = _feature_names(table, args, target, protected, aside)
+        names = feature_names(table, args, target, protected, aside)
         complete = [name for name in sensitive if name not in named.sensitive]
-        table.require(
-            {target: "label"} | dict.fromkeys(complete, "group"), drop=args.drop_incomplete
+        require(
+            table, {target: "label"} | dict.fromkeys(complete, "group"), drop=args.drop_incomplete
         )
         keep = kept + protected
         features = table.features(names, find_all(table, args.categorical, "--categorical"), keep)
@@ -149,21 +146,29 @@ def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Trainin
             _read_costs(table, costs, labels) if costs else None,
         )
         training = Training(
-            rows, None, target, table.name, table.sha256, conventions_of(table), costs
+            rows, None, target, table.sheet.origin.name, table.sha256, conventions_of(table), costs
         )
         if args.holdout is not None:
             held = _set_aside(rows, args.holdout, args.seed)
             training = replace(training, rows=rows.select(~held), holdout=rows.select(held))
-        table.notices.append(_describe(training, table))
+        table.tell(_describe(training, table))
         return training, settings
 
 
-def find_all(table: Table, wanted: list[str], flag: str) -> list[str]:
-    return list(dict.fromkeys(table.find(name, flag) for name in wanted))
+def find_weight(table: Table, given: str | None) -> str | None:
+    """The column that --weight names, or else the weights that the file declares."""
+    if given is not None:
+        return table.find(given, "--weight")
+    name = next((n for n, kind in table.sheet.origin.kinds.items() if kind == "weights"), None)
+    if name:
+        table.tell("Rows count by the weights that the file gives them.")
+    return name
 
 
 def read_weights(table: Table, name: str) -> NDArray[np.float64]:
     weights = table.numbers(name)
+    if table.sheet.origin.kinds.get(name) == "weights":
+        weights = np.nan_to_num(weights, nan=1)
     if (bad := ~(weights >= 0)).any():
         raise ValueError(
             f"The weight in {shown(name)} is missing or negative on "
@@ -179,11 +184,11 @@ def _read_costs(table: Table, columns: dict[str, str], labels: Coded) -> NDArray
     for position, name in named.items():
         costs[:, position] = every_number(table, name)
     if free := [describe_value(label) for at, label in enumerate(classes) if at not in named]:
-        table.notices.append(f"With no --cost of its own, {listed(map(shown, free))} costs 0.")
+        table.tell(f"With no --cost of its own, {listed(map(shown, free))} costs 0.")
     return costs
 
 
-def _of_features(table: Table, given: Any, features: dict[str, Values], flag: str) -> Any:
+def _of_features(table: Table, given: Any, features: dict[str, RawColumn], flag: str) -> Any:
     given = by_file_name(table, given, flag)
     for name in given if isinstance(given, dict) else ():
         if name not in features:
@@ -192,32 +197,6 @@ def _of_features(table: Table, given: Any, features: dict[str, Values], flag: st
                 "Leave it out there, or let the tree use it with --keep or --split-on-sensitive."
             )
     return given
-
-
-def _feature_names(
-    table: Table,
-    args: argparse.Namespace,
-    target: str,
-    sensitive: list[str],
-    aside: set[str | None],
-) -> list[str]:
-    barred = [target, *([] if args.split_on_sensitive else sensitive)]
-    gone = {*barred, *aside, *find_all(table, args.drop, "--drop")}
-    kept = find_all(table, args.keep, "--keep")
-    # A second column of the same name would let the label or the group in by the back door.
-    twins = [
-        name
-        for name in table.sheet.columns
-        if name not in (*gone, *kept)
-        and table.sheet.origin.headings.get(name, name).casefold() in map(str.casefold, barred)
-    ]
-    if twins:
-        table.notices.append(
-            f"Left out {listed(map(shown, twins))}, named like the target or a sensitive column; "
-            "--keep COL keeps one."
-        )
-    gone.update(twins)
-    return [name for name in table.sheet.columns if name not in gone]
 
 
 def _set_aside(rows: Rows, share: float, seed: int) -> NDArray[np.bool_]:

@@ -2,7 +2,7 @@
 
 from paritree.data.coded import Coded, describe_value, factorize
 from paritree.data.encoding import Encoded, encode_like, encode_training
-from paritree.data.frames import Frame, read_column, read_frame
+from paritree.data.frames import Frame, check_same_order, read_column, read_frame
 from paritree.data.schema import Column, Schema
 from paritree.data.targets import Labels, read_labels, read_weights
 
@@ -13,6 +13,7 @@ __all__ = [
     "Frame",
     "Labels",
     "Schema",
+    "check_same_order",
     "describe_value",
     "encode_like",
     "encode_training",

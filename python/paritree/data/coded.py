@@ -20,12 +20,14 @@ class Coded:
     """Row `i` holds `categories[codes[i]]`, or is missing where its code is -1.
 
     The categories may come in any order, unused or repeated. A column that is not `categorical`
-    came as plain Python objects, and its kind is worked out from them.
+    came as plain Python objects, and its kind is worked out from them. The categories of an
+    `ordered` one come in their declared order.
     """
 
     codes: NDArray[np.integer[Any]]
     categories: Sequence[Any]
     categorical: bool = True
+    ordered: bool = False
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -43,6 +45,11 @@ class Coded:
 
 RawColumn = NDArray[Any] | Coded
 """One column as read: a vector of numbers, booleans or times, or else coded values."""
+
+
+def with_unit(values: NDArray[Any], unit: str) -> NDArray[Any]:
+    """The values marked with a `Column.unit`, which stays with them when rows are selected."""
+    return values.view(np.dtype(values.dtype, metadata={"unit": unit}))
 
 
 def is_missing(value: Any) -> bool:

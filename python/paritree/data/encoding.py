@@ -1,30 +1,31 @@
 """Turning a table into the engine's columns, at fit and again for new rows."""
 
-import datetime
+import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.coded import (
-    Coded,
-    RawColumn,
-    category_order,
-    factorize,
-    is_number,
-    to_category,
-)
+from paritree.data.coded import Coded, RawColumn, category_order, factorize, is_number, to_category
 from paritree.data.frames import Frame, read_frame
 from paritree.data.schema import Column, Kind, Schema
-from paritree.data.times import is_time, times_to_nanoseconds, to_nanoseconds
-from paritree.errors import list_some, suggest
+from paritree.data.times import (
+    is_duration,
+    is_time,
+    times_to_nanoseconds,
+    to_nanoseconds,
+    to_seconds,
+)
+from paritree.errors import Message, ParitreeWarning, list_some, suggest, warn
 
 FLOAT_EXACT = 2**53
 """A float64 holds every integer below this."""
 
 _KIND_WORDS = {"number": "numbers", "integer": "numbers", "datetime": "dates", "category": "text"}
+_NUMERAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+_SAVED_INDEX = "__index_level_"  # as Arrow names the index of a pandas frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +55,25 @@ def encode_training(
             "Pass the columns that the tree may split on."
         )
     forced = chosen_columns(categorical, frame.names)
-    described, columns, levels = [], [], {}
+    described, levels = [], {}
+    columns: list[NDArray[Any]] = []
     values: NDArray[Any]
     for index, name in enumerate(frame.names):
-        raw = _tidy(frame.column(index) if rows is None else frame.column(index)[rows])
-        kind = "category" if index in forced else _infer_kind(raw, name)
-        if kind == "category":
-            column, values = _learn_categories(raw, name)
+        if index and name.startswith(_SAVED_INDEX):
+            continue
+        raw = frame.column(index) if rows is None else frame.column(index)[rows]
+        if index not in forced and isinstance(raw, Coded) and raw.ordered:
+            column, values = _learn_order(raw, name)
+        elif index in forced or (kind := _infer_kind(raw := _tidy(raw), name)) == "category":
+            column, values = _learn_categories(_tidy(raw) if index in forced else raw, name)
+            if index not in forced and not isinstance(frame.sources[index], Coded):
+                _warn_of_numerals(column)
         else:
             if kind == "number":
                 values = _to_floats(raw, name)
             else:
-                values, levels[index] = _to_ranks(raw, name)
-            column = Column(name, kind, has_missing=bool(np.isnan(values).any()))
+                values, levels[len(columns)] = _to_ranks(raw, name)
+            column = Column(name, kind, (), bool(np.isnan(values).any()), unit=_unit_of(raw))
         described.append(column)
         columns.append(values)
     return Encoded(Schema(tuple(described), frame.named), columns, levels, len(columns[0]))
@@ -83,7 +90,9 @@ def encode_like(schema: Schema, table: Any, used: Collection[int] | None = None)
     values: NDArray[Any]
     for index, source in enumerate(_match_columns(schema, frame)):
         column = schema.columns[index]
-        if column.kind != "category":
+        if column.order:
+            values = _to_positions(frame.column(source), column)
+        elif column.kind != "category":
             raw = _tidy(frame.column(source))
             _check_same_kind(raw, column)
             if column.kind == "number":
@@ -139,7 +148,9 @@ def _match_columns(schema: Schema, frame: Frame) -> Iterable[int]:
     position = {name: index for index, name in enumerate(frame.names)}
     known = set(schema.names)
     lacking = [name for name in schema.names if name not in position]
-    extra = [name for name in frame.names if name not in known]
+    extra = [
+        name for name in frame.names if name not in known and not name.startswith(_SAVED_INDEX)
+    ]
     if lacking:
         instead = f" It has {list_some(extra)} instead." if extra else ""
         raise ValueError(
@@ -156,9 +167,26 @@ def _tidy(raw: RawColumn) -> RawColumn:
 
 
 def _value_kind(value: Any) -> Kind:
-    if is_number(value) or isinstance(value, datetime.timedelta | np.timedelta64):
+    if is_number(value) or is_duration(value):
         return "number"
-    return "datetime" if is_time(value) else "category"
+    return "datetime" if is_time(value) or hasattr(value, "start_time") else "category"
+
+
+def _unit_of(raw: RawColumn) -> str:
+    if not isinstance(raw, Coded):
+        return "s" if raw.dtype.kind == "m" else str(dict(raw.dtype.metadata or ()).get("unit", ""))
+    first = raw.categories[0]
+    return "s" if is_duration(first) else "UTC" if getattr(first, "tzinfo", None) else ""
+
+
+def _warn_of_numerals(column: Column) -> None:
+    found = column.categories[: -1 if column.has_missing else None]
+    if len(found) > 5 and all(type(text) is str and _NUMERAL.fullmatch(text) for text in found):
+        warn(
+            f"Column {column.name!r} holds numbers as text, so it is split as categories. "
+            "Convert it to numbers, or name it in categorical_features.",
+            ParitreeWarning,
+        )
 
 
 def _infer_kind(raw: RawColumn, name: str) -> Kind:
@@ -178,11 +206,14 @@ def _infer_kind(raw: RawColumn, name: str) -> Kind:
         usual = max(sorted(set(kinds)), key=lambda kind: rows[np.array(kinds) == kind].sum())
         stray = next(code for code, kind in enumerate(kinds) if kind != usual)
         raise ValueError(
-            f"Column {name!r} holds {_KIND_WORDS[usual]}, but row {raw.first_row(stray)} is "
-            f"{raw.categories[stray]!r}. Correct it or make it a gap (None or NaN), or name the "
-            "column in categorical_features."
+            Message(
+                "Column {!r} holds {}, but row {} is {!r}. Correct it or make it a gap (None or "
+                "NaN), or name the column in {categorical_features}.",
+                *(name, _KIND_WORDS[usual], raw.first_row(stray), raw.categories[stray]),
+            )
         )
-    if any(isinstance(v, int | np.integer) and abs(int(v)) >= FLOAT_EXACT for v in raw.categories):
+    whole = (v for v in raw.categories if is_number(v) and not isinstance(v, float | np.floating))
+    if any(not -FLOAT_EXACT < value < FLOAT_EXACT for value in whole):
         return "integer"
     return kinds[0]
 
@@ -219,10 +250,8 @@ def _to_floats(raw: RawColumn, name: str) -> NDArray[np.float64]:
 
 
 def to_float(value: Any) -> float:
-    if isinstance(value, datetime.timedelta | np.timedelta64):
-        return float(np.timedelta64(value) / np.timedelta64(1, "s"))
     try:
-        return float(value)
+        return to_seconds(value) if is_duration(value) else float(value)
     except OverflowError:
         return np.inf
 
@@ -239,7 +268,10 @@ def refuse_infinite(values: NDArray[Any], name: str) -> None:
 
 def _to_ranks(raw: RawColumn, name: str) -> tuple[NDArray[np.float64], list[Any]]:
     if isinstance(raw, Coded):
-        exact = [to_nanoseconds(v) if is_time(v) else to_category(v) for v in raw.categories]
+        exact = [
+            to_category(v) if _value_kind(v) != "datetime" else to_nanoseconds(v)
+            for v in raw.categories
+        ]
         if any(isinstance(value, str) for value in exact):  # an infinity
             _to_floats(raw, name)
         coded = factorize(Coded(raw.codes, exact))
@@ -266,10 +298,25 @@ def _learn_categories(raw: RawColumn, name: str) -> tuple[Column, NDArray[np.int
     return column, coded.lookup(table, len(categories) - 1, np.int32)
 
 
+def _learn_order(raw: Coded, name: str) -> tuple[Column, NDArray[np.float64]]:
+    """Numbers that are declared in their own order stay numbers."""
+    order: list[Any] = list(dict.fromkeys(to_category(v) for v in raw.categories if v is not None))
+    plain = all(is_number(value) and abs(value) < FLOAT_EXACT for value in order)
+    column = Column(name, "number", order=() if plain and order == sorted(order) else tuple(order))
+    values = _to_positions(raw, column) if column.order else _to_floats(_tidy(raw), name)
+    return replace(column, has_missing=bool(np.isnan(values).any())), values
+
+
+def _to_positions(raw: RawColumn, column: Column) -> NDArray[np.float64]:
+    """A category outside the declared order has no position, so it counts as a gap."""
+    codes = _to_known_codes(raw, column)
+    return np.where(codes < 0, np.nan, codes)
+
+
 def _to_known_codes(raw: RawColumn, column: Column) -> NDArray[np.int32]:
     coded = factorize(raw)
     found = [to_category(value) for value in coded.categories]
-    known = [category for category in column.categories if category is not None]
+    known = [category for category in column.code_of if category is not None]
     # Text where there were numbers, or the reverse, would send every row the "not equal" way.
     if (
         found

@@ -1,20 +1,23 @@
-"""Reading columns out of numpy, pandas, polars, Arrow and plain Python containers.
+"""Reading columns out of numpy, plain Python containers and any data frame.
 
-No frame library is imported here: one that the caller has not loaded cannot have made the input.
+Frames go through narwhals to Arrow, but for pandas, where that would double a small fit's time.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.coded import Coded, RawColumn, code_objects
+from paritree.data.coded import Coded, RawColumn, code_objects, with_unit
 from paritree.errors import list_some
 from paritree.limits import MAX_COLUMNS, MAX_ROWS, check_limit
+
+_INDEXED = ("Series", "DataFrame")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,17 @@ def column_name(column: Any) -> str | None:
     return name if isinstance(name, str) and name else None
 
 
+def check_same_order(**given: Any) -> None:
+    """Refuse pandas objects with one index in two orders: it or the position could be meant."""
+    indexes = {k: v.index for k, v in given.items() if _is_instance(v, "pandas", *_INDEXED)}
+    for (first, one), (second, other) in pairwise(indexes.items()):
+        if len(one) == len(other) and not one.equals(other) and set(one) == set(other):
+            raise ValueError(
+                f"{first} and {second} have the same index in different orders. Pass "
+                f"{second}.loc[{first}.index] to match rows by it, or {second}.values by position."
+            )
+
+
 def read_column(column: Any, where: str) -> RawColumn:
     """One column, without copying where that is possible. `where` names it in messages."""
     if isinstance(column, Coded):
@@ -67,10 +81,12 @@ def read_column(column: Any, where: str) -> RawColumn:
     if _is_instance(column, "pandas", "Series", "Index"):
         plain = isinstance(column.dtype, np.dtype)
         return _read_array(column.values, where) if plain else _read_pandas(column.array, where)
-    if _is_instance(column, "polars", "Series"):
-        return _read_polars(column, where)
     if _is_instance(column, "pyarrow", "Array", "ChunkedArray"):
         return _read_arrow(column, where)
+    if hasattr(column, "to_arrow"):
+        if str(column.dtype).endswith(("Object", "128")):  # which Arrow cannot hold
+            return code_objects(column.to_list(), where)
+        return _read_arrow(column.to_arrow(), where)
     return _read_array(_to_array(column), where)
 
 
@@ -90,14 +106,16 @@ def _split_into_columns(table: Any, what: str) -> tuple[list[Any] | None, Sequen
         # taken where it exists.
         arrays = getattr(table, "_iter_column_arrays", lambda: (c for _, c in table.items()))
         return table.columns.tolist(), list(arrays()), len(table)
-    if _is_instance(table, "polars", "LazyFrame"):
-        table = table.collect()
-    if _is_instance(table, "polars", "DataFrame"):
-        check_width(table.width)
-        return table.columns, table.get_columns(), table.height
     if _is_instance(table, "pyarrow", "Table", "RecordBatch"):
         check_width(table.num_columns)
         return table.schema.names, table.columns, table.num_rows
+    if hasattr(type(table), "columns"):
+        import narwhals.stable.v2 as nw
+
+        table = nw.from_native(table, pass_through=True)
+        if isinstance(table, nw.DataFrame | nw.LazyFrame):
+            frame = table.collect() if isinstance(table, nw.LazyFrame) else table
+            table = {column.name: column for column in frame.iter_columns()}
     if hasattr(table, "nnz"):
         raise TypeError(
             f"{what} is a sparse matrix, which is not supported. Pass {what}.toarray(), or better "
@@ -181,43 +199,36 @@ def _read_pandas(array: Any, where: str) -> RawColumn:
     if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "storage", None) == "pyarrow":
         return _read_arrow(array.__arrow_array__(), where)
     if dtype.name == "category":
-        return Coded(array.codes, dtype.categories.tolist())
+        return Coded(array.codes, dtype.categories.tolist(), ordered=bool(dtype.ordered))
     if hasattr(dtype, "tz"):
-        return np.asarray(array.tz_convert(None))
+        return with_unit(np.asarray(array.tz_convert(None)), "UTC")
     if dtype.kind == "f":
         return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan))
     codes, distinct = array.factorize()
     return Coded(codes, distinct.tolist(), categorical=False)
 
 
-def _read_polars(series: Any, where: str) -> RawColumn:
-    polars = sys.modules["polars"]
-    dtype = series.dtype
-    if dtype in (polars.String, polars.Categorical, polars.Enum):
-        text = series.cast(polars.String)
-        distinct = text.unique().drop_nulls()
-        codes = text.cast(polars.Enum(distinct)).to_physical().cast(polars.Int32).fill_null(-1)
-        return Coded(codes.to_numpy(), distinct.to_list())
-    whole = (dtype.is_integer() and "128" not in str(dtype)) or dtype == polars.Boolean
-    if dtype.is_float() or dtype.is_temporal() or (whole and not series.has_nulls()):
-        return _read_array(series.to_numpy(), where)
-    return code_objects(series.to_list(), where)
-
-
 def _read_arrow(array: Any, where: str) -> RawColumn:
     arrow = sys.modules["pyarrow"]
     types, dtype = arrow.types, array.type
-    text = types.is_string(dtype) or types.is_large_string(dtype)
-    if text or types.is_dictionary(dtype):
-        array = array.dictionary_encode()
-        if isinstance(array, arrow.ChunkedArray):
-            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-        indices = array.indices
-        if indices.null_count:
-            indices = indices.cast(arrow.int32()).fill_null(-1)
-        return Coded(indices.to_numpy(), array.dictionary.to_pylist())
+    if types.is_string(dtype) or types.is_large_string(dtype) or types.is_dictionary(dtype):
+        encoded = array.dictionary_encode()
+        categories: list[Any] = []
+        codes: list[NDArray[Any]] = []
+        # Each chunk may have a dictionary of its own, and Arrow cannot merge those that hold a gap.
+        for chunk in getattr(encoded, "chunks", [encoded]):
+            if not codes or not chunk.dictionary.equals(encoded.chunk(len(codes) - 1).dictionary):
+                start = len(categories)
+                categories += chunk.dictionary.to_pylist()
+            indices = chunk.indices
+            if indices.null_count or start:
+                indices = indices.cast(arrow.int32()).fill_null(-1 - start)
+            codes.append(indices.to_numpy() + start if start else indices.to_numpy())
+        joined = codes[0] if len(codes) == 1 else np.concatenate([[], *codes]).astype(np.int32)
+        return Coded(joined, categories, ordered=getattr(dtype, "ordered", False))
     whole = types.is_integer(dtype) or types.is_boolean(dtype)
     timed = types.is_timestamp(dtype) or types.is_date(dtype) or types.is_duration(dtype)
     if types.is_floating(dtype) or timed or (whole and not array.null_count):
-        return _read_array(array.to_numpy(zero_copy_only=False), where)
+        values = array.to_numpy(zero_copy_only=False)
+        return with_unit(values, "UTC") if getattr(dtype, "tz", None) else np.asarray(values)
     return code_objects(array.to_pylist(), where)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.checks import about
 from paritree.data.coded import Coded, RawColumn, factorize, is_number
 from paritree.data.frames import column_name, is_table, read_column, read_frame
+from paritree.errors import Message
 from paritree.limits import MAX_CLASSES, check_limit
 
 
@@ -79,11 +81,12 @@ def read_weights(weights: Any, n_rows: int) -> NDArray[np.float64] | None:
     bad = ~(np.isfinite(values) & (values >= 0))
     if bad.any():
         row = int(bad.argmax())
-        raise ValueError(
-            f"sample_weight is {values[row]} in row {row}. Weights must be finite and at least 0."
-        )
+        found = f"is {values[row]} in row {row}. Weights must be finite and at least 0."
+        raise ValueError(about("sample_weight", found))
     if n_rows and not values.any():
-        raise ValueError("Every sample_weight is zero. Give at least some rows a positive weight.")
+        raise ValueError(
+            Message("Every {sample_weight} is zero. Give some rows a positive weight.")
+        )
     return values
 
 

@@ -25,7 +25,20 @@ def is_time(value: Any) -> bool:
     return isinstance(value, datetime.date | np.datetime64)
 
 
+def is_duration(value: Any) -> bool:
+    """A time of day counts, as the time since midnight."""
+    return isinstance(value, datetime.timedelta | np.timedelta64 | datetime.time)
+
+
+def to_seconds(value: Any) -> float:
+    if isinstance(value, datetime.time):
+        value = datetime.datetime.combine(datetime.date.min, value, None) - datetime.datetime.min
+    exact = value.to_timedelta64() if hasattr(value, "to_timedelta64") else np.timedelta64(value)
+    return float(exact / np.timedelta64(1, "s"))
+
+
 def to_nanoseconds(value: Any) -> int:
+    value = getattr(value, "start_time", value)  # a pandas Period
     if hasattr(value, "to_datetime64"):  # a pandas Timestamp, which may hold nanoseconds
         value = value.to_datetime64()
     elif getattr(value, "tzinfo", None) is not None:

@@ -9,7 +9,9 @@ from paritree.tree import TreeStructure
 FORMATS = ("text", "dot", "svg", "sql", "onnx")
 
 
-def export_tree(tree: TreeStructure, format: str, *, proba: bool = False) -> str | bytes:
+def export_tree(
+    tree: TreeStructure, format: str, *, proba: bool = False, dialect: str | None = None
+) -> str | bytes:
     """The tree in one of `FORMATS`: bytes for ONNX, and text for the others."""
     if format not in FORMATS:
         raise ValueError(f"There is no export format {format!r}. {suggest(format, FORMATS)}")
@@ -18,8 +20,10 @@ def export_tree(tree: TreeStructure, format: str, *, proba: bool = False) -> str
     elif proba and format != "onnx":  # which always has them
         words = "{proba} is for SQL and ONNX, not for {}. Choose one of those, or leave it out."
         raise ValueError(Message(words, format))
+    if dialect is not None and format != "sql":
+        raise ValueError(Message("{dialect} is for SQL, not for {}. Leave it out.", format))
     write = getattr(import_module(f"paritree.export.{format}"), f"to_{format}")
-    written: str | bytes = write(tree)
+    written: str | bytes = write(tree) if dialect is None else write(tree, dialect)
     return written
 
 

@@ -1,6 +1,7 @@
 """The tree as an ONNX model of plain comparisons, in double precision as `predict` makes them."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,9 @@ def _label_array(labels: list[Any]) -> NDArray[Any]:
 
 
 def _input_type(column: Column) -> np.dtype[Any]:
-    if column.kind != "category":
+    if column.kind != "category" and not column.order:
         return _NUMBER if column.kind == "number" else _INTEGER
-    known = [category for category in column.categories if category is not None]
+    known = [category for category in column.code_of if category is not None]
     if not known or any(isinstance(category, str) for category in known):
         return _TEXT
     wide = any(isinstance(category, int) and abs(category) >= FLOAT_EXACT for category in known)
@@ -125,6 +126,12 @@ class _Graph:
                 return self._compare("Equal", node, _missing_marker(column))
             category = describe_value(node.category) if kind == _TEXT else node.category
             return self._compare("Equal", node, category)
+        if column.order:  # a value outside the order goes as a gap does
+            listed = column.apart_from_gaps(node.threshold, node.missing_left)
+            spelt = map(describe_value, listed) if kind == _TEXT else listed
+            tests = [self._compare("Equal", node, category) for category in spelt]
+            found = reduce(lambda one, other: self.add("Or", one, other), tests)
+            return self.add("Not", found) if node.missing_left else found
         if kind == _NUMBER:  # every comparison with NaN is false
             if node.missing_left:
                 return self.add("Not", self._compare("Greater", node, node.threshold))

@@ -1,30 +1,58 @@
-"""The tree as one CASE expression in standard SQL, where a missing value is NULL."""
+"""The tree as one CASE expression in SQL, where a missing value is NULL."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from paritree.data import Column
 from paritree.data.coded import Category, to_category
 from paritree.data.times import describe_time
+from paritree.errors import suggest
 from paritree.tree import Node, TreeStructure
 
 # A whole number up to here is exact in any column's type, single precision included.
 _EXACT_EVERYWHERE = 2**24
+_DIALECT_NAMES = {
+    "postgresql": "postgres",
+    "sqlserver": "tsql",
+    "mssql": "tsql",
+    "mariadb": "mysql",
+}
 
 
-def to_sql(tree: TreeStructure) -> str:
-    """One WHEN for each leaf, from left to right.
+def to_sql(tree: TreeStructure, dialect: str | None = None) -> str:
+    """One WHEN for each leaf, from left to right, in standard SQL or a dialect of sqlglot's.
 
     The first WHEN that holds decides, so each needs only the tests at which its path goes left.
-    No test is negated, and one that NULL leaves unknown sends the row right.
+    One that NULL leaves unknown sends the row right.
     """
     _refuse_ambiguous_names(tree)
-    *rules, (_, otherwise) = _rules(tree, 0, ())
+    spell = _speller(dialect)
+    *rules, (_, otherwise) = _rules(tree, 0, (), spell)
     if not rules:
         return f"CASE WHEN 1 = 1 THEN {otherwise} END"
     lines = [f"  WHEN {' AND '.join(tests)} THEN {decision}" for tests, decision in rules]
     return "\n".join(["CASE", *lines, f"  ELSE {otherwise}", "END"])
+
+
+def _speller(dialect: str | None) -> Callable[[str], str]:
+    """What turns a test or a value in standard SQL into the dialect."""
+    if dialect is None:
+        return str
+    import sqlglot
+
+    name = _DIALECT_NAMES.get(dialect.lower(), dialect.lower())
+    known = [member.value for member in sqlglot.Dialects if member.value]
+    if name not in known:
+        raise ValueError(f"There is no SQL dialect {dialect!r}. {suggest(dialect, known)}")
+
+    def spell(standard: str) -> str:
+        parsed = sqlglot.parse_one(standard)
+        if isinstance(parsed, sqlglot.exp.Boolean) and name in ("tsql", "fabric"):
+            return str(int(parsed.this))  # there, a boolean that stands alone would become a test
+        return parsed.sql(name)
+
+    return spell
 
 
 def _refuse_ambiguous_names(tree: TreeStructure) -> None:
@@ -39,14 +67,15 @@ def _refuse_ambiguous_names(tree: TreeStructure) -> None:
 
 
 def _rules(
-    tree: TreeStructure, index: int, tests: tuple[str, ...]
+    tree: TreeStructure, index: int, tests: tuple[str, ...], spell: Callable[[str], str]
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     node = tree.nodes[index]
     if node.is_leaf:
-        yield tests, _literal(to_category(tree.classes[node.decision]))
+        yield tests, spell(_literal(to_category(tree.classes[node.decision])))
     else:
-        yield from _rules(tree, node.left, (*tests, _test(node, tree.schema.columns[node.column])))
-        yield from _rules(tree, node.right, tests)
+        test = spell(_test(node, tree.schema.columns[node.column]))
+        yield from _rules(tree, node.left, (*tests, test), spell)
+        yield from _rules(tree, node.right, tests, spell)
 
 
 def _test(node: Node, column: Column) -> str:
@@ -55,14 +84,19 @@ def _test(node: Node, column: Column) -> str:
         if node.category is None:
             return f"{name} IS NULL"
         return f"{name} = {_literal(node.category)}"
-    if node.threshold == math.inf:
+    if column.order:  # a value outside the order goes as a gap does
+        listed = column.apart_from_gaps(node.threshold, node.missing_left)
+        test = f"{name} {'NOT ' * node.missing_left}IN ({', '.join(map(_literal, listed))})"
+    elif node.threshold == math.inf:
         test = f"{name} IS NOT NULL"
     elif column.kind == "datetime":
-        test = f"{name} <= '{_timestamp(int(node.threshold))}'"
+        zone = "+00:00" if column.unit else ""
+        test = f"{name} <= '{_timestamp(int(node.threshold))}{zone}'"
     elif column.kind == "integer":
         test = f"{name} <= {math.floor(node.threshold)}"
     else:
         test = f"{name} <= {_literal(float(node.threshold))}"
+        test += " /* seconds */" if column.unit else ""
     return f"({test} OR {name} IS NULL)" if node.missing_left else test
 
 

@@ -1,11 +1,10 @@
 """The one way in for every file: bytes, then rows of text, then typed columns."""
 
-from paritree.io.formats import ColumnFormat, infer_formats
 from paritree.io.options import ReadOptions
+from paritree.io.quantities import ColumnFormat
 from paritree.io.rows import RowReader, open_rows
 from paritree.io.sheet import Sheet, find_column
-from paritree.io.tables import Table, convert, read_table
-from paritree.io.text import clean_text, value_key
+from paritree.io.tables import Table, read_table
 
 __all__ = [
     "ColumnFormat",
@@ -13,11 +12,7 @@ __all__ = [
     "RowReader",
     "Sheet",
     "Table",
-    "clean_text",
-    "convert",
     "find_column",
-    "infer_formats",
     "open_rows",
     "read_table",
-    "value_key",
 ]

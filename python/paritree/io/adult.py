@@ -22,12 +22,11 @@ def load_adult(
     By Barry Becker and Ronny Kohavi (1996), doi:10.24432/C5XW20, under CC BY 4.0.
     """
     table = read_table(ADULT_PATH)
-    names = list(table.sheet.columns)
     columns = {
         name: values.lookup(values.categories, None, object)
         if isinstance(values, Coded)
         else values.astype(np.int64)
-        for name, values in table.features(names).items()
+        for name, values in table.features(table.sheet.origin.names).items()
     }
     groups = columns.pop(table.find(sensitive, "sensitive"))
     return columns, columns.pop("income"), groups

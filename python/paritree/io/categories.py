@@ -1,96 +1,78 @@
 """Turning a column into categories, with the spellings of one value brought together."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paritree.data import Coded, describe_value
 from paritree.io.options import ReadOptions
-from paritree.io.sheet import Cells
+from paritree.io.sheet import Sheet
 from paritree.io.text import clean_text, shown, value_key
 
-_BOOLEANS = {"true": True, "false": False}
+_BOOLEANS: dict[Hashable, bool] = {"true": True, "false": False}
 # Among numbers these can only be gaps. Among words they may be categories.
 _GAPS_AMONG_NUMBERS = frozenset(["?", "na", "n/a", "#n/a", "nan", "null"])
 
 
-def _texts(cells: Cells, options: ReadOptions, gaps: Iterable[str] = ()) -> list[str]:
-    """Each entry tidied, and "" if it is a gap."""
-    missing = {token.strip().casefold() for token in (*options.missing, *gaps)}
-    texts = [clean_text(entry, no_escape=options.no_escape) for entry in cells.entries()]
-    return ["" if text.casefold() in missing else text for text in texts] if missing else texts
-
-
-def _coded(cells: Cells, values: Sequence[Any], categorical: bool = True) -> Coded:
-    """From each entry's category, or None for a gap."""
-    index = {
-        value: code for code, value in enumerate(dict.fromkeys(v for v in values if v is not None))
-    }
-    dtype = np.int16 if len(index) < 2**15 else np.int32
-    table: NDArray[Any] = np.array([index.get(value, -1) for value in values], dtype=dtype)
-    return Coded(table.take(cells.codes), list(index), categorical)
-
-
 def to_categories(
-    cells: Cells, options: ReadOptions, *, labels: bool = False
+    sheet: Sheet, name: str, options: ReadOptions, known: Iterable[Any] = (), labels: bool = False
 ) -> tuple[Coded, list[str]]:
-    """The categories, each under its commonest spelling, and the other spellings for a notice.
+    """Each cell as the `known` category that it spells, or else under its commonest spelling.
 
     A column of numerals gives numbers. One of true and false gives booleans, unless it holds
-    `labels`, which are written out again as they came.
+    `labels`, which are written out again as they came. The other spellings are for a notice.
     """
-    texts = _texts(cells, options, ["?"] if labels else [])
-    if options.exact_text:
-        return _coded(cells, [text or None for text in texts]), []
+    cells, origin = sheet.columns[name], sheet.origin
+    values = {describe_value(category): category for category in known if category is not None}
+    gaps = options.gaps(name) | ({"?"} if labels and "?" not in values else set())
+    texts = []
+    for entry in cells.entries():
+        text = entry if entry in values else clean_text(entry, no_escape=options.no_escape)
+        is_gap = text.casefold() in gaps or (origin.bare_na and entry == "NA")
+        texts.append("" if is_gap else text)
+    levels = origin.levels.get(name, [])
+    # Values that the file declares as different stay so, and declared text is not numbers.
+    exact = options.exact_text or len(set(map(value_key, levels))) < len(set(levels))
+    is_text = origin.kinds.get(name) in ("text", "ordered") and not labels
     rows: Counter[str] = Counter()
     for text, count in zip(texts, cells.counts().tolist(), strict=True):
         rows[text] += count
-    del rows[""]
-    keys = {text: value_key(text) for text in rows}
-    meant = set(keys.values()) - _GAPS_AMONG_NUMBERS
-    if meant and not any(isinstance(key, str) for key in meant):
-        numbers = [keys[text] if keys.get(text) in meant else None for text in texts]
-        # Left to be typed, so that a continuous target is still seen for what it is.
-        return _coded(cells, numbers, categorical=not labels), []
-    if meant and not labels and set(keys.values()) <= _BOOLEANS.keys():
-        return _coded(cells, [_BOOLEANS.get(str(keys.get(text))) for text in texts]), []
-    spelling: dict[Hashable, str] = {}
-    for text, _ in rows.most_common():
-        spelling.setdefault(keys[text], text)
-    merged = [
-        f"{shown(text)} as {shown(spelling[key])}"
-        for text, key in keys.items()
-        if spelling[key] != text
-    ]
-    return _coded(cells, [spelling[keys[text]] if text else None for text in texts]), merged
-
-
-def to_known_categories(
-    cells: Cells, known: Iterable[Any], options: ReadOptions, *, labels: bool = False
-) -> Coded:
-    """Each cell as the known category that it spells, or as its own text if there is none."""
-    exact = {describe_value(category): category for category in known if category is not None}
+    keys = {text: value_key(text) for text, _ in rows.most_common() if text and text not in values}
+    meant = list(values.values()) or list(set(keys.values()) - _GAPS_AMONG_NUMBERS)
+    plain = bool(values) or not (exact or is_text)
+    numeric = plain and bool(meant) and not any(isinstance(value, str) for value in meant)
+    boolean = {*map(type, meant)} == {bool} or (
+        not (values or exact or labels) and _BOOLEANS.keys() >= set(keys.values())
+    )
     alike: dict[Hashable, list[Any]] = {}
-    for text, category in exact.items():
+    for text, category in values.items() if keys else ():
         alike.setdefault(value_key(clean_text(text)), []).append(category)
         if isinstance(category, bool):
             alike[int(category)] = [category]
-    numeric = not any(isinstance(category, str) for category in exact.values())
-
-    def category_of(text: str) -> Any:
-        if text in exact:
-            return exact[text]
-        if not text or (options.exact_text and not numeric):
-            return text or None
-        key = value_key(clean_text(text))
-        if len(alike.get(key, ())) == 1:  # a spelling that could be either of two is neither
-            return alike[key][0]
-        if numeric and key in _GAPS_AMONG_NUMBERS:
-            return None
-        return key if numeric and not isinstance(key, str) else text
-
-    texts = _texts(cells, options, ["?"] if labels and "?" not in exact else [])
-    return _coded(cells, [category_of(text) for text in texts])
+    labels_are_numbers, merged = labels and numeric and not values, []
+    for text, key in keys.items():
+        if (exact and not numeric) or (
+            is_text and not numeric and not isinstance(key, str) and not alike.get(key)
+        ):
+            values[text] = text
+        elif numeric and key in _GAPS_AMONG_NUMBERS:
+            values[text] = None
+        else:
+            new = _BOOLEANS.get(key, text) if boolean else text
+            same = alike.setdefault(key, [key if numeric and not isinstance(key, str) else new])
+            values[text] = same[0] if len(same) == 1 else text  # what could be either is neither
+            if isinstance(values[text], str) and values[text] != text:
+                merged.append(f"{shown(text)} as {shown(values[text])}")
+    ordered = origin.kinds.get(name) == "ordered"
+    found = [values.get(text) for text in texts]
+    first = [values.get(level, level) for level in levels if level] if ordered else []
+    index = {
+        v: code for code, v in enumerate(dict.fromkeys(v for v in first + found if v is not None))
+    }
+    table: Any = np.array(
+        [index.get(v, -1) for v in found], np.int16 if len(index) < 2**15 else np.int32
+    )
+    # Numeric labels are left to be typed, so that a continuous target is seen for what it is.
+    return Coded(table.take(cells.codes), list(index), not labels_are_numbers, ordered), merged

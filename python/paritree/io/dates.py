@@ -4,6 +4,9 @@ import math
 import re
 from datetime import UTC, datetime, timedelta
 
+USUAL_FIRST_YEAR = 1969  # of the century that two-digit years lie in, as POSIX has it
+SHORT_YEAR = "yy"
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 # Spelt out, because the C library's month names follow the machine's locale.
@@ -27,67 +30,59 @@ _SPELLINGS = [
     re.compile(date + _TIME, re.ASCII)
     for date in (
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
+        r"(?P<year>(?:19|20)\d\d)(?:[-/年](?P<month>\d\d)月?|[- ]?q(?P<quarter>[1-4]))",
         rf"(?P<day>\d\d?)/(?P<either>\d\d?)/{_YEAR}",
         r"(?P<day>\d\d?)[-.] ?(?P<either>\d\d?)[-.] ?(?P<year>\d{4})",
         # With a short year, only padding tells a date from a version number.
         r"(?P<day>\d\d)[-.](?P<either>\d\d)[-.](?P<year>\d\d)",
         rf"{_WEEKDAY}{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
+        r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
         rf"{_NAME}[- ](?P<year>\d{{4}})",
     )
 ]
 
 
-def read_date(cell: str) -> tuple[float, float, str]:
-    """The cell's time with the day first, its time with the month first, and no unit.
+def read_date(cell: str, first_year: int = USUAL_FIRST_YEAR) -> tuple[float, float, str]:
+    """The cell's time with the day first, its time with the month first, and `SHORT_YEAR` or "".
 
     A reading that is impossible is NaN. Where the spelling leaves no choice, the two are equal.
     """
     text = cell.strip()
-    if text[4:5] == "-" and text[7:8] == "-":
-        try:
-            value = _since_epoch(datetime.fromisoformat(text))
-        except ValueError:
-            pass
-        else:
-            return value, value, ""
-    if 6 <= len(text) <= 60:
-        text = " ".join(text.lower().split())
-        for spelling in _SPELLINGS:
-            if match := spelling.fullmatch(text):
-                return *_readings(match.groupdict(), text), ""
-    return math.nan, math.nan, ""
-
-
-def _readings(parts: dict[str, str], text: str) -> tuple[float, float]:
-    day = int(parts.get("day", 1))
-    if "either" not in parts:
-        name = parts["month"]
-        value = _moment(parts, int(name) if name.isdigit() else _MONTHS.get(name, 0), day)
-        return value, value
-    either = int(parts["either"])
-    day_first = _moment(parts, either, day)
-    # Where dates are written with dots, the day comes first.
-    if "." in text[:3] and not math.isnan(day_first):
-        return day_first, day_first
-    return day_first, _moment(parts, day, either)
-
-
-def _moment(parts: dict[str, str], month: int, day: int) -> float:
-    year = int(parts["year"])
-    if len(parts["year"]) == 2:
-        year += 1900 if year >= 69 else 2000
+    if text[4:5] == "-" and text[7:8] == "-" and not math.isnan(value := _since_epoch(text)):
+        return value, value, ""
+    text = " ".join(text.lower().split()) if 6 <= len(text) <= 60 else ""
+    match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
+    if match is None:
+        return math.nan, math.nan, ""
+    parts = match.groupdict()
+    short = SHORT_YEAR if len(parts["year"]) == 2 else ""
+    year = first_year + (int(parts["year"]) - first_year) % 100 if short else int(parts["year"])
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}{parts['offset'] or ''}"
+    name = parts.get("either") or parts["month"] or str(3 * int(parts["quarter"]) - 2)
+    day, month = int(parts.get("day", 1)), int(name) if name.isdigit() else _MONTHS.get(name, 0)
+    day_first = _since_epoch(f"{year:04}-{month:02}-{day:02}T{clock}")
+    # Where dates are written with dots, the day comes first.
+    if "either" not in parts or ("." in text[:3] and not math.isnan(day_first)):
+        return day_first, day_first, short
+    return day_first, _since_epoch(f"{year:04}-{day:02}-{month:02}T{clock}"), short
+
+
+def likeliest_first_year(years: list[int]) -> int:
+    """The century for ascending two-digit years. 55 is 2055 only in a run from before 36."""
+    steps = {year: (year - years[at - 1] - 1) % 100 for at, year in enumerate(years)}
+    first = max(steps, key=steps.__getitem__)  # the run starts after the longest break
+    if first >= 69 or not any(35 < year < 69 for year in years) or (first < 36 and years[-1] < 69):
+        return USUAL_FIRST_YEAR
+    return 1900 + min(first, max(30, first - steps[first]))
+
+
+def _since_epoch(text: str) -> float:
     try:
-        return _since_epoch(datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{clock}"))
+        moment = datetime.fromisoformat(text)
     except ValueError:
         return math.nan
-
-
-def _since_epoch(moment: datetime) -> float:
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=UTC)
-    return float((moment - _EPOCH) // _MICROSECOND)
+    return float((moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MICROSECOND)

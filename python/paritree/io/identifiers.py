@@ -1,12 +1,11 @@
 """Columns that name or describe single rows, on which a split could only memorise them."""
 
 import re
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Coded
+from paritree.data.coded import Coded, RawColumn, factorize
 
 # In fewer rows than this, any column may well have no repeats.
 _ENOUGH_ROWS = 20
@@ -19,12 +18,18 @@ _ID_NAME = re.compile(
 _SERIAL_NAME = re.compile(r"(?i:(?:^|[\W_])(?:no|nr|num|number)\.?$|#)|[a-z](?:No|Nr|Number)$")
 
 
-def why_left_out(name: str, column: NDArray[Any] | Coded) -> str | None:
+def why_left_out(name: str, column: RawColumn, declared: str | None = None) -> str | None:
     """The reason for keeping a column from the tree, if there is one."""
+    if declared in ("row labels", "weights"):
+        return declared
+    if declared == "unnamed" and len(factorize(column).categories) > max(2, len(column) / 4):
+        return "row labels"
     if isinstance(column, Coded):
         counts = np.bincount(column.codes[column.codes >= 0])
         if not len(counts):
             return "empty"
+        if column.ordered:
+            return None
         if column.categorical:
             return _why_text(name, column, counts)
         return "id-like" if _ID_NAME.search(name) and len(counts) > len(column) / 2 else None

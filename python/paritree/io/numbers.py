@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,13 @@ MISSING_NUMBERS = frozenset(
     ["", "?", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "."]
 )
 
+CLOCK = "h:m:s"  # the unit of a duration or a time of day
+
+_CLOCK = re.compile(
+    r"(?i)(?:(-?\d{1,6}) days?,? \+?)?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?"
+)
+_NOT_PLAIN = re.compile(r"[^0-9.eE+\-\0]")
 _PLAIN_GAPS = frozenset(["", "?", "NA", "NaN", "null"])
-_NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LONGEST = 400
 _CURRENCY = (
@@ -43,7 +49,7 @@ _IS_SIGN = re.compile(rf"{_CURRENCY}|%")
 
 def is_word(unit: str) -> bool:
     """Whether a unit is a word such as `kg`, which may as well be a part of a code."""
-    return bool(unit) and not _IS_SIGN.fullmatch(unit)
+    return bool(unit) and unit != CLOCK and not _IS_SIGN.fullmatch(unit)
 
 
 def read_number(cell: str) -> tuple[float, float, str]:
@@ -64,23 +70,32 @@ def read_number(cell: str) -> tuple[float, float, str]:
 
 def read_plain_numbers(texts: list[str]) -> NDArray[np.float64] | None:
     """Both readings of many cells at once, or None unless each is a bare number or a gap."""
-    texts = ["nan" if text in _PLAIN_GAPS else text for text in texts]
-    if _NOT_PLAIN.search("".join(texts).replace("nan", "")):
+    if not _PLAIN_GAPS.isdisjoint(texts):
+        texts = ["nan" if text in _PLAIN_GAPS else text for text in texts]
+    packed = "\0".join([*texts, ""])
+    if _NOT_PLAIN.search(packed.replace("nan\0", "")):
         return None
     try:
-        values = np.array(texts, dtype=np.float64)
+        values = np.tile(np.array(texts, dtype=np.float64), (2, 1))
     except ValueError:
         return None
-    with_comma = np.where(["." in text for text in texts], NAN, values)
-    for at in [at for at, text in enumerate(texts) if text[-4:-3] == "."]:
+    ends, points = (np.flatnonzero(np.frombuffer(packed.encode(), "u1") == b) for b in b"\0.")
+    pointed = ends.searchsorted(points)
+    values[1, pointed] = NAN
+    for at in pointed[ends[pointed] - points == 4].tolist():
         if _THOUSANDS.fullmatch(texts[at]):
-            with_comma[at] = float(texts[at].replace(".", ""))
-    return np.stack([values, with_comma])
+            values[1, at] = float(texts[at].replace(".", ""))
+    return values
 
 
 def _read_dressed(text: str) -> tuple[float, float, str]:
     if not text.isascii():
         text = plain_characters(text)
+    if clock := _CLOCK.fullmatch(text):
+        days, hours, minutes, seconds = (Decimal(part or 0) for part in clock.groups()[:4])
+        hours = hours % 12 + 12 * (clock[5].lower() == "pm") if clock[5] else hours
+        total = float(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
+        return total, total, CLOCK
     bracketed = text.startswith("(") and text.endswith(")")
     match = _DRESSED.fullmatch(text[1:-1].strip() if bracketed else text)
     if match is None or (match["before"] and match["after"]):

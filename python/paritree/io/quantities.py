@@ -1,153 +1,244 @@
-"""Turning a column of a known format into numbers or dates, or saying which cell is at fault."""
+"""A column as numbers or dates: how they are written, their values, or the cell that is at fault.
 
-from typing import Any
+`1.234` and `01/02/2024` each have two readings. Keeping both lets the other cells decide.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Coded
+from paritree.data.coded import Coded, RawColumn, with_unit
 from paritree.data.encoding import FLOAT_EXACT
-from paritree.io.formats import ColumnFormat
-from paritree.io.numbers import is_number
-from paritree.io.options import ReadOptions
-from paritree.io.readings import CONVENTIONS, Readings
-from paritree.io.sheet import Cells, Sheet
-from paritree.io.text import shown
+from paritree.io import dates, numbers
+from paritree.io.options import Origin, ReadOptions
+from paritree.io.sheet import Sheet
+from paritree.io.text import clean_text, counted, listed, shown
 
-_WRITTEN = {
-    ".": "a decimal point",
-    ",": "a decimal comma",
-    "dmy": "the day first",
-    "mdy": "the month first",
-}
+CONVENTIONS = {"number": (".", ","), "date": ("dmy", "mdy")}
 _FLAGS = {"number": "--decimal", "date": "--date-order"}
+_WRITTEN = {".": "a decimal point", ",": "a decimal comma"}
+_WRITTEN |= {"dmy": "the day first", "mdy": "the month first"}
+_ZONED = re.compile(r":\d\d(?:\.\d+)? ?(?:z|utc|gmt|[+-]\d\d)", re.IGNORECASE)
+_NANOSECONDS = re.compile(r":\d\d\.\d{6}(\d{1,3})")
+# Words in up to this share of a column's rows are slips, not categories.
+_STRAY_SHARE = 0.05
+# So are a few different words, however frequent, among this many different values.
+_FEW_WORDS, _MANY_VALUES = 3, 20
 
 
-def to_quantities(
-    sheet: Sheet,
-    name: str,
-    format: ColumnFormat,
-    found: Readings,
-    options: ReadOptions,
-    *,
-    fitted: bool = False,
-) -> NDArray[Any] | Coded:
-    """Each row's value. With `fitted`, the format is a model's and cannot be changed."""
-    cells = sheet.columns[name]
-    _refuse_strays(sheet, name, format, found, fitted)
-    values = _chosen_reading(sheet, name, format, found)
-    if (infinite := np.isinf(values)).any():
-        text, place = sheet.first(name, infinite)
-        raise ValueError(
-            f"Column {shown(name)} is infinite on {place} ({shown(text)}).\n"
-            f"Correct it, or read it as a gap with --missing={shown(text)}."
-        )
-    if found.kind == "date":
-        ticks = np.where(found.missing, 0, values).astype("datetime64[us]")
-        ticks[found.missing] = np.datetime64("NaT")
-        return ticks.take(cells.codes)
-    values = _in_one_unit(sheet, name, format, found, values, options)
-    present = values[~found.missing]
-    if (np.abs(present) >= FLOAT_EXACT).any() and (present == np.floor(present)).all():
-        return _exact_integers(cells, values)
-    return np.asarray(values.take(cells.codes))
+@dataclass(frozen=True)
+class ColumnFormat:
+    kind: Literal["number", "date", "category"]
+    # "." or "," for the decimal mark, "dmy" or "mdy" for dates; "" while nothing has shown it.
+    convention: str = ""
+    unit: str = ""
+    first_year: int = 0  # of the century that two-digit years lie in; 0 while there were none
 
 
-def _refuse_strays(
-    sheet: Sheet, name: str, format: ColumnFormat, found: Readings, fitted: bool
-) -> None:
-    strays = found.strays(format.unit)
-    if not strays.any():
-        return
-    text, place = sheet.first(name, strays)
-    others = int(sheet.columns[name].counts()[strays].sum()) - 1
-    holds = f"held {found.kind}s when the model was made" if fitted else f"holds {found.kind}s"
-    remedy = f"Correct it, or read it as a gap with --missing={shown(text)}"
-    if found.kind == "date" and is_number(text):
-        remedy = "Write dates as 2024-01-31; in a spreadsheet, format the cells as dates"
-    if not fitted:
-        remedy += f", or read the column as text with --categorical {shown(name)}"
-    more = f", and {others:,} more of its cells are not {found.kind}s" if others else ""
-    raise ValueError(
-        f"Column {shown(name)} {holds}, but {place} has {shown(text)}{more}.\n{remedy}."
-    )
+class Quantities:
+    """A column's entries, each with a value under either convention: NaN where it has none."""
 
+    def __init__(self, sheet: Sheet, name: str, format: ColumnFormat, options: ReadOptions) -> None:
+        self.sheet, self.name, self.format, self.options = sheet, name, format, options
+        self.cells, self.declared = sheet.columns[name], sheet.origin.kinds.get(name)
+        self._read(options.first_year or format.first_year or dates.USUAL_FIRST_YEAR)
+        short = (self.units == dates.SHORT_YEAR) & (format.kind == "date")
+        self.has_short_years = short.any()
+        if self.has_short_years:
+            times = np.fmax(*self.values[:, short]).astype("M8[us]")
+            years = np.unique((times.astype("M8[Y]").astype(int) + 70) % 100).tolist()
+            year = options.first_year or format.first_year or dates.likeliest_first_year(years)
+            self.format = replace(format, first_year=year)
+            self._read(year)
+            self.units[:] = ""
 
-def _chosen_reading(
-    sheet: Sheet, name: str, format: ColumnFormat, found: Readings
-) -> NDArray[np.float64]:
-    flag = _FLAGS[found.kind]
-    first, second = CONVENTIONS[found.kind]
-    if format.convention:
-        index = int(format.convention == second)
-        if (against := found.only(1 - index)).any():
-            text, place = sheet.first(name, against)
-            raise ValueError(
-                f"Column {shown(name)} is read with {_WRITTEN[format.convention]}, but {place} "
-                f"has {shown(text)}.\nWrite the whole column one way; {flag} says which."
+    def _read(self, first_year: int) -> None:
+        entries, is_number = self.cells.entries(), self.format.kind == "number"
+        plain = numbers.read_plain_numbers(entries) if is_number else None
+        self.is_plain = plain is not None
+        if plain is not None:
+            self.values, self.missing = plain, np.isnan(plain[0])
+            self.units = np.zeros(len(entries), "U1")
+        else:
+            read = (
+                numbers.read_number
+                if is_number
+                else partial(dates.read_date, first_year=first_year)
             )
-        return np.asarray(found.values[index])
-    doubtful = found.ambiguous
-    if found.kind == "number":
+            texts = [clean_text(entry, no_escape=self.options.no_escape) for entry in entries]
+            first, second, units = zip(*map(read, texts), strict=True)
+            self.values = np.array([first, second])
+            self.missing = np.array([text.casefold() in numbers.MISSING_NUMBERS for text in texts])
+            # One unit has one spelling, though a cell may have it in the singular.
+            spelt = {_singular(u): u for u in [*sorted(set(units), key=len), self.format.unit]}
+            self.units = np.array([unit and spelt[_singular(unit)] for unit in units])
+        if gaps := self.options.gaps(self.name):
+            self.missing |= np.array([entry.strip().casefold() in gaps for entry in entries])
+        if self.declared in ("number", "duration", "weights") and self.is_plain:
+            self.values[1] = self.values[0]
+        self.values[:, self.missing] = np.nan
+        self.valid = np.asarray(~np.isnan(self.values).all(axis=0))
+        self.units[~self.valid] = ""
+
+    def strays(self) -> NDArray[np.bool_]:
+        """The entries that are neither values nor gaps. Only the column's unit may be a word."""
+        used = set(self.units[self.units != ""].tolist()) - {self.format.unit}
+        foreign = np.isin(self.units, list(filter(numbers.is_word, used)) or ["?"])
+        return np.asarray(~self.missing & (~self.valid | foreign))
+
+    def only(self, convention: int) -> NDArray[np.bool_]:
+        """The entries that make sense under this convention and not under the other."""
+        return np.asarray(np.isnan(self.values[1 - convention]) & self.valid)
+
+    def assess(self) -> float:
+        """Find the unit, and the share of filled rows that hold values: 1 if the rest are slips."""
+        used = list(dict.fromkeys(self.units[self.units != ""].tolist()))
+        unit = next((unit for unit in used if not numbers.is_word(unit)), "")
+        # A word is a unit if every value has it. A few values such as 3G and 4G are names.
+        if len(used) == 1 and not unit and (self.units[self.valid] != "").all():
+            spaced = " " in self.sheet.first(self.name, self.valid)[0]
+            unit = used[0] if spaced or self.valid.sum() >= _MANY_VALUES else ""
+        unit = numbers.CLOCK if self.declared == "duration" else unit
+        self.format = replace(self.format, unit=unit)
+        strays, counts = self.strays(), self.cells.counts()
+        values = ~strays & ~self.missing
+        word_rows, value_rows = int(counts[strays].sum()), int(counts[values].sum())
+        share = value_rows / max(1, value_rows + word_rows)
+        words = set(compress(self.cells.entries(), strays)) if word_rows else ()
+        is_slip = word_rows <= max(1, _STRAY_SHARE * value_rows) and share > 0.5
+        is_filler = len(words) <= _FEW_WORDS and values.sum() >= _MANY_VALUES
+        return 1 if is_slip or (is_filler and share > 0.1) else share
+
+    def shown_convention(self) -> str:
+        """The convention that most of the telling cells follow."""
+        counts = self.cells.counts()
+        first, second = (counts[self.only(convention)].sum() for convention in (0, 1))
+        return CONVENTIONS[self.format.kind][int(second > first)] if first or second else ""
+
+    def column(self, *, fitted: bool = False) -> RawColumn:
+        """Each row's value. With `fitted`, the format is a model's and cannot be changed."""
+        kind, codes = self.format.kind, self.cells.codes
+        gap = "Correct it, or read it as a gap with --missing {gap}"
+        if (strays := self.strays()).any():
+            others = int(self.cells.counts()[strays].sum()) - 1
+            holds = f"held {kind}s when the model was made" if fitted else f"holds {kind}s"
+            more = f", and {others:,} more of its cells are not {kind}s" if others else ""
+            if kind == "date" and numbers.is_number(self.sheet.first(self.name, strays)[0][1:-1]):
+                gap = "Write dates as 2024-01-31; in a spreadsheet, format the cells as dates"
+            text = "" if fitted else ", or read the column as text with --categorical {name}"
+            self._refuse(strays, f"{holds}, but {{place}} has {{text}}{more}.\n{gap}{text}.")
+        values = self._chosen_reading()
+        self._refuse(np.isinf(values), f"is infinite on {{place}} ({{text}}).\n{gap}.")
+        if kind == "date":
+            ticks = (
+                np.where(self.missing, np.iinfo(np.int64).min, values).astype("i8").view("M8[us]")
+            )
+            if _NANOSECONDS.search(self.cells.packed) and np.nanmax(np.abs(values)) < FLOAT_EXACT:
+                found = map(_NANOSECONDS.search, self.cells.entries())
+                ticks = ticks + np.array(
+                    [int(m[1].ljust(3, "0")) if m else 0 for m in found], "m8[ns]"
+                )
+            zoned = self.declared == "zoned" or _ZONED.search(self.cells.packed, 0, 10**4)
+            return with_unit(ticks.take(codes), "UTC" if zoned else "")
+        values = self._in_one_unit(values)
+        present = values[~self.missing]
+        if (np.abs(present) >= FLOAT_EXACT).any() and (present == np.floor(present)).all():
+            exact = map(_exact_integer, self.cells.entries(), values.tolist())
+            return Coded(codes.astype(np.int32), list(exact), categorical=False)
+        return with_unit(values.take(codes), "s" if self.format.unit == numbers.CLOCK else "")
+
+    def _refuse(self, marked: NDArray[np.bool_], problem: str) -> None:
+        if marked.any():
+            text, place = self.sheet.first(self.name, marked)
+            name, gap = shown(self.name), shown(f"{self.name}={text[1:-1]}", 100)
+            raise ValueError(
+                f"Column {name} "
+                + problem.format(text=text, place=place, name=name, gap=gap, unit=self.format.unit)
+            )
+
+    def _chosen_reading(self) -> NDArray[np.float64]:
+        kind, convention = self.format.kind, self.format.convention
+        flag, (one, other), (first, second) = _FLAGS[kind], CONVENTIONS[kind], self.values
+        if convention:
+            self._refuse(
+                self.only(int(convention == one)),
+                f"is read with {_WRITTEN[convention]}, but {{place}} has {{text}}.\n"
+                f"Write the whole column one way; {flag} says which.",
+            )
+            return np.asarray(first if convention == one else second)
         # The comma is no decimal mark where it separates values, nor is the point
         # a thousands mark outside the semicolon files of the countries that write it so.
-        if sheet.origin.separator in ("", ","):
-            doubtful = np.zeros_like(doubtful)
-        elif sheet.origin.separator != ";":
-            doubtful = doubtful & (np.abs(found.values[0]) > np.abs(found.values[1]))
-    if doubtful.any():
-        text, place = sheet.first(name, doubtful)
-        raise ValueError(
-            f"Column {shown(name)} has {shown(text)} on {place}, which can be read with "
-            f"{_WRITTEN[first]} or with {_WRITTEN[second]}, and no other cell tells.\n"
-            f"Give {flag} {first} or {flag} {second}"
-        )
-    return np.asarray(np.where(np.isnan(found.values[0]), found.values[1], found.values[0]))
-
-
-def _in_one_unit(
-    sheet: Sheet,
-    name: str,
-    format: ColumnFormat,
-    found: Readings,
-    values: NDArray[np.float64],
-    options: ReadOptions,
-) -> NDArray[np.float64]:
-    def having(wanted: list[bool]) -> NDArray[np.bool_]:
-        return np.asarray(np.array(wanted)[found.unit_codes] & ~found.missing)
-
-    percents = having([unit == "%" for unit in found.units])
-    if options.percent is None:
-        # 25% beside a bare 0.25 or 25 could be the same value as either.
-        bare = having([not unit for unit in found.units]) & (values != 0)
-        if (odd := bare if format.unit == "%" else percents).any():
-            text, place = sheet.first(name, odd)
-            raise ValueError(
-                f"Column {shown(name)} has {shown(text)} on {place}, where its numbers otherwise "
-                f"have {'a' if format.unit == '%' else 'no'} percent sign.\n"
-                "Give --percent number if 25% is 25, or --percent fraction if it is 0.25."
+        separator = self.sheet.origin.separator
+        if kind == "date" or separator not in ("", ","):
+            larger, smaller = np.abs(first) > np.abs(second), np.abs(first) < np.abs(second)
+            self._refuse(
+                larger | smaller if kind == "date" or separator == ";" else larger,
+                f"has {{text}} on {{place}}, which can be read with {_WRITTEN[one]} or with "
+                f"{_WRITTEN[other]}, and no other cell tells.\nGive {flag} {one} or {flag} {other}",
             )
-    if format.unit and (odd := having([u not in ("", format.unit) for u in found.units])).any():
-        text, place = sheet.first(name, odd)
-        raise ValueError(
-            f"Column {shown(name)} is in {format.unit}, but {place} has {shown(text)}.\n"
-            "Convert the column to one unit, or leave it out with --drop."
+        return np.asarray(np.where(np.isnan(first), second, first))
+
+    def _in_one_unit(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        unit, percents, bare = self.format.unit, self.units == "%", self.units == ""
+        if self.options.percent is None:  # 25% beside a bare 0.25 or 25 could be the same as either
+            self._refuse(
+                bare & self.valid & (values != 0) if unit == "%" else percents,
+                "has {text} on {place}, where its numbers otherwise have "
+                f"{'a' if unit == '%' else 'no'} percent sign.\n"
+                "Give --percent number if 25% is 25, or --percent fraction if it is 0.25.",
+            )
+        self._refuse(
+            ~bare & (self.units != unit) if unit else self.units == numbers.CLOCK,
+            ("is in {unit}" if unit else "holds numbers") + ", but {place} has {text}.\n"
+            "Convert the column to one unit, or leave it out with --drop.",
         )
-    if options.percent == "fraction":
-        # Shifting the digits gives the same float as 0.007 typed, which dividing does not.
-        values = values.copy()
-        values[percents] = [float(f"{value / 100:.15g}") for value in values[percents].tolist()]
-    return values
+        if self.options.percent == "fraction":
+            # Shifting the digits gives the same float as 0.007 typed, which dividing does not.
+            values = values.copy()
+            values[percents] = [float(f"{value / 100:.15g}") for value in values[percents].tolist()]
+        return values
 
 
-def _exact_integers(cells: Cells, values: NDArray[np.float64]) -> Coded:
-    """Whole numbers too large for a float, as they were written."""
-    integers: list[int | None] = []
-    for text, value in zip(cells.entries(), values.tolist(), strict=True):
-        if value != value:
-            integers.append(None)
-        else:
-            text = text.strip()
-            plain = text.lstrip("+-").isdecimal() and len(text) < 400
-            integers.append(int(text if plain else value))
-    return Coded(cells.codes.astype(np.int32), integers, categorical=False)
+def settle(columns: Sequence[Quantities], options: ReadOptions) -> None:
+    """Choose by the flag, else the column's own cells, else the other columns, else as before."""
+    for kind, given in (("number", options.decimal), ("date", options.date_order)):
+        own = {c: given or c.shown_convention() for c in columns if c.format.kind == kind}
+        shared = set(own.values()) - {""}
+        usual = shared.pop() if len(shared) == 1 else ""
+        for column, convention in own.items():
+            convention = convention or usual or column.format.convention
+            column.format = replace(column.format, convention=convention)
+
+
+def describe(columns: Sequence[Quantities], origin: Origin, options: ReadOptions) -> None:
+    """Tell what was assumed, where it is not the plainest way to write numbers and dates."""
+    telling = [c for c in columns if not np.array_equal(c.values[0], c.values[1], equal_nan=True)]
+    for convention, given, words in (
+        (",", options.decimal, "The comma is the decimal mark in {} (--decimal)."),
+        ("dmy", options.date_order, "Dates have the day first in {} (--date-order)."),
+        ("mdy", options.date_order, "Dates have the month first in {} (--date-order)."),
+    ):
+        names = [shown(c.name) for c in telling if c.format.convention == convention]
+        if names and not given:
+            origin.tell(words.format(listed(names)), convention)
+    years = [f"{c.format.first_year} in {shown(c.name)}" for c in columns if c.has_short_years]
+    if years and not options.first_year:
+        origin.tell(f"Two-digit years start at {listed(years)} (--first-year).", "years")
+    if units := [f"{shown(c.name)} in {c.format.unit}" for c in columns if c.format.unit]:
+        origin.tell(f"Read {counted(len(units), 'column')} with a unit: {listed(units)}.", "units")
+
+
+def _singular(unit: str) -> str:
+    return unit.removesuffix("s") if len(unit) > 2 else unit
+
+
+def _exact_integer(text: str, value: float) -> int | None:
+    """A whole number too large for a float, as it was written."""
+    digits = re.fullmatch(r"\s*([+-]?\d{1,400})(\.0*)?\s*", text)
+    return None if value != value else int(digits[1] if digits else value)

@@ -1,88 +1,57 @@
 """A file's cells in memory, still as text, with each column's repeats stored once."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
-from operator import itemgetter
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree import limits
 from paritree.errors import suggest
 from paritree.io.numbers import is_number
-from paritree.io.records import Origin, Row, check_height
+from paritree.io.options import Origin
 from paritree.io.text import listed, match_name, shown
 
-# Blocks and pages small enough to stay in the processor's cache.
-_BLOCK_ROWS = 256
-_PAGE_ENTRIES = 2**15
+Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Row `i` holds entry `codes[i]`.
-
-    Entries are packed into pages, joined by NUL, so that a column whose values all differ takes
-    no more room than in the file. A text is on a page once, but may be on several pages.
-    """
+    """Row `i` holds entry `codes[i]`. Entries are joined by NUL, to take no more room than text."""
 
     codes: NDArray[np.integer[Any]]
-    pages: list[str]
-    n_entries: int
+    packed: str
 
-    def entries(self) -> Iterator[str]:
-        for page in self.pages:
-            yield from page.split("\0")
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Cells":
+        index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+        dtype: Any = np.uint8 if len(index) <= 256 else np.int32
+        codes = np.fromiter(map(index.__getitem__, texts), dtype, len(texts))
+        return cls(codes, "\0".join([text.replace("\0", "") for text in index]))
 
-    def entry(self, index: int) -> str:
-        return next(islice(self.entries(), index, None))
+    @classmethod
+    def join(cls, parts: Sequence["Cells"]) -> "Cells":
+        packed = "\0".join([part.packed for part in parts])
+        ends = np.cumsum([0, *(part.packed.count("\0") + 1 for part in parts)])
+        if ends[-1] > max(2**16, sum(len(part.codes) for part in parts) / 4):
+            merged = cls(np.arange(ends[-1], dtype=np.int32), packed)  # too few repeats to seek
+        else:
+            merged = cls.of(packed.split("\0"))
+        codes = [merged.codes[start:].take(p.codes) for start, p in zip(ends, parts, strict=False)]
+        return cls(np.concatenate(codes), merged.packed)
+
+    def entries(self) -> list[str]:
+        return self.packed.split("\0")
 
     def counts(self) -> NDArray[np.intp]:
         """The number of rows that hold each entry."""
-        return np.bincount(self.codes, minlength=self.n_entries)
-
-    def first_row(self, marked: NDArray[np.bool_]) -> int:
-        """The first row whose entry is marked."""
-        return int(marked[self.codes].argmax())
+        return np.bincount(self.codes, minlength=self.packed.count("\0") + 1)
 
     def select(self, rows: NDArray[np.bool_]) -> "Cells":
         used, codes = np.unique(self.codes[rows], return_inverse=True)
-        entries = list(self.entries())
-        return Cells(codes, ["\0".join([entries[at] for at in used])], len(used))
-
-
-class _CellsBuilder:
-    def __init__(self, blank_rows: int) -> None:
-        self._pages: list[str] = []
-        self._chunks: list[NDArray[np.integer[Any]]] = []
-        self._n_entries = 0
-        self._page: defaultdict[str, int] = defaultdict(count().__next__)
-        if blank_rows:
-            self._chunks.append(np.full(blank_rows, self._page[""], np.uint8))
-
-    def extend(self, cells: Sequence[str]) -> None:
-        page = self._page
-        codes = itemgetter(*cells)(page) if len(cells) > 1 else (page[cells[0]],)
-        if self._n_entries + len(page) <= 256:
-            self._chunks.append(np.frombuffer(bytes(codes), np.uint8))
-        else:
-            self._chunks.append(np.array(codes, np.int32))
-        if len(page) >= _PAGE_ENTRIES:
-            self._turn_page()
-
-    def _turn_page(self) -> None:
-        if self._page:
-            self._pages.append("\0".join([text.replace("\0", "") for text in self._page]))
-            self._n_entries += len(self._page)
-            self._page = defaultdict(count(self._n_entries).__next__)
-
-    def finish(self) -> Cells:
-        self._turn_page()
-        codes = np.concatenate(self._chunks) if self._chunks else np.zeros(0, np.uint8)
-        self._chunks.clear()
-        return Cells(codes, self._pages, self._n_entries)
+        return Cells(codes, "\0".join(map(self.entries().__getitem__, used.tolist())))
 
 
 @dataclass(frozen=True)
@@ -92,27 +61,36 @@ class Sheet:
     origin: Origin
 
     @classmethod
-    def from_rows(
-        cls, names: Sequence[str], rows: Iterable[Row], origin: Origin | None = None
-    ) -> "Sheet":
-        """Gather rows. `names` may grow meanwhile, and the earlier rows are then blank there."""
-        builders: list[_CellsBuilder] = []
-        lines = [np.zeros(0, np.int64)]
-        n_rows = 0
-        rows = iter(rows)
-        while block := list(islice(rows, _BLOCK_ROWS)):
-            numbers, cells = zip(*block, strict=True)
-            builders += [_CellsBuilder(n_rows) for _ in names[len(builders) :]]
-            if len(cells[0]) < len(names):
-                cells = tuple(row + [""] * (len(names) - len(row)) for row in cells)
-            for builder, column in zip(builders, zip(*cells, strict=True), strict=True):
-                builder.extend(column)
-            lines.append(np.array(numbers, np.int64))
-            n_rows += len(block)
-            check_height(n_rows)
-        builders += [_CellsBuilder(n_rows) for _ in names[len(builders) :]]
-        columns = {name: builder.finish() for name, builder in zip(names, builders, strict=True)}
-        return cls(columns, np.concatenate(lines), origin or Origin())
+    def from_rows(cls, rows: Sequence[Row], origin: Origin) -> "Sheet":
+        """A row that was read before a column was known is blank there."""
+        names = origin.names[:]
+        columns = zip_longest(names, *(cells for _, cells in rows), fillvalue="")
+        lines = np.array([line for line, _ in rows], np.int64)
+        return cls({column[0]: Cells.of(column[1:]) for column in columns}, lines, origin)
+
+    @classmethod
+    def gather(cls, items: Iterable["Row | Sheet"], origin: Origin) -> "Sheet":
+        """One sheet of single rows and blocks of them."""
+        parts: list[Sheet] = []
+        rows: list[Row] = []
+        count = 0
+        for item in items:
+            if rows and (isinstance(item, Sheet) or len(rows) == 2048):
+                parts.append(cls.from_rows(rows, origin))
+                rows = []
+            count += len(item) if isinstance(item, Sheet) else 1
+            (parts if isinstance(item, Sheet) else rows).append(item)  # type: ignore[arg-type]
+            if count > limits.MAX_ROWS:
+                raise ValueError(
+                    f"The file has more rows than the limit of {limits.MAX_ROWS:,}.\n"
+                    "Use a part of it, or 'paritree stream', which has no such limit."
+                )
+        parts += [cls.from_rows(rows, origin)] if rows or not parts else []
+        columns = {name: Cells.join([part._pop(name) for part in parts]) for name in origin.names}
+        return cls(columns, np.concatenate([part.lines for part in parts]), origin)
+
+    def _pop(self, name: str) -> Cells:
+        return self.columns.pop(name) if name in self.columns else Cells.of([""] * len(self))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -121,14 +99,26 @@ class Sheet:
         columns = {name: cells.select(rows) for name, cells in self.columns.items()}
         return Sheet(columns, self.lines[rows], self.origin)
 
+    def rows(self) -> Iterator[Row]:
+        texts = [np.array(c.entries(), object)[c.codes] for c in self.columns.values()]
+        return zip(self.lines.tolist(), np.stack(texts, axis=1).tolist(), strict=True)
+
     def place(self, row: int) -> str:
         return f"{self.origin.unit} {self.lines[row]}"
 
     def first(self, name: str, marked: NDArray[np.bool_]) -> tuple[str, str]:
-        """The text and the place of a column's first marked entry."""
+        """The quoted text and the place of a column's first marked entry."""
         cells = self.columns[name]
-        row = cells.first_row(marked)
-        return cells.entry(int(cells.codes[row])).strip(), self.place(row)
+        row = int(marked[cells.codes].argmax())
+        return shown(cells.entries()[cells.codes[row]].strip()), self.place(row)
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise ValueError(
+            f"The file has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}.\n"
+            "Check the separator and the line ends, or leave columns out of the file."
+        )
 
 
 def find_column(names: Collection[str], wanted: str, purpose: str) -> str:

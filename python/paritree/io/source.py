@@ -1,29 +1,25 @@
-"""From a path to bytes, and from bytes to lines of text."""
+"""From a path to bytes, and from bytes to blocks of text."""
 
-import bz2
 import codecs
-import gzip
 import hashlib
 import io
-import lzma
+import os
+import shutil
 import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import Any, BinaryIO, cast
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from charset_normalizer import from_bytes
+from xopen import xopen
 
 from paritree import limits
+from paritree.io.options import Origin, ReadOptions
+from paritree.io.text import listed, shown
 
-STANDARD_INPUT = "-"
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, OSError)
-
-_HEAD_BYTES = 4096
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_FIRST_BLOCK, _BLOCK = 2**16, 2**23  # bytes
 
 
 class _Hashing(io.RawIOBase):
@@ -37,132 +33,120 @@ class _Hashing(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read1(len(buffer))
-        self.digest.update(data)
-        buffer[: len(data)] = data
-        return len(data)
+        size: int = self._stream.readinto(buffer)
+        self.digest.update(memoryview(buffer)[:size])
+        return size
 
 
 class Source:
-    """An open file or standard input, decompressed, with its first bytes in `head`."""
+    """A file or standard input, unpacked. A `live` one is read in small blocks, as they come."""
 
-    def __init__(self, path: str, stack: ExitStack) -> None:
-        self.path = path
-        self.name = "standard input" if path == STANDARD_INPUT else path
-        raw = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))  # noqa: SIM115
+    stream: Any
+
+    def __init__(
+        self, path: str, options: ReadOptions, expected: Sequence[str], live: bool, stack: ExitStack
+    ) -> None:
+        self.options, self.expected, self.live, self._stack = options, expected, live, stack
+        self.origin = Origin(name="standard input" if path == "-" else path)
+        # Unbuffered, so that a thread that waits on a pipe holds no lock when the process ends.
+        file = sys.stdin.fileno() if path == "-" else path
+        raw = stack.enter_context(open(file, "rb", buffering=0, closefd=path != "-"))  # noqa: SIM115
         self.is_pipe = not raw.seekable()
-        self._hashing = _Hashing(raw)
-        stored = io.BufferedReader(self._hashing, 1 << 16)
-        unpacked = _decompressed(stored)
-        self.is_plain_file = unpacked is stored and not self.is_pipe and path != "-"
-        try:
-            self.head: bytes = unpacked.peek(_HEAD_BYTES)[:_HEAD_BYTES]
-        except DAMAGE as error:
-            raise self.damaged(error) from None
-        self.stream = cast(BinaryIO, unpacked)
+        self._stored = _Hashing(raw)
+        with self.guarded():
+            self.stream = xopen(io.BufferedReader(self._stored, _FIRST_BLOCK), "rb", threads=0)
+            self.head: bytes = self.stream.peek(16)
+        if self.head.startswith(b"PK\3\4"):
+            self._unzip()
 
-    def damaged(self, error: BaseException) -> ValueError:
-        reason = str(error).partition("\n")[0]
-        return ValueError(
-            f"{self.name} is damaged or cut short ({reason}).\nCopy or export it again."
+    def open_seekable(self) -> Any:
+        """All that is left of the bytes, in a temporary file if they are many."""
+        copy = self._stack.enter_context(tempfile.SpooledTemporaryFile(_BLOCK))  # noqa: SIM115
+        shutil.copyfileobj(self.stream, copy)
+        copy.seek(0)
+        return copy
+
+    def _unzip(self) -> None:
+        with self.guarded():
+            archive = zipfile.ZipFile(content := self.open_seekable())
+            names = [n for n in archive.namelist() if os.path.basename(n)[:1] not in ("", ".")]
+            if {"[Content_Types].xml", "mimetype"} & set(names):  # a workbook
+                self.stream = content
+                content.seek(0)
+                return
+            if chosen := [name for name in names if len(names) == 1 or name == self.options.sheet]:
+                self.stream = archive.open(chosen[0])
+                self.head = self.stream.peek(16)
+                return
+        raise ValueError(
+            f"The archive {self.origin.name} holds {listed(map(shown, names)) or 'nothing'}.\n"
+            "Name the table with --sheet."
         )
 
-    def read(self) -> bytes:
+    @contextmanager
+    def guarded(self, kind: type[BaseException] = Exception) -> Iterator[None]:
+        """Report a library's errors as damage to the file."""
         try:
-            return self.stream.read()
-        except DAMAGE as error:
-            raise self.damaged(error) from None
+            yield
+        except (KeyboardInterrupt, MemoryError):
+            raise
+        except kind as error:
+            reason = str(error).partition("\n")[0][:100]
+            raise ValueError(
+                f"{self.origin.name} is damaged or cut short ({reason}).\n"
+                "Copy or export it again, without a password."
+            ) from None
 
     def sha256(self) -> str:
         """The hash of the file as stored. Reads whatever is left of it."""
-        while self._hashing.readinto(bytearray(1 << 16)):
+        while self._stored.read(_FIRST_BLOCK):
             pass
-        return self._hashing.digest.hexdigest()
+        return self._stored.digest.hexdigest()
 
-
-def _decompressed(stream: Any) -> Any:
-    magic = stream.peek(10)
-    if magic.startswith(b"\x1f\x8b"):
-        return gzip.GzipFile(fileobj=stream)
-    if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
-        return bz2.BZ2File(stream)
-    if magic.startswith(b"\xfd7zXZ\0"):
-        return lzma.LZMAFile(stream)
-    return stream
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of every digit and separator.
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) <= max(even, odd) / 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _is_binary(head: bytes) -> bool:
-    controls = sum(0 < byte < 32 and byte not in b"\t\n\r\x0c\x1b\x1f" for byte in head)
-    return controls > max(4, len(head) / 25)
-
-
-def lines_of(source: Source, encoding: str | None, notices: list[str]) -> Iterator[str]:
-    """Each line with its line end, of whichever kind."""
-    encoding = encoding or _wide_encoding(source.head)
-    if encoding is None and _is_binary(source.head):
-        raise ValueError(
-            f"{source.name} is not a table that paritree reads.\n"
-            "Save it as CSV, TSV, Parquet, Excel, JSON Lines or ARFF."
-        )
-    try:
-        # Latin-1 keeps the bytes as they are, to be decoded line by line.
-        text = io.TextIOWrapper(source.stream, encoding or "latin-1", newline="")
-    except LookupError:
-        raise ValueError(
-            f"There is no text encoding called {encoding!r}.\n"
-            "Give --encoding a name such as utf-8, cp1252 or shift_jis."
-        ) from None
-    number = 0
-    told = False
-    try:
-        while line := text.readline(limits.MAX_LINE_LENGTH + 1):
-            number += 1
-            if len(line) > limits.MAX_LINE_LENGTH:
+    def blocks(self) -> Iterator[str]:
+        """The text, cut after line ends of any kind."""
+        self.origin.encoding = self.options.encoding or ""
+        encoding, decoder, rest, size = self.options.encoding, None, "", _FIRST_BLOCK
+        read = self.stream.read1 if self.live else self.stream.read
+        while True:
+            with self.guarded():
+                data = read(size)
+                while not decoder and data[-1:] > b"\x7f" and len(data) < 2 * size:
+                    data += (more := read(2))  # to the end of a character
+                    if not more:
+                        break
+            try:
+                # Text that begins as plain ASCII shows its encoding at its first other letter.
+                if not decoder and (encoding or not data.isascii() or b"\0" in data[:4]):
+                    decoder = codecs.getincrementaldecoder(encoding or self._encoding_of(data))()
+                text = rest + (decoder.decode(data, not data) if decoder else data.decode())
+            except (ValueError, LookupError, TypeError):
                 raise ValueError(
-                    f"Line {number} of {source.name} is longer than the limit of "
-                    f"{limits.MAX_LINE_LENGTH:,} characters.\n"
-                    "Check that the file is a table with one row on each line."
+                    f"{self.origin.name} is not a table in {encoding or 'one known encoding'}.\n"
+                    "Name its encoding with --encoding, such as cp1251 or shift_jis, or save it "
+                    "as CSV, Parquet, Excel, JSON Lines or ARFF."
+                ) from None
+            end = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
+            if (text.find("\n") if end else len(text)) > limits.MAX_LINE_LENGTH:
+                raise ValueError(
+                    f"The line that starts with {shown(text)} is longer than the limit of "
+                    f"{limits.MAX_LINE_LENGTH:,} characters.\nCheck that each row has its own line."
                 )
-            if not line.isascii():
-                if encoding is None:
-                    stored = line.encode("latin-1")
-                    try:
-                        line = stored.decode()
-                    except UnicodeDecodeError:
-                        line = _from_windows_1252(stored)
-                        if not told:
-                            told = True
-                            notices.append(
-                                f"Read the text as cp1252, since line {number} is not UTF-8 "
-                                "(--encoding names another)."
-                            )
-                line = line.removeprefix("\ufeff")
-            yield line
-    except UnicodeError:
-        raise ValueError(
-            f"{source.name} is not {encoding} text, from line {number + 1} or soon after.\n"
-            "Name its encoding with --encoding."
-        ) from None
-    except DAMAGE as error:
-        raise source.damaged(error) from None
+            if block := (text[:end] if data else text):
+                yield block.replace("\ufeff", "").replace("\0", "")
+            if not data:
+                return
+            rest, size = text[end:], size if self.live else _BLOCK
 
-
-# Windows maps the five bytes that cp1252 leaves out to themselves; Python refuses them.
-_WINDOWS_1252 = {
-    byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)
-}
-
-
-def _from_windows_1252(stored: bytes) -> str:
-    return stored.decode("latin-1").translate(_WINDOWS_1252)
+    def _encoding_of(self, data: bytes) -> str:
+        names = ["utf_8", "utf_16", "utf_32", self.options.training.encoding or "cp1252"]
+        names += ["cp1252", "utf_16_le", "utf_16_be"]
+        # A table is not prose, so the matches are not ranked by how much they look like it.
+        matches = from_bytes(data, cp_isolation=names, threshold=99, preemptive_behaviour=False)
+        fits = {name: str(m)[:999] for m in matches for name in m.could_be_from_charset}
+        usable = [name for name in names if name in fits and fits[name].count("\0") < 3]
+        found = max(usable, key=lambda name: "\n" in fits[name], default="")
+        if found and not found.startswith("utf"):
+            self.origin.encoding = found
+            self.origin.tell(f"Read the text as {found}, not UTF-8 (--encoding names another).")
+        return found

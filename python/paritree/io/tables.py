@@ -1,194 +1,146 @@
-"""A whole file as the columns that a fit, a prediction or an audit needs."""
+"""A whole file, or a window of a stream, as the columns that a command needs."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Coded, Column, Schema
-from paritree.io.categories import to_categories, to_known_categories
-from paritree.io.formats import (
-    ColumnFormat,
-    describe_formats,
-    infer_formats,
-    settle_conventions,
-)
+from paritree.data.coded import Coded, RawColumn
+from paritree.io.categories import to_categories
 from paritree.io.identifiers import why_left_out
 from paritree.io.options import ReadOptions
-from paritree.io.quantities import to_quantities
-from paritree.io.readings import Quantity, Readings, read_entries
+from paritree.io.quantities import ColumnFormat, Quantities, describe, settle
 from paritree.io.rows import open_rows
-from paritree.io.sheet import Sheet, find_column
-from paritree.io.text import counted, listed, shown
+from paritree.io.sheet import Cells, Sheet, find_column
+from paritree.io.text import listed, shown
 
-Values = NDArray[Any] | Coded
-
-
-def _read(sheet: Sheet, name: str, kind: Quantity, options: ReadOptions) -> Readings:
-    found = read_entries(sheet.columns[name], kind, options)
-    assert found is not None
-    return found
-
-
-def convert(
-    sheet: Sheet, name: str, format: ColumnFormat, options: ReadOptions | None = None
-) -> Values:
-    """One column in a format that is already settled, as for each batch of a stream."""
-    options = options or ReadOptions()
-    if format.kind == "category":
-        return to_categories(sheet.columns[name], options)[0]
-    return to_quantities(sheet, name, format, _read(sheet, name, format.kind, options), options)
+_PROBE = 2000  # entries that show a column to be text, without reading them all
 
 
 @dataclass
 class Table:
-    """A file that has been read. Each method adds what it assumed to `notices`."""
+    """Rows that have been read. Each method tells the sheet's origin what it assumed."""
 
     sheet: Sheet
     options: ReadOptions
-    name: str
-    sha256: str
-    notices: list[str]
+    sha256: str = ""
     formats: dict[str, ColumnFormat] = field(default_factory=dict)
+
+    def tell(self, text: str, topic: object = None) -> None:
+        self.sheet.origin.tell(text, topic)
 
     def find(self, wanted: str, purpose: str) -> str:
         return find_column(self.sheet.columns, wanted, purpose)
 
-    def require(self, roles: Mapping[str, str], *, drop: bool) -> None:
-        """Refuse, or with `drop` remove, rows with a gap in a column whose role needs a value."""
-        incomplete = np.zeros(len(self.sheet), dtype=bool)
-        for name, role in roles.items():
-            coded, _ = to_categories(self.sheet.columns[name], self.options, labels=role != "group")
-            gaps = coded.codes < 0
-            if gaps.all():
-                raise ValueError(
-                    f"Column {shown(name)} has no values.\nChoose another {role} column."
-                )
-            if gaps.any() and not drop:
-                raise ValueError(
-                    f"Column {shown(name)} has no {role} in {counted(int(gaps.sum()), 'row')}, "
-                    f"first on {self.sheet.place(int(gaps.argmax()))}.\n"
-                    "Fill the gaps, or leave such rows out with --drop-incomplete."
-                )
-            incomplete |= gaps
-        if incomplete.all():
-            raise ValueError(f"Every row has a gap in {listed(map(shown, roles))}.\nFill them.")
-        if incomplete.any():
-            place = self.sheet.place(int(incomplete.argmax()))
-            self.notices.append(
-                f"Left out {counted(int(incomplete.sum()), 'row')} with a gap in "
-                f"{listed(map(shown, roles))}, first on {place}."
-            )
-            self.sheet = self.sheet.select(~incomplete)
-
-    def categories(self, name: str, *, labels: bool = False) -> Coded:
-        coded, merged = to_categories(self.sheet.columns[name], self.options, labels=labels)
-        self._tell_merged(name, merged)
+    def categories(self, name: str, known: Iterable[Any] = (), *, labels: bool = False) -> Coded:
+        coded, merged = to_categories(self.sheet, name, self.options, known, labels)
+        if merged:
+            text = f"In {shown(name)}, read {listed(merged, 3)} (--exact-text keeps them apart)."
+            self.tell(text, ("spellings", name))
         return coded
 
-    def _tell_merged(self, name: str, merged: list[str]) -> None:
-        if merged:
-            notice = f"In {shown(name)}, read {listed(merged, 3)} (--exact-text keeps them apart)."
-            if notice not in self.notices:
-                self.notices.append(notice)
+    def quantities(
+        self, formats: Mapping[str, ColumnFormat], wanted: Collection[str] | None = None
+    ) -> dict[str, RawColumn]:
+        """Columns of a known format: a stream's, or a model's, of which only some are `wanted`.
 
-    def known_categories(self, name: str, known: Iterable[Any], *, labels: bool = False) -> Coded:
-        return to_known_categories(self.sheet.columns[name], known, self.options, labels=labels)
+        A model's conventions give way to what this file's cells show. A stream's stay.
+        """
+        found = [Quantities(self.sheet, *pair, self.options) for pair in formats.items()]
+        settle([c for c in found if wanted is not None or not c.format.convention], self.options)
+        found = [column for column in found if wanted is None or column.name in wanted]
+        self.formats |= {column.name: column.format for column in found}
+        describe(found, self.sheet.origin, self.options)
+        return {column.name: column.column(fitted=wanted is not None) for column in found}
 
     def numbers(self, name: str) -> NDArray[np.float64]:
-        """A column that must have a number in every row."""
-        found = _read(self.sheet, name, "number", self.options)
-        start = {name: self.formats.get(name, ColumnFormat("number"))}
-        format = settle_conventions(self.sheet, start, {name: found}, self.options)[name]
-        values = to_quantities(self.sheet, name, format, found, self.options, fitted=True)
-        if isinstance(values, Coded):
-            return values.lookup(values.categories, np.nan, np.float64)
-        return values
+        """A column that must hold numbers or gaps."""
+        found = Quantities(self.sheet, name, ColumnFormat("number"), self.options)
+        found.assess()
+        found.format = self.formats.get(name, found.format)
+        settle([found], self.options)
+        values = found.column()
+        return (
+            values.lookup(values.categories, np.nan, float) if isinstance(values, Coded) else values
+        )
 
     def features(
-        self, names: Sequence[str], categorical: Sequence[str] = (), keep: Sequence[str] = ()
-    ) -> dict[str, Values]:
+        self, names: Sequence[str], categorical: Collection[str] = (), keep: Collection[str] = ()
+    ) -> dict[str, RawColumn]:
         """The named columns, typed, but for the id-like ones that are not in `keep`."""
-        readings: dict[str, Readings] = {}
         remarks: dict[str, str] = {}
-        formats = infer_formats(self.sheet, names, self.options, categorical, remarks, readings)
-        columns: dict[str, Values] = {}
-        left_out = []
-        for name, format in formats.items():
-            merged: list[str] = []
-            column: Values
-            if format.kind == "category":
-                column, merged = to_categories(self.sheet.columns[name], self.options)
+        typed = {
+            n: found for n in names if n not in categorical and (found := self._typed(n, remarks))
+        }
+        settle(list(typed.values()), self.options)
+        columns, left_out = {}, []
+        for name in names:
+            column = typed[name].column() if name in typed else self.categories(name)
+            if isinstance(column, Coded) and name in categorical:
+                column = replace(column, ordered=False)
+            reason = why_left_out(name, column, self.sheet.origin.kinds.get(name))
+            if (
+                name in keep
+                or name in categorical
+                or not reason
+                or (reason == "row numbers" and len(names) == 1)
+            ):
+                self.formats[name] = (
+                    typed[name].format if name in typed else ColumnFormat("category")
+                )
+                columns[name] = column
             else:
-                column = to_quantities(self.sheet, name, format, readings[name], self.options)
-            reason = None if name in keep or name in categorical else why_left_out(name, column)
-            if reason and not (reason == "row numbers" and len(names) == 1):
+                self.sheet.origin.notices.pop(("spellings", name), None)
                 mixed = f", with {remarks.pop(name)} among numbers" if name in remarks else ""
                 left_out.append(f"{shown(name)} ({reason}{mixed})")
-                readings.pop(name, None)
-            else:
-                columns[name], self.formats[name] = column, format
-                self._tell_merged(name, merged)
         if remarks:
             mixed = listed(f"{shown(name)} ({remark})" for name, remark in remarks.items())
-            self.notices.append(f"Read as categories, having many words among numbers: {mixed}.")
-        self.notices += describe_formats(formats, readings, self.options)
+            self.tell(f"Read as categories, having many words among numbers: {mixed}.")
+        describe([typed[n] for n in columns if n in typed], self.sheet.origin, self.options)
         if left_out:
-            self.notices.append(f"Left out {listed(left_out, 12)}; --keep COL keeps one.")
+            self.tell(f"Left out {listed(left_out, 12)}; --keep COL keeps one.")
         return columns
 
-    def features_like(
-        self, schema: Schema, remembered: Mapping[str, ColumnFormat]
-    ) -> dict[str, Values]:
-        """A model's columns, each read as the kind that it had at fit."""
-        sources = self._sources(schema)
-        formats, readings = {}, {}
-        for column, source in zip(schema.columns, sources, strict=True):
-            if column.kind != "category":
-                kind: Quantity = "date" if column.kind == "datetime" else "number"
-                before = remembered.get(column.name)
-                formats[source] = before if before and before.kind == kind else ColumnFormat(kind)
-                readings[source] = _read(self.sheet, source, kind, self.options)
-        formats = settle_conventions(self.sheet, formats, readings, self.options)
-        self.notices += describe_formats(formats, readings, self.options)
-
-        def values(column: Column, source: str) -> Values:
-            if column.kind == "category":
-                return self.known_categories(source, column.categories)
-            format, found = formats[source], readings[source]
-            return to_quantities(self.sheet, source, format, found, self.options, fitted=True)
-
-        return {
-            c.name: values(c, source) for c, source in zip(schema.columns, sources, strict=True)
-        }
-
-    def _sources(self, schema: Schema) -> list[str]:
-        names = list(self.sheet.columns)
-        if schema.named or set(schema.names) <= set(names):
-            return [self.find(name, "which the model was fitted on") for name in schema.names]
-        if len(names) != len(schema.names):
-            raise ValueError(
-                f"The model was fitted on {len(schema.names)} columns without names, and "
-                f"{self.name} has {len(names)}.\nGive just those, or call them x0, x1 and so on."
-            )
-        self.notices.append("The model's columns have no names, so they were taken in order.")
-        return names
+    def _typed(self, name: str, remarks: dict[str, str]) -> Quantities | None:
+        """The column as numbers or dates. `remarks` gets a word that alone makes it categories."""
+        declared = self.sheet.origin.kinds.get(name)
+        if declared in ("category", "ordered"):
+            return None
+        start = self.sheet.columns[name].packed.split("\0", _PROBE)
+        probe = replace(self.sheet, columns={name: Cells.of(start[:_PROBE])})
+        for format in (ColumnFormat("number"), ColumnFormat("date")):
+            if (
+                len(start) > _PROBE
+                and Quantities(probe, name, format, self.options).valid.mean() < 0.1
+            ):
+                continue
+            found = Quantities(self.sheet, name, format, self.options)
+            if declared == "text" and found.is_plain:  # the format could have stored numbers
+                return None
+            if found.valid.any() and (share := found.assess()) > 0.5:
+                if share == 1:
+                    return found
+                remarks[name] = " on ".join(self.sheet.first(name, found.strays()))
+        return None
 
 
 def read_table(
     path: str | os.PathLike[str], options: ReadOptions | None = None, expected: Sequence[str] = ()
 ) -> Table:
     """Read all of a file. `expected` names help to find the header."""
-    options = options or ReadOptions()
-    with open_rows(path, options, expected=expected) as rows:
-        sheet = Sheet.from_rows(rows.names, rows, rows.origin)
-        source = rows.source
+    with open_rows(path, options, expected=expected, live=False) as rows:
+        sheet = Sheet.gather(rows.items, rows.origin)
         if not len(sheet):
             raise ValueError(
-                " ".join([f"{source.name} has a header but no rows.", *rows.notices])
+                " ".join(
+                    [
+                        f"{sheet.origin.name} has a header but no rows.",
+                        *sheet.origin.notices.values(),
+                    ]
+                )
                 + "\nCheck the export, or give --no-header if its one line is data."
             )
-        return Table(sheet, options, source.name, source.sha256(), rows.notices)
+        return Table(sheet, rows.source.options, rows.source.sha256())

@@ -47,6 +47,7 @@ def numeral(text: str) -> int | float | None:
     return int(number) if number.is_integer() else number
 
 
+@lru_cache(maxsize=2**15, typed=True)  # a stream asks again in every window
 def value_key(value: object) -> str | int | float:
     """Equal for two labels or categories that mean the same, whether text or not."""
     text = fold(str(value))
@@ -67,6 +68,11 @@ def match_name(wanted: str, names: Sequence[str]) -> list[str]:
     sought = name_key(wanted)
     found = [name for name in names if name_key(name) == sought]
     return [name for name in found if fold(name) == fold(wanted)] or found
+
+
+def unmistakable(number: str) -> str:
+    """A typed number's text, such that 1.234 cannot pass for a thousands separator."""
+    return number + "0" if number[-4:-3] == "." and number[-3:].isdigit() else number
 
 
 def shown(text: str, width: int = 40) -> str:

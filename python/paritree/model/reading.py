@@ -196,7 +196,10 @@ def _read_column(saved: dict[str, Any]) -> Column:
     _require(kind in get_args(Kind), f"column {name!r:.60} is of an unknown kind")
     categories = _items(saved, "categories", *_CATEGORY) if kind == "category" else ()
     _require(len(set(categories)) == len(categories), f"column {name!r:.60} repeats a category")
-    return Column(name, kind, categories, _field(saved, "has_missing", bool))
+    order = _items(saved, "order", str, bool, int, float) if "order" in saved else ()
+    _require(len(set(order)) == len(order) * (kind == "number"), f"{name!r:.60} has a bad order")
+    unit = _field(saved, "unit", str) if "unit" in saved else ""
+    return Column(name, kind, categories, _field(saved, "has_missing", bool), order, unit)
 
 
 def _read_classes(document: dict[str, Any]) -> NDArray[Any]:

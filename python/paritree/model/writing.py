@@ -71,6 +71,8 @@ def _canonical(value: Any, nesting: int) -> Any:
 
 def _column_to_json(column: Column) -> dict[str, Any]:
     saved = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
+    saved |= {"order": list(column.order)} if column.order else {}
+    saved |= {"unit": column.unit} if column.unit else {}
     return {**saved, "categories": list(column.categories)} if column.kind == "category" else saved
 
 

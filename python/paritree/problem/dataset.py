@@ -12,6 +12,7 @@ from paritree.data import (
     Coded,
     Encoded,
     Labels,
+    check_same_order,
     describe_value,
     encode_training,
     read_frame,
@@ -63,7 +64,7 @@ class Dataset:
             names = [*own, *encoded.schema.names]
             at = find_column(str(rule.column), names, rule, "quantities or X") - len(own)
         column, values = encoded.schema.columns[at], encoded.columns[at]
-        numbers = values if column.kind == "number" else None
+        numbers = values if column.kind == "number" and not column.order else None
         if column.kind == "category":
             numbers = numbers_of(Coded(values, column.categories))
         elif column.kind == "integer":
@@ -92,6 +93,14 @@ def read_dataset(
     costs: Any = None,
 ) -> tuple[Dataset, NDArray[np.float64] | None]:
     """Check and encode a caller's data, without its rows of weight 0. Also gives the weights."""
+    check_same_order(
+        X=X,
+        y=y,
+        sample_weight=sample_weight,
+        sensitive_features=sensitive_features,
+        quantities=quantities,
+        costs=costs,
+    )
     frame = read_frame(X)
     weights = read_weights(sample_weight, frame.n_rows)
     kept = None

@@ -1,5 +1,6 @@
 """Splits and paths in words, with the columns' own names and units."""
 
+import datetime
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -86,6 +87,10 @@ def describe_threshold(column: Column, threshold: float | int) -> str:
     """The shortest text that stands for exactly this threshold."""
     if column.kind == "datetime":
         return describe_time(int(threshold))
+    if column.order:
+        return _describe_category(column.order[min(max(int(threshold), 0), len(column.order) - 1)])
+    if column.unit and 0 <= threshold < 1e9 and threshold == round(threshold, 6):
+        return str(datetime.timedelta(seconds=threshold))
     return repr(threshold + 0).removesuffix(".0")  # adding 0 turns -0.0 into 0.0
 
 

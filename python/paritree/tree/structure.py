@@ -186,7 +186,8 @@ class TreeStructure:
 
     @cached_property
     def _splits_numbers_only(self) -> bool:
-        return all(self.schema.columns[column].kind == "number" for column in self.used_columns)
+        used = (self.schema.columns[column] for column in self.used_columns)
+        return all(column.kind == "number" and not column.order for column in used)
 
     def _is_plain_matrix(self, X: Any) -> bool:
         return (

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from paritree.cli.columns import base_of
 from paritree.cli.console import DONE, INTERRUPTED, LiveLine, notice
 from paritree.cli.flags import read_options
 from paritree.cli.outputs import check_outputs
@@ -18,7 +19,8 @@ from paritree.cli.stream.input import Batch, Typist
 from paritree.cli.stream.output import describe_progress, report
 from paritree.cli.stream.state import Point, RunState, read_run
 from paritree.data import describe_value
-from paritree.io import RowReader, Sheet, open_rows
+from paritree.io import RowReader, open_rows
+from paritree.io.sheet import Row
 from paritree.io.text import counted, shown
 from paritree.stream.checkpoint import write_checkpoint
 from paritree.stream.columns import BadRow
@@ -38,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         stream, state = Stream(StreamSettings(**given_settings(args))), RunState()
     state.flags = role_flags(args)
-    expected = [args.target, args.sensitive]
+    expected = [base_of(args.target), base_of(args.sensitive)]
     with open_rows(args.data, read_options(args), expected=expected) as rows, LiveLine() as live:
         course = _Course(args, rows, stream, state, live)
         status = course.follow()
@@ -59,7 +61,7 @@ class _Course:
         live: LiveLine,
     ) -> None:
         self.args, self.rows, self.stream, self.state, self.live = args, rows, stream, state, live
-        self.typist = Typist(args, read_options(args), rows.names, state.formats, stream)
+        self.typist = Typist(args, rows, state.formats)
         self.outcomes = stream.kernel.describe()[0][0].outcomes
         self._notices_told = 0
         self._save_at = self._log_at = -math.inf
@@ -74,7 +76,7 @@ class _Course:
         try:
             while taken := self.rows.take(self.args.window):
                 with _interrupt_deferred():
-                    self._step(Sheet.from_rows(self.rows.names, taken, self.rows.origin))
+                    self._step(taken)
         except KeyboardInterrupt:
             notice(f"Interrupted after {counted(self.rows_learnt, 'row')}.")
             status = INTERRUPTED
@@ -88,7 +90,7 @@ class _Course:
             self._save()
         elif status == DONE:
             raise ValueError(
-                f"{self.rows.source.name} has no rows to learn from.\nCheck the input."
+                f"{self.rows.origin.name} has no rows to learn from.\nCheck the input."
             )
         return status
 
@@ -96,7 +98,7 @@ class _Course:
         if not self.rows_learnt:
             return
         positive, known = self.args.positive, self.stream.classes.pos_label
-        if positive is not None and self.typist.labels.value(positive) != known:
+        if positive is not None and self.typist.label(positive, [known]) != known:
             raise ValueError(
                 f"{self.args.checkpoint} was made with --positive {describe_value(known)!r}.\n"
                 "Give the same flags to resume it, or another --checkpoint to start afresh."
@@ -114,11 +116,11 @@ class _Course:
     def _is_pipe(self) -> bool:
         return self.args.data == "-" or self.rows.source.is_pipe
 
-    def _step(self, sheet: Sheet) -> None:
-        self._tell_notices()
+    def _step(self, taken: list[Row]) -> None:
         if not self.state.windows:
-            self.typist.check_flags(self.rows.names, final=bool(self.rows.origin.separator))
-        batch = self.typist.type(sheet)
+            self.typist.check_flags()
+        batch = self.typist.type(taken, self.stream)
+        self._tell_notices()
         if len(batch.sheet):
             self._learn(batch)
         self.state.position = None if self._is_pipe else [self.rows.count, self.rows.checksum]
@@ -128,7 +130,7 @@ class _Course:
     def _learn(self, batch: Batch) -> None:
         is_first = not self.rows_learnt
         if is_first and self.args.positive is not None:
-            positive = self.typist.labels.value(self.args.positive)
+            positive = self.typist.label(self.args.positive, batch.labels.categories)
             self.stream = Stream(replace(self.stream.settings, pos_label=positive))
         if is_first and all(self.state.formats.get(n, n) is None for n in batch.sheet.columns):
             raise ValueError("No column is left to learn from.\nCheck --drop, or give --keep.")
@@ -161,9 +163,9 @@ class _Course:
         self._save_at = started + max(_SECONDS_BETWEEN_CHECKPOINTS, 10 * took)
 
     def _tell_notices(self) -> None:
-        for text in self.rows.notices[self._notices_told :]:
+        for text in list(self.rows.origin.notices.values())[self._notices_told :]:
             notice(text)
-        self._notices_told = len(self.rows.notices)
+            self._notices_told += 1
 
 
 @contextmanager

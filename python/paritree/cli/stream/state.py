@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from paritree.io import ColumnFormat
+from paritree.io.dates import USUAL_FIRST_YEAR
 from paritree.stream.checkpoint import MALFORMED, damaged, read_checkpoint, require, typed
 from paritree.stream.learner import Stream
 from paritree.stream.scores import CELLS
@@ -78,7 +79,8 @@ def _format(saved: Any) -> ColumnFormat | None:
     if saved is None:
         return None
     require(saved["convention"] in _CONVENTIONS[saved["kind"]])
-    return ColumnFormat(saved["kind"], saved["convention"], typed(saved["unit"], str))
+    year = typed(saved.get("first_year", USUAL_FIRST_YEAR), int)
+    return ColumnFormat(saved["kind"], saved["convention"], typed(saved["unit"], str), year)
 
 
 def _counts(saved: Any, length: int) -> list[int]:

@@ -1,0 +1,1 @@
+"""Each format as numbered rows of text, with what it declares noted in the `Origin`."""
