@@ -23,7 +23,8 @@ class Constraint:
         try:
             self._check()
         except (TypeError, ValueError) as error:
-            raise type(error)(f"{self}: {error}") from None
+            name = str(self) if len(str(self)) < 200 else type(self).__name__
+            raise type(error)(f"{name}: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
         """The rule as a policy file and a model file state it."""
@@ -72,7 +73,7 @@ class Parity(Constraint):
 
     def _check(self) -> None:
         if not self.columns or len(set(map(_check_column, self.columns))) < len(self.columns):
-            raise ValueError("Name one column, or several different ones.")
+            raise ValueError("Give the name of one column, or of several different ones.")
         check_choice("fairness", self.fairness, COMPARED_RATES)
         if self.max_disparity is None and self.min_ratio is None:
             raise ValueError("It bounds nothing. Give max_disparity, min_ratio or both.")

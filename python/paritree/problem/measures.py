@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,8 @@ from paritree.problem.sums import Amounts
 
 ROUNDING = Fraction(1, 10**11)
 """The doubt in a rate, or in a sum as a share of its terms' sizes, where no sum is exact."""
+
+Side = Literal["at most", "at least"]
 
 _LAST_DIGIT = Fraction(1, 2**52)
 
@@ -35,26 +38,33 @@ class Measure:
     def met(self) -> bool:
         if self.value is None:
             return self.name == "mean"  # selecting nobody meets a mean, and no ratio
-        return min(slack for slack, _, _ in self._ends()) >= -self.doubt
+        slack = self._nearer_end[0]
+        return slack >= 0 or slack >= -self.doubt
 
     def result(self) -> RuleResult:
-        slack, side, bound = min(self._ends())
+        slack, side, bound = self._nearer_end
         if self.value is None:
             return RuleResult(self.rule, self.name, None, side, float(bound), None)
-        slack = max(slack, Fraction(0)) if self.met else slack
-        return RuleResult(self.rule, self.name, float(self.value), side, float(bound), float(slack))
+        shown = max(float(slack), 0.0) if self.met else float(slack)
+        return RuleResult(self.rule, self.name, float(self.value), side, float(bound), shown)
 
-    def _ends(self) -> Iterator[tuple[Fraction, Literal["at most", "at least"], Fraction]]:
+    @cached_property
+    def _nearer_end(self) -> tuple[Fraction, Side, Fraction]:
+        """The slack, the side and the bound."""
+        ends: list[tuple[Fraction, Side, Fraction]] = []
         if self.low is not None:
-            yield (self.value or 0) - self.low, "at least", self.low
+            ends.append(((self.value or 0) - self.low, "at least", self.low))
         if self.high is not None:
-            yield self.high - (self.value or 0), "at most", self.high
+            ends.append((self.high - (self.value or 0), "at most", self.high))
+        return min(ends)
 
 
 def measure_gaps(
-    comparison: Comparison, tallies: dict[str, Tally], weights: Amounts | None
+    comparison: Comparison,
+    disparity: Fraction | None,
+    ratio: Fraction | None,
+    weights: Amounts | None,
 ) -> Iterator[Measure]:
-    disparity, ratio = comparison.gaps(tallies)
     for name, bound in comparison.bounds.items():
         rule = str(comparison.rule) if isinstance(comparison.rule, Parity) else name
         if name == "max_disparity":

@@ -1,5 +1,6 @@
 """Rates, disparity and ratio as exact fractions."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -45,8 +46,12 @@ class Tally(NamedTuple):
         return self.selected_positives + self.selected_negatives, self.positives + self.negatives
 
     def rate(self, rate: str) -> Fraction | None:
-        selected, total = self.parts(rate)
-        return Fraction(selected) / Fraction(total) if total else None
+        selected, total = self.whole_parts(rate)
+        return Fraction(selected, total) if total else None
+
+    def whole_parts(self, rate: str) -> tuple[int, int]:
+        (a, b), (c, d) = (part.as_integer_ratio() for part in self.parts(rate))
+        return a * d, b * c
 
 
 def compare(
@@ -59,17 +64,16 @@ def compare(
     """
     if len(tallies) < 2:
         return None, None
-    extremes = []
+    disparities, ratios = [], []
     for name in COMPARED_RATES[fairness]:
-        rates = [rate for tally in tallies if (rate := tally.rate(name)) is not None]
-        if len(rates) < len(tallies):
+        parts = [tally.whole_parts(name) for tally in tallies]
+        if not (common := math.lcm(*(total for _, total in parts))):
             return None, None
+        rates = [selected * (common // total) for selected, total in parts]
         high = max(rates) if reference is None else rates.pop(reference)
-        extremes.append((min(rates), high))
-    disparity = max(high - low for low, high in extremes)
-    if any(high == 0 for _, high in extremes):
-        return disparity, None
-    return disparity, min(low / high for low, high in extremes)
+        disparities.append(Fraction(high - min(rates), common))
+        ratios += [Fraction(min(rates), high)] if high else []
+    return max(disparities), min(ratios) if len(ratios) == len(disparities) else None
 
 
 def overall(tallies: Sequence[Tally]) -> Tally:
@@ -79,8 +83,10 @@ def overall(tallies: Sequence[Tally]) -> Tally:
 
 def split_sum(by_label: Sequence[int], positive: Sequence[int]) -> tuple[int, int]:
     """The weight of the favourable labels, and that of the others."""
-    others = (weight for label, weight in enumerate(by_label) if label not in positive)
-    return sum(by_label[label] for label in positive), sum(others)
+    sums = [0, 0]
+    for label, weight in enumerate(by_label):
+        sums[label not in positive] += weight
+    return sums[0], sums[1]
 
 
 class Decided(NamedTuple):

@@ -97,14 +97,13 @@ def _directions(given: Any, schema: Schema) -> dict[int, int]:
 def _grids(given: Mapping[Any, Any] | None, schema: Schema) -> dict[int, float | list[float]]:
     found = _by_position(given or {}, schema, "thresholds")
     for column in (schema.columns[position] for position in found):
-        if column.kind != "number":
+        if column.kind != "number" or column.order:
             holds = {
-                "category": "categories",
                 "datetime": "dates",
                 "integer": "integers past 2**53",
             }
             words = (
-                f"names {column.name!r}, which holds {holds[column.kind]}. "
+                f"names {column.name!r}, which holds {holds.get(column.kind, 'categories')}. "
                 "Convert it to plain numbers, or leave it out."
             )
             raise ValueError(about("thresholds", words))

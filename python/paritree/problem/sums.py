@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from paritree.data.encoding import FLOAT_EXACT
 
-_MOST_DECIMALS = 9
+_SCALES = 10 ** np.arange(10)  # up to nine decimals
+_FEW_CODES = 8  # for which a pass each is quicker than a sort
 _PROBE = 64  # values, which nearly always show that a number of decimals is too few
 
 
@@ -23,8 +24,8 @@ class Amounts:
 
     @classmethod
     def of(cls, values: NDArray[np.float64]) -> "Amounts":
-        for scale in (10**decimals for decimals in range(_MOST_DECIMALS + 1)):
-            if _is_whole(values[:_PROBE], scale) and _is_whole(values, scale):
+        for scale in _SCALES[_is_whole(values[:_PROBE, None], _SCALES).all(axis=0)].tolist():
+            if _is_whole(values, scale).all():
                 whole = np.rint(values * scale)
                 if np.abs(whole).sum() < FLOAT_EXACT:
                     return cls(whole, Fraction(1, scale))
@@ -53,6 +54,9 @@ def sum_by(
     if amounts is None or amounts.exact:
         weights = None if amounts is None else amounts.values[rows]
         return np.bincount(codes, weights, n_codes).astype(np.int64)
+    if n_codes <= _FEW_CODES:
+        values = amounts.values[rows]
+        return np.array([values.compress(codes == code).sum() for code in range(n_codes)])
     # bincount adds in turn, which over many rows loses digits. reduceat adds in pairs.
     sums, order = np.zeros(n_codes), np.argsort(codes, kind="stable")
     present, starts = np.unique(codes[order], return_index=True)
@@ -60,6 +64,6 @@ def sum_by(
     return sums
 
 
-def _is_whole(values: NDArray[np.float64], scale: int) -> bool:
+def _is_whole(values: NDArray[np.float64], scale: Any) -> Any:
     with np.errstate(over="ignore"):
-        return bool((np.rint(values * scale) / scale == values).all())
+        return np.rint(values * scale) / scale == values

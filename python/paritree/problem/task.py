@@ -202,11 +202,18 @@ class Task:
 
     def group_rows(self, comparison: Comparison) -> dict[str, Tally]:
         """The rows that have weight, in each of a comparison's groups that has any."""
-        if comparison is self.comparisons[0]:
-            sums = (split_sum(rows, self.positive) for rows in self.cell_rows.tolist())
-            return comparison.by_name([Tally(*both, 0, 0) for both in sums])
+        return self._group_rows[self.comparisons.index(comparison)]
+
+    @cached_property
+    def _group_rows(self) -> list[dict[str, Tally]]:
+        first, *others = self.comparisons
+        sums = (split_sum(rows, self.positive) for rows in self.cell_rows.tolist())
+        found = [first.by_name([Tally(*both, 0, 0) for both in sums])]
+        if not others:
+            return found
         ones = None if self.weights is None else Amounts(np.sign(self.weights))
-        return comparison.tally(self.decided(np.zeros(self.dataset.encoded.n_rows, bool), ones))
+        rows = self.decided(np.zeros(self.dataset.encoded.n_rows, bool), ones)
+        return found + [comparison.tally(rows) for comparison in others]
 
     def compared_rows(self, comparison: Comparison) -> list[tuple[str, str, int]]:
         """The (group, rate, rows in its denominator) of each rate that a comparison bounds."""

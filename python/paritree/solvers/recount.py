@@ -16,9 +16,9 @@ from paritree.model import GroupRates, Node, Result, Tree
 from paritree.model.result import Status
 from paritree.problem import measures
 from paritree.problem.measures import Measure
-from paritree.problem.objective import objective_range
+from paritree.problem.objective import objective_range, row_costs, total_cost
 from paritree.problem.rates import Decided, Tally, overall, split_sum
-from paritree.problem.sums import Amounts, sum_by
+from paritree.problem.sums import sum_by
 from paritree.problem.task import Task, tidy_number
 from paritree.solvers.interface import Outcome
 from paritree.solvers.shape import broken_shape
@@ -63,21 +63,30 @@ class Recount:
         return self.task.decided(np.isin(self.decisions, self.task.positive), self.task.amounts)
 
     @cached_property
-    def wrong(self) -> list[Fraction]:
-        """The weight of each label that is decided wrongly."""
-        by_label = self.counts[list(self.leaf_rows)].sum(axis=1)
-        by_label[range(len(by_label)), [self.tree.nodes[at].decision for at in self.leaf_rows]] = 0
-        return [Fraction(weight) * self._unit for weight in by_label.sum(axis=0).tolist()]
+    def wrong(self) -> list[float]:
+        """The weight of each label that is decided wrongly, in the units of `counts`."""
+        wrong: list[float] = [0] * self.task.n_classes
+        by_label = self.counts.sum(axis=1).tolist()
+        for leaf in self.leaf_rows:
+            for label, weight in enumerate(by_label[leaf]):
+                wrong[label] += weight * (label != self.tree.nodes[leaf].decision)
+        return wrong
 
     @cached_property
     def objective(self) -> float:
-        task, costs = self.task, self.task.dataset.costs
-        if costs is None:
-            paid = sum(w * Fraction(c) for w, c in zip(self.wrong, task.class_costs, strict=True))
-        else:
-            chosen = costs[np.arange(len(costs)), self.decisions]
-            paid = Amounts.of(chosen).times(task.amounts).total()
-        return float(paid) + self._penalty
+        task = self.task
+        if task.dataset.costs is not None:
+            return total_cost(task, row_costs(task, self.decisions)) + self._penalty
+        paid = math.fsum(w * cost for w, cost in zip(self.wrong, task.class_costs, strict=True))
+        return paid / self._scale + self._penalty
+
+    @cached_property
+    def gaps(self) -> tuple[Fraction | None, Fraction | None]:
+        """The disparity and the ratio of the task's first comparison."""
+        if not self.task.comparisons:
+            return None, None
+        first = self.task.comparisons[0]
+        return first.gaps(first.by_name(self.tallies))
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -95,10 +104,11 @@ class Recount:
         objective, lower_bound = self._check_claims(outcome)
         if broken := self.broken_rules():
             raise _bug(f"breaks {' and '.join(broken)}")
-        task, rate, errors = self.task, self.task.rules.selection_rate, sum(self.wrong, Fraction(0))
+        task, rate, errors = self.task, self.task.rules.selection_rate, sum(self.wrong)
         first = task.comparisons[0] if task.comparisons else None
         tallies = first.by_name(self.tallies) if first else {}
-        disparity, ratio = first.gaps(tallies) if first else (None, None)
+        disparity, ratio = self.gaps
+        selected, total = overall(self.tallies).parts("selection_rate")
         rows = task.group_rows(first) if first else {}
         rule = first.rule if first else task.rules
         least, span = objective_range(task)
@@ -106,12 +116,12 @@ class Recount:
             status=cast(Status, outcome.status),
             objective=objective,
             lower_bound=lower_bound,
-            errors=tidy_number(float(errors)),
-            accuracy=float(1 - errors / self._weight),
+            errors=tidy_number(errors / self._scale),
+            accuracy=(total - errors) / total,
             relative_objective=(objective - least) / (span or 1),
             disparity=_to_float(disparity),
             ratio=_to_float(ratio),
-            selection_rate=float(overall(self.tallies).rate("selection_rate") or 0),
+            selection_rate=selected / total,
             rows=self.tree.nodes[0].rows,
             leaves=self.tree.n_leaves,
             seconds=seconds,
@@ -128,23 +138,23 @@ class Recount:
         )
 
     @property
-    def _unit(self) -> Fraction:
-        return Fraction(1) if self.task.amounts is None else self.task.amounts.unit
+    def _scale(self) -> int:
+        return 1 if self.task.amounts is None else self.task.amounts.unit.denominator
 
-    @cached_property
-    def _weight(self) -> Fraction:
-        return Fraction(self.counts[0].sum().item()) * self._unit
+    @property
+    def _weight(self) -> float:
+        return sum(tally.positives + tally.negatives for tally in self.tallies) / self._scale
 
     @property
     def _penalty(self) -> float:
-        return float(self.task.rules.leaf_penalty) * float(self._weight) * (self.tree.n_leaves - 1)
+        return float(self.task.rules.leaf_penalty) * self._weight * (self.tree.n_leaves - 1)
 
     def _measure(self) -> Iterator[Measure]:
         task, weights = self.task, self.task.amounts
         for at, comparison in enumerate(task.comparisons):
             if comparison.bounds:
-                tallies = comparison.tally(self.decided) if at else comparison.by_name(self.tallies)
-                yield from measures.measure_gaps(comparison, tallies, weights)
+                gaps = comparison.gaps(comparison.tally(self.decided)) if at else self.gaps
+                yield from measures.measure_gaps(comparison, *gaps, weights)
         if (allowed := task.rules.selection_rate) is not None:
             yield measures.measure_selection(allowed, overall(self.tallies), weights)
         for rule, values in task.quantities:
@@ -165,7 +175,7 @@ class Recount:
         ):
             raise _bug(f"costs {claimed}, with status {outcome.status} and the bound {lower_bound}")
         dearest = max(task.class_costs) if costs is None else float(np.abs(costs).max())
-        greatest = dearest * float(self._weight) + self._penalty
+        greatest = dearest * self._weight + self._penalty
         if abs(self.objective - claimed) <= _NOISE * greatest:
             return claimed, lower_bound
         given = (task.weights, costs, task.class_costs, task.rules.leaf_penalty)
