@@ -5,7 +5,9 @@ option(PARITREE_PYTHON "Build the Python extension modules" OFF)
 option(PARITREE_WERROR "Treat compiler warnings as errors" OFF)
 set(PARITREE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+# A project that embeds this one keeps its own build type, even an empty one.
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR
+   AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 

@@ -1,9 +1,11 @@
 """How reading and encoding a file grow with its rows: `python -m benchmarks.reading`.
 
 Census is repeated ten times. Its values repeat too, so a second table has none that do.
+`--once` leaves out the tenfold tables.
 """
 
 import gzip
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -36,14 +38,15 @@ def prepare(path):
     from paritree.problem.dataset import read_dataset
 
     def work():
-        start = time.process_time()
+        start, began = time.process_time(), time.perf_counter()
         table = read_table(path)
         features = table.features([name for name in table.sheet.columns if name != "income"])
         labels = table.categories("income", labels=True)
         del table
-        read = time.process_time()
+        read, elapsed = time.process_time(), time.perf_counter() - began
         _ = read_dataset(features, labels)[0].table
-        return {"rows": len(labels), "read": read - start, "encode": time.process_time() - read}
+        encode = time.process_time() - read
+        return {"rows": len(labels), "wall": elapsed, "read": read - start, "encode": encode}
 
     return work, dict
 
@@ -51,20 +54,16 @@ def prepare(path):
 def main():
     tables = {"census": write_census} if DATA.is_dir() else {}
     tables["all distinct"] = write_distinct
-    print(f"{'table':14}{'rows':>10}{'read, s':>10}{'encode, s':>11}{'peak, MB':>10}  (CPU time)")
+    print("table               rows   read, s   its CPU, s   encode, s   peak, MB")
     for name, write in tables.items():
-        figures = []
-        for times in (1, 10):
+        for times in (1,) if "--once" in sys.argv else (1, 10):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "table.csv")
                 with path.open("wb") as file:
                     write(file, times)
                 timing = run_capped(prepare, path, cap=CAP_SECONDS)
-            rows, read, encode = timing.facts.values()
-            megabytes = (timing.added_bytes or np.nan) / 2**20
-            print(f"{name:14}{rows:10,}{read:10.2f}{encode:11.2f}{megabytes:10.0f}", flush=True)
-            figures.append(np.array([rows, read, encode, megabytes]))
-        print("{:14}{:9.1f}x{:9.1f}x{:10.1f}x{:9.1f}x".format("", *figures[1] / figures[0]))
+            figures = *timing.facts.values(), (timing.added_bytes or np.nan) / 2**20
+            print("{:14}{:10,}{:10.2f}{:13.2f}{:12.2f}{:11.0f}".format(name, *figures), flush=True)
 
 
 if __name__ == "__main__":

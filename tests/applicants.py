@@ -99,10 +99,10 @@ def remarks_of(action):
 
 
 def in_duckdb(sql, people, zone="UTC"):
-    with duckdb.connect() as database:
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         database.execute(f"SET TimeZone = '{zone}'")
         database.register("people", people)
-        return [row[0] for row in database.sql(f"SELECT {sql}\nFROM people").fetchall()]
+        return [row[0] for row in database.execute(f"SELECT {sql}\nFROM people").fetchall()]
 
 
 def parquet(**columns):

@@ -143,3 +143,14 @@ def test_the_library_exports_what_the_header_declares_and_nothing_else():
     declared = set(re.findall(r"^PARITREE_API .*?(\w+)\(", header, re.MULTILINE))
     symbols = call("nm", "--dynamic", "--defined-only", paritree.get_library()).decode()
     assert {line.split()[-1] for line in symbols.splitlines()} == declared
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is not installed")
+def test_a_project_that_embeds_the_sources_keeps_its_build_type(tmp_path):
+    sources = Path(__file__).parents[2].as_posix()
+    lines = ["cmake_minimum_required(VERSION 3.20)", "project(host C CXX)"]
+    (tmp_path / "CMakeLists.txt").write_text(
+        "\n".join([*lines, f'add_subdirectory("{sources}" p)'])
+    )
+    call("cmake", "-S", tmp_path, "-B", tmp_path / "build")
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in (tmp_path / "build/CMakeCache.txt").read_text()

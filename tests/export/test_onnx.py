@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import onnx
 import onnxruntime
+import pandas as pd
 import pytest
 
 import paritree
@@ -68,3 +69,12 @@ def test_without_onnx_the_error_says_what_to_install(monkeypatch):
     monkeypatch.delitem(sys.modules, "paritree.export.onnx", raising=False)
     with pytest.raises(ImportError, match="pip install onnx"):
         random_tree(awkward_table(50, 0), 1, 0).export("onnx")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ordered_categories_are_given_as_text(seed):
+    grades = np.resize(np.array(["low", "mid", "high", "top", None]), 50)
+    tree = random_tree({"x": pd.Categorical(grades, grades[:4], ordered=True)}, 2, seed)
+    session = onnxruntime.InferenceSession(tree.export("onnx"))
+    found, _ = session.run(None, {"x": np.array([*grades[:4], "", "unseen"], dtype=object)})
+    assert list(found) == list(tree.predict({"x": [*grades[:5], "unseen"]}))

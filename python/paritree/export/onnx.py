@@ -130,7 +130,9 @@ class _Graph:
             listed = column.apart_from_gaps(node.threshold, node.missing_left)
             spelt = map(describe_value, listed) if kind == _TEXT else listed
             tests = [self._compare("Equal", node, category) for category in spelt]
-            found = reduce(lambda one, other: self.add("Or", one, other), tests)
+            found = reduce(
+                lambda one, other: self.add("Or", one, other), tests, self.constant(False)
+            )
             return self.add("Not", found) if node.missing_left else found
         if kind == _NUMBER:  # every comparison with NaN is false
             if node.missing_left:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from paritree.data import Column
 from paritree.data.coded import Category, to_category
@@ -40,17 +41,33 @@ def _speller(dialect: str | None) -> Callable[[str], str]:
     if dialect is None:
         return str
     import sqlglot
+    from sqlglot import exp
 
     name = _DIALECT_NAMES.get(dialect.lower(), dialect.lower())
     known = [member.value for member in sqlglot.Dialects if member.value]
     if name not in known:
         raise ValueError(f"There is no SQL dialect {dialect!r}. {suggest(dialect, known)}")
 
+    def columns(expression: Any) -> set[str]:
+        return {column.name for column in expression.find_all(exp.Column)}
+
+    def national(node: Any) -> Any:
+        """Without the N, SQL Server loses the letters that its code page lacks."""
+        return exp.National(this=node.this) if node.is_string and not node.this.isascii() else node
+
     def spell(standard: str) -> str:
         parsed = sqlglot.parse_one(standard)
-        if isinstance(parsed, sqlglot.exp.Boolean) and name in ("tsql", "fabric"):
-            return str(int(parsed.this))  # there, a boolean that stands alone would become a test
-        return parsed.sql(name)
+        if name in ("tsql", "fabric"):
+            if isinstance(parsed, exp.Boolean):  # which, standing alone, would become a test
+                return str(int(parsed.this))
+            parsed = parsed.transform(national)
+        spelt = parsed.sql(name)
+        if columns(sqlglot.parse_one(spelt, read=name)) != columns(parsed):
+            raise ValueError(
+                f"In {dialect}, {columns(parsed).pop()!r} cannot name a column. "
+                "Rename it and fit again."
+            )
+        return spelt
 
     return spell
 
@@ -87,6 +104,7 @@ def _test(node: Node, column: Column) -> str:
     if column.order:  # a value outside the order goes as a gap does
         listed = column.apart_from_gaps(node.threshold, node.missing_left)
         test = f"{name} {'NOT ' * node.missing_left}IN ({', '.join(map(_literal, listed))})"
+        test = test if listed else f"{name} IS NOT NULL" if node.missing_left else "1 = 0"
     elif node.threshold == math.inf:
         test = f"{name} IS NOT NULL"
     elif column.kind == "datetime":

@@ -37,7 +37,7 @@ def to_categories(
     exact = options.exact_text or len(set(map(value_key, levels))) < len(set(levels))
     is_text = origin.kinds.get(name) in ("text", "ordered") and not labels
     rows: Counter[str] = Counter()
-    for text, count in zip(texts, cells.counts().tolist(), strict=True):
+    for text, count in zip(texts, cells.counts.tolist(), strict=True):
         rows[text] += count
     keys = {text: value_key(text) for text, _ in rows.most_common() if text and text not in values}
     meant = list(values.values()) or list(set(keys.values()) - _GAPS_AMONG_NUMBERS)

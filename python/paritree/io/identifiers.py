@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paritree.data.coded import Coded, RawColumn, factorize
 
@@ -25,14 +24,11 @@ def why_left_out(name: str, column: RawColumn, declared: str | None = None) -> s
     if declared == "unnamed" and len(factorize(column).categories) > max(2, len(column) / 4):
         return "row labels"
     if isinstance(column, Coded):
-        counts = np.bincount(column.codes[column.codes >= 0])
-        if not len(counts):
+        if not (distinct := len(column.categories)):
             return "empty"
-        if column.ordered:
-            return None
         if column.categorical:
-            return _why_text(name, column, counts)
-        return "id-like" if _ID_NAME.search(name) and len(counts) > len(column) / 2 else None
+            return None if column.ordered else _why_text(name, column, distinct)
+        return "id-like" if _ID_NAME.search(name) and distinct > len(column) / 2 else None
     if column.dtype.kind != "f" or (column != np.floor(column)).any():
         return None
     rows = len(column)
@@ -45,13 +41,13 @@ def why_left_out(name: str, column: RawColumn, declared: str | None = None) -> s
     return None
 
 
-def _why_text(name: str, column: Coded, counts: NDArray[np.intp]) -> str | None:
-    distinct, rows = len(counts), int(counts.sum())
+def _why_text(name: str, column: Coded, distinct: int) -> str | None:
     if distinct < _ENOUGH_ROWS:
         return "id-like" if _ID_NAME.search(name) and distinct == len(column) > 2 else None
+    counts = np.bincount(column.codes + 1)[1:]
     sample = column.categories[:1000]
     is_prose = sum(len(str(text).split()) for text in sample) >= _WORDS_OF_PROSE * len(sample)
     if is_prose and np.count_nonzero(counts == 1) > distinct / 2:
         return "free text"
     # Mostly distinct, and mostly seen once: sixty jobs among a hundred people are not ids.
-    return "id-like" if distinct > rows * 2 / 3 else None
+    return "id-like" if distinct > counts.sum() * 2 / 3 else None

@@ -106,7 +106,7 @@ class Quantities:
             unit = used[0] if spaced or self.valid.sum() >= _MANY_VALUES else ""
         unit = numbers.CLOCK if self.declared == "duration" else unit
         self.format = replace(self.format, unit=unit)
-        strays, counts = self.strays(), self.cells.counts()
+        strays, counts = self.strays(), self.cells.counts
         values = ~strays & ~self.missing
         word_rows, value_rows = int(counts[strays].sum()), int(counts[values].sum())
         share = value_rows / max(1, value_rows + word_rows)
@@ -117,7 +117,7 @@ class Quantities:
 
     def shown_convention(self) -> str:
         """The convention that most of the telling cells follow."""
-        counts = self.cells.counts()
+        counts = self.cells.counts
         first, second = (counts[self.only(convention)].sum() for convention in (0, 1))
         return CONVENTIONS[self.format.kind][int(second > first)] if first or second else ""
 
@@ -126,7 +126,7 @@ class Quantities:
         kind, codes = self.format.kind, self.cells.codes
         gap = "Correct it, or read it as a gap with --missing {gap}"
         if (strays := self.strays()).any():
-            others = int(self.cells.counts()[strays].sum()) - 1
+            others = int(self.cells.counts[strays].sum()) - 1
             holds = f"held {kind}s when the model was made" if fitted else f"holds {kind}s"
             more = f", and {others:,} more of its cells are not {kind}s" if others else ""
             if kind == "date" and numbers.is_number(self.sheet.first(self.name, strays)[0][1:-1]):

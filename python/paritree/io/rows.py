@@ -8,6 +8,7 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
 
@@ -128,12 +129,22 @@ def _read(source: Source) -> Iterator[Row | Sheet]:
             break
         if source.live and source.is_pipe and rows > 0 and first and _has_a_row(source, head):
             break
+    blocks = blocks if source.live else _ahead(blocks)
     lines = chain(head, chain.from_iterable(map(lines_of, blocks)))
     if first[:9].lower() == "@relation":
         return read_arff(source, lines)
     if is_json:
         return read_json(source, lines, array=first.startswith("["))
     return read_delimited(source, head, blocks)
+
+
+def _ahead(blocks: Iterator[str]) -> Iterator[str]:
+    """Each block is unpacked, hashed and decoded while the one before it is parsed."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
+            yield block
 
 
 def _has_a_row(source: Source, lines: list[str]) -> bool:

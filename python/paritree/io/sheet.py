@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -29,7 +30,9 @@ class Cells:
         index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
         dtype: Any = np.uint8 if len(index) <= 256 else np.int32
         codes = np.fromiter(map(index.__getitem__, texts), dtype, len(texts))
-        return cls(codes, "\0".join([text.replace("\0", "") for text in index]))
+        if (packed := "\0".join(index)).count("\0") >= len(index):
+            packed = "\0".join([text.replace("\0", "") for text in index])
+        return cls(codes, packed)
 
     @classmethod
     def join(cls, parts: Sequence["Cells"]) -> "Cells":
@@ -45,6 +48,7 @@ class Cells:
     def entries(self) -> list[str]:
         return self.packed.split("\0")
 
+    @cached_property
     def counts(self) -> NDArray[np.intp]:
         """The number of rows that hold each entry."""
         return np.bincount(self.codes, minlength=self.packed.count("\0") + 1)

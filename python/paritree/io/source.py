@@ -19,7 +19,8 @@ from paritree import limits
 from paritree.io.options import Origin, ReadOptions
 from paritree.io.text import listed, shown
 
-_FIRST_BLOCK, _BLOCK = 2**16, 2**23  # bytes
+_FIRST_BLOCK, _BLOCK = 2**16, 2**22  # bytes
+LARGE = 2**19  # characters; fewer are read sooner than Arrow is imported
 
 
 class _Hashing(io.RawIOBase):
@@ -126,8 +127,12 @@ class Source:
                     "Name its encoding with --encoding, such as cp1251 or shift_jis, or save it "
                     "as CSV, Parquet, Excel, JSON Lines or ARFF."
                 ) from None
-            end = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
-            if (text.find("\n") if end else len(text)) > limits.MAX_LINE_LENGTH:
+            # The last lines of a large block wait for the next, since they may be a footer.
+            end = (
+                text.rfind("\n", 0, -LARGE // 2 if len(text) > LARGE else None) + 1
+                or text.rfind("\r", 0, -1) + 1
+            )
+            if (text.find("\n") + 1 or len(text) - end) > limits.MAX_LINE_LENGTH:
                 raise ValueError(
                     f"The line that starts with {shown(text)} is longer than the limit of "
                     f"{limits.MAX_LINE_LENGTH:,} characters.\nCheck that each row has its own line."

@@ -40,7 +40,7 @@ def parse_csv(text: str, line: int, origin: Origin) -> Sheet | None:
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=origin.names, block_size=2**19),
+            pyarrow.csv.ReadOptions(column_names=origin.names, block_size=2**20),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types),
         )

@@ -9,13 +9,12 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from paritree import limits
-from paritree.io.formats.layout import LONGEST_FOOTER, SAMPLE_ROWS, find_table
+from paritree.io.formats.layout import SAMPLE_ROWS, find_table
 from paritree.io.sheet import Row, Sheet
-from paritree.io.source import Source
+from paritree.io.source import LARGE, Source
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]*', re.IGNORECASE)
-_LARGE = 2**19  # characters; less is read sooner than Arrow is imported
 
 
 def lines_of(block: str) -> list[str]:
@@ -80,15 +79,13 @@ def _split(
 
     quoted_rows = _reader(feed(), separator)
     for block in chain([""], blocks):
-        if len(block) > _LARGE and not source.live and not source.options.skip_footer:
+        if len(block) > LARGE and not source.live and not source.options.skip_footer:
             from paritree.io.formats.arrow import parse_csv
 
-            end = len(block)
-            for _ in range(2 * LONGEST_FOOTER):  # the last lines may be a footer
-                end = max(block.rfind("\n", 0, end), 0)
-            if end and (sheet := parse_csv(block[: end + 1], line + 1, source.origin)):
+            if sheet := parse_csv(block, line + 1, source.origin):
+                line += len(sheet)
                 yield sheet
-                block, line = block[end + 1 :], line + len(sheet)
+                continue
         waiting.extend(lines_of(block))
         while waiting:
             if '"' not in waiting[0] and separator != " ":  # the same cells, in half the time

@@ -53,11 +53,11 @@ def find_header(sample: Sequence[Row], expected: Sequence[str]) -> int:
 def is_second_header(cells: Sequence[str], below: Sequence[Row]) -> bool:
     """Whether a row holds units or names: words where numbers or a few categories follow."""
     marked = {at: text for at, c in enumerate(cells) if (text := c.strip()).casefold() not in _GAPS}
+    if any(map(is_number, marked.values())):
+        return False
     numeric = repetitive = 0
     for at, text in marked.items():
         column = filled([row[at] for _, row in below if at < len(row)])
-        if is_number(text):
-            return False
         if sum(map(is_number, column[:20])) > 0.8 * len(column[:20]):
             numeric += 1
         elif text in column:  # a row that shares a value with those below is data

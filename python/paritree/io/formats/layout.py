@@ -19,7 +19,7 @@ from paritree.io.source import Source
 from paritree.io.text import counted, shown
 
 SAMPLE_ROWS = 100
-LONGEST_FOOTER = 30
+_LONGEST_FOOTER = 30
 
 _TOTAL_WORDS = "total|totale|totaal|grand total|subtotal|sum|summe|gesamt|average|mean|count"
 _TOTAL = re.compile(rf"({_TOTAL_WORDS})s?\b:?", re.IGNORECASE)
@@ -124,7 +124,7 @@ class _Body:
                         continue
                     if asked or (self._may_end_table(cells) if blank else self._is_footer(cells)):
                         held.append(row)
-                        while not blank and len(held) > (asked or LONGEST_FOOTER):
+                        while not blank and len(held) > (asked or _LONGEST_FOOTER):
                             yield self._fitted(held.popleft())
                         continue
                     row = self._fitted(row)
@@ -189,7 +189,7 @@ class _Body:
                 f"There may be totals or data from {place}.\n"
                 f"Give --skip-footer {len(footer)} to skip them, or --skip-footer 0 to read them."
             )
-        self._origin.skipped += [texts[0] for _, texts in footer[:LONGEST_FOOTER]]
+        self._origin.skipped += [texts[0] for _, texts in footer[:_LONGEST_FOOTER]]
         self._origin.tell(
             f"Skipped {counted(len(footer), 'row')} at the end as a footer, from {place} "
             "(--skip-footer 0 reads every row)."
