@@ -41,6 +41,7 @@ _HOMES = {
     "load": "estimators.loading",
     "load_adult": "io.adult",
     "prequential": "estimators.stream",
+    "write_report": "report.writing",
 }
 _PUBLIC_MODULES = ("milp", "river")
 
@@ -81,6 +82,7 @@ if TYPE_CHECKING:
     from paritree.problem.constraints import Parity as Parity
     from paritree.problem.constraints import SelectedMean as SelectedMean
     from paritree.problem.constraints import SelectedTotal as SelectedTotal
+    from paritree.report.writing import write_report as write_report
     from paritree.tree.reasons import Reason as Reason
     from paritree.validation.alternative import Alternative as Alternative
 

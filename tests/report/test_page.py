@@ -1,12 +1,16 @@
+import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import paritree
 from paritree.auditing.proxies import find_proxies
-from paritree.report import render
+from paritree.report.page import render
+from paritree.validation.assessment import Assessment
+from paritree.validation.evidence import Evidence
 
 MARKUP = '<script src="x">&amp;'
 
@@ -43,26 +47,29 @@ def fits(rows):
 
 
 def page_of(model, result=None, **parts):
-    facts = {"settings": model.settings, "data_name": MARKUP, "data_sha256": "0f" * 32}
-    return Page(render(model.tree, result or model.result, **facts, **parts))
+    facts = {"settings": model.settings, "source": MARKUP, "hashes": [(MARKUP, "0f" * 32)]}
+    model = replace(model, result=result or model.result)
+    return Page(render(Evidence(model=model, **facts, **parts)))
 
 
 def audit_of(model, rows, bound):
     X, y, sex = rows
-    return paritree.audit(y, model.predict(X), sensitive_features=sex, max_disparity=bound)
+    found = paritree.audit(y, model.predict(X), sensitive_features=sex, max_disparity=bound)
+    return Assessment(found.rows, found.accuracy, found)
 
 
 def test_the_report_holds_every_figure_and_loads_nothing(rows, fits):
     fair, free = fits
-    audit = audit_of(fair, rows, 0.2)
-    proxies = find_proxies(free.tree)
+    assessed = audit_of(fair, rows, 0.2)
+    audit = assessed.audit
+    proxy, *_ = find_proxies(free.tree)
+    assert f"{proxy.condition} {proxy.group} {proxy.share:.1%}" in page_of(free).text
     page = page_of(
         fair,
         command=f"paritree fit '{MARKUP}'",
-        training=audit,
-        holdout=audit,
+        training=assessed,
+        holdout=assessed,
         unconstrained=free.result,
-        proxies=proxies,
         notes=[f"Left out {MARKUP}."],
     )
     rate = audit.groups[0].selection_rate
@@ -71,7 +78,8 @@ def test_the_report_holds_every_figure_and_loads_nothing(rows, fits):
         f"objective below this one's {fair.result.errors}.",
         f"f{MARKUP} {audit.groups[0].count} {rate.value:.2%} {rate.low:.1%} to {rate.high:.1%}",
         f"raise the best possible objective by {fair.result.errors - free.result.errors}.",
-        f"{proxies[0].condition} {proxies[0].group} {proxies[0].share:.1%}",
+        f"max_disparity disparity {fair.result.disparity:.4g} at most 0.2 "
+        f"{0.2 - fair.result.disparity:.4g}",
         f"paritree fit '{MARKUP}'",
         f"Left out {MARKUP}.",
         "max_disparity = 0.2",
@@ -117,3 +125,86 @@ def test_without_groups_the_report_says_nothing_of_them(rows):
     text = page_of(paritree.PreparedTable(*rows[:2]).fit(max_depth=0)).text
     assert "Depth 0, 1 leaf" in text
     assert "Disparity" not in text
+
+
+@pytest.fixture
+def written(tmp_path):
+    def written(model, *rows, **more):
+        paritree.write_report(model, tmp_path / "report.html", *rows, **more)
+        return Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+
+    return written
+
+
+def test_from_python_the_report_tells_training_rows_from_others(rows, fits, written):
+    X, y, sex = rows
+    fair, free = fits
+    text = written(paritree.FairTreeClassifier.from_model(fair), X, y, sensitive_features=sex).text
+    assert f"objective by {fair.result.errors - free.result.errors}." in text
+    assert "No rows were held out" in text
+    half = pd.DataFrame(X)[:300], y[:300]
+    text = written(fair, *half, sensitive_features=sex[:300]).text
+    assert "These are not the rows that were solved: 300 rows." in text
+    assert "No tree was fitted to compare with" in text
+    assert "It is proved" in written(fair).text
+
+
+def test_the_hash_follows_the_values_and_not_their_container(rows, fits, written):
+    X, y, sex = rows
+
+    def digest(X, y):
+        return re.findall("[0-9a-f]{64}", written(fits[1], X, y, sensitive_features=sex).text)
+
+    assert digest(X, y) == digest(pd.DataFrame(X).astype({"score": float}), list(y))
+    assert digest(X, y) != digest(X | {"score": X["score"] + (np.arange(600) == 7)}, y)
+
+
+def test_every_part_of_the_evidence_keeps_the_users_text_as_text(rows, written):
+    X, y, sex = rows
+    found = paritree.least_disparate(
+        X, y, y, sensitive_features=sex, max_accuracy_loss=0.3, max_depth=1, score_depth=2
+    )
+    by = {f"when{MARKUP}": np.where(np.arange(600) % 2, MARKUP, "later")}
+    page = written(found, X, y, sensitive_features=sex, cv=2, by=by)
+    for expected in (found.finding(), "in 2 folds", f"The audit by when{MARKUP}", "Importance"):
+        assert expected in page.text
+    assert not page.tags & {"script", "link", "img", "iframe"}
+    assert not page.attributes & {"src", "href"}
+
+
+def test_a_proof_that_there_is_no_alternative_has_a_report(rows, written):
+    X, y, sex = rows
+    text = written(paritree.least_disparate(X, y, y, sensitive_features=sex, max_depth=1)).text
+    assert "It is proved that there is no allowed tree with an objective of at most 0." in text
+    assert "max_depth = 1" in text
+
+
+def test_a_weighted_report_calls_only_rows_rows(rows, written):
+    X, y, sex = rows
+    weights = 1000 + X["score"]
+    for kind in ("count", "importance"):
+        model = paritree.FairTreeClassifier(1, max_disparity=0.5, weight_kind=kind)
+        model.fit(X, y, weights, sensitive_features=sex)
+        text = written(model, X, y, sensitive_features=sex, sample_weight=weights).text
+        assert f"total weight of {weights.sum():,}" in text
+        assert set(re.findall(r" ([\d,]+) (?:[a-z]+ )?rows", text)) == {"600"}
+        assert ("Group People" in text) == (kind == "count")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": None}, "Pass y with X"),
+        ({"X": None}, "y needs the rows"),
+        ({"y": ["no"] * 5}, "lengths differ"),
+        ({"y": [0, 1] * 300}, "Code them as they were at fit"),
+        ({"sensitive_features": None}, "Pass sensitive_features"),
+        ({"cv": 1}, "cv must be from 2"),
+        ({"by": [1, None] * 300}, "has a missing value"),
+    ],
+)
+def test_bad_input_leaves_no_report(rows, fits, tmp_path, change, message):
+    given = dict(zip(("X", "y", "sensitive_features"), rows, strict=True)) | change
+    with pytest.raises(ValueError, match=message):
+        paritree.write_report(fits[0], tmp_path / "report.html", **given)
+    assert not list(tmp_path.iterdir())

@@ -95,6 +95,26 @@ def test_a_date_needs_a_date():
     assert (reason.value, reason.example) == (days[0], np.datetime64("2024-01-15"))
 
 
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Categorical(list("dcba"), list("dcba"), ordered=True),
+        pd.to_timedelta([1, 2, 8, 9], unit="D"),
+        pd.date_range("2024-01-01", periods=4, freq="7D", tz="Asia/Tokyo"),
+        np.float32([0.1, 0.1, 0.3, 0.3]),
+    ],
+    ids=["ordered", "durations", "zoned", "single precision"],
+)
+@pytest.mark.parametrize("y", [[0, 0, 1, 1], [1, 1, 0, 0]])
+def test_an_example_can_be_put_into_its_column(column, y):
+    X = pd.DataFrame({"x": column})
+    tree, row = stump(X, y), y.index(0)
+    (reason,) = tree.reasons(X)[row]
+    assert reason.value == X.x[row]
+    X.loc[row, "x"] = np.float32(reason.example) if X.x.dtype == np.float32 else reason.example
+    assert tree.predict(X)[row] == 1
+
+
 def test_a_tree_that_selects_nobody_has_no_reasons_and_rows_share_no_list():
     tree = stump({"x": [1, 2, 3]}, [0, 0, 1], max_depth=0)
     first, second = tree.reasons({"x": [1, 2]})

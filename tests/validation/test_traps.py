@@ -43,7 +43,7 @@ def test_a_default_favourable_label_that_sounds_like_a_harm_draws_a_warning(
     assert "harm" not in said_by(lambda: FairTreeClassifier(1).fit(X, y))
 
 
-def test_pick_goes_by_the_objective_under_class_costs():
+def test_pick_and_the_cost_of_fairness_go_by_the_objective_under_class_costs(tmp_path):
     rng = np.random.default_rng(0)
     sex = rng.integers(2, size=400)
     X = (rng.normal(size=(400, 2)) + sex[:, None]).round(1)
@@ -57,3 +57,8 @@ def test_pick_goes_by_the_objective_under_class_costs():
     within = [m for m in models if m.result_.objective <= results[0].objective + 0.03 * span]
     assert 1 < len(within) < len(models)
     assert models.pick(0.03) is within[-1]
+
+    fair = max(models, key=lambda model: model.result_.accuracy)
+    paritree.write_report(fair, tmp_path / "report.html", X, y, sensitive_features=sex)
+    points = 100 * (fair.result_.objective - results[0].objective) / span
+    assert f">{points:.2f} points<" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -1,6 +1,6 @@
 """Choosing a command, and turning whatever ends it into a message and an exit status.
 
-A command is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
+A command is a module with `add_arguments(parser)` and `run(args) -> int`.
 """
 
 import argparse
@@ -21,6 +21,7 @@ COMMANDS = {
     "fit": "find the most accurate tree that meets the bounds",
     "predict": "decide the rows of a file with a saved tree",
     "frontier": "list the trade-offs between accuracy and disparity",
+    "challenge": "find the least disparate tree that is as good as another model",
     "audit": "check a tree's decisions, or any other model's, against the bounds",
     "stream": "learn a fair tree from a stream of rows",
     "export": "write a saved tree as text, DOT, SVG, SQL or ONNX",
@@ -65,7 +66,8 @@ def _run(argv: list[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
         return _run_without_command(argv)
     name = argv[0]
-    command = import_module(f"paritree.cli.{name}")
+    package = "paritree.cli" if name == "stream" else "paritree.cli.commands"
+    command = import_module(f"{package}.{name}")
     description = COMMANDS[name][0].upper() + COMMANDS[name][1:] + "."
     # An abbreviation that works today could break when a flag is added.
     parser = _Parser(prog=f"paritree {name}", description=description, allow_abbrev=False)
@@ -92,7 +94,7 @@ def _run_without_command(argv: list[str]) -> int:
         prog="paritree",
         usage="paritree COMMAND ...",
         description="Provably optimal decision trees that are fair by construction.\n\ncommands:\n"
-        + "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items()),
+        + "\n".join(f"  {name:11}{summary}" for name, summary in COMMANDS.items()),
         epilog="'paritree COMMAND --help' lists a command's flags.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

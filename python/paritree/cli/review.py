@@ -1,4 +1,4 @@
-"""What becomes of a fitted tree: it is saved, audited, reported and printed."""
+"""What becomes of a fitted tree: it is saved, audited, cross-validated, reported and printed."""
 
 import argparse
 import shlex
@@ -7,19 +7,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from paritree.auditing.audit import audit
-from paritree.auditing.proxies import Proxy, find_proxies
-from paritree.auditing.result import Audit
+from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import DONE, FAILED, INTERRUPTED, notice, told
-from paritree.cli.solving import fit_rows
-from paritree.cli.summary import describe_cost, describe_model, figure
-from paritree.cli.training import Rows, Training
+from paritree.cli.solving import fit_rows, live_progress
+from paritree.cli.summary import describe_cost, describe_model
+from paritree.cli.training import Training
 from paritree.errors import NoTreeFoundError
 from paritree.fitting.settings import Settings
-from paritree.model import Model, Result
-from paritree.model.atomic import write_atomically
+from paritree.model import Model
 from paritree.problem.constraints import Parity
+from paritree.validation.assessment import assess_tree
+from paritree.validation.cost import without_fairness
+from paritree.validation.evidence import Evidence
+from paritree.validation.folds import cross_validate
 
 
 def add_result_flags(parser: argparse.ArgumentParser) -> Any:
@@ -31,50 +33,40 @@ def add_result_flags(parser: argparse.ArgumentParser) -> Any:
 
 
 @dataclass(frozen=True)
-class Holdout:
-    """A tree on the rows set aside. Without two groups among them there is no audit."""
-
-    rows: int
-    accuracy: float
-    audit: Audit | None
-
-    def to_dict(self) -> dict[str, Any]:
-        if self.audit is None:
-            return {"verdict": None, "rows": self.rows, "accuracy": self.accuracy}
-        return self.audit.to_dict()
-
-    def __str__(self) -> str:
-        plain = f"{self.rows:,} rows, accuracy {figure(self.accuracy)}."
-        return f"Held out: {self.audit or plain}"
-
-
-@dataclass(frozen=True)
 class Review:
     model: Model
-    proxies: list[Proxy]
-    holdout: Holdout | None
-    unconstrained: Result | None = None
-    interrupted: bool = False
+    evidence: Evidence
+    interrupted: bool
 
     @property
     def exit_status(self) -> int:
         if self.interrupted:
             return INTERRUPTED
-        failed = self.holdout and self.holdout.audit and self.holdout.audit.verdict == "fail"
-        return FAILED if failed else DONE
+        audit = self.evidence.holdout and self.evidence.holdout.audit
+        return FAILED if audit and audit.verdict == "fail" else DONE
 
     def to_dict(self) -> dict[str, Any]:
-        tree = self.model.tree
+        tree, evidence = self.model.tree, self.evidence
+        importances = tree.feature_importances
         return self.model.result.to_dict() | {
             "positive": tree.classes[list(tree.positive)].tolist(),
             "tree": str(tree),
-            "proxies": [proxy.to_dict() for proxy in self.proxies],
-            "holdout": self.holdout and self.holdout.to_dict(),
+            "feature_importances": {
+                tree.schema.names[c]: importances[c] for c in tree.used_columns
+            },
+            "proxies": [proxy.to_dict() for proxy in find_proxies(tree)],
+            "holdout": evidence.holdout and evidence.holdout.to_dict(),
+            "cv": evidence.cross_validation and evidence.cross_validation.to_dict(),
         }
 
     def __str__(self) -> str:
-        cost = self.unconstrained and describe_cost(self.model.result, self.unconstrained)
-        parts = [describe_model(self.model, self.proxies), cost, self.holdout]
+        model, evidence = self.model, self.evidence
+        parts = [
+            describe_model(model, find_proxies(model.tree)),
+            evidence.unconstrained and describe_cost(model.result, evidence.unconstrained),
+            evidence.holdout and f"Held out: {evidence.holdout}",
+            evidence.cross_validation,
+        ]
         return "\n\n".join(str(part) for part in parts if part)
 
 
@@ -83,11 +75,16 @@ def review(
     training: Training,
     settings: Settings,
     args: argparse.Namespace,
+    /,
     *,
     interrupted: bool,
-    unconstrained: Result | None = None,
+    folds: NDArray[np.intp] | None = None,
+    **known: Any,
 ) -> Review:
-    """Write `--output` first, so that nothing which follows can lose the tree."""
+    """Write `--output` first, so that nothing which follows can lose the tree.
+
+    `known` are the fields of `Evidence` that the command has already.
+    """
     metadata = {"reading": training.conventions, "data_sha256": training.sha256}
     if training.costs:
         metadata["costs"] = training.costs
@@ -96,83 +93,36 @@ def review(
     if args.output is not None:
         model.save(args.output)
         notice(f"Saved the tree in {args.output}.")
-    holdout = None if training.holdout is None else assess(model, training.holdout, settings)
-    done = Review(model, find_proxies(model.tree), holdout, unconstrained, interrupted)
-    if args.report is not None:
-        fair = settings.compares_groups or settings.listed(Parity)
-        if fair and unconstrained is None and not interrupted:
-            done = _with_unconstrained(done, training.rows, settings)
-        _write_report(done, training, settings, args)
-    return done
-
-
-def assess(model: Model, rows: Rows, settings: Settings) -> Holdout:
-    labels = rows.labels.lookup(rows.labels.categories, None, object)
-    decisions = model.tree.predict(rows.features)
-    weights = rows.weights
-    if weights is not None and (weights != np.floor(weights)).any():
-        notice("An audit counts rows, so it ignores the weights, which are not whole.", once=True)
-        weights = (weights > 0).astype(np.float64)
-    counted = np.ones(len(labels)) if weights is None else weights
-    accuracy = float(counted[labels == decisions].sum() / (counted.sum() or 1))
-    if not any(len(np.unique(group.codes[counted > 0])) > 1 for group in rows.sensitive.values()):
-        return Holdout(len(labels), accuracy, None)
-    tree = model.tree
-    audited = audit(
-        rows.labels,
-        decisions,
-        sensitive_features=rows.metadata()["sensitive_features"],
-        constraints=settings.constraints,
-        quantities=rows.quantities or None,
-        max_disparity=settings.max_disparity,
-        min_ratio=settings.min_ratio,
-        selection_rate=settings.selection_rate,
-        fairness=settings.fairness,
-        pos_label=tree.classes[list(tree.positive)].tolist(),
-        classes=list(rows.labels.categories),
-        confidence=settings.confidence or 0.95,
-        sample_weight=weights,
-    )
-    return Holdout(len(labels), accuracy, audited)
-
-
-def _with_unconstrained(done: Review, rows: Rows, settings: Settings) -> Review:
-    others = [rule for rule in settings.constraints or () if not isinstance(rule, Parity)]
-    free = replace(
-        settings, max_disparity=None, min_ratio=None, confidence=None, constraints=others
-    )
-    if first := settings.listed(Parity):  # it keeps its groups, under a bound that every tree meets
-        loose = replace(first[0], max_disparity=1, min_ratio=None)
-        most = 1 if settings.compares_groups else None
-        free = replace(free, constraints=[loose, *others], max_disparity=most)
+    evidence = Evidence(**{"model": model, "settings": model.settings, **known})
+    if training.holdout is not None:
+        holdout = assess_tree(model.tree, training.holdout.cases, settings)
+        evidence = replace(evidence, holdout=holdout)
+    cases = training.rows.cases
     try:
-        with warnings.catch_warnings(action="ignore"):  # they would seem to be about the real tree
-            model, interrupted = fit_rows(rows, free, "Without the bounds, for the report: ")
+        if folds is not None and not interrupted:
+            with live_progress(settings, "Cross-validating: ") as progress:
+                found = cross_validate(cases.task(settings), settings, folds, progress)
+            evidence = replace(evidence, cross_validation=found)
+        fair = settings.compares_groups or settings.listed(Parity)
+        if args.report is not None and fair and not (evidence.unconstrained or interrupted):
+            with warnings.catch_warnings(action="ignore"):  # they would seem to be the real tree's
+                title = "Without the bounds, for the report: "
+                free, interrupted = fit_rows(training.rows, without_fairness(settings), title)
+            evidence = replace(evidence, unconstrained=free.result)
     except NoTreeFoundError:
-        return done
+        pass  # the report says that there is no tree to compare with
     except KeyboardInterrupt:
-        return replace(done, interrupted=True)
-    return replace(done, unconstrained=model.result, interrupted=interrupted)
+        interrupted = True
+    if args.report is not None:
+        evidence = replace(evidence, training=assess_tree(model.tree, cases, settings))
+        report(evidence, training.source, training.sha256, args)
+    return Review(model, evidence, interrupted)
 
 
-def _write_report(
-    done: Review, training: Training, settings: Settings, args: argparse.Namespace
-) -> None:
-    from paritree.report import render
+def report(evidence: Evidence, source: str, sha256: str, args: argparse.Namespace) -> None:
+    from paritree.report.page import save_report
 
-    model = done.model
-    page = render(
-        model.tree,
-        model.result,
-        settings=model.settings,
-        data_name=training.source,
-        data_sha256=training.sha256,
-        command=shlex.join(["paritree", *args.argv]),
-        training=assess(model, training.rows, settings).audit,
-        holdout=done.holdout.audit if done.holdout else None,
-        unconstrained=done.unconstrained,
-        proxies=done.proxies,
-        notes=list(told),
-    )
-    write_atomically(args.report, page.encode(errors="replace"))
+    command, hashes = shlex.join(["paritree", *args.argv]), [*evidence.hashes, (source, sha256)]
+    evidence = replace(evidence, source=source, hashes=hashes, command=command, notes=list(told))
+    save_report(evidence, args.report)
     notice(f"Wrote the report to {args.report}.")

@@ -55,16 +55,17 @@ def fit_rows(
     rows: Rows, settings: Settings, title: str = "", seconds_spent: float = 0.0
 ) -> tuple[Model, bool]:
     """The model, and whether Ctrl-C cut its fit short."""
+    cases = rows.cases
     with live_progress(settings, title) as progress:
         try:
             return fit(
-                rows.features,
-                rows.labels,
-                rows.weights,
+                cases.features,
+                cases.labels,
+                cases.weights,
                 settings=settings,
                 progress=progress,
                 seconds_spent=seconds_spent,
-                **rows.metadata(),
+                **cases.metadata,
             ), False
         except FitInterrupted as stop:
             return stop.model, True

@@ -7,7 +7,8 @@ from paritree.auditing.result import RATE_NAMES
 from paritree.data import describe_value
 from paritree.model import Model, Result
 from paritree.problem.rates import COMPARED_RATES
-from paritree.text import align, describe_weight, printable
+from paritree.text import align, describe_figure, describe_weight, printable
+from paritree.validation.cost import cost_of_fairness
 
 _STOPS = {
     "time_limit": "the time limit came before the proof",
@@ -15,10 +16,6 @@ _STOPS = {
     "interrupted": "stopped before the proof",
     "unproved": "the solver finished without a proof",
 }
-
-
-def figure(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.4f}"
 
 
 def amount(value: float) -> str:
@@ -45,7 +42,10 @@ def _group_table(model: Model) -> str:
     columns = [
         ["group", *(printable(group.name) for group in groups)],
         ["rows", *(f"{group.rows:,}" for group in groups)],
-        *([RATE_NAMES[rate], *(figure(getattr(g, rate)) for g in groups)] for rate in rates),
+        *(
+            [RATE_NAMES[rate], *(describe_figure(getattr(g, rate)) for g in groups)]
+            for rate in rates
+        ),
     ]
     return "\n".join(align(columns))
 
@@ -71,21 +71,24 @@ def _rounded(value: float | None) -> str:
 def _figures(model: Model) -> str:
     result, tree = model.result, model.tree
     favourable = " or ".join(printable(describe_value(tree.classes[at])) for at in tree.positive)
+    of_weight = f" of a total weight of {amount(tree.counts[0].sum())},"
     lines = {
         "status": f"{result.status} ({_proof(model)})",
-        "errors": f"{amount(result.errors)} on {result.rows:,} rows",
+        "errors": f"{amount(result.errors)}{of_weight * tree.weighted} on {result.rows:,} rows",
         "objective": amount(result.objective) if result.objective != result.errors else None,
         "lower bound": amount(result.lower_bound),
-        "accuracy": figure(result.accuracy),
-        "selected": f"{figure(result.selection_rate)} get {favourable}",
+        "accuracy": describe_figure(result.accuracy),
+        "selected": f"{describe_figure(result.selection_rate)} get {favourable}",
     }
     if result.selection_range is not None:
         lines["selected"] = "{} (from {:g} to {:g})".format(
             lines["selected"], *result.selection_range
         )
     if result.groups:
-        lines["disparity"] = figure(result.disparity) + _bound("most", result.max_disparity, result)
-        lines["ratio"] = figure(result.ratio) + _bound("least", result.min_ratio, result)
+        lines["disparity"] = describe_figure(result.disparity) + _bound(
+            "most", result.max_disparity, result
+        )
+        lines["ratio"] = describe_figure(result.ratio) + _bound("least", result.min_ratio, result)
     if result.confidence is not None:
         lines["confidence"] = (
             f"{result.confidence:g} that the bounds asked for hold on new data; "
@@ -112,9 +115,13 @@ def _proof(model: Model) -> str:
 def describe_cost(fair: Result, free: Result) -> str:
     """What the bounds cost, against the same fit without them."""
     proved = fair.status == free.status == "optimal"
+    points, unit = cost_of_fairness(fair, free)
+    before, after = (
+        describe_figure(fit.accuracy) if unit == "accuracy" else amount(fit.objective)
+        for fit in (free, fair)
+    )
     return (
         f"The cost of fairness{'' if proved else ', between the trees found'}: "
-        f"{100 * (free.accuracy - fair.accuracy):.2f} points of accuracy "
-        f"({figure(free.accuracy)} to {figure(fair.accuracy)}), for a disparity of "
-        f"{figure(fair.disparity)} instead of {figure(free.disparity)}."
+        f"{points:.2f} points of {unit} ({before} to {after}), for a disparity of "
+        f"{describe_figure(fair.disparity)} instead of {describe_figure(free.disparity)}."
     )

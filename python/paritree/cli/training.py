@@ -14,10 +14,12 @@ from paritree.cli.reading import conventions_of, find_label, opened
 from paritree.cli.roles import NamedColumns, by_file_name, every_number
 from paritree.data import Coded, describe_value, factorize
 from paritree.data.coded import RawColumn
+from paritree.errors import list_some
 from paritree.fitting.settings import Settings
 from paritree.io import Table
 from paritree.io.text import counted, listed, shown
 from paritree.problem.groups import WithMain, read_sensitive
+from paritree.validation.cases import Cases
 
 
 def add_role_flags(group: Any, *, required: bool) -> None:
@@ -73,6 +75,13 @@ class Rows:
     main: Sequence[str] = ()  # the columns of --sensitive; the others are there for a Parity
     quantities: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     costs: NDArray[np.float64] | None = None
+    target: str | None = None
+    incumbent: Coded | None = None  # another model's decisions
+
+    @property
+    def cases(self) -> Cases:
+        labels = self.labels if self.target is None else {self.target: self.labels}
+        return Cases(self.features, labels, self.weights, self.metadata())
 
     def metadata(self) -> dict[str, Any]:
         """What a fit takes besides the features, the labels and the weights."""
@@ -91,6 +100,8 @@ class Rows:
             self.main,
             {name: column[rows] for name, column in self.quantities.items()},
             None if self.costs is None else self.costs[rows],
+            self.target,
+            None if self.incumbent is None else self.incumbent[rows],
         )
 
 
@@ -103,6 +114,7 @@ class Training:
     sha256: str
     conventions: dict[str, Any]
     costs: dict[str, str]  # each decision's column
+    classes: list[Any]
 
 
 def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Training, Settings]:
@@ -111,17 +123,18 @@ def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Trainin
         target = find_target(table, args.target, args.positive)
         sensitive = find_all(table, args.sensitive, "--sensitive")
         weight = find_weight(table, args.weight)
+        wanted = vars(args).get("predictions")
+        decided = {} if wanted is None else {table.find(wanted, "--predictions"): "decision"}
         named = NamedColumns.of(table, settings.constraints)
         costs = {label: table.find(name, "--cost") for label, name in args.cost.items()}
         find_all(table, args.drop, "--drop")
         protected = [*sensitive, *named.sensitive]
         kept = find_all(table, args.keep, "--keep")
         aside = {weight, *costs.values(), *(name for name in named.quantities if name not in kept)}
-        names = feature_names(table, args, target, protected, aside)
+        names = feature_names(table, args, target, protected, {*aside, *decided})
         complete = [name for name in sensitive if name not in named.sensitive]
-        require(
-            table, {target: "label"} | dict.fromkeys(complete, "group"), drop=args.drop_incomplete
-        )
+        roles = decided | {target: "label"} | dict.fromkeys(complete, "group")
+        require(table, roles, drop=args.drop_incomplete)
         keep = kept + protected
         features = table.features(names, find_all(table, args.categorical, "--categorical"), keep)
         if not features:
@@ -136,17 +149,28 @@ def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Trainin
             thresholds=_of_features(table, settings.thresholds, features, "--thresholds"),
         )
         labels = table.categories(target, labels=True)
+        classes, whose = list(factorize(labels).categories), f"the labels in {shown(target)}"
+        kind = args.weight_kind or (None if settings.weight_kind == "count" else "importance")
         rows = Rows(
             features,
             labels,
             named.read_sensitive(sensitive),
-            None if weight is None else read_weights(table, weight),
+            None if weight is None else read_weights(table, weight, kind),
             sensitive,
             named.read_quantities(),
             _read_costs(table, costs, labels) if costs else None,
+            target,
+            next((coded_like(table, name, classes, whose) for name in decided), None),
         )
         training = Training(
-            rows, None, target, table.sheet.origin.name, table.sha256, conventions_of(table), costs
+            rows,
+            None,
+            target,
+            table.sheet.origin.name,
+            table.sha256,
+            conventions_of(table),
+            costs,
+            classes,
         )
         if args.holdout is not None:
             held = _set_aside(rows, args.holdout, args.seed)
@@ -165,7 +189,8 @@ def find_weight(table: Table, given: str | None) -> str | None:
     return name
 
 
-def read_weights(table: Table, name: str) -> NDArray[np.float64]:
+def read_weights(table: Table, name: str, kind: str | None) -> NDArray[np.float64]:
+    """`kind` is None if the user has not said what the weights are."""
     weights = table.numbers(name)
     if table.sheet.origin.kinds.get(name) == "weights":
         weights = np.nan_to_num(weights, nan=1)
@@ -174,7 +199,27 @@ def read_weights(table: Table, name: str) -> NDArray[np.float64]:
             f"The weight in {shown(name)} is missing or negative on "
             f"{table.sheet.place(int(bad.argmax()))}.\nGive every row a weight from 0 up."
         )
+    if kind is None and weights.max() > 1 and not (weights % 1).any():
+        table.tell(
+            f"The weights in {shown(name)} are taken as counts, so "
+            f"{counted(int((weights > 0).sum()), 'row')} stand for {weights.sum():,.0f} people. "
+            "If they are amounts or survey weights, give --weight-kind importance."
+        )
     return weights
+
+
+def coded_like(table: Table, name: str, classes: list[Any], whose: str) -> Coded:
+    """A column of labels, all of which must be among `classes`."""
+    coded = table.categories(name, classes, labels=True)
+    for code, label in enumerate(coded.categories):
+        if label not in classes:
+            raise ValueError(
+                f"Column {shown(name)} has {shown(str(label))} on "
+                f"{table.sheet.place(coded.first_row(code))}, which is not one of {whose}: "
+                f"{list_some(classes)}.\nWrite the labels alike, or leave such rows out with "
+                f"--missing {shown(f'{name}={label}', 100)} --drop-incomplete."
+            )
+    return coded
 
 
 def _read_costs(table: Table, columns: dict[str, str], labels: Coded) -> NDArray[np.float64]:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from paritree.auditing.proxies import Proxy
-from paritree.auditing.result import RATE_NAMES, Audit, Verdict, describe_bound
+from paritree.auditing.result import RATE_NAMES, Audit, RuleAudit, Verdict, describe_bound
 from paritree.export.markup import Markup, element, join
 from paritree.model import Result
 from paritree.problem.rates import COMPARED_RATES
-from paritree.report.parts import figure, note, paragraph, rate, section, share, table
+from paritree.report.parts import note, paragraph, rate, section, share, table
+from paritree.text import describe_figure, describe_weight
+from paritree.validation.assessment import Assessment
 
 _VERDICTS = {
     "pass": ("good", "Every interval lies within its bound."),
@@ -43,21 +45,31 @@ def training_section(result: Result, audit: Audit | None) -> Markup:
     return section(heading, _groups(audit), caution)
 
 
-def holdout_section(audit: Audit | None) -> Markup:
-    heading = "The groups on held-out rows"
-    if audit is None:
+def holdout_section(found: Assessment | None, set_aside: bool) -> Markup:
+    heading = "Held-out rows" if set_aside else "Other rows"
+    if found is None:
         return section(
             heading,
             paragraph(
                 "No rows were held out. A bound that is met on the training rows can break on new "
-                "ones: fit with --holdout 0.3 to test it."
+                "ones: fit with --holdout 0.3, or give write_report new rows, to test it."
             ),
         )
-    summary = f"On {audit.rows:,} rows that the fit never saw, accuracy is {share(audit.accuracy)}."
+    audit = found.audit
+    rows = f"{found.rows:,} rows" if audit is None else audit.basis
+    known = "The fit never saw these" if set_aside else "These are not the rows that were solved"
+    summary = join(f"{known}: {rows}. Accuracy on them is {share(found.accuracy)}.")
+    if audit is None:
+        return section(heading, paragraph(summary))
     if audit.verdict is not None:
         summary = join(summary, " Verdict: ", verdict(audit.verdict), ". ")
         summary = join(summary, _VERDICTS[audit.verdict][1])
-    return section(heading, paragraph(summary), _gaps(audit), _groups(audit))
+    caution = "" if set_aside else note("The intervals hold only if the fit never saw these rows.")
+    return section(heading, paragraph(summary), _gaps(audit), _groups(audit), caution)
+
+
+def intervals_note(audit: Audit) -> str:
+    return f"{100 * audit.confidence:g}% intervals are in brackets."
 
 
 def proxy_section(proxies: Sequence[Proxy]) -> Markup:
@@ -81,9 +93,11 @@ def _groups(audit: Audit) -> Markup:
         [group.name, f"{group.count:,}", *(rate(getattr(group, name)) for name in RATE_NAMES)]
         for group in audit.groups
     )
+    people = audit.weighting is not None and audit.weighting.kind == "count"
     return join(
-        table(["Group", "Rows", *_RATE_HEADINGS], rows),
+        table(["Group", "People" if people else "Rows", *_RATE_HEADINGS], rows),
         note(f"Each rate is followed by its {100 * audit.confidence:g}% interval."),
+        note(f"The intervals rest on {audit.weighting}.") if audit.weighting else "",
         *map(note, audit.notes),
     )
 
@@ -98,6 +112,19 @@ def _gaps(audit: Audit) -> Markup:
     ):
         check = checks.get(rule)
         judged = [describe_bound(check), verdict(check.verdict)] if check else ["none", ""]
-        interval = f"{figure(estimate.low)} to {figure(estimate.high)}"
-        rows.append([name, figure(estimate.value), interval, *judged])
+        interval = f"{describe_figure(estimate.low)} to {describe_figure(estimate.high)}"
+        rows.append([name, describe_figure(estimate.value), interval, *judged])
+    for listed in audit.constraints:
+        estimate, name = listed.estimate, join(element("code", listed.rule), f": {listed.measure}")
+        value = "undefined" if estimate.value is None else describe_weight(estimate.value)
+        ends = (describe_weight(estimate.low), describe_weight(estimate.high))
+        interval = "" if listed.measure == "total" else " to ".join(ends)
+        rows.append([name, value, interval, _range(listed), verdict(listed.verdict)])
     return table(["", "Value", f"{100 * audit.confidence:g}% interval", "Bound", "Verdict"], rows)
+
+
+def _range(rule: RuleAudit) -> str:
+    ends = {"at least": rule.at_least, "at most": rule.at_most}
+    return ", ".join(
+        f"{side} {describe_weight(end)}" for side, end in ends.items() if end is not None
+    )

@@ -1,19 +1,22 @@
 """The report's page, and its sections on the tree and the fit."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from importlib.resources import files
 
 from paritree import __version__
-from paritree.auditing.proxies import Proxy
-from paritree.auditing.result import Audit
+from paritree.auditing.proxies import find_proxies
 from paritree.data import describe_value
 from paritree.export.markup import Markup, element, join
 from paritree.export.svg import to_svg
 from paritree.model import Result, Tree
-from paritree.report import audits
-from paritree.report.parts import card, figure, note, paragraph, section, share, table
-from paritree.text import describe_weight
+from paritree.model.atomic import PathLike, write_atomically
+from paritree.report import audits, comparisons
+from paritree.report.parts import card, note, paragraph, section, share, table
+from paritree.report.policy import policy_section
+from paritree.text import describe_figure, describe_weight
+from paritree.validation.cost import cost_of_fairness
+from paritree.validation.evidence import Evidence
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -28,45 +31,20 @@ _WITHOUT_PROOF = {
 }
 
 
-def render(
-    tree: Tree,
-    result: Result,
-    *,
-    settings: Mapping[str, object],
-    data_name: str,
-    data_sha256: str,
-    command: str | None = None,
-    training: Audit | None = None,
-    holdout: Audit | None = None,
-    unconstrained: Result | None = None,
-    proxies: Sequence[Proxy] = (),
-    notes: Sequence[str] = (),
-) -> str:
-    """The whole HTML file.
+def save_report(evidence: Evidence, path: PathLike) -> None:
+    write_atomically(path, render(evidence).encode(errors="replace"))
 
-    `unconstrained` is the same fit without its bounds on the groups. `notes` are what was assumed
-    in reading the data, and the fit's warnings.
-    """
-    title = f"A decision tree fitted to {data_name}"
-    favourable = " or ".join(describe_value(tree.classes[index]) for index in tree.positive)
-    body = [
-        element("h1", title),
-        paragraph(
-            f"Depth {tree.depth}, {tree.n_leaves:,} {'leaves' if tree.depth else 'leaf'}, "
-            f"{result.rows:,} training rows. The favourable decision is ",
-            element("b", favourable),
-        ),
-        _summary(result, holdout, unconstrained),
-        _drawing(tree),
-        _proof(result, settings.get("max_depth")),
-    ]
-    if result.groups:
-        body += [audits.training_section(result, training), audits.holdout_section(holdout)]
-        body += [_cost(result, unconstrained), audits.proxy_section(proxies)]
-    if notes:
-        body.append(section("Notices", element("ul", *(element("li", text) for text in notes))))
+
+def render(evidence: Evidence) -> str:
+    """The whole HTML file."""
+    subject = "A search for a fairer tree" if evidence.alternative else "A decision tree"
+    title = subject + (f" on {evidence.source}" if evidence.source else "")
+    body = [element("h1", title), *_sections(evidence)]
+    if evidence.notes:
+        items = (element("li", text) for text in evidence.notes)
+        body.append(section("Notices", element("ul", *items)))
     body += [
-        _recipe(settings, data_name, data_sha256, command),
+        _recipe(evidence),
         note("This report gives measurements. It is no finding that any law or policy is met."),
     ]
     style = Markup(files(__package__).joinpath("style.css").read_text(encoding="utf-8"))
@@ -75,30 +53,80 @@ def render(
     return f"<!doctype html>\n{page}\n"
 
 
-def _summary(result: Result, holdout: Audit | None, unconstrained: Result | None) -> Markup:
+def _sections(evidence: Evidence) -> Iterator[Markup]:
+    model = evidence.model
+    if model is not None:
+        yield _introduction(model.tree, model.result)
+    yield element("div", *_cards(evidence), class_="cards")
+    if evidence.alternative is not None:
+        yield comparisons.alternative_section(evidence.alternative, evidence)
+    if model is None:
+        yield policy_section(None, evidence.settings)
+        return
+    tree, result = model.tree, model.result
+    yield _drawing(tree)
+    yield _proof(result, evidence.settings.get("max_depth"))
+    yield policy_section(model, evidence.settings)
+    if result.groups:
+        yield audits.training_section(
+            result, evidence.training.audit if evidence.training else None
+        )
+    if result.groups or evidence.holdout:
+        yield audits.holdout_section(evidence.holdout, evidence.set_aside)
+    if evidence.periods is not None:
+        yield comparisons.periods_section(evidence.periods)
+    if evidence.cross_validation is not None:
+        yield comparisons.folds_section(evidence.cross_validation)
+    if result.groups:
+        yield comparisons.cost_section(result, evidence.unconstrained)
+    if tree.depth or tree.scores:
+        yield _columns(tree)
+    if result.groups:
+        yield audits.proxy_section(find_proxies(tree))
+
+
+def _introduction(tree: Tree, result: Result) -> Markup:
+    favourable = " or ".join(describe_value(tree.classes[index]) for index in tree.positive)
+    weighted = (
+        f" The rows have a total weight of {describe_weight(tree.counts[0].sum())}. Every rate, "
+        "share and objective is weighted; only a figure that is called rows counts rows."
+    )
+    return paragraph(
+        f"Depth {tree.depth}, {tree.n_leaves:,} {'leaves' if tree.depth else 'leaf'}, "
+        f"{result.rows:,} training rows. The favourable decision is ",
+        element("b", favourable),
+        "." + weighted * tree.weighted,
+    )
+
+
+def _cards(evidence: Evidence) -> Iterator[Markup]:
+    if (found := evidence.alternative) is not None:
+        none = found.lower_bound >= found.incumbent_disparity
+        answer = "found" if found.improves else "none" if none else "not settled"
+        detail = f"the incumbent's disparity is {describe_figure(found.incumbent_disparity)}"
+        yield card("Fairer alternative", answer, detail)
+    if evidence.model is None:
+        return
+    result, unconstrained = evidence.model.result, evidence.unconstrained
     proved = result.status == "optimal"
     status = element("span", result.status, class_="good" if proved else "doubt")
-    bound = f"lower bound {describe_weight(result.lower_bound)}"
-    cards = [
-        card("Status", status, "no allowed tree is better" if proved else f"not proved; {bound}"),
-        card(
-            "Training accuracy", share(result.accuracy), f"{describe_weight(result.errors)} errors"
-        ),
-    ]
+    bound = f"not proved; lower bound {describe_weight(result.lower_bound)}"
+    yield card("Status", status, "no allowed tree is better" if proved else bound)
+    objective = f"objective {describe_weight(result.objective)}"
+    yield card("Training accuracy", share(result.accuracy), objective)
     if result.groups and (result.max_disparity is not None or result.min_ratio is None):
-        limit = "none" if result.max_disparity is None else f"at most {result.max_disparity:g}"
-        cards.append(card("Training disparity", figure(result.disparity), f"bound: {limit}"))
+        limit = "none" if result.max_disparity is None else f"at most {result.max_disparity:.4g}"
+        yield card("Training disparity", describe_figure(result.disparity), f"bound: {limit}")
     if result.min_ratio is not None:
         limit = f"bound: at least {result.min_ratio:g}"
-        cards.append(card("Training ratio", figure(result.ratio), limit))
-    if holdout is not None:
-        verdict = audits.verdict(holdout.verdict) if holdout.verdict else "no bound"
-        cards.append(card("Held-out verdict", verdict, f"on {holdout.rows:,} rows"))
+        yield card("Training ratio", describe_figure(result.ratio), limit)
+    if (held := evidence.holdout) is not None and held.audit is not None and held.audit.verdict:
+        heading = "Held-out verdict" if evidence.set_aside else "Verdict on other rows"
+        yield card(heading, audits.verdict(held.audit.verdict), f"on {held.rows:,} rows")
     if unconstrained is not None:
-        points = f"{100 * (unconstrained.accuracy - result.accuracy):.2f} points"
+        points, unit = cost_of_fairness(result, unconstrained)
         proof = "" if proved and unconstrained.status == "optimal" else ", not proved"
-        cards.append(card("Cost of fairness", points, f"of training accuracy{proof}"))
-    return element("div", *cards, class_="cards")
+        yield card("Cost of fairness", f"{points:.2f} points", f"of {unit}{proof}")
 
 
 def _drawing(tree: Tree) -> Markup:
@@ -137,60 +165,41 @@ def _proof(result: Result, max_depth: object) -> Markup:
                 "were solved."
             )
         )
-    meaning = "The objective counts the errors, with any weights, class costs and leaf penalty."
+    meaning = "The objective sums the errors, or the costs of the decisions, and any leaf penalty."
     return section(
         "The proof", *parts, note(f"{meaning} Solver: {result.solver}, {result.seconds:.2f} s.")
     )
 
 
-def _cost(result: Result, unconstrained: Result | None) -> Markup:
-    heading = "The cost of fairness"
-    meaning = note(
-        "Disparity is the highest group's rate minus the lowest, and the ratio is the lowest over "
-        f"the highest. They compare the {audits.compared_rates(result.fairness)}."
-    )
-    fits = {"This tree": result}
-    if unconstrained is None:
-        bounded = result.max_disparity is not None or result.min_ratio is not None
-        statement = "No tree was fitted to compare with." if bounded else "The fit had no bound."
-    else:
-        fits["Without the bounds"] = unconstrained
-        least = max(0, result.lower_bound - unconstrained.objective)
-        most = result.objective - unconstrained.lower_bound
-        if result.rows != unconstrained.rows:  # some were set aside to test the bounds
-            statement = (
-                f"This tree was fitted to {result.rows:,} of the {unconstrained.rows:,} rows, so "
-                "compare the accuracies and not the errors."
+def _columns(tree: Tree) -> Markup:
+    names, importances = tree.schema.names, tree.feature_importances
+    ranked = sorted(tree.used_columns, key=lambda column: -importances[column])
+    parts = [
+        table(["Column", "Importance"], ([names[at], f"{importances[at]:.1%}"] for at in ranked)),
+        note("A column's importance is its share of the fall in Gini impurity over the splits."),
+    ]
+    if (scores := tree.scores) is not None:
+        more = [names[column] for column in scores.used_columns if column not in ranked]
+        parts.append(
+            paragraph(
+                f"Scores come from the same tree grown on to {scores.n_leaves:,} leaves"
+                f"{', which also uses ' * bool(more)}{', '.join(more)}. They change no decision, "
+                "and neither the proof nor the bounds on the groups cover them."
             )
-        elif result.status == unconstrained.status == "optimal":
-            statement = f"The bounds raise the best possible objective by {describe_weight(most)}."
-        else:
-            statement = (
-                f"The bounds raise the best possible objective by {describe_weight(least)} to "
-                f"{describe_weight(most)}. Proofs for both trees would settle the figure."
-            )
-    rows = (
-        [
-            *(name, share(fit.accuracy), describe_weight(fit.errors), figure(fit.disparity)),
-            *(figure(fit.ratio), share(fit.selection_rate), fit.status),
-        ]
-        for name, fit in fits.items()
-    )
-    headings = ["", "Accuracy", "Errors", "Disparity", "Ratio", "Selected", "Status"]
-    return section(heading, paragraph(statement), table(headings, rows), meaning)
+        )
+    return section("The columns", *parts)
 
 
-def _recipe(
-    settings: Mapping[str, object], data_name: str, data_sha256: str, command: str | None
-) -> Markup:
-    items = (element("li", element("code", f"{k} = {v!r}")) for k, v in settings.items())
+def _recipe(evidence: Evidence) -> Markup:
+    items = (element("li", element("code", f"{k} = {v!r}")) for k, v in evidence.settings.items())
     return section(
-        "To repeat the fit",
-        paragraph(
-            f"Use paritree {__version__}. The SHA-256 of {data_name} is ",
-            element("code", data_sha256),
+        "To repeat it",
+        paragraph(f"Use paritree {__version__}."),
+        *(
+            paragraph(f"The SHA-256 of {what} is ", element("code", digest))
+            for what, digest in evidence.hashes
         ),
-        _preformatted(command) if command else "",
+        _preformatted(evidence.command) if evidence.command else "",
         element("ul", *items, class_="settings"),
     )
 

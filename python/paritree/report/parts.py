@@ -1,6 +1,6 @@
 """The pieces that the report's sections are made of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from paritree.auditing.result import Estimate
 from paritree.export.markup import BLUE, RULE, Markup, element, join
@@ -10,6 +10,10 @@ _BAR_WIDTH = 170
 
 def section(heading: str, *content: object) -> Markup:
     return element("section", element("h2", heading), *content)
+
+
+def subheading(text: str) -> Markup:
+    return element("h3", text)
 
 
 def paragraph(*content: object) -> Markup:
@@ -32,13 +36,19 @@ def table(headings: Iterable[object], rows: Iterable[Iterable[object]]) -> Marku
     return element("div", whole, class_="scroll")
 
 
+def grid(rows: Sequence[Sequence[str]], *, capitalize: bool = True) -> Markup:
+    """A table of text whose first row is its headings. `capitalize` is for the first column."""
+    (corner, *headings), *body = rows
+    first = _capital if capitalize else str
+    return table([corner, *map(_capital, headings)], ([first(name), *rest] for name, *rest in body))
+
+
+def _capital(text: str) -> str:
+    return text if text == "paritree" else text[:1].upper() + text[1:]
+
+
 def share(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.2%}"
-
-
-def figure(value: float | None) -> str:
-    """A disparity or a ratio, written as its bound is."""
-    return "undefined" if value is None else f"{value:.4f}"
 
 
 def rate(estimate: Estimate) -> Markup:

@@ -7,6 +7,7 @@ than which none is smaller.
 
 from __future__ import annotations
 
+import datetime
 import gc
 import math
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
+
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
 # A number's change counts from 0 to 1. Nobody can be asked to lose a value, so that comes last.
 _OTHER_VALUE, _NO_VALUE = 1.0, 2.0
@@ -208,6 +211,8 @@ class _Numbers:
             small = whole & (np.abs(numbers) < 2**53)
             values[small] = numbers[small].astype(np.int64)
             values[gaps] = None
+            if self.column.order or self.column.unit:
+                values = np.fromiter(map(self._shown, values), dtype=object)
         else:
             above = np.array([level > condition.high for level in self.levels])[self._ranks(rows)]
             shown = [*map(self._shown, self.levels[:-1]), None]
@@ -237,14 +242,22 @@ class _Numbers:
             steps = TIME_STEPS if self.column.kind == "datetime" else (1,)
             ends = (int(high // s) * s if from_above else (int(low // s) + 1) * s for s in steps)
             return next((end for end in ends if low < end <= high), high)
-        return _round_number(low, high, from_above, whole)
+        return _round_number(low, high, from_above, whole or bool(self.column.order))
 
     def _ranks(self, rows: Rows | slice) -> Rows:
         return np.asarray(np.nan_to_num(self.values[rows], nan=-1), dtype=np.intp)
 
     def _shown(self, value: Any) -> Any:
-        if value is None or self.column.kind != "datetime":
+        """A number or a count of nanoseconds, as the user's column holds it."""
+        column = self.column
+        if value is not None and column.order:
+            return column.order[int(value)]
+        if value is not None and column.kind == "number" and column.unit:
+            return datetime.timedelta(seconds=value)
+        if value is None or column.kind != "datetime":
             return value
+        if column.unit and value % 1000 == 0:
+            return _EPOCH + datetime.timedelta(microseconds=value // 1000)
         units = zip(("D", "h", "m", "s", "ms", "us", "ns"), TIME_STEPS, strict=True)
         unit, step = next((unit, step) for unit, step in units if value % step == 0)
         return np.datetime64(value // step, unit)  # type: ignore[call-overload]

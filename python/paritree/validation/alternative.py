@@ -8,7 +8,7 @@ denominators, so a last solve just below the best tree's own makes the proof exa
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations
 from typing import Any
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from paritree.budget import Budget, Progress, ProgressCallback
 from paritree.checks import check_share
-from paritree.data import read_labels
+from paritree.data import check_same_order, read_labels
 from paritree.errors import FitInterrupted, LimitWarning, Message, list_some, parameter, warn
 from paritree.fitting.fit import finish, warn_of_task
 from paritree.fitting.frontier.trace import bound_at_least
@@ -63,11 +63,11 @@ class Alternative:
     incumbent_selection_rate: float
     solves: int
     seconds: float
+    settings: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields but `model`, as JSON can hold them."""
-        fields = asdict(replace(self, model=None))
-        del fields["model"]
+        """The fields but `model` and `settings`, as JSON can hold them."""
+        fields = {k: value for k, value in vars(self).items() if k not in ("model", "settings")}
         return fields | {"lower_bound": None if self.lower_bound == math.inf else self.lower_bound}
 
     def finding(self) -> str:
@@ -133,6 +133,7 @@ def find_alternative(
     if settings.confidence is not None:
         words = "The least disparity is proved on the training rows. Leave {confidence} out."
         raise ValueError(Message(words))
+    check_same_order(X=X, y=y, incumbent=incumbent)
     widest = 1.0 if settings.max_disparity is None else settings.max_disparity
     task = replace(settings, max_disparity=widest).read_task(X, y, sample_weight, **metadata)
     decisions = _read_incumbent(incumbent, task)
@@ -162,6 +163,7 @@ def find_alternative(
         incumbent_selection_rate=float(decided.everyone().rate("selection_rate") or 0),
         solves=bisection.solves,
         seconds=budget.elapsed(),
+        settings=settings.saved(),
     )
     if bisection.stopped:
         raise FitInterrupted(alternative)
@@ -192,6 +194,10 @@ def _gaps(task: Task, decided: Decided) -> tuple[Fraction, Fraction | None]:
     disparity, ratio = comparison.gaps(comparison.tally(decided))
     assert disparity is not None  # the task has checked its groups
     return disparity, ratio
+
+
+def _shortened(bound: Fraction) -> Fraction:
+    return Fraction(math.floor(bound * 10**12), 10**12)
 
 
 class _Bisection:
@@ -226,7 +232,7 @@ class _Bisection:
     def lower_bound(self, status: str) -> float:
         if status == "infeasible":
             return math.inf
-        return float(self.least if status == "optimal" else max(self.ruled_out, 0))
+        return float(self.least if status == "optimal" else max(self.ruled_out, Fraction(0)))
 
     def model(self) -> Model | None:
         if self.best is None:
@@ -253,7 +259,7 @@ class _Bisection:
             elif missed:  # the best tree may be the answer, which this alone can prove
                 bound = below
             else:
-                middle = exact_bound((max(float(tried), 0) + float(below)) / 2)
+                middle = exact_bound(float(tried * (tried > 0) + below) / 2)
                 bound = middle if tried < middle < below else below
             missed = not self._probe(bound, self.budget.share(0.5))
             tried = bound if missed else tried
@@ -267,8 +273,9 @@ class _Bisection:
     def _best_of_its_disparity(self) -> None:
         assert self.best is not None
         if self.best.result.status != "optimal":
+            own = _shortened(self.least + self.doubt / 2) if self.doubt else self.least
             met = exact_bound(self.best.task.rules.max_disparity or 0)
-            self._probe(min(self.least + self.doubt / 2, met), self.budget, to_the_end=True)
+            self._probe(min(own, met), self.budget, to_the_end=True)
 
     def _probe(self, bound: Fraction, budget: Budget, to_the_end: bool = False) -> bool:
         """Whether a tree within the ceiling was found to meet this bound."""
@@ -313,7 +320,7 @@ class _Bisection:
         if disparity <= self.doubt:
             return Fraction(-1)
         if self.doubt:
-            return disparity - self.doubt
+            return _shortened(disparity - self.doubt)
         comparison = self.task.comparisons[0]
         nobody = np.zeros(self.task.dataset.encoded.n_rows, dtype=np.bool_)
         tallies = comparison.tally(self.task.decided(nobody, self.task.amounts)).values()

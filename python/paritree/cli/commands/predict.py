@@ -16,6 +16,7 @@ from paritree.io.escaping import csv_cell
 from paritree.io.text import clean_text
 from paritree.model import Model
 from paritree.model.atomic import open_atomically
+from paritree.tree.reasons import Reason
 
 _BLOCK_ROWS = 2**15
 
@@ -25,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="a file written by 'fit --output'")
     add("data", metavar="DATA", help="a table with the columns that the tree uses; - is stdin")
     add("--explain", action="store_true", help="add the conditions that decided each row")
+    add("--reasons", action="store_true", help="add what each refused row needs to be selected")
+    add("--proba", action="store_true", help="add each label's probability")
     add("--id", action="append", default=[], metavar="COL", help="a column to copy to the output")
     add("--output", metavar="FILE", help="where the CSV goes (default: standard output)")
     add_reading_flags(parser)
@@ -34,22 +37,30 @@ def run(args: argparse.Namespace) -> int:
     check_outputs({"--output": args.output}, args.model, args.data)
     model = Model.load(args.model)
     tree = model.tree
+    scoring = (args.proba and tree.scores) or tree
+    scores = [f"probability_{describe_value(label)}" for label in tree.classes] * args.proba
     columns = {}
     options = replace(options_for(model, read_options(args)), every_row=True)
     with opened(args.data, options, tree.schema.names) as table:
         for name in (table.find(wanted, "--id") for wanted in args.id):
-            if name in ("prediction", "reasons"):
+            if name in ("prediction", "reasons", *scores, *["needs"] * args.reasons):
                 raise ValueError(f"--id {name} is a column of the output.\nRename it in the file.")
             cells = table.sheet.columns[name]
             texts = [clean_text(entry, no_escape=options.no_escape) for entry in cells.entries()]
             columns[name] = Coded(cells.codes, [text or None for text in texts])
-        features = features_for(model, table)
+        features = features_for(model, table, scoring.used_columns)
     decisions = np.array([node.decision for node in tree.nodes])[tree.apply(features)]
     columns["prediction"] = Coded(decisions, list(tree.classes))
     if args.explain:
         index: dict[tuple[str, ...], int] = {}
         codes = [index.setdefault(reasons, len(index)) for reasons in tree.explain(features)]
         columns["reasons"] = Coded(np.array(codes), ["; ".join(reasons) for reasons in index])
+    if args.reasons:
+        columns["needs"] = _needs(tree.reasons(features))
+    if args.proba:
+        leaves = scoring.apply(features)
+        for name, shares in zip(scores, scoring.frequencies.T.tolist(), strict=True):
+            columns[name] = Coded(leaves, shares)
     blocks = _csv_blocks(columns, len(decisions), args.no_escape)
     if args.output is None:
         sys.stdout.writelines(map(printable, blocks) if sys.stdout.isatty() else blocks)
@@ -57,6 +68,13 @@ def run(args: argparse.Namespace) -> int:
         with open_atomically(args.output) as file:
             file.writelines(block.encode() for block in blocks)
     return DONE
+
+
+def _needs(reasons: list[list[Reason]]) -> Coded:
+    index: dict[str, int] = {}
+    words = ("; ".join(reason.needs for reason in found) for found in reasons)
+    codes = [index.setdefault(text, len(index)) for text in words]
+    return Coded(np.array(codes, dtype=np.intp), [text or None for text in index])
 
 
 def _csv_blocks(columns: dict[str, Coded], n_rows: int, no_escape: bool) -> Iterator[str]:

@@ -10,9 +10,9 @@ from paritree.cli.flags import add_reading_flags, share
 from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_parameter_flags
 from paritree.cli.policy import read_policy
-from paritree.cli.review import Holdout, add_result_flags, assess, review
+from paritree.cli.review import add_result_flags, review
 from paritree.cli.solving import live_progress, prepared
-from paritree.cli.summary import amount, figure
+from paritree.cli.summary import amount
 from paritree.cli.training import Rows, add_training_flags
 from paritree.errors import FitInterrupted
 from paritree.export.plots import frontier_svg
@@ -21,7 +21,8 @@ from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.model.atomic import write_atomically
 from paritree.problem.constraints import Parity
-from paritree.text import align
+from paritree.text import align, describe_figure
+from paritree.validation.assessment import Assessment, assess_tree
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +81,9 @@ def run(args: argparse.Namespace) -> int:
             )
     aside = training.holdout
     holdouts = (
-        [] if aside is None else [assess(m, aside, r) for m, r in zip(models, rules, strict=True)]
+        []
+        if aside is None
+        else [assess_tree(m.tree, aside.cases, r) for m, r in zip(models, rules, strict=True)]
     )
     if args.plot is not None:
         _plot(models, chosen, args.plot)
@@ -96,16 +99,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _trace(rows: Rows, settings: Settings, bounds: list[float] | None) -> tuple[list[Model], bool]:
+    cases = rows.cases
     with live_progress(settings) as progress:
         try:
             models = trace_frontier(
-                rows.features,
-                rows.labels,
-                rows.weights,
+                cases.features,
+                cases.labels,
+                cases.weights,
                 settings=settings,
                 disparities=bounds,
                 progress=progress,
-                **rows.metadata(),
+                **cases.metadata,
             )
         except FitInterrupted as stop:
             return stop.model, True
@@ -121,7 +125,7 @@ def _choose(models: Sequence[Model], args: argparse.Namespace) -> int | None:
 
 
 def _document(
-    models: Sequence[Model], holdouts: Sequence[Holdout], chosen: int | None
+    models: Sequence[Model], holdouts: Sequence[Assessment], chosen: int | None
 ) -> dict[str, Any]:
     points = [
         model.result.to_dict()
@@ -132,22 +136,23 @@ def _document(
     return {"status": stops[-1] if stops else "optimal", "points": points, "chosen": chosen}
 
 
-def _table(models: Sequence[Model], holdouts: Sequence[Holdout], chosen: int | None) -> str:
+def _table(models: Sequence[Model], holdouts: Sequence[Assessment], chosen: int | None) -> str:
     results = [model.result for model in models]
     columns = {
         "point": [f"{at} <" if at == chosen else str(at) for at in range(len(models))],
-        "disparity": [figure(result.disparity) for result in results],
-        "ratio": [figure(result.ratio) for result in results],
-        "accuracy": [figure(result.accuracy) for result in results],
+        "disparity": [describe_figure(result.disparity) for result in results],
+        "ratio": [describe_figure(result.ratio) for result in results],
+        "accuracy": [describe_figure(result.accuracy) for result in results],
         "errors": [amount(result.errors) for result in results],
         "leaves": [str(result.leaves) for result in results],
         "status": [str(result.status) for result in results],
     }
     if holdouts:
         columns["held-out disparity"] = [
-            figure(holdout.audit.disparity.value if holdout.audit else None) for holdout in holdouts
+            describe_figure(holdout.audit.disparity.value if holdout.audit else None)
+            for holdout in holdouts
         ]
-        columns["held-out accuracy"] = [figure(holdout.accuracy) for holdout in holdouts]
+        columns["held-out accuracy"] = [describe_figure(holdout.accuracy) for holdout in holdouts]
     return "\n".join(align([[name, *cells] for name, cells in columns.items()]))
 
 

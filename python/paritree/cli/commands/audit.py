@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from paritree.auditing.audit import audit
+from paritree.auditing.audit import worst
+from paritree.auditing.result import Audit
 from paritree.cli.columns import base_of, find_all, find_role, find_target, require
 from paritree.cli.console import DONE, FAILED, notice, print_json, print_result
 from paritree.cli.flags import add_reading_flags, open_share, read_options
+from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_bound_flags, favourable
 from paritree.cli.policy import as_words, read_policy
 from paritree.cli.reading import features_for, opened, options_for
+from paritree.cli.review import report
 from paritree.cli.roles import NamedColumns
-from paritree.cli.training import add_role_flags, find_weight, read_weights
+from paritree.cli.training import add_role_flags, coded_like, find_weight, read_weights
 from paritree.data import Coded, factorize
 from paritree.errors import list_some
 from paritree.fitting.settings import saved_parameters
@@ -22,8 +25,12 @@ from paritree.io.text import match_name, shown
 from paritree.model import Model
 from paritree.problem.constraints import ColumnBudget, Parity
 from paritree.problem.groups import WithMain
+from paritree.validation.assessment import Assessment, audit_cases
+from paritree.validation.cases import Cases
+from paritree.validation.evidence import Evidence
+from paritree.validation.periods import Periods, audit_periods
 
-_RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate", "constraints")
+_RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate", "constraints", "weight_kind")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="[MODEL] DATA", help="a saved tree, and the rows to audit")
     add("--predictions", metavar="COL", help="a column with another model's decisions")
+    add("--by", metavar="COL", help="audit each of its periods or segments too")
+    add("--report", metavar="HTML", help="write a report on the MODEL for a reviewer")
     add("--json", action="store_true", help="print one JSON document")
     add_role_flags(parser.add_argument_group("columns and rows"), required=False)
     group = parser.add_argument_group("bounds")
@@ -51,6 +60,9 @@ def run(args: argparse.Namespace) -> int:
             "An audit takes a saved tree or a column of decisions.\n"
             "Give MODEL DATA, or --predictions COL DATA."
         )
+    if args.report is not None and args.predictions is not None:
+        raise ValueError("A report describes a tree.\nGive MODEL DATA, or leave --report out.")
+    check_outputs({"--report": args.report}, *args.files)
     model = Model.load(args.files[0]) if args.predictions is None else None
     sensitive = args.sensitive or (list(model.sensitive) if model else [])
     policy = read_policy(args.policy)
@@ -60,6 +72,7 @@ def run(args: argparse.Namespace) -> int:
         rules |= {name: stated[name] for name in _RULES if stated.get(name) is not None}
     if not sensitive and not any(isinstance(r, Parity) for r in rules.get("constraints", ())):
         raise ValueError("An audit compares groups.\nName the column of groups with --sensitive.")
+    kind = "importance" if rules.get("weight_kind") == "importance" else args.weight_kind
     options = read_options(args) if model is None else options_for(model, read_options(args))
     expected = [*sensitive, *(model.tree.schema.names if model else [args.predictions])]
     with opened(args.files[-1], options, expected) as table:
@@ -69,34 +82,64 @@ def run(args: argparse.Namespace) -> int:
         named = NamedColumns.of(table, auditable)
         complete = [name for name in sensitive if name not in named.sensitive]
         roles = dict.fromkeys(complete, "group") | ({target: "label"} if target else {})
+        period = None if args.by is None else find_role(table, args.by, "--by")
+        roles = ({period: "group"} if period else {}) | roles
+        features: Any = None
         if model is None:
             decided = table.find(args.predictions, "--predictions")
             require(table, roles | {decided: "decision"}, drop=args.drop_incomplete)
-            columns = _read_decisions(table, decided, target)
+            labels, given, classes = _read_decisions(table, decided, target)
+            decisions: Any = {decided: given}
         else:
             require(table, roles, drop=args.drop_incomplete)
-            columns = _decide(table, model, target)
-        groups, quantities = named.read_sensitive(sensitive), named.read_quantities()
+            labels, features, classes = _read_for(model, table, target)
+            decisions = model.tree.predict(features)
+        metadata = {
+            "sensitive_features": WithMain(named.read_sensitive(sensitive), sensitive),
+            "quantities": named.read_quantities() or None,
+        }
         weight = find_weight(table, args.weight)
-        weights = None if weight is None else read_weights(table, weight)
-    labels, decisions, classes = columns
-    found = audit(
-        labels,
-        decisions,
-        sensitive_features=WithMain(groups, sensitive),
-        constraints=named.constraints,
-        quantities=quantities or None,
-        pos_label=_positive(args.positive, model, classes),
-        classes=classes,
-        confidence=args.confidence,
-        sample_weight=weights,
-        **rules,
-    )
+        weights = None if weight is None else read_weights(table, weight, kind)
+        by = None if period is None else {period: table.categories(period)}
+    cases = Cases(features, None if labels is None else {target: labels}, weights, metadata)
+    rules |= {
+        "constraints": named.constraints,
+        "pos_label": _positive(args.positive, model, classes),
+        "classes": classes,
+        "confidence": args.confidence,
+    }
+    found = audit_cases(cases, decisions, **rules)
+    tree = None if model is None else model.tree
+    periods = None if by is None else audit_periods(by, cases, decisions, tree, **rules)
+    if model is not None and args.report is not None:
+        _report(model, found, periods, table, args)
+    verdict = worst([found.verdict, periods.verdict if periods else None])
     if args.json:
-        print_json(found.to_dict())
+        split = {"verdict": verdict, "by": period, "periods": periods.to_list()} if periods else {}
+        print_json(found.to_dict() | split)
     else:
-        print_result(str(found))
-    return FAILED if found.verdict == "fail" else DONE
+        print_result(f"{found}\n\n{periods}" if periods else str(found))
+    return FAILED if verdict == "fail" else DONE
+
+
+def _report(
+    model: Model, found: Audit, periods: Periods | None, table: Table, args: argparse.Namespace
+) -> None:
+    if found.accuracy is None:
+        raise ValueError("The report needs the true labels.\nName their column with --target.")
+    rows = Assessment(len(table.sheet), found.accuracy, found)
+    trained_on = model.metadata.get("data_sha256")
+    solved = trained_on == table.sha256 and rows.rows == model.result.rows
+    evidence = Evidence(
+        model=model,
+        settings=model.settings,
+        training=rows if solved else None,
+        holdout=None if solved else rows,
+        set_aside=False,
+        periods=periods,
+        hashes=[("the training file", str(trained_on))] if trained_on else [],
+    )
+    report(evidence, table.sheet.origin.name, table.sha256, args)
 
 
 def _find_target(table: Table, args: argparse.Namespace, model: Model | None) -> str | None:
@@ -109,15 +152,17 @@ def _find_target(table: Table, args: argparse.Namespace, model: Model | None) ->
     return None
 
 
-def _decide(table: Table, model: Model, target: str | None) -> tuple[Coded | None, Any, list[Any]]:
-    """The true labels, the tree's decisions and the classes."""
+def _read_for(
+    model: Model, table: Table, target: str | None
+) -> tuple[Coded | None, Any, list[Any]]:
+    """The true labels, the tree's columns and the classes."""
     if model.metadata.get("data_sha256") == table.sha256:
         table.tell(
             "This is the file that the tree was fitted on, so the audit says little of new data."
         )
     classes = model.tree.classes.tolist()
-    labels = None if target is None else _coded_like(table, target, classes, "the model's labels")
-    return labels, model.tree.predict(features_for(model, table)), classes
+    labels = None if target is None else coded_like(table, target, classes, "the model's labels")
+    return labels, features_for(model, table), classes
 
 
 def _read_decisions(
@@ -137,20 +182,7 @@ def _read_decisions(
         decisions = table.categories(decided, classes, labels=True)
         both = list(dict.fromkeys([*classes, *decisions.categories]))
         return first, decisions, list(factorize(Coded(np.arange(len(both)), both)).categories)
-    return first, _coded_like(table, decided, classes, f"the labels in {shown(target)}"), classes
-
-
-def _coded_like(table: Table, name: str, classes: list[Any], whose: str) -> Coded:
-    coded = table.categories(name, classes, labels=True)
-    for code, label in enumerate(coded.categories):
-        if label not in classes:
-            raise ValueError(
-                f"Column {shown(name)} has {shown(str(label))} on "
-                f"{table.sheet.place(coded.first_row(code))}, which is not one of {whose}: "
-                f"{list_some(classes)}.\nWrite the labels alike, or leave such rows out with "
-                f"--missing {shown(f'{name}={label}', 100)} --drop-incomplete."
-            )
-    return coded
+    return first, coded_like(table, decided, classes, f"the labels in {shown(target)}"), classes
 
 
 def _positive(given: list[str] | None, model: Model | None, classes: list[Any]) -> Any:

@@ -1,0 +1,1 @@
+"""One module for each command but `stream`, which has a package of its own."""

@@ -1,0 +1,103 @@
+"""`paritree challenge`."""
+
+import argparse
+from typing import Any
+
+from paritree.auditing.proxies import find_proxies
+from paritree.cli.console import DONE, FAILED, INTERRUPTED, notice, print_json, print_result
+from paritree.cli.flags import add_reading_flags, share
+from paritree.cli.outputs import check_outputs
+from paritree.cli.parameters import add_parameter_flags
+from paritree.cli.review import add_result_flags, report, review
+from paritree.cli.solving import live_progress, prepared
+from paritree.cli.summary import describe_model
+from paritree.cli.training import Rows, add_training_flags
+from paritree.errors import FitInterrupted
+from paritree.fitting.settings import Settings
+from paritree.text import align
+from paritree.validation.alternative import Alternative, find_alternative
+from paritree.validation.assessment import assess, audit_arguments
+from paritree.validation.evidence import Evidence
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_training_flags(parser)
+    add = parser.add_argument_group("the incumbent").add_argument
+    add("--predictions", required=True, metavar="COL", help="the column with its decisions")
+    add(
+        "--max-accuracy-loss",
+        type=share,
+        default=0,
+        metavar="LOSS",
+        help="how much less accurate a tree may be (default: 0)",
+    )
+    add_parameter_flags(parser)
+    add_result_flags(parser)
+    add_reading_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.sensitive:
+        raise ValueError(
+            "A challenge compares groups.\nName the column of groups with --sensitive."
+        )
+    check_outputs({"--output": args.output, "--report": args.report}, args.data)
+    with prepared(args) as (training, settings):
+        found, interrupted = _search(training.rows, settings, args.max_accuracy_loss)
+        held = None
+        if (aside := training.holdout) is not None:
+            classes = training.classes
+            held = assess(
+                aside.cases, aside.incumbent, **audit_arguments(aside.cases, settings, classes)
+            )
+        known: dict[str, Any] = {
+            "settings": found.settings,
+            "alternative": found,
+            "incumbent_holdout": held,
+        }
+        done = None
+        if found.model is not None:
+            done = review(found.model, training, settings, args, interrupted=interrupted, **known)
+    evidence = done.evidence if done else Evidence(model=None, **known)
+    if done is None and args.output is not None:
+        notice(f"There is no tree to save in {args.output}.")
+    if done is None and args.report is not None:
+        report(evidence, training.source, training.sha256, args)
+    if args.json:
+        figures = {"model": done and done.to_dict(), "incumbent_holdout": held and held.to_dict()}
+        print_json(found.to_dict() | figures)
+    else:
+        print_result(_describe(found, evidence))
+    if done is not None:
+        return done.exit_status
+    if interrupted:
+        return INTERRUPTED
+    return DONE if found.status == "infeasible" else FAILED
+
+
+def _search(rows: Rows, settings: Settings, loss: float) -> tuple[Alternative, bool]:
+    cases = rows.cases
+    with live_progress(settings) as progress:
+        try:
+            return find_alternative(
+                cases.features,
+                cases.labels,
+                rows.incumbent,
+                cases.weights,
+                settings=settings,
+                max_accuracy_loss=loss,
+                progress=progress,
+                **cases.metadata,
+            ), False
+        except FitInterrupted as stop:
+            return stop.model, True
+
+
+def _describe(found: Alternative, evidence: Evidence) -> str:
+    model, parts = found.model, [str(found)]
+    if model is not None:
+        parts.insert(0, describe_model(model, find_proxies(model.tree)))
+    if (held := evidence.incumbent_holdout) is not None:
+        table = align(list(zip(*evidence.holdout_table(), strict=True)))
+        parts.append("\n".join([f"On {held.rows:,} held-out rows, with 95% intervals:", *table]))
+    return "\n\n".join(parts)

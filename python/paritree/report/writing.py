@@ -1,0 +1,153 @@
+"""The report from Python."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paritree.data import Frame, check_same_order, read_frame, read_weights
+from paritree.errors import NoTreeFoundError
+from paritree.estimators.classifier import FairTreeClassifier
+from paritree.fitting.fit import fit_task
+from paritree.fitting.settings import Settings, saved_parameters
+from paritree.model import Model
+from paritree.model.atomic import PathLike
+from paritree.problem.columns import position_of, read_columns
+from paritree.problem.constraints import Parity, SelectedQuantity
+from paritree.report.page import save_report
+from paritree.solvers.recount import recount
+from paritree.tree.nodes import to_engine
+from paritree.validation.alternative import Alternative
+from paritree.validation.assessment import assess_tree, tree_arguments
+from paritree.validation.cases import Cases
+from paritree.validation.cost import without_fairness
+from paritree.validation.evidence import Evidence
+from paritree.validation.folds import assign_folds, cross_validate
+from paritree.validation.periods import audit_periods
+
+
+def write_report(
+    model: FairTreeClassifier | Model | Alternative,
+    path: PathLike,
+    X: Any = None,
+    y: Any = None,
+    *,
+    sensitive_features: Any = None,
+    sample_weight: Any = None,
+    quantities: Any = None,
+    costs: Any = None,
+    cv: int | None = None,
+    by: Any = None,
+) -> None:
+    """Write one HTML file for a reviewer, atomically.
+
+    Parameters
+    ----------
+    model
+        A fitted `FairTreeClassifier`, a `Model`, or the `Alternative` of `least_disparate`.
+    X, y, sensitive_features, sample_weight, quantities, costs
+        Rows to audit the tree on, as for `fit`. If they are its training rows, it is fitted again
+        without its bounds on the groups, to show their cost.
+    cv
+        Cross-validate the model's settings on these rows, in this many folds.
+    by
+        Each row's period or segment, for an audit of each.
+    """
+    evidence = _evidence_of(model)
+    metadata = {"sensitive_features": sensitive_features, "quantities": quantities, "costs": costs}
+    others = {"y": y, **metadata, "sample_weight": sample_weight, "cv": cv, "by": by}
+    if X is None:
+        if given := [name for name, value in others.items() if value is not None]:
+            raise ValueError(f"{given[0]} needs the rows. Pass X and y too.")
+    elif y is None:
+        raise ValueError("The report judges the rows against their true labels. Pass y with X.")
+    else:
+        check_same_order(X=X, **others)
+        frame = read_frame(X)
+        cases = Cases(frame, y, read_weights(sample_weight, frame.n_rows), metadata)
+        evidence = _with_rows(evidence, cases, cv, by)
+    save_report(evidence, path)
+
+
+def _evidence_of(given: Any) -> Evidence:
+    alternative = given if isinstance(given, Alternative) else None
+    model = alternative.model if alternative else given
+    if isinstance(model, FairTreeClassifier):
+        model = model._fitted()
+    if not (isinstance(model, Model) or alternative):
+        raise TypeError(
+            f"write_report takes a fitted FairTreeClassifier, a Model or an Alternative, not "
+            f"{type(given).__name__}."
+        )
+    digest = model and model.metadata.get("data_sha256")
+    return Evidence(
+        model=model,
+        settings=alternative.settings if alternative else model.settings,
+        alternative=alternative and replace(alternative, model=model),
+        hashes=[("the training file", str(digest))] if digest else [],
+    )
+
+
+def _with_rows(evidence: Evidence, cases: Cases, cv: int | None, by: Any) -> Evidence:
+    hashes = [*evidence.hashes, ("the rows that were given", cases.sha256())]
+    evidence, model = replace(evidence, hashes=hashes), evidence.model
+    if model is None:
+        return evidence
+    settings = Settings.from_params(saved_parameters(evidence.settings))
+    if cases.sensitive is None and (
+        settings.compares_groups or settings.listed(Parity) or by is not None
+    ):
+        raise ValueError("The report compares groups. Pass sensitive_features with the rows.")
+    tree, audited = model.tree, _with_quantities(cases, settings)
+    found = assess_tree(tree, audited, settings)
+    if by is not None:
+        arguments = tree_arguments(tree, cases, settings)
+        periods = audit_periods(by, audited, tree.predict(cases.features), tree, **arguments)
+        evidence = replace(evidence, periods=periods)
+    if cv is not None:
+        task = cases.task(settings)
+        folds = assign_folds(task, cv, settings.random_state)
+        evidence = replace(evidence, cross_validation=cross_validate(task, settings, folds))
+    reached = tree.apply(cases.features)[
+        slice(None) if cases.weights is None else cases.weights > 0
+    ]
+    rows = np.bincount(reached, minlength=len(tree.nodes)).tolist()
+    if rows != [node.rows * node.is_leaf for node in tree.nodes]:
+        return replace(evidence, holdout=found, set_aside=False)
+    return replace(evidence, training=found, unconstrained=_unconstrained(model, cases, settings))
+
+
+def _with_quantities(cases: Cases, settings: Settings) -> Cases:
+    """An audit does not see `X`, so it is given those of its columns that a rule sums."""
+    given, features = cases.metadata["quantities"], cases.features
+    frames = [features]
+    if given is not None:
+        frames.insert(0, read_columns(given, "quantities", features.n_rows))
+    columns = {}
+    for rule in settings.listed(SelectedQuantity):
+        for frame in reversed(frames):
+            if (position := position_of(rule.column, frame.names)) is not None:
+                columns[str(rule.column)] = frame.column(position)
+    summed = Frame(tuple(columns), list(columns.values()), features.n_rows, True)
+    return replace(cases, metadata=cases.metadata | {"quantities": summed if columns else None})
+
+
+def _unconstrained(model: Model, cases: Cases, settings: Settings) -> Any:
+    """None unless the objective is the fit's own: its weights or costs may have been left out."""
+    if not (settings.compares_groups or settings.listed(Parity)):
+        return None
+    free = without_fairness(settings)
+    task = cases.task(free)
+    encoded = task.dataset.encoded
+    if encoded.schema != model.tree.schema:
+        return None
+    objective = recount(task, to_engine(model.tree.nodes, encoded.schema, encoded.levels)).objective
+    if not math.isclose(objective, model.result.objective):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they would seem to be about the real tree
+            return fit_task(task, free, free.start_budget()).result
+    except NoTreeFoundError:
+        return None

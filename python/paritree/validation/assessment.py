@@ -1,0 +1,93 @@
+"""Decisions on some rows, judged by the rules of a fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from paritree.auditing.audit import audit
+from paritree.auditing.result import Audit
+from paritree.data import read_labels
+from paritree.fitting.settings import Settings
+from paritree.model import Tree
+from paritree.problem.constraints import ColumnBudget
+from paritree.problem.groups import read_sensitive
+from paritree.text import describe_figure
+from paritree.validation.cases import Cases
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Without two groups among the rows there is no audit."""
+
+    rows: int
+    accuracy: float
+    audit: Audit | None
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.audit is None:
+            return {"verdict": None, "rows": self.rows, "accuracy": self.accuracy}
+        return self.audit.to_dict()
+
+    def __str__(self) -> str:
+        return str(self.audit or f"{self.rows:,} rows, accuracy {describe_figure(self.accuracy)}.")
+
+
+def audit_arguments(cases: Cases, settings: Settings, classes: list[Any]) -> dict[str, Any]:
+    """What `audit` takes, besides the rows, to test the bounds of a fit."""
+    # Weights that are not whole cannot be counts, and a fit takes them without being told so.
+    broken = cases.weights is not None and bool((cases.weights % 1).any())
+    names = ("max_disparity", "min_ratio", "selection_rate", "fairness")
+    return {name: getattr(settings, name) for name in names} | {
+        "constraints": [r for r in settings.constraints or () if not isinstance(r, ColumnBudget)],
+        "pos_label": classes[-1] if settings.pos_label is None else settings.pos_label,
+        "classes": classes,
+        "confidence": settings.confidence or 0.95,
+        "weight_kind": "importance" if broken else settings.weight_kind,
+    }
+
+
+def audit_cases(cases: Cases, decisions: Any, **arguments: Any) -> Audit:
+    return audit(
+        cases.labels,
+        decisions,
+        sensitive_features=cases.sensitive,
+        quantities=cases.metadata.get("quantities"),
+        sample_weight=cases.weights,
+        **arguments,
+    )
+
+
+def assess(cases: Cases, decisions: Any, **arguments: Any) -> Assessment:
+    """`arguments` are those of `audit_arguments`."""
+    decided = read_labels(decisions)
+    truth = read_labels(cases.labels, len(decided.codes))
+    weights = np.ones(len(truth.codes)) if cases.weights is None else cases.weights
+    alike = [[one == other for other in decided.classes.tolist()] for one in truth.classes.tolist()]
+    accuracy = float(weights @ np.array(alike)[truth.codes, decided.codes] / (weights.sum() or 1))
+    counted = weights > 0
+    columns = (
+        []
+        if cases.sensitive is None
+        else read_sensitive(cases.sensitive, len(weights), counted).columns
+    )
+    comparable = any(len(column.categories) > 1 for column in columns)
+    found = audit_cases(cases, decisions, **arguments) if comparable else None
+    return Assessment(int(counted.sum()), accuracy, found)
+
+
+def assess_tree(tree: Tree, cases: Cases, settings: Settings) -> Assessment:
+    return assess(cases, tree.predict(cases.features), **tree_arguments(tree, cases, settings))
+
+
+def tree_arguments(tree: Tree, cases: Cases, settings: Settings) -> dict[str, Any]:
+    """As `audit_arguments`. The rows may have a rare label that the tree never saw."""
+    classes = tree.classes.tolist()
+    shown = read_labels(cases.labels).classes.tolist()
+    if set(shown).isdisjoint(classes):
+        raise ValueError(
+            f"The labels are such as {shown[0]!r}, but the tree's are such as {classes[0]!r}. "
+            "Code them as they were at fit."
+        )
+    arguments = audit_arguments(cases, settings, list(dict.fromkeys(classes + shown)))
+    return arguments | {"pos_label": [classes[position] for position in tree.positive]}

@@ -1,0 +1,30 @@
+"""The cost of fairness: a fit beside the same fit without its bounds on the groups."""
+
+from dataclasses import replace
+
+from paritree.fitting.settings import Settings
+from paritree.model import Result
+from paritree.problem.constraints import Parity
+
+
+def without_fairness(settings: Settings) -> Settings:
+    """The groups that a result describes stay the same, under a bound that every tree meets."""
+    others = [rule for rule in settings.constraints or () if not isinstance(rule, Parity)]
+    loose = [replace(rule, max_disparity=1, min_ratio=None) for rule in settings.listed(Parity)]
+    return replace(
+        settings,
+        max_disparity=1 if loose and settings.compares_groups else None,
+        min_ratio=None,
+        constraints=[*loose[:1], *others],
+        confidence=None,
+        score_depth=None,
+    )
+
+
+def cost_of_fairness(fair: Result, free: Result) -> tuple[float, str]:
+    """So many points, and of what. It goes by the objective: under costs, accuracy can rise."""
+    points = 100 * (fair.relative_objective - free.relative_objective)
+    counts_errors = fair.objective == fair.errors and free.objective == free.errors
+    # The fair tree is allowed without the bounds too, even if a limit kept it from being found.
+    points = max(0.0, points) if fair.rows == free.rows else points
+    return points, "accuracy" if counts_errors else "the objective's range"

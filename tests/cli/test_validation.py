@@ -1,0 +1,173 @@
+"""The commands and flags that gather evidence: challenge, --cv, --by, --reasons and weights."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import paritree
+
+ROLES = "--target approved --sensitive sex --threads 1"
+
+
+@pytest.fixture
+def book(run):
+    """Writes book.csv: loans with an incumbent's decisions, amounts and quarters."""
+    rng = np.random.default_rng(0)
+    male = rng.random(400) < 0.5
+    table = pd.DataFrame(
+        {
+            "income": rng.integers(10, size=400) + 3 * male,
+            "years": rng.integers(8, size=400),
+            "sex": np.where(male, "M", "F"),
+        }
+    )
+    merit = table.income + table.years
+    table["approved"] = np.where(merit + 2 * rng.normal(size=400) > 10, "yes", "no")
+    table["old"] = np.where(table.income > 6, "yes", "no")
+    table["amount"] = 3000 + rng.integers(2000, size=400)
+    table["quarter"] = np.where((np.arange(400) < 300) | (table.income < 5), "Q1", "Q2")
+    table.to_csv("book.csv", index=False)
+    return table
+
+
+@pytest.fixture
+def challenge(run, book):
+    line = f"challenge book.csv {ROLES} --drop amount --drop quarter --depth 2"
+    return lambda flags: run(f"{line} {flags}")
+
+
+def test_a_challenge_gives_the_librarys_answer_and_never_splits_on_the_incumbent(challenge, book):
+    found = challenge("--predictions old --max-accuracy-loss 1% --json --output tree.json").json
+    expected = paritree.least_disparate(
+        book[["income", "years"]],
+        book.approved,
+        book.old,
+        sensitive_features=book.sex,
+        max_accuracy_loss=0.01,
+        max_depth=2,
+    )
+    assert (found["status"], found["improves"]) == ("optimal", True)
+    assert found["disparity"] == found["lower_bound"] == expected.disparity
+    assert found["incumbent_accuracy"] == (book.old == book.approved).mean()
+    assert paritree.load("tree.json").tree_ == expected.model.tree_
+
+
+def test_a_challenge_shows_held_out_figures_beside_the_proof(challenge):
+    done = challenge("--predictions old --holdout 0.25 --report report.html")
+    assert done.status == 0
+    assert "A less disparate alternative exists. It is proved" in done.out
+    assert re.search(r"On 100 held-out rows.*\n.*\nincumbent .*\ntree ", done.out)
+    assert "On 100 held-out rows" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_a_proof_that_no_tree_is_as_good_is_an_answer_too(challenge):
+    done = challenge("--predictions approved --drop old --json --output t --report r.html")
+    assert (done.status, done.json["status"], done.json["model"]) == (0, "infeasible", None)
+    assert not Path("t").exists()
+    assert "there is no allowed tree" in Path("r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--predictions years", "not one of the labels in 'approved'"),
+        ("--predictions olde", "Did you mean 'old'"),
+        ("--predictions old --confidence 0.9 --max-disparity 0.3", "Leave --confidence out"),
+    ],
+)
+def test_a_bad_challenge_is_refused(challenge, flags, message):
+    done = challenge(flags)
+    assert (done.status, message in done.err) == (2, True)
+
+
+def test_cross_validation_is_printed_and_reported(run, book):
+    line = f"fit book.csv {ROLES} --drop amount --drop old --depth 1 --max-disparity 0.1 --cv 2"
+    done = run(f"{line} --report report.html --json")
+    learners = done.json["cv"]["learners"]
+    assert list(learners) == ["paritree", "CART", "boosting"]
+    assert learners["paritree"]["disparity"]["mean"] < learners["CART"]["disparity"]["mean"]
+    assert done.json["feature_importances"] == {"years": 1}
+    accuracy = learners["paritree"]["accuracy"]
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert f"{accuracy['mean']:.4f} ± {accuracy['sd']:.4f}" in page
+
+
+def test_too_many_folds_for_a_group_are_refused_before_the_fit(run, book):
+    book.assign(sex=["X"] * 3 + list(book.sex[3:])).to_csv("book.csv", index=False)
+    done = run(f"fit book.csv {ROLES} --cv 5 --output tree.json")
+    assert done.status == 2
+    assert "group 'X' rests on only 3 rows, too few for each of the 5 folds of --cv" in done.err
+    assert not Path("tree.json").exists()
+
+
+def test_each_period_has_its_own_audit_and_its_shift(run, book):
+    run(f"fit book.csv {ROLES} --drop amount --drop old --drop quarter --depth 1 --output t")
+    done = run("audit t book.csv --by quarter --max-disparity 0.9 --json --report report.html")
+    tree = paritree.load("t").tree_
+    leaves = pd.Series(tree.apply(book[["income", "years"]]))
+    for period, (name, rows) in zip(done.json["periods"], book.groupby("quarter"), strict=True):
+        rows.to_csv("part.csv", index=False)
+        alone = run("audit t part.csv --max-disparity 0.9 --json").json
+        assert period | alone | {"name": name} == period
+        now, before = (part.value_counts(normalize=True) for part in (leaves[rows.index], leaves))
+        assert period["shift"] == pytest.approx(((now - before) * np.log(now / before)).sum())
+    assert "The audit by quarter" in Path("report.html").read_text(encoding="utf-8")
+    assert re.search(r"quarter +rows .* leaf shift\nQ1 ", run("audit t book.csv --by quarter").out)
+
+
+def test_one_failing_period_fails_the_audit(run, book):
+    late = book.index >= 300
+    decided = np.where(np.where(late, book.sex == "M", book.years > 3), "yes", "no")
+    book.assign(old=decided, late=late).to_csv("book.csv", index=False)
+    line = "audit --predictions old book.csv --sensitive sex --max-disparity 0.5"
+    assert (run(line).status, run(f"{line} --by late").status) == (0, 1)
+
+
+def test_a_period_with_one_group_is_named(run, book):
+    done = run("audit --predictions old book.csv --sensitive sex --by income")
+    assert done.status == 2
+    assert "Where 'income' is '0': Column 'sex' has one value ('F')" in done.err
+
+
+def test_predict_writes_scores_and_what_a_refusal_needs(run, book):
+    flags = "--drop amount --drop old --drop quarter --depth 1 --score-depth 4 --output t"
+    run(f"fit book.csv {ROLES} {flags}")
+    tree, X = paritree.load("t").tree_, book[["income", "years"]]
+    assert len(tree.scores.used_columns) > len(tree.used_columns)
+    rows = list(csv.DictReader(io.StringIO(run("predict t book.csv --proba --reasons").out)))
+    assert [float(row["probability_yes"]) for row in rows] == tree.predict_proba(X)[:, 1].tolist()
+    assert [row["needs"] for row in rows] == [r[0].needs if r else "" for r in tree.reasons(X)]
+    assert run("export t --format sql --proba").out.strip() == tree.export("sql", proba=True)
+
+
+def test_an_audit_does_not_count_dollars_as_people(run, book):
+    book[:60].to_csv("few.csv", index=False)
+    line = "audit --predictions approved few.csv --sensitive sex --max-disparity 0.45 --json"
+    assert run(line).json["verdict"] != "pass"
+    counted = run(f"{line} --weight amount")
+    assert counted.json["verdict"] == "pass"
+    assert f"60 rows stand for {book.amount[:60].sum():,} people" in counted.err
+    assert "--weight-kind importance" in counted.err
+    assert "--weight-kind" not in run(f"{line} --weight amount --weight-kind count").err
+    assert run(f"{line} --weight amount --weight-kind importance").json["verdict"] != "pass"
+
+
+@pytest.mark.parametrize("kind", ["--weight-kind importance", ""])
+def test_a_holdout_does_not_call_dollars_rows(run, book, kind):
+    done = run(f"fit book.csv {ROLES} --depth 1 --weight amount {kind} --holdout 0.5")
+    assert done.status == 0
+    assert set(re.findall(r"([\d,]+) (?:weighted )?rows", done.out)) == {"200"}
+
+
+def test_a_target_that_sounds_like_a_harm_is_pointed_out_once(run, book):
+    book.rename(columns={"approved": "defaulted"}).to_csv("book.csv", index=False)
+    roles = "book.csv --target defaulted --sensitive sex"
+    for line in (f"fit {roles} --depth 1 --holdout 0.3", f"audit {roles} --predictions old"):
+        said = run(line).err
+        assert (said.count("sounds like a harm"), "label with --positive" in said) == (1, True)
+        assert "harm" not in run(f"{line} --positive no").err

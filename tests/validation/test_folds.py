@@ -1,0 +1,58 @@
+import itertools
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from paritree import FairTreeClassifier
+from paritree.fitting.settings import Settings
+from paritree.validation.folds import assign_folds, cross_validate
+
+pytestmark = pytest.mark.filterwarnings("ignore::paritree.ParitreeWarning")
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = np.random.default_rng(0)
+    sex = rng.random(240) < 0.3
+    X = (rng.normal(size=(240, 3)) + sex[:, None]).round(1)
+    return X, X.sum(axis=1) + 2 * rng.normal(size=240) > 1, sex, rng.integers(1, 4, 240)
+
+
+def test_each_folds_figures_are_those_of_a_fit_that_never_saw_it(rows):
+    X, y, sex, weights = rows
+    params = {"max_depth": 1, "max_disparity": 0.2, "class_weight": {True: 2}, "score_depth": 3}
+    settings = Settings(**params)
+    task = settings.read_task(X, y, weights, sensitive_features=sex)
+    folds = assign_folds(task, 3, 0)
+    assert all(np.ptp(np.bincount(folds[task.cells == cell])) <= 1 for cell in range(4))
+    found = cross_validate(task, settings, folds)
+    decisions = []
+    for fold in range(3):
+        seen, new = folds != fold, folds == fold
+        model = FairTreeClassifier(**params)
+        model.fit(X[seen], y[seen], weights[seen], sensitive_features=sex[seen])
+        decisions.append(decided := model.predict(X))
+        rates = [np.average(decided, weights=weights * new * (sex == g)) for g in (0, 1)]
+        scores = model.predict_proba(X[new])[:, 1]
+        expected = {
+            "objective": np.average((decided != y) * (1 + y), weights=weights * new),
+            "accuracy": np.average(decided == y, weights=weights * new),
+            "auc": roc_auc_score(y[new], scores, sample_weight=weights[new]),
+            "disparity": np.ptp(rates),
+        }
+        ours = {name: found.figures["paritree"][name][fold] for name in expected}
+        assert ours == pytest.approx(expected)
+    alike = [np.average(a == b, weights=weights) for a, b in itertools.combinations(decisions, 2)]
+    assert found.agreement == pytest.approx(np.mean(alike))
+    assert all(0.6 < auc < 0.95 for auc in found.figures["boosting"]["auc"])
+
+
+def test_a_fold_with_no_tree_is_counted_and_the_peers_still_run():
+    X, y = np.arange(12)[:, None] // 6, np.arange(12) // 6
+    settings = Settings(max_depth=1, selection_rate=(0.2, 0.3))
+    task = settings.read_task(X, y)
+    found = cross_validate(task, settings, assign_folds(task, 2, 0))
+    assert (found.statuses, found.agreement) == (["infeasible"] * 2, None)
+    assert found.figures["CART"]["accuracy"] == [1, 1]
+    assert "In 2 of the folds the fit ended as infeasible" in str(found)
