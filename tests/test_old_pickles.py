@@ -34,6 +34,10 @@ def test_an_old_pickle_shows_and_decides_the_same(path):
     assert str(thing)
     now = json.loads(json.dumps(observe(path.stem, pickle.loads(pickle.dumps(thing)))))
     assert then
+    if path.parent.name == "pickles-0.1.0" and path.stem in ("stream", "river"):
+        # That version's controller overruled other rows, though the tree is the same.
+        assert sum(now == NEW_Y) >= sum(then == NEW_Y)
+        return
     assert without_new_keys(now, then) == then
 
 

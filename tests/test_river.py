@@ -57,3 +57,21 @@ def test_a_misspelt_key_is_refused():
 def test_it_has_the_estimators_parameters():
     ours = paritree.FairHoeffdingTreeClassifier().get_params()
     assert FairHoeffdingTreeClassifier()._get_params() == {**ours, "sensitive": None}
+
+
+def test_late_labels_and_intersections_agree_with_prequential():
+    rows = [({**row, "old": at % 3 == 0}, label) for at, (row, label) in enumerate(KEYED)]
+    people = {"sex": DATA.group, "old": [row["old"] for row, _ in rows]}
+    ours = paritree.FairHoeffdingTreeClassifier(**SETTINGS, selection_rate=(0.1, 0.3))
+    run = paritree.prequential(ours, DATA.X, DATA.y, sensitive_features=people, delay=100)
+    model = FairHoeffdingTreeClassifier(**ours.get_params(), sensitive=["sex", "old"])
+    for at, (row, _) in enumerate(rows):
+        assert model.decide_one(row) == run.predictions[at]
+        if at >= 100:
+            model.observe_one(*rows[at - 100])
+
+
+def test_an_evaluator_that_goes_by_overruled_probabilities_is_warned():
+    model = FairHoeffdingTreeClassifier(**SETTINGS, sensitive="sex")
+    with pytest.warns(UserWarning, match="predict_one"):
+        evaluate.progressive_val_score(KEYED[:300], model, metrics.Accuracy() + metrics.ROCAUC())

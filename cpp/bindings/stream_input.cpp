@@ -102,7 +102,7 @@ int RowReader::code_in(const py::dict& codes, py::handle value) {
 }
 
 bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
-                          Buffer& buffer) const {
+                          stream::Record& record) const {
   if (value == Py_None) return true;
   const Kind kind = kinds_[column];
   const bool is_text = PyUnicode_CheckExact(value);
@@ -119,8 +119,7 @@ bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
       number = static_cast<double>(PyLong_AsLongLongAndOverflow(value, &overflow));
       if (overflow) return false;
     }
-    buffer.numbers[column] = number;
-    buffer.columns[column].numbers = &buffer.numbers[column];
+    record.numbers[column] = number;
     return std::abs(number) <= stream::kMaxMagnitude;
   }
   if (kind == Kind::kEmpty) return !learning;
@@ -135,18 +134,16 @@ bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
     if ((learning && has_room) || std::isinf(number)) return false;
     code = stream::kMaxCategories;
   }
-  buffer.codes[column] = code;
-  buffer.columns[column].codes = &buffer.codes[column];
+  record.codes[column] = code;
   return true;
 }
 
-bool RowReader::read(py::handle row, bool learning, Buffer& buffer) const {
+bool RowReader::read(py::handle row, bool learning, stream::Record& record) const {
   if (!PyDict_Check(row.ptr())) return false;
   const std::size_t width = kinds_.size();
-  buffer.numbers.resize(width);
-  buffer.codes.resize(width);
-  buffer.columns.assign(width, {});
-  buffer.cells.assign(width, Py_None);
+  record.numbers.assign(width, stream::kMissingNumber);
+  record.codes.assign(width, stream::kMissingCode);
+  cells_.assign(width, Py_None);
   PyObject* key = nullptr;
   PyObject* value = nullptr;
   Py_ssize_t cursor = 0;
@@ -159,20 +156,19 @@ bool RowReader::read(py::handle row, bool learning, Buffer& buffer) const {
       column = static_cast<std::size_t>(position);
       usual_keys_[column] = py::reinterpret_borrow<py::object>(key);
     }
-    buffer.cells[column] = value;
+    cells_[column] = value;
 #ifdef __GNUC__
     // A row's values lie far apart, so all are fetched before any is read.
     __builtin_prefetch(value);
 #endif
   }
   for (std::size_t column = 0; column < width; ++column) {
-    PyObject* const cell = buffer.cells[column];
+    PyObject* const cell = cells_[column];
     // read_cell gives the same for a plain number, but slows a wide row by up to a tenth.
     if (PyFloat_CheckExact(cell) && kinds_[column] == Kind::kNumber &&
         std::abs(PyFloat_AS_DOUBLE(cell)) <= stream::kMaxMagnitude) {
-      buffer.numbers[column] = PyFloat_AS_DOUBLE(cell);
-      buffer.columns[column].numbers = &buffer.numbers[column];
-    } else if (!read_cell(column, cell, learning, buffer)) {
+      record.numbers[column] = PyFloat_AS_DOUBLE(cell);
+    } else if (!read_cell(column, cell, learning, record)) {
       return false;
     }
   }

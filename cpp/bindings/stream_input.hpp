@@ -28,25 +28,18 @@ class RowReader {
  public:
   enum class Kind : int { kEmpty = 0, kNumber = 1, kDate = 2, kText = 3, kCategory = 4 };
 
-  struct Buffer {
-    std::vector<PyObject*> cells;  // borrowed from the row
-    std::vector<double> numbers;
-    std::vector<std::int32_t> codes;
-    std::vector<stream::Column> columns;
-  };
-
   RowReader(py::dict positions, const std::vector<int>& kinds, std::vector<py::dict> categories,
             py::dict labels, py::dict groups);
 
   // While learning, a new column or category is declined too.
-  bool read(py::handle row, bool learning, Buffer& buffer) const;
-  // 0 or 1, or -1 if the value is not known.
+  bool read(py::handle row, bool learning, stream::Record& record) const;
+  // A code, or -1 if the value is not known.
   int label(py::handle value) const { return code_in(labels_, value); }
   int group(py::handle value) const { return code_in(groups_, value); }
 
  private:
   static int code_in(const py::dict& codes, py::handle value);
-  bool read_cell(std::size_t column, PyObject* value, bool learning, Buffer& buffer) const;
+  bool read_cell(std::size_t column, PyObject* value, bool learning, stream::Record& record) const;
 
   py::dict positions_;
   std::vector<Kind> kinds_;
@@ -55,6 +48,7 @@ class RowReader {
   py::dict groups_;
   // The key that last stood at each column's place. Rows mostly share their key objects.
   mutable std::vector<py::object> usual_keys_;
+  mutable std::vector<PyObject*> cells_;  // borrowed from the row being read
 };
 
 }  // namespace paritree::bindings

@@ -1,4 +1,4 @@
-"""The native stream learners. Labels and groups are 0 or 1, and label 1 is the favourable one."""
+"""The native stream learners. Label 1 is the favourable one, and groups count from 0."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_CATEGORIES: int
+MAX_GROUPS: int
 MAX_MAGNITUDE: float
 
 # Numbers with NaN for gaps, codes with -1 for gaps, or None for a column of gaps.
 _Columns = tuple[NDArray[np.float64] | NDArray[np.int32] | None, ...]
 _Bits = NDArray[np.uint8]
 
-def gains(criterion: int, branches: Sequence[Sequence[float]], /) -> list[float]:
-    """Information gain, fairness gain and merit, from counts at [2 * label + group]."""
+def gains(criterion: int, branches: Sequence[Sequence[Sequence[float]]], /) -> list[float]:
+    """Information gain, fairness gain and merit, from counts at [branch][group][label]."""
 
 def hoeffding_bound(delta: float, rows: float, /) -> float: ...
 def order_of_appearance(codes: NDArray[Any], count: int, /) -> list[int]: ...
@@ -33,6 +34,7 @@ class Options:
         grace_period: int,
         delta: float,
         tie_threshold: float,
+        selection_rate: tuple[float, float] | None,
         /,
     ) -> None: ...
 
@@ -49,6 +51,10 @@ class RowReader:
         /,
     ) -> None: ...
 
+class Outcomes:
+    decided: list[int]  # every decision, at [decision]
+    scored: list[int]  # those matched with a label, at [2 * label + decision]
+
 class Summary:
     rows: int
     nodes: int
@@ -56,8 +62,8 @@ class Summary:
     resting_leaves: int
     replacements: int
     bytes: int
-    outcomes: list[int]  # at [4 * group + 2 * label + decision]
-    gap: float
+    outcomes: list[Outcomes]  # by group
+    disparity: float
 
 class NodeView:
     parent: int
@@ -66,7 +72,7 @@ class NodeView:
     threshold: float
     code: int
     fallback: bool
-    counts: list[float]
+    counts: list[float]  # by label
 
 class _Kernel:
     def learn(
@@ -78,6 +84,32 @@ class _Kernel:
         decisions: _Bits | None,
         nodes: NDArray[np.int64] | None,
     ) -> None: ...
+    def decide(
+        self, count: int, columns: _Columns, groups: _Bits | None, decisions: _Bits
+    ) -> None: ...
+    def observe(
+        self,
+        count: int,
+        columns: _Columns,
+        groups: _Bits | None,
+        labels: _Bits,
+        decisions: _Bits | None,
+        /,
+    ) -> None: ...
+    def replay(
+        self,
+        count: int,
+        columns: _Columns,
+        groups: _Bits | None,
+        labels: _Bits,
+        decisions: _Bits,
+        nodes: NDArray[np.int64],
+        delay: int,
+        selected_only: bool,
+        start: int,
+        end: int,
+    ) -> None:
+        """Step t decides row t, then observes row t - delay."""
     def predict(
         self,
         count: int,
@@ -87,13 +119,9 @@ class _Kernel:
         probabilities: NDArray[np.float64] | None,
     ) -> None: ...
     def row_functions(
-        self, reader: RowReader, /
-    ) -> tuple[
-        Callable[[Any, Any, Any], bool | None],
-        Callable[[Any, Any], int | None],
-        Callable[[Any], float | None],
-    ]:
-        """learn(row, label, group), decide(row, group) and score(row).
+        self, reader: RowReader, predicted: Sequence[Any], /
+    ) -> dict[str, Callable[..., Any]]:
+        """learn and observe (row, label, group), decide and predict (row, group), score (row).
 
         Each gives None, and changes nothing, if the reader declines the row.
         """

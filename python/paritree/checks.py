@@ -5,6 +5,8 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from paritree.errors import Message, parameter, suggest
 
 
@@ -41,3 +43,13 @@ def check_whole(name: str, value: Any, low: int, high: int) -> None:
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(about(name, f"cannot be {value!r}. {suggest(value, choices)}"))
+
+
+def check_range(name: str, value: Any) -> None:
+    if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
+        raise TypeError(about(name, f"must be a pair (low, high), like (0.2, 0.3), not {value!r}."))
+    low, high = value
+    check_share(f"The low end of {name}", low)
+    check_share(f"The high end of {name}", high)
+    if low > high:
+        raise ValueError(about(name, f"is ({low}, {high}). Put the low end first."))

@@ -1,5 +1,6 @@
 """The fair Hoeffding tree as a River classifier. It needs the `river` extra."""
 
+import warnings
 from typing import Any
 
 try:
@@ -14,13 +15,23 @@ from paritree.stream.tree import StreamTree, trees_of
 
 __all__ = ["FairHoeffdingTreeClassifier"]
 
+_OVERRULED = (
+    "The controller decides against these probabilities. River's evaluators go by them as soon as "
+    "one metric needs them, so score accuracy in a run of its own, which calls predict_one."
+)
+
 
 class FairHoeffdingTreeClassifier(base.Classifier):
     """Has the parameters of `paritree.FairHoeffdingTreeClassifier`, and `sensitive`.
 
-    A row's group comes as the `sensitive` argument of `learn_one` and `predict_one`, or else
-    under the key that the `sensitive` parameter names. The tree never splits on that key.
+    A row's group comes as the `sensitive` argument of each method, or else under the key that the
+    `sensitive` parameter names; a list of keys makes intersections. The tree never splits on those.
+
+    `learn_one` counts the decision that the row gets at that moment. Where labels come late, call
+    `decide_one` and later `observe_one`, in place of `predict_one` and `learn_one`.
     """
+
+    selection_rate: tuple[float, float] | None = None  # for pickles that lack it
 
     def __init__(
         self,
@@ -31,6 +42,7 @@ class FairHoeffdingTreeClassifier(base.Classifier):
         pos_label: Any = None,
         *,
         sensitive: Any = None,
+        selection_rate: tuple[float, float] | None = None,
         drift: bool = False,
         horizon: int = 5000,
         categorical_features: Any = None,
@@ -47,28 +59,58 @@ class FairHoeffdingTreeClassifier(base.Classifier):
         self._stream = Stream(StreamSettings(**settings))
 
     def learn_one(self, x: dict[Any, Any], y: Any, sensitive: Any = None) -> None:
-        if self.sensitive is not None and sensitive is None and self.sensitive not in x:
-            raise ValueError(
-                f"The row has no {self.sensitive!r}, which holds its group. "
-                + suggest(self.sensitive, x)
-            )
-        x, sensitive = self._apart(x, sensitive)
-        self._stream.learn_row(x, y, sensitive)
+        if self.sensitive is not None:
+            x, sensitive = self._apart(x, sensitive, needed=True)
+        if not self._stream.learn_known(x, y, sensitive):
+            self._stream.learn_row(x, y, sensitive)
+
+    def decide_one(self, x: dict[Any, Any], sensitive: Any = None) -> Any:
+        """Decide a row, and count the decision in the controller."""
+        return self._stream.decide_row(*self._apart(x, sensitive, needed=True))
+
+    def observe_one(self, x: dict[Any, Any], y: Any, sensitive: Any = None) -> None:
+        """Learn from a row that was decided earlier."""
+        x, sensitive = self._apart(x, sensitive, needed=True)
+        self._stream.observe_row(x, y, sensitive)
 
     def predict_one(self, x: dict[Any, Any], sensitive: Any = None, **_: Any) -> Any:
         """The decision, with the controller's say. River's own would go by the probabilities."""
-        return self._stream.decide_row(*self._apart(x, sensitive))
+        if self.sensitive is not None:
+            x, sensitive = self._apart(x, sensitive, needed=False)
+        label = self._stream.predict_known(x, sensitive)
+        return self._stream.predict_row(x, sensitive) if label is None else label
 
-    def predict_proba_one(self, x: dict[Any, Any], **_: Any) -> dict[Any, float]:
-        return self._stream.classes.probabilities(self._stream.score_row(x))
+    def predict_proba_one(
+        self, x: dict[Any, Any], sensitive: Any = None, **_: Any
+    ) -> dict[Any, float]:
+        """The probabilities, before the controller."""
+        stream = self._stream
+        probability = stream.score_row(x)
+        if stream.settings.is_controlled:
+            x, sensitive = self._apart(x, sensitive, needed=False)
+            likelier = stream.classes.by_decision[probability > 0.5]
+            if stream.predict_known(x, sensitive) not in (None, likelier):
+                warnings.warn(_OVERRULED, stacklevel=2)
+        return stream.classes.probabilities(probability)
 
     @property
     def tree_(self) -> StreamTree:
         return trees_of(self._stream)[0]
 
-    def _apart(self, x: dict[Any, Any], sensitive: Any) -> tuple[dict[Any, Any], Any]:
-        if self.sensitive is None or self.sensitive not in x:
+    def _apart(
+        self, x: dict[Any, Any], sensitive: Any, *, needed: bool
+    ) -> tuple[dict[Any, Any], Any]:
+        """The row's features, and its group."""
+        if self.sensitive is None:
             return x, sensitive
-        x = dict(x)
-        group = x.pop(self.sensitive)
-        return x, group if sensitive is None else sensitive
+        several = isinstance(self.sensitive, list)
+        x, values = dict(x), []
+        for key in self.sensitive if several else (self.sensitive,):
+            if needed and sensitive is None and key not in x:
+                raise ValueError(
+                    f"The row has no {key!r}, which holds its group. {suggest(key, x)}"
+                )
+            values.append(x.pop(key, None))
+        if sensitive is None:
+            sensitive = tuple(values) if several else values[0]
+        return x, sensitive

@@ -106,7 +106,6 @@ def test_a_stopped_run_resumes_and_ends_as_an_unbroken_one(run, name):
     [
         ("tall,1,nurse,,,,male,1", "'tall'"),
         ("1e200,1.5,nurse,,,,male,1", "beyond"),
-        ("50,1,nurse,,,,other,1", "third group"),
         ("50,1,nurse,,,,male,2", "third class"),
         ("50,1,nurse,,,,male,", "--drop-incomplete"),
         ("50,1,nurse,,,,male,1,more,cells", "values"),

@@ -30,6 +30,19 @@ def test_the_groups_are_routed_through_a_pipeline():
     assert (routed == model.fit(X, DATA.y, **groups).predict(X, **groups)).all()
 
 
+def test_score_takes_the_groups():
+    groups = {"sensitive_features": DATA.group}
+    model = Tree(max_disparity=0.05, control="group").fit(DATA.X, DATA.y, **groups)
+    assert (
+        model.score(DATA.X, DATA.y, **groups) == (model.predict(DATA.X, **groups) == DATA.y).mean()
+    )
+
+
+def test_labels_whose_index_is_in_another_order_are_refused():
+    with pytest.raises(ValueError, match="order"):
+        Tree().fit(pd.DataFrame(DATA.X), pd.Series(DATA.y)[::-1])
+
+
 def test_before_learning():
     model = Tree()
     assert (model.predict_one({"x": 1}), model.predict_proba_one({"x": 1})) == (None, {})
@@ -49,6 +62,8 @@ def test_before_learning():
         (Tree, "max_disparity", float("nan")),
         (Tree, "pos_label", [1]),
         (Tree, "pos_label", "yes"),
+        (Tree, "selection_rate", 0.2),
+        (Tree, "selection_rate", (0.3, 0.2)),
         (Tree, "drift", "no"),
         (Tree, "horizon", 1),
         (Tree, "memory_limit", 0),

@@ -1,7 +1,8 @@
 """A plain Python fair Hoeffding tree, written from the formulas, to check the kernel against.
 
-Rows are dicts of floats, strings and None; labels and groups are 0 or 1. A leaf keeps its rows'
-values, and works every statistic out from them again. There is no memory limit.
+Rows are dicts of floats, strings and None; labels are 0 or 1, and groups 0 to 2. A leaf keeps its
+rows' values, and works every statistic out from them again.
+There is no memory limit or controller.
 """
 
 import math
@@ -10,7 +11,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-CELLS = [(label, group) for label in (0, 1) for group in (0, 1)]
+GROUPS = range(3)
+CELLS = [(label, group) for label in (0, 1) for group in GROUPS]
 
 
 def total(cells, label=None, group=None):
@@ -22,8 +24,8 @@ def entropy(counts):
 
 
 def discrimination(cells):
-    sizes = [total(cells, group=group) for group in (0, 1)]
-    return abs(cells[1, 0] / sizes[0] - cells[1, 1] / sizes[1]) if min(sizes) > 0 else 0
+    rates = [cells[1, group] / size for group in GROUPS if (size := total(cells, group=group)) > 0]
+    return max(rates) - min(rates) if rates else 0
 
 
 def gain(measure, branches):
@@ -39,7 +41,7 @@ def merit(criterion, branches):
     if criterion == "info_gain":
         return information
     if criterion == "kamiran":
-        on_group = gain(lambda c: entropy([total(c, group=0), total(c, group=1)]), branches)
+        on_group = gain(lambda c: entropy([total(c, group=group) for group in GROUPS]), branches)
         return information - on_group
     fairness = gain(discrimination, branches)
     return information if abs(fairness) < 1e-12 else information * fairness
@@ -67,7 +69,6 @@ class Node:
         self.categories = Counter()  # by (column, value, label)
         self.weights = {"bias": (0, 1), "prior": (1, 1), **dict(weights)}
         self.bayes_lead = 0
-        self.bands = defaultdict(lambda: (0, 0))
         self.children = self.route = self.rival = None
         self.watched = self.error_rate = self.excess = 0
 
@@ -111,10 +112,7 @@ class ReferenceTree:
         self,
         criterion="fig",
         leaf="adaptive_bayes",
-        max_disparity=None,
-        control="leaf",
         drift=False,
-        horizon=5000,
         grace_period=200,
         delta=1e-7,
         tie_threshold=0.05,
@@ -123,18 +121,12 @@ class ReferenceTree:
         self.root = Node()
         self.numeric = []
         self.values = {}  # of each categorical column, in order of appearance
-        self.decided, self.selected = [0, 0], [0, 0]
         self.replacements = 0
 
     def step(self, row, label, group):
         """Decide the row, then learn it."""
         node = self.root.leaf_for(row)
-        decision = self.decide(node, self.probability(node, row), group)
-        self.decided[group] += 1
-        self.selected[group] += decision
-        if self.drift:
-            self.decided = [n * (1 - 1 / self.horizon) for n in self.decided]
-            self.selected = [n * (1 - 1 / self.horizon) for n in self.selected]
+        decision = self.probability(node, row) > 0.5
         for column, value in row.items():
             if isinstance(value, float) and column not in self.numeric:
                 self.numeric.append(column)
@@ -172,34 +164,6 @@ class ReferenceTree:
             return self.bayes(node, row)
         return node.frequency()
 
-    def decide(self, node, p, group):
-        bound, n, selected = self.max_disparity, self.decided, self.selected
-        if bound is None:
-            return p > 0.5
-        if self.control == "leaf":
-            if not all(n):
-                return p > 0.5
-            at_leaf = (total(node.counts, group=1) + n[1] / sum(n)) / (total(node.counts) + 1)
-            rows, members = node.bands[min(int(8 * p), 7)]
-            return self.priced(p, (members + 16 * at_leaf) / (rows + 16))
-        if not n[1 - group]:
-            return p > 0.5
-        wanted = self.priced(p, group) if all(n) else p > 0.5
-        other_rate = selected[1 - group] / n[1 - group]
-        after = [abs((selected[group] + d) / (n[group] + 1) - other_rate) for d in (0, 1)]
-        return wanted if after[wanted] <= max(bound - 1e-12, min(after)) else not wanted
-
-    def priced(self, p, q):
-        n, selected = self.decided, self.selected
-        gap = selected[0] / n[0] - selected[1] / n[1]
-        margin = math.sqrt(1 / n[0] + 1 / n[1]) / 2
-        used = (abs(gap) - max(0, self.max_disparity - margin)) / margin
-        if used <= 0:
-            return p > 0.5
-        widening = math.copysign(1, gap) * ((1 - q) * sum(n) / n[0] - q * sum(n) / n[1])
-        harm = widening + 0.3 * (1 - 2 * sum(selected) / sum(n))
-        return harm < 0 if used >= 1 else 2 * p - 1 > 0.4 * used / (1 - used) * harm
-
     def train(self, node, row, label, group):
         """Returns whether the leaf had the row wrong."""
         p = self.probability(node, row)
@@ -211,9 +175,6 @@ class ReferenceTree:
                 weight, squares = node.weights.get(name, (0.5, 1))
                 squares += ((p - label) * x) ** 2
                 node.weights[name] = (weight - 0.1 * (p - label) * x / math.sqrt(squares), squares)
-        rows, members = node.bands[band := min(int(8 * p), 7)]
-        kept = 0.5 if rows + 1 >= 1024 else 1
-        node.bands[band] = (kept * (rows + 1), kept * (members + group))
         node.rows.append((row, (label, group)))
         node.counts[label, group] += 1
         node.seen[label, group] += 1

@@ -9,15 +9,34 @@ from paritree import FairHoeffdingTreeClassifier, FairWindowEnsemble
 from streams import applications
 
 DATA = applications(300, seed=5, messy=True)
-GOLDEN = ["stream-v1.checkpoint", "stream-ensemble-v1.checkpoint"]
+GOLDEN = ["stream-v1.checkpoint", "stream-ensemble-v1.checkpoint", "stream-v2.checkpoint"]
 
 
-@pytest.mark.parametrize("name", GOLDEN)
-def test_a_version_1_checkpoint_opens_and_goes_on_as_it_did(golden, name):
+def go_on(golden, name):
+    """The model, the decisions that it makes next, and those that it made when it was saved."""
     model = paritree.load(golden / name)
     saved = json.loads((golden / "stream-v1-rows.json").read_text())
     run = paritree.prequential(model, saved["X"], saved["y"], sensitive_features=saved["group"])
-    assert "".join(map(str, run.predictions)) == saved[name]
+    return model, "".join(map(str, run.predictions)), saved[name]
+
+
+@pytest.mark.parametrize("name", GOLDEN[1:])
+def test_a_checkpoint_opens_and_goes_on_as_it_did(golden, name):
+    _, now, then = go_on(golden, name)
+    assert now == then
+
+
+def test_a_version_1_checkpoint_with_a_bound_keeps_its_tree_and_its_counts(golden):
+    # Its controller overruled other rows. The figures are that version's own.
+    saved = json.loads((golden / "stream-v1-rows.json").read_text())
+    summary = paritree.load(golden / GOLDEN[0])._stream.kernel.describe()[0][0]
+    assert [n for group in summary.outcomes for n in group.scored] == saved["outcomes"]
+    assert summary.disparity == saved["disparity"]
+    model, _, _ = go_on(golden, GOLDEN[0])
+    assert model.predict_proba(saved["X"])[:20, 1] == pytest.approx(saved["probabilities"])
+    data = applications(20_000, seed=6, messy=True)
+    run = paritree.prequential(model, data.X, data.y, sensitive_features=data.group, window=10_000)
+    assert run.windows[-1].disparity <= 0.05
 
 
 @pytest.mark.parametrize("labels", [("no", "yes"), (False, True), (-1.0, 1.0), (b"a", b"b")])
@@ -31,7 +50,7 @@ def test_labels_keep_their_type(tmp_path, labels, make):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "new").write_bytes(b"paritree-stream 2\nanything")
+    (tmp_path / "new").write_bytes(b"paritree-stream 3\nanything")
     with pytest.raises(ValueError, match="Upgrade paritree"):
         paritree.load(tmp_path / "new")
 

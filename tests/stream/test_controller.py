@@ -56,7 +56,7 @@ def test_by_leaf_no_decision_reads_the_group():
     assert (decided == model.predict(data.X, sensitive_features=data.group[::-1])).all()
 
 
-def test_by_group_a_decision_needs_a_known_group():
+def test_by_group_a_decision_needs_the_group():
     data = applications(100)
     model = Tree(max_disparity=0.02, control="group")
     with pytest.raises(ValueError, match="sensitive_features"):
@@ -66,8 +66,7 @@ def test_by_group_a_decision_needs_a_known_group():
         model.predict(data.X)
     with pytest.raises(ValueError, match="control='group'"):
         model.predict_one({"income": 50})
-    with pytest.raises(ValueError, match="third group"):
-        model.predict_one({"income": 50}, sensitive="other")
+    assert model.predict_one({"income": 50}, sensitive="other") in (0, 1)
 
 
 @pytest.mark.parametrize("control", ["leaf", "group"])

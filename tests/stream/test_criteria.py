@@ -9,7 +9,8 @@ from paritree.stream.settings import CRITERIA
 
 
 def gains(criterion, *branches):
-    return _stream.gains(CRITERIA.index(criterion), branches)
+    by_group = [list(zip(b[: len(b) // 2], b[len(b) // 2 :], strict=True)) for b in branches]
+    return _stream.gains(CRITERIA.index(criterion), by_group)
 
 
 def entropy(share):
@@ -53,6 +54,13 @@ def test_a_split_that_uncovers_discrimination_has_negative_merit():
 
 def test_a_branch_with_one_group_has_no_discrimination():
     assert gains("fig", (1, 0, 3, 0), (0, 3, 0, 1))[1] == pytest.approx(1 / 2)
+
+
+def test_among_three_groups_discrimination_is_the_highest_rate_minus_the_lowest():
+    # Rates of 3/4, 1/2 and 1/4 overall; 1, 1/2 and 1/2 on the left; 1/2, 1/2 and 0 on the right.
+    branches = (0, 2, 2, 4, 2, 2), (2, 2, 4, 2, 2, 0)
+    assert gains("fig", *branches)[1] == pytest.approx(0)
+    assert gains("fig", (0, 0, 0, 6, 4, 2), (2, 4, 6, 0, 0, 0))[1] == pytest.approx(1 / 2)
 
 
 @pytest.mark.parametrize(("rows", "bound"), [(200, 0.200737), (3223, 0.050005), (3224, 0.049997)])

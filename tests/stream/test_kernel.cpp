@@ -5,6 +5,8 @@
 #include "harness.hpp"
 #include "stream/ensemble.hpp"
 #include "stream/learner.hpp"
+#include "stream/tree/screen.hpp"
+#include "stream/tree/splitter.hpp"
 
 using namespace paritree::stream;
 
@@ -20,7 +22,7 @@ struct Table {
       numbers.push_back(random() % 10 ? static_cast<double>(number) : std::nan(""));
       codes.push_back(code);
       ids.push_back(static_cast<std::int32_t>(row));
-      groups.push_back(random() % 150 < number);
+      groups.push_back(static_cast<std::uint8_t>((random() % 150 < number) + row / 400 % 3));
       labels.push_back((number + 30 * (code & 1) + random() % 30 > 80) != (row > count / 2));
     }
     columns = {{numbers.data()}, {nullptr, codes.data()}, {}, {nullptr, ids.data()}};
@@ -84,8 +86,47 @@ TEST(a_forged_snapshot_is_refused_or_works) {
     Options options = eager();
     fuzz(Ensemble(options, 300, 2));
     options.max_disparity = 0.05;
+    options.selection_rate = Range{0.2, 0.4};
     fuzz(Learner(options));
   }
+}
+
+TEST(the_screen_never_rules_out_a_gain_that_a_split_has) {
+  int ruled_out = 0;
+  FOR_SEEDS(400) {
+    std::mt19937 random(harness::seed);
+    const bool categorical = harness::seed % 2;
+    Features features;
+    features.widen(1);
+    features.add_groups(3);
+    categorical ? features.add_categorical(0) : features.add_numeric(0);
+    for (int code = -1; categorical && code < 12; ++code) features.add_slot(0, code);
+    Observers observers;
+    observers.extend(features);
+    const auto rarity = 2 + random() % 20;
+    const auto shift = random() % 6;
+    for (auto rows = 20 + random() % 500; rows > 0; --rows) {
+      const bool label = random() % rarity == 0;
+      const auto slot =
+          static_cast<std::int32_t>(1 + random() % (1 + random() % 8) + label * shift);
+      const Lanes numbers{static_cast<double>(slot * slot), kMissingNumber};
+      observers.add({numbers, {&slot, categorical}}, label, static_cast<int>(random() % 3));
+    }
+    Options options;
+    options.criterion = Criterion::kInformationGain;
+    options.tie_threshold = 1;  // a tie takes the best split, without the screen
+    const auto best = choose_split(observers, features, options);
+    if (!best) continue;
+    const double gain = Merit(options.criterion, observers.counts)(best->branches);
+    const auto is_below = [&](double limit) {
+      return categorical
+                 ? categorical_gain_is_below(limit, observers, features.categorical()[0].slots)
+                 : numeric_gain_is_below(limit, observers, 0);
+    };
+    CHECK(!is_below(gain));
+    ruled_out += is_below(4 * gain);
+  }
+  CHECK(ruled_out > 100);
 }
 
 TEST(the_running_size_agrees_with_a_recount_through_drift_and_shortage) {

@@ -98,7 +98,6 @@ def test_one_text_label_does_not_tell_which_is_favourable():
 GOOD = {"X": {"x": [1.0, 2.0], "c": ["new", "a"]}, "y": [0, 1], "sensitive_features": ["f", "m"]}
 BAD = {
     "third class": {"y": [0, 2]},
-    "third group": {"sensitive_features": ["f", "x"]},
     "missing value": {"y": [0, None]},
     "missing value .* group": {"sensitive_features": ["f", None]},
     "lengths differ": {"y": [0]},
@@ -129,7 +128,7 @@ def test_a_refused_batch_leaves_the_model_unchanged(make, message):
     ("row", "label", "group", "message"),
     [
         ({"x": 1, "c": "new"}, 2, "f", "third class"),
-        ({"x": 1, "z": 1}, 1, "x", "third group"),
+        ({"x": 1, "z": 1}, 2, "x", "third class"),
         ({"x": np.inf}, 1, "f", "infinite"),
         ({"x": 10**400}, 1, "f", "infinite"),
         ({"x": "tall"}, 1, "f", "began with numbers"),
@@ -198,7 +197,7 @@ growth, streams = [], []
 for limit in (2, 256):
     streams.append(Stream(StreamSettings(memory_limit=limit, grace_period=20, tie_threshold=1)))
     before = resident()
-    for _ in range(4):
+    for _ in range(6):
         streams[-1].learn(X, rng.permutation(y), None)
     growth.append(resident() - before)
 print(*reversed(growth))

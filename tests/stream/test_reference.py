@@ -4,12 +4,13 @@ from oracles.hoeffding import ReferenceTree
 from paritree import FairHoeffdingTreeClassifier, prequential
 from streams import applications
 
+GROUPS = ["female", "male", "other"]
 EAGER = {"grace_period": 50, "delta": 0.01, "tie_threshold": 0.1}
 
 
 def check_against_reference(data, **settings):
     reference = ReferenceTree(**settings)
-    expected = [reference.step(row, y, int(group == "male")) for row, y, group in data.rows()]
+    expected = [reference.step(row, y, GROUPS.index(group)) for row, y, group in data.rows()]
     model = FairHoeffdingTreeClassifier(**settings)
     run = prequential(model, data.X, data.y, sensitive_features=data.group)
     assert run.predictions.tolist() == expected
@@ -30,14 +31,14 @@ def test_with_the_default_settings():
     check_against_reference(applications(3400, 2))
 
 
-@pytest.mark.parametrize("control", ["leaf", "group"])
-@pytest.mark.parametrize("leaf", ["majority", "logistic"])
-def test_under_a_bound(control, leaf):
-    data = applications(1500, 3, messy=True)
-    check_against_reference(data, leaf=leaf, max_disparity=0.05, control=control, **EAGER)
+@pytest.mark.parametrize("criterion", ["fig", "kamiran"])
+def test_with_a_third_group_that_comes_late(criterion):
+    data = applications(1200, 3, messy=True)
+    data.group[500:][data.X["debt"][500:] > 12] = "other"
+    check_against_reference(data, criterion=criterion, **EAGER)
 
 
 def test_with_drift():
-    settings = {"criterion": "info_gain", "max_disparity": 0.05, "drift": True, "horizon": 500}
+    settings = {"criterion": "info_gain", "drift": True}
     model = check_against_reference(applications(3000, 4, flip=True), **settings, **EAGER)
     assert model.tree_.n_replacements > 0

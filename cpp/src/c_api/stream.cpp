@@ -116,9 +116,12 @@ paritree_code paritree_stream_summarize(const paritree_stream* stream,
     summary->nodes = found.nodes;
     summary->leaves = found.leaves;
     summary->bytes = found.bytes;
-    static_assert(sizeof summary->outcomes == sizeof found.outcomes);
-    std::memcpy(summary->outcomes, found.outcomes.data(), sizeof summary->outcomes);
-    summary->disparity = std::abs(found.gap);
+    for (std::size_t group = 0; group < 2; ++group) {
+      const auto& scored = found.outcomes[group].scored;
+      static_assert(sizeof summary->outcomes[group] == sizeof scored);
+      std::memcpy(summary->outcomes[group], scored.data(), sizeof scored);
+    }
+    summary->disparity = found.disparity;
   });
 }
 

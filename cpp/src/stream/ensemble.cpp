@@ -8,12 +8,6 @@ namespace paritree::stream {
 namespace {
 
 constexpr Magic kMagic{'F', 'W', 'I', 'N'};
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-
-template <typename T>
-T* advanced(T* start, std::size_t rows, std::ptrdiff_t stride = 1) {
-  return start ? start + static_cast<std::ptrdiff_t>(rows) * stride : nullptr;
-}
 
 }  // namespace
 
@@ -25,7 +19,9 @@ Ensemble::Ensemble(const Options& options, std::int64_t window, std::int64_t tre
   if (window < 1 || window > kMaxWindow || trees < 1 || trees > kMaxTrees) {
     throw std::invalid_argument("window must be from 1 to 1e7, and n_trees from 1 to 1000.");
   }
-  if (options.max_disparity) throw std::invalid_argument("An ensemble takes no max_disparity.");
+  if (options.is_controlled()) {
+    throw std::invalid_argument("An ensemble takes no max_disparity or selection_rate.");
+  }
   if (tree_options().memory_limit < kLeastMemory) {
     throw std::invalid_argument("memory_limit must be at least 0.01 megabytes for each tree.");
   }
@@ -37,7 +33,7 @@ Options Ensemble::tree_options() const {
   return options;
 }
 
-std::int64_t Ensemble::nodes() const {
+std::int64_t Ensemble::size() const {
   std::int64_t sum = 0;
   for (const Learner& tree : trees_) sum += tree.size();
   return sum;
@@ -52,36 +48,41 @@ void Ensemble::predict(const Rows& rows, const Answers& answers) const {
     tree.predict(rows, {nullptr, probabilities.data(), nullptr});
     for (std::size_t index = 0; index < rows.count; ++index) sums[index] += probabilities[index];
   }
-  const std::int64_t size = nodes();
+  const std::int64_t nodes = size();
   for (std::size_t index = 0; index < rows.count; ++index) {
     const double mean = trees_.empty() ? 0.5 : sums[index] / static_cast<double>(trees_.size());
-    write(answers, index, mean > 0.5, mean, size);
+    write(answers, index, mean > 0.5, mean, nodes);
   }
 }
 
 void Ensemble::learn(const Rows& rows, const Answers& answers) {
   if (rows.count == 0) return;
   check_labels(rows);
-  check_groups(rows, false);
   check_columns(rows, kinds_);
-  std::vector<Column> columns(rows.columns.size());
+  std::vector<Column> columns;
   for (std::size_t start = 0; start < rows.count;) {
-    for (std::size_t at = 0; at < columns.size(); ++at) {
-      const auto& [numbers, codes, stride] = rows.columns[at];
-      columns[at] = {advanced(numbers, start, stride), advanced(codes, start, stride), stride};
-    }
-    const Rows part{std::min(rows.count - start, window_ - labels_.size()), columns,
-                    advanced(rows.groups, start), advanced(rows.labels, start)};
-    if (answers.decisions || answers.probabilities || answers.nodes) {
-      predict(part, {advanced(answers.decisions, start), advanced(answers.probabilities, start),
-                     advanced(answers.nodes, start)});
-    }
+    const Rows part =
+        slice(rows, start, std::min(rows.count - start, window_ - labels_.size()), columns);
+    if (answers.decisions || answers.probabilities || answers.nodes)
+      predict(part, from(answers, start));
     remember(part);
     start += part.count;
     if (labels_.size() < window_) continue;
     close_window();
-    if (answers.nodes) answers.nodes[start - 1] = nodes();
+    if (answers.nodes) answers.nodes[start - 1] = size();
   }
+}
+
+void Ensemble::learn(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal&) {
+  std::vector<Column> columns;
+  learn({1, view(record, columns), &group, &label});
+}
+
+double Ensemble::probability(const Record& record, Appraisal&) const {
+  std::vector<Column> columns;
+  double mean = 0;
+  predict({1, view(record, columns)}, {nullptr, &mean});
+  return mean;
 }
 
 void Ensemble::remember(const Rows& rows) {
@@ -93,7 +94,7 @@ void Ensemble::remember(const Rows& rows) {
     if (column.numbers) kinds_[at] = Kind::kNumeric;
     if (column.codes) kinds_[at] = Kind::kCategorical;
     if (kinds_[at] == Kind::kNumeric) {
-      numbers.resize(labels_.size(), kMissing);
+      numbers.resize(labels_.size(), kMissingNumber);
       for (std::size_t row = 0; row < rows.count; ++row) numbers.push_back(number_at(column, row));
     } else if (kinds_[at] == Kind::kCategorical) {
       codes.resize(labels_.size(), kMissingCode);
@@ -114,7 +115,7 @@ void Ensemble::close_window() {
     if (kinds_[at] == Kind::kNumeric) columns[at].numbers = values_[at].numbers.data();
     if (kinds_[at] == Kind::kCategorical) columns[at].codes = values_[at].codes.data();
   }
-  for (Learner& tree : trees_) tree.learn({window_, columns, groups_.data(), labels_.data()});
+  for (Learner& tree : trees_) tree.observe({window_, columns, groups_.data(), labels_.data()});
   for (Values& values : values_) values = {};
   labels_.clear();
   groups_.clear();
@@ -132,7 +133,7 @@ void Ensemble::transfer_window(Archive& archive, Self& self) {
   archive.integer(columns, kMaxColumns);
   for (auto* bits : {&self.labels_, &self.groups_}) {
     resize(*bits, rows);
-    for (auto& bit : *bits) archive.integer(bit, 1);
+    for (auto& bit : *bits) archive.integer(bit, bits == &self.labels_ ? 1 : kMaxGroups - 1);
   }
   resize(self.values_, columns);
   resize(self.kinds_, columns);
@@ -144,7 +145,7 @@ void Ensemble::transfer_window(Archive& archive, Self& self) {
     for (auto& number : values.numbers) {
       double saved = std::isnan(number) ? kMaxReal : number;
       archive.real(saved, -kMaxMagnitude, kMaxReal);
-      if constexpr (Archive::kReads) number = saved > kMaxMagnitude ? kMissing : saved;
+      if constexpr (Archive::kReads) number = saved > kMaxMagnitude ? kMissingNumber : saved;
     }
     for (auto& code : values.codes) {
       std::int32_t saved = code + 1;

@@ -21,9 +21,24 @@ class Ensemble {
   Ensemble(const Options& options, std::int64_t window, std::int64_t trees);
 
   void learn(const Rows& rows, const Answers& answers = {});
+  void decide(const Rows& rows, const Answers& answers) const { predict(rows, answers); }
+  void observe(const Rows& rows, const std::uint8_t* /*decisions*/ = nullptr) { learn(rows); }
   void predict(const Rows& rows, const Answers& answers) const;
 
+  bool decide(const Record& record, std::uint8_t group, Appraisal& appraisal) const {
+    return predict(record, group, appraisal);
+  }
+  void observe(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal& appraisal) {
+    learn(record, group, label, appraisal);
+  }
+  void learn(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal&);
+  bool predict(const Record& record, std::uint8_t /*group*/, Appraisal& appraisal) const {
+    return probability(record, appraisal) > 0.5;
+  }
+  double probability(const Record& record, Appraisal&) const;
+
   const Options& options() const { return options_; }
+  std::int64_t size() const;  // in nodes
   std::size_t columns() const { return kinds_.size(); }
   const std::vector<Learner>& trees() const { return trees_; }  // the oldest first
 
@@ -38,7 +53,6 @@ class Ensemble {
   };
 
   Options tree_options() const;
-  std::int64_t nodes() const;
   void remember(const Rows& rows);
   void close_window();
   template <typename Archive, typename Self>

@@ -43,6 +43,11 @@ void check_binary(const std::uint8_t* values, std::size_t count, const char* wha
                               std::to_string(*bad) + ", but a stream takes only 0 and 1.");
 }
 
+template <typename T>
+T* advanced(T* start, std::size_t rows, std::ptrdiff_t stride = 1) {
+  return start ? start + static_cast<std::ptrdiff_t>(rows) * stride : nullptr;
+}
+
 }  // namespace
 
 void check_columns(const Rows& rows, std::span<const Kind> kinds) {
@@ -69,12 +74,34 @@ void check_labels(const Rows& rows) {
   check_binary(rows.labels, rows.count, "label");
 }
 
-void check_groups(const Rows& rows, bool needed) {
-  if (rows.groups) {
-    check_binary(rows.groups, rows.count, "group");
-  } else if (needed) {
-    throw std::invalid_argument("The bound on disparity needs each row's group.");
+void check_decisions(const std::uint8_t* decisions, std::size_t count) {
+  if (decisions) check_binary(decisions, count, "decision");
+}
+
+void require_groups(const Rows& rows) {
+  if (!rows.groups) throw std::invalid_argument("The bound on disparity needs each row's group.");
+}
+
+Rows slice(const Rows& rows, std::size_t start, std::size_t count, std::vector<Column>& columns) {
+  columns.clear();
+  for (const auto& [numbers, codes, stride] : rows.columns) {
+    columns.push_back({advanced(numbers, start, stride), advanced(codes, start, stride), stride});
   }
+  return {count, columns, advanced(rows.groups, start), advanced(rows.labels, start)};
+}
+
+std::span<const Column> view(const Record& record, std::vector<Column>& columns) {
+  columns.assign(record.numbers.size(), {});
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (!std::isnan(record.numbers[at])) columns[at].numbers = &record.numbers[at];
+    if (record.codes[at] != kMissingCode) columns[at].codes = &record.codes[at];
+  }
+  return columns;
+}
+
+Answers from(const Answers& answers, std::size_t start) {
+  return {advanced(answers.decisions, start), advanced(answers.probabilities, start),
+          advanced(answers.nodes, start)};
 }
 
 }  // namespace paritree::stream

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
+#include <vector>
 
 #include "stream/rows.hpp"
 
@@ -13,10 +13,16 @@ enum class Kind : std::uint8_t { kEmpty = 0, kNumeric = 1, kCategorical = 2 };
 // These throw std::invalid_argument. `kinds` are those of the columns known so far.
 void check_columns(const Rows& rows, std::span<const Kind> kinds);
 void check_labels(const Rows& rows);
-void check_groups(const Rows& rows, bool needed);
+void check_decisions(const std::uint8_t* decisions, std::size_t count);
+void require_groups(const Rows& rows);
+
+// Views of a part of a batch, and of a record. `columns` holds the views' columns.
+Rows slice(const Rows& rows, std::size_t start, std::size_t count, std::vector<Column>& columns);
+std::span<const Column> view(const Record& record, std::vector<Column>& columns);
+Answers from(const Answers& answers, std::size_t start);
 
 inline double number_at(const Column& column, std::size_t index) {
-  if (!column.numbers) return std::numeric_limits<double>::quiet_NaN();
+  if (!column.numbers) return kMissingNumber;
   return column.numbers[static_cast<std::ptrdiff_t>(index) * column.stride];
 }
 

@@ -1,7 +1,9 @@
 #include "stream/learner.hpp"
 
+#include <cstring>
 #include <utility>
 
+#include "stream/appraisal.hpp"
 #include "stream/state.hpp"
 
 namespace paritree::stream {
@@ -22,6 +24,13 @@ std::vector<std::int32_t> branch_codes(const Node& node, const Features& feature
   return codes;
 }
 
+// By their bits, so that gaps are equal.
+template <typename T>
+bool same(const std::vector<T>& one, const std::vector<T>& other) {
+  return one.size() == other.size() &&
+         (one.empty() || std::memcmp(one.data(), other.data(), one.size() * sizeof(T)) == 0);
+}
+
 }  // namespace
 
 Learner::Learner(const Options& options) {
@@ -37,64 +46,111 @@ const Options& Learner::options() const { return state_->tree.options(); }
 std::size_t Learner::columns() const { return state_->tree.features().kinds().size(); }
 std::int64_t Learner::size() const { return state_->tree.nodes(); }
 
-std::size_t Learner::State::learn_some(const Rows& batch, std::size_t start,
-                                       const Answers& answers) {
+Precision Learner::State::precision(const Answers& answers) const {
+  return answers.probabilities || tree.options().is_controlled() ? Precision::kExact
+                                                                 : Precision::kSide;
+}
+
+void Learner::State::extend_controller(std::size_t groups) {
+  controller.extend(tree.features(), groups, tree.options());
+  outcomes.resize(groups);
+  tree.reserve(static_cast<std::int64_t>(controller.group_model.bytes()));
+}
+
+inline Verdict Learner::State::decide(const Row& row, double probability, int group,
+                                      Guess& guessed) const {
+  if (!tree.options().is_controlled()) return {probability > 0.5, probability > 0.5};
+  return controller.decide(row, probability, group, tree.options(), guessed);
+}
+
+inline bool Learner::State::settle(const Row& row, double probability, int group) {
+  const Verdict verdict = decide(row, probability, group, guess);
+  controller.count(row, probability, group, verdict, tree.options(), guess);
+  ++outcomes[group].decided[verdict.decision];
+  return verdict.decision;
+}
+
+inline void Learner::State::learn(Node& node, const Row& row, int label, int group,
+                                  const Estimate& estimated) {
+  if (static_cast<std::size_t>(group) >= tree.features().groups()) tree.admit_group(group);
+  tree.learn(node, row, label, group, estimated);
+  if (++rows % kRowsBetweenReviews == 0) tree.review_memory();
+  ++revision;
+}
+
+template <bool kDecides, bool kLearns>
+void Learner::State::take(const Rows& batch, const Answers& answers,
+                          const std::uint8_t* decisions) {
+  if (batch.count == 0) return;
   const Options& options = tree.options();
   const Features& features = tree.features();
-  features.read(batch, start, batch.count, block);
-  features.stop_at_news(batch, start, block);
+  if (kLearns) check_labels(batch);
+  if (options.max_disparity) require_groups(batch);
+  check_decisions(decisions, batch.count);
+  check_columns(batch, features.kinds());
+  tree.widen(batch.columns.size());
+  ++revision;
+
+  const Precision needed = precision(answers);
   std::array<Node*, Block::kMaxRows> nodes;
-  tree.route(block, nodes);
+  for (std::size_t index = 0; index < batch.count;) {
+    features.read(batch, index, batch.count, block);
+    features.stop_at_news(batch, index, block);
+    tree.route(block, nodes);
+    // A replacement frees nodes that the later rows were routed to.
+    const std::int64_t replacements = tree.replacements;
+    const std::size_t count = block.count;
+    for (std::size_t at = 0; at < count && tree.replacements == replacements; ++at, ++index) {
+      const int group = batch.groups ? batch.groups[index] : 0;
+      Row row = block.row(at);
+      Node& node = tree.descend(*nodes[at], row);  // the leaf may have split since
+      node.leaf->estimate(row, options.leaf, needed, estimate);
+      const double probability = estimate.probability;
+      // After the estimate, since making room can rest the leaf and the group must not decide.
+      if (static_cast<std::size_t>(group) >= outcomes.size()) extend_controller(group + 1);
+      const bool decision =
+          kDecides ? settle(row, probability, group) : decisions && decisions[index];
 
-  // A replacement frees nodes that the later rows were routed to.
-  const std::int64_t replacements = tree.replacements;
-  const std::size_t count = block.count;
-  std::size_t at = 0;
-  for (; at < count && tree.replacements == replacements; ++at) {
-    const std::size_t index = start + at;
-    const int label = batch.labels[index];
-    const int group = batch.groups ? batch.groups[index] : 0;
-    Row row = block.row(at);
-    Node& node = tree.descend(*nodes[at], row);  // the leaf may have split since
-    node.leaf->estimate(row, options.leaf, estimate);
-    const double probability = estimate.probability;
-    const bool decision = controller.decide(probability, *node.leaf, group, options);
-    controller.count(group, decision, options);
-    ++outcomes[4 * group + 2 * label + decision];
-
-    if (block.ends_with_news && at + 1 == count) {
-      // No split knows the new values, so the row's leaf stays the same.
-      tree.admit(batch, index);
-      features.read(batch, index, index + 1, block);
-      row = block.row(0);
-      node.leaf->estimate(row, options.leaf, estimate);
+      if (block.ends_with_news && at + 1 == count) {
+        // No split knows the new values, so the row's leaf stays the same.
+        tree.admit(batch, index);
+        extend_controller(outcomes.size());
+        features.read(batch, index, index + 1, block);
+        row = block.row(0);
+        node.leaf->estimate(row, options.leaf, needed, estimate);
+      }
+      if constexpr (kLearns) {
+        const int label = batch.labels[index];
+        if (kDecides || decisions) ++outcomes[group].scored[2 * label + decision];
+        learn(node, row, label, group, estimate);
+      }
+      write(answers, index, decision, probability, tree.nodes());
     }
-    tree.learn(node, row, label, group, estimate);
-    if (++rows % kRowsBetweenReviews == 0) tree.review_memory();
-    write(answers, index, decision, probability, tree.nodes());
   }
-  return at;
+}
+
+void Learner::decide(const Rows& rows, const Answers& answers) {
+  state_->take<true, false>(rows, answers, nullptr);
+}
+
+void Learner::observe(const Rows& rows, const std::uint8_t* decisions) {
+  state_->take<false, true>(rows, {}, decisions);
 }
 
 void Learner::learn(const Rows& rows, const Answers& answers) {
-  if (rows.count == 0) return;
-  check_labels(rows);
-  check_groups(rows, options().max_disparity.has_value());
-  check_columns(rows, state_->tree.features().kinds());
-  state_->tree.widen(rows.columns.size());
-  for (std::size_t start = 0; start < rows.count;)
-    start += state_->learn_some(rows, start, answers);
+  state_->take<true, true>(rows, answers, nullptr);
 }
 
 void Learner::predict(const Rows& rows, const Answers& answers) const {
   if (rows.count == 0) return;
   const Tree& tree = state_->tree;
   const Options& options = tree.options();
-  const bool by_group =
-      answers.decisions && options.max_disparity && options.control == ControlBy::kGroup;
-  if (by_group) check_groups(rows, true);
+  const bool by_group = answers.decisions && options.bounds_by(ControlBy::kGroup);
+  if (by_group) require_groups(rows);
   check_columns(rows, tree.features().kinds());
 
+  const Precision needed = state_->precision(answers);
+  Guess guess;
   Block block;
   Estimate estimate;
   std::array<Node*, Block::kMaxRows> nodes;
@@ -103,12 +159,80 @@ void Learner::predict(const Rows& rows, const Answers& answers) const {
     tree.route(block, nodes);
     for (std::size_t at = 0; at < block.count; ++at) {
       const Leaf& leaf = *nodes[at]->leaf;
-      leaf.estimate(block.row(at), options.leaf, estimate);
+      leaf.estimate(block.row(at), options.leaf, needed, estimate);
       const int group = by_group ? rows.groups[start + at] : 0;
-      const bool decision = state_->controller.decide(estimate.probability, leaf, group, options);
+      const bool decision =
+          answers.decisions &&
+          state_->decide(block.row(at), estimate.probability, group, guess).decision;
       write(answers, start + at, decision, estimate.probability, tree.nodes());
     }
   }
+}
+
+void Learner::appraise(const Record& record, bool exactly, Appraisal& appraisal) const {
+  const Tree& tree = state_->tree;
+  const Precision needed = exactly ? Precision::kExact : state_->precision({});
+  if (appraisal.revision == state_->revision && appraisal.precision >= needed &&
+      same(appraisal.record.numbers, record.numbers) &&
+      same(appraisal.record.codes, record.codes)) {
+    return;
+  }
+  if (record.numbers.size() < columns()) throw std::invalid_argument("The row lacks some columns.");
+  appraisal.record = record;
+  appraisal.known = tree.features().read(record, appraisal.block);
+  const Row row = appraisal.block.row(0);
+  appraisal.node = &tree.descend(tree.root(), row);
+  appraisal.node->leaf->estimate(row, tree.options().leaf, needed, appraisal.estimate);
+  appraisal.precision = needed;
+  appraisal.revision = state_->revision;
+}
+
+// A row that brings anything new goes the way of a batch.
+
+bool Learner::decide(const Record& record, std::uint8_t group, Appraisal& appraisal) {
+  appraise(record, false, appraisal);
+  if (appraisal.known && group < state_->outcomes.size()) {
+    return state_->settle(appraisal.block.row(0), appraisal.estimate.probability, group);
+  }
+  std::vector<Column> columns;
+  std::uint8_t decision = 0;
+  decide({1, view(record, columns), &group}, {&decision});
+  return decision;
+}
+
+void Learner::observe(const Record& record, std::uint8_t group, std::uint8_t label,
+                      Appraisal& appraisal) {
+  appraise(record, false, appraisal);
+  if (appraisal.known && group < state_->outcomes.size()) {
+    return state_->learn(*appraisal.node, appraisal.block.row(0), label, group, appraisal.estimate);
+  }
+  std::vector<Column> columns;
+  observe({1, view(record, columns), &group, &label});
+}
+
+void Learner::learn(const Record& record, std::uint8_t group, std::uint8_t label,
+                    Appraisal& appraisal) {
+  appraise(record, false, appraisal);
+  if (appraisal.known && group < state_->outcomes.size()) {
+    const Row row = appraisal.block.row(0);
+    const bool decision = state_->settle(row, appraisal.estimate.probability, group);
+    ++state_->outcomes[group].scored[2 * label + decision];
+    return state_->learn(*appraisal.node, row, label, group, appraisal.estimate);
+  }
+  std::vector<Column> columns;
+  learn({1, view(record, columns), &group, &label});
+}
+
+bool Learner::predict(const Record& record, std::uint8_t group, Appraisal& appraisal) const {
+  appraise(record, false, appraisal);
+  return state_
+      ->decide(appraisal.block.row(0), appraisal.estimate.probability, group, appraisal.guess)
+      .decision;
+}
+
+double Learner::probability(const Record& record, Appraisal& appraisal) const {
+  appraise(record, true, appraisal);
+  return appraisal.estimate.probability;
 }
 
 Summary Learner::summary() const {
@@ -120,7 +244,7 @@ Summary Learner::summary() const {
   summary.replacements = tree.replacements;
   summary.bytes = tree.bytes();
   summary.outcomes = state_->outcomes;
-  summary.gap = state_->controller.gap();
+  summary.disparity = state_->controller.ledger.disparity();
   walk(tree.root(), [&](const Node& node, bool in_rival) {
     if (in_rival || !node.leaf) return;
     ++summary.leaves;
@@ -138,7 +262,7 @@ std::vector<NodeView> Learner::nodes() const {
     pending.pop_back();
     const Split& split = node->split;
     if (node->leaf) {
-      view.counts = node->leaf->counts.at;
+      node->leaf->counts.by_label().store(view.counts);
     } else {
       view.categorical = split.categorical;
       view.column = split.categorical ? features.categorical()[split.feature].column

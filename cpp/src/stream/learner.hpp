@@ -12,19 +12,26 @@
 
 namespace paritree::stream {
 
+struct Appraisal;
+
+// One group's decisions.
+struct Outcomes {
+  std::array<std::int64_t, 2> decided{};  // all of them, at [decision]
+  std::array<std::int64_t, 4> scored{};   // those matched with a label, at [2 * label + decision]
+};
+
 struct Summary {
-  std::int64_t rows = 0;
+  std::int64_t rows = 0;  // learnt
   std::int64_t columns = 0;
   std::int64_t nodes = 0;
   std::int64_t leaves = 0;
   std::int64_t resting_leaves = 0;  // gave up their statistics to stay under the memory limit
   std::int64_t replacements = 0;    // subtrees replaced after drift
   std::int64_t bytes = 0;           // what counts against the memory limit
-  // Every decision made while learning, at [4 * group + 2 * label + decision].
-  std::array<std::int64_t, 8> outcomes{};
-  // Group 0's selection rate minus group 1's, as the controller counts them: over all rows, or
-  // with drift over recent ones. NaN until both groups have been seen.
-  double gap = 0;
+  std::vector<Outcomes> outcomes;   // by group, for two or more
+  // As the controller counts it: over all decisions, or with drift over recent ones. NaN until two
+  // groups have been seen.
+  double disparity = 0;
 };
 
 // One node, for display. Parents come before their children, and siblings in order.
@@ -35,10 +42,10 @@ struct NodeView {
   double threshold = 0;            // the first child takes x <= threshold
   std::int32_t code = 0;           // the category that leads here from a categorical parent
   bool fallback = false;           // missing numbers, or categories without a branch, come here
-  std::array<double, 4> counts{};  // a leaf's rows at [2 * label + group], in part estimated
+  std::array<double, 2> counts{};  // a leaf's rows by label, in part estimated
 };
 
-// A fair Hoeffding tree with its disparity controller, for two classes and two groups.
+// A fair Hoeffding tree with its controller, for two classes.
 // Bad arguments throw std::invalid_argument and change nothing. Const methods may run in
 // several threads at once.
 class Learner {
@@ -48,10 +55,21 @@ class Learner {
   Learner& operator=(Learner&&) noexcept;
   ~Learner();
 
-  // Takes each row in turn: decides it as predict would, counts the decision, then learns.
+  // Decides each row in turn, as predict would, and counts the decision.
+  void decide(const Rows& rows, const Answers& answers);
+  // Learns each row. The `decisions` that the rows got, if given, are scored in the summary.
+  void observe(const Rows& rows, const std::uint8_t* decisions = nullptr);
+  // Decides, then observes, row by row.
   void learn(const Rows& rows, const Answers& answers = {});
   // Reads the groups only when the controller works by group, and then needs them.
   void predict(const Rows& rows, const Answers& answers) const;
+
+  // The same for single rows, with less overhead. A record has at least columns() entries.
+  bool decide(const Record& record, std::uint8_t group, Appraisal& appraisal);
+  void observe(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal& appraisal);
+  void learn(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal& appraisal);
+  bool predict(const Record& record, std::uint8_t group, Appraisal& appraisal) const;
+  double probability(const Record& record, Appraisal& appraisal) const;
 
   const Options& options() const;
   std::size_t columns() const;
@@ -65,6 +83,9 @@ class Learner {
 
  private:
   struct State;
+
+  void appraise(const Record& record, bool exactly, Appraisal& appraisal) const;
+
   std::unique_ptr<State> state_;
 };
 

@@ -19,6 +19,9 @@ void validate(const Options& options) {
   const double bound = options.max_disparity.value_or(0);
   require(bound >= 0 && bound <= 1,
           "max_disparity must be between 0 and 1: give 0.05 for five percentage points.");
+  const auto [low, high] = options.selection_rate.value_or(Range{});
+  require(0 <= low && low <= high && high <= 1,
+          "selection_rate must be a low and a high share, in that order, between 0 and 1.");
   require(options.horizon >= 100, "horizon must be at least 100 rows.");
   require(options.memory_limit >= kLeastMemory && options.memory_limit <= 1e9,
           "memory_limit must be between 0.01 and 1e9 megabytes.");

@@ -12,6 +12,11 @@ enum class ControlBy : std::uint8_t { kLeaf = 0, kGroup = 1 };
 
 inline constexpr double kLeastMemory = 0.01;  // megabytes
 
+struct Range {
+  double low = 0;
+  double high = 1;
+};
+
 // The defaults are FAHT as published.
 struct Options {
   Criterion criterion = Criterion::kFairGain;
@@ -24,6 +29,12 @@ struct Options {
   std::int64_t grace_period = 200;
   double delta = 1e-7;
   double tie_threshold = 0.05;
+  std::optional<Range> selection_rate;
+
+  // The share of its weight in the controller that a decision keeps with each row.
+  double kept() const { return drift ? 1 - 1 / static_cast<double>(horizon) : 1; }
+  bool is_controlled() const { return max_disparity || selection_rate; }
+  bool bounds_by(ControlBy way) const { return max_disparity && control == way; }
 };
 
 // Throws std::invalid_argument, naming the option and its range.

@@ -2,18 +2,22 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace paritree::stream {
 
 // Codes from this one up count as a single value, so an id column takes bounded memory.
 inline constexpr std::int32_t kMaxCategories = 1000;
 inline constexpr std::int32_t kMissingCode = -1;
+inline constexpr double kMissingNumber = std::numeric_limits<double>::quiet_NaN();
 // Squares of larger numbers would overflow the Gaussians.
 inline constexpr double kMaxMagnitude = 1e100;
 inline constexpr std::size_t kMaxColumns = 100000;
+inline constexpr std::size_t kMaxGroups = 256;
 
 // A view of one column. Set one pointer, or neither if every value is missing.
 // A column's first real value fixes its kind for good.
@@ -27,8 +31,15 @@ struct Column {
 struct Rows {
   std::size_t count = 0;
   std::span<const Column> columns;
-  const std::uint8_t* groups = nullptr;  // 0 or 1; null puts every row in group 0
+  const std::uint8_t* groups = nullptr;  // null puts every row in group 0
   const std::uint8_t* labels = nullptr;  // 1 is the favourable class; only learning reads them
+};
+
+// One row, with an entry for each column in both vectors; that of the other kind is missing.
+// Nothing checks it: numbers must lie within kMaxMagnitude, and codes go up to kMaxCategories.
+struct Record {
+  std::vector<double> numbers;
+  std::vector<std::int32_t> codes;
 };
 
 // Where to write one answer for each row. Any may be null.

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score
 
-from paritree.checks import check_whole
+from paritree.checks import check_choice, check_whole
 from paritree.data.targets import class_array
 from paritree.model.atomic import PathLike
 from paritree.stream.checkpoint import read_checkpoint, write_checkpoint
 from paritree.stream.evaluation import Run
-from paritree.stream.learner import Learnt, Stream
+from paritree.stream.learner import Feedback, Learnt, Stream
 from paritree.stream.settings import MAX_WINDOW, StreamSettings
 from paritree.stream.tree import StreamTree, trees_of
 
@@ -23,6 +24,7 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
     __metadata_request__partial_fit: ClassVar = {"sensitive_features": True}
     __metadata_request__predict: ClassVar = {"sensitive_features": True}
+    __metadata_request__score: ClassVar = {"sensitive_features": True}
 
     _stream: Stream | None = None
 
@@ -37,17 +39,39 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sensitive_features: Any = None
     ) -> Self:
-        """Take each row in turn: decide it, count the decision in the controller, then learn it.
+        """Take each row in turn: `decide` it, then `observe` it.
 
         A batch that is refused changes nothing. The size of the batches makes no difference.
         """
         self._learn(X, y, sensitive_features, classes=classes)
         return self
 
+    def decide(
+        self, X: Any, sensitive_features: Any = None, *, classes: Any = None
+    ) -> NDArray[Any]:
+        """Decide each row in turn, and count the decision in the controller. It needs no label.
+
+        A label that has not been seen, nor given in `classes`, is written as 0 or 1; but beside a
+        `pos_label` that is neither, a rejection is None.
+        """
+        stream = self._current()
+        decisions = stream.decide(X, sensitive_features, classes=classes)
+        self._stream = stream
+        return stream.classes.decode_live(decisions)
+
+    def observe(
+        self, X: Any, y: Any, sensitive_features: Any = None, *, classes: Any = None
+    ) -> Self:
+        """Learn from rows that were decided earlier, in any order. No decision is counted."""
+        stream = self._current()
+        stream.observe(X, y, sensitive_features, classes=classes)
+        self._stream = stream
+        return self
+
     def predict(self, X: Any, sensitive_features: Any = None) -> NDArray[Any]:
         """The decision that each row would get if it came next. The model does not change."""
         stream = self._fitted()
-        return stream.classes.decode(stream.decide(X, sensitive_features))
+        return stream.classes.decode(stream.predict(X, sensitive_features))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probabilities of `classes_`. Under a bound, `predict` may decide against them."""
@@ -55,16 +79,42 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         by_label = stream.classes.probabilities(stream.score(X))
         return np.column_stack(list(by_label.values()))
 
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None
+    ) -> float:
+        """The accuracy of `predict`."""
+        decided = self.predict(X, sensitive_features)
+        return float(accuracy_score(y, decided, sample_weight=sample_weight))
+
     def learn_one(self, row: Mapping[Any, Any], label: Any, sensitive: Any = None) -> None:
-        """Learn one row. An absent key is a missing value, and a new key is a new column."""
+        """Learn one row. An absent key is a missing value, and a new key is a new column.
+
+        `sensitive` is the row's group, or a tuple of its values in several sensitive columns.
+        """
+        stream = self._stream
+        if stream is None or not stream.learn_known(row, label, sensitive):
+            stream = stream or Stream(self._settings())
+            stream.learn_row(row, label, sensitive)
+            self._stream = stream
+
+    def decide_one(self, row: Mapping[Any, Any], sensitive: Any = None) -> Any:
         stream = self._stream or Stream(self._settings())
-        stream.learn_row(row, label, sensitive)
+        decision = stream.decide_row(row, sensitive)
+        self._stream = stream
+        return decision
+
+    def observe_one(self, row: Mapping[Any, Any], label: Any, sensitive: Any = None) -> None:
+        stream = self._stream or Stream(self._settings())
+        stream.observe_row(row, label, sensitive)
         self._stream = stream
 
     def predict_one(self, row: Mapping[Any, Any], sensitive: Any = None) -> Any:
-        """One row's decision, or None before any label is known."""
+        """The decision that one row would get, or None before any label is known."""
         stream = self._stream
-        return None if stream is None else stream.decide_row(row, sensitive)
+        if stream is None:
+            return None
+        label = stream.predict_known(row, sensitive)
+        return stream.predict_row(row, sensitive) if label is None else label
 
     def predict_proba_one(self, row: Mapping[Any, Any]) -> dict[Any, float]:
         """The probability of each label known so far."""
@@ -73,7 +123,7 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: PathLike) -> None:
         """Write a checkpoint, atomically. What `paritree.load` reads goes on exactly as this."""
-        write_checkpoint(path, self._fitted())
+        write_checkpoint(path, self._stream or self._fitted())
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -93,7 +143,7 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _settings(self) -> StreamSettings:
         return StreamSettings(**self.get_params(deep=False))
 
-    def _learn(self, X: Any, y: Any, sensitive: Any, **options: Any) -> Learnt:
+    def _current(self) -> Stream:
         settings = self._settings()
         stream = self._stream or Stream(settings)
         if changed := [k for k, v in vars(settings).items() if v != getattr(stream.settings, k)]:
@@ -101,20 +151,24 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"{changed[0]} has changed since the stream began. Set it back to "
                 f"{getattr(stream.settings, changed[0])!r}, or start afresh with fit."
             )
+        return stream
+
+    def _learn(self, X: Any, y: Any, sensitive: Any, **options: Any) -> Learnt:
+        stream = self._current()
         learnt = stream.learn(X, y, sensitive, **options)
         if stream.classes.known:
             self._stream = stream
         return learnt
 
     def _fitted(self) -> Stream:
-        if self._stream is None:
+        if self._stream is None or not self._stream.classes.known:
             raise NotFittedError(
                 f"This {type(self).__name__} has learnt nothing yet. Call partial_fit first."
             )
         return self._stream
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._stream is not None
+        return self._stream is not None and bool(self._stream.classes.known)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -124,7 +178,7 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class FairHoeffdingTreeClassifier(_StreamEstimator):
-    """A decision tree that learns from a stream in one pass, for two classes and two groups.
+    """A decision tree that learns from a stream in one pass, for two classes.
 
     The defaults are FAHT (Zhang and Ntoutsi, 2019). To hold a bound at the best accuracy, use
     criterion="info_gain" and leaf="logistic" with max_disparity.
@@ -137,12 +191,15 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
     leaf : {"adaptive_bayes", "majority", "logistic"}, default="adaptive_bayes"
         How a leaf estimates a row's probability.
     max_disparity : float, optional
-        The bound on the gap between the groups' selection rates, over the rows learnt.
+        The bound on the highest selection rate of a group minus the lowest, over all decisions.
     control : {"leaf", "group"}, default="leaf"
         By leaf, decisions never read the group, and the bound is a target. By group they do, and
-        the bound holds after every row once each group has 1 / (2 * max_disparity) rows.
+        the bound holds after every row between any groups that have 1 / max_disparity rows each.
     pos_label : label, optional
         The favourable class; by default 1 or True, or else the last of the first two known.
+    selection_rate : (low, high), optional
+        The range for the share of rows selected so far. If only selected rows get labels, its low
+        end keeps the learner exploring.
     drift : bool, default=False
         Replace subtrees that have gone stale, and hold the bound on recent decisions.
     horizon : int, default=5000
@@ -166,6 +223,8 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         As elsewhere in scikit-learn, for the rows so far.
     """
 
+    selection_rate: tuple[float, float] | None = None  # for pickles that lack it
+
     def __init__(
         self,
         criterion: str = "fig",
@@ -174,6 +233,7 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         control: str = "leaf",
         pos_label: Any = None,
         *,
+        selection_rate: tuple[float, float] | None = None,
         drift: bool = False,
         horizon: int = 5000,
         categorical_features: Any = None,
@@ -187,6 +247,7 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         self.max_disparity = max_disparity
         self.control = control
         self.pos_label = pos_label
+        self.selection_rate = selection_rate
         self.drift = drift
         self.horizon = horizon
         self.categorical_features = categorical_features
@@ -197,7 +258,7 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
 
     @property
     def tree_(self) -> StreamTree:
-        return trees_of(self._fitted())[0]
+        return trees_of(self._stream or self._fitted())[0]
 
 
 class FairWindowEnsemble(_StreamEstimator):
@@ -244,7 +305,7 @@ class FairWindowEnsemble(_StreamEstimator):
 
     @property
     def trees_(self) -> list[StreamTree]:
-        return trees_of(self._fitted())
+        return trees_of(self._stream or self._fitted())
 
     def _settings(self) -> StreamSettings:
         check_whole("window", self.window, 1, MAX_WINDOW)  # None would mean a single tree
@@ -259,10 +320,14 @@ def prequential(
     sensitive_features: Any = None,
     classes: Any = None,
     window: int = 1000,
+    delay: int = 0,
+    labels: str = "all",
 ) -> Run:
     """Train `stream` as `partial_fit` does, and score the decision that each row got beforehand.
 
-    The run describes these rows only, in all and for each `window` of them.
+    The run describes these rows only, in all and for each `window` of them. A row's label is
+    learnt `delay` rows later, or after the last row. With `labels="selected"` it is learnt only if
+    the row was selected, though every row is scored.
     """
     if not isinstance(stream, _StreamEstimator):
         raise TypeError(
@@ -270,8 +335,13 @@ def prequential(
             f"not a {type(stream).__name__}."
         )
     check_whole("window", window, 1, 10**12)
+    check_whole("delay", delay, 0, 10**12)
+    check_choice("labels", labels, ("all", "selected"))
     _refuse_empty(y)
-    learnt = stream._learn(X, y, sensitive_features, classes=classes, window=int(window))
+    feedback = Feedback(int(delay), labels == "selected")
+    learnt = stream._learn(
+        X, y, sensitive_features, classes=classes, window=int(window), feedback=feedback
+    )
     return Run(stream._fitted(), learnt, int(window))
 
 

@@ -18,7 +18,7 @@ from paritree.stream.settings import StreamSettings
 from paritree.stream.targets import Classes, Groups
 
 MAGIC = b"paritree-stream "
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CHECKSUM_BYTES = 4
 
 
@@ -117,7 +117,7 @@ def _read_stream(document: Any, snapshot: bytes) -> Stream:
     names = typed(document["groups"], list, type(None))
     if names is not None:
         names = tuple(typed(name, str) for name in names)
-        require(len(set(names)) == len(names) <= 2)
+        require(len(set(names)) == len(names) <= _stream.MAX_GROUPS)
     stream.adopt(columns, classes, Groups(names))
     return stream
 

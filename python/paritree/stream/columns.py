@@ -13,7 +13,7 @@ from paritree.data import Coded, Frame, factorize
 from paritree.data.coded import RawColumn, is_missing, is_number, to_category
 from paritree.data.encoding import chosen_columns, to_float
 from paritree.data.times import is_time, to_nanoseconds
-from paritree.errors import list_some
+from paritree.errors import Message, list_some
 from paritree.limits import MAX_COLUMNS, check_limit
 
 # In the order of the row reader's enumeration. Text is a category column that has held no
@@ -124,8 +124,13 @@ class Column:
         held = "text" if self.kind == "text" else f"{self.kind}s"
         return BadRow(
             row,
-            f"column {self.name!r} began with {held}, but now holds {to_category(value)!r}. "
-            "Correct it, make it a gap (None or NaN), or name the column in categorical_features.",
+            Message(
+                "column {} began with {}, but now holds {}. Correct it, make it a gap (None or "
+                "NaN), or name the column in {categorical_features}.",
+                repr(self.name),
+                held,
+                repr(to_category(value)),
+            ),
         )
 
 

@@ -69,7 +69,7 @@ class Run:
     def __init__(self, stream: Stream, learnt: Learnt, window: int) -> None:
         self._classes, self._groups = stream.classes, stream.groups.names or ()
         self._cells = outcome_cells(learnt)
-        self._outcomes = count_outcomes(self._cells)
+        self._outcomes = count_outcomes(self._cells, len(self._groups))
         self._window, self._sizes = window, learnt.nodes
         total = score(self._outcomes, self._groups, learnt.nodes[-1])
         self.rows, self.nodes = total.rows, total.nodes
@@ -86,13 +86,14 @@ class Run:
 
     @cached_property
     def predictions(self) -> NDArray[Any]:
-        return self._classes.decode(self._cells & np.uint8(1))
+        return self._classes.decode((self._cells & 1).astype(np.uint8))
 
     @cached_property
     def windows(self) -> list[Window]:
         """One for each `window` rows; the last may be shorter."""
-        places = np.arange(self.rows) // self._window * CELLS + self._cells
-        counts = np.bincount(places, minlength=len(self._sizes) * CELLS).reshape(-1, CELLS)
+        width = len(self._outcomes)
+        places = np.arange(self.rows) // self._window * width + self._cells
+        counts = np.bincount(places, minlength=len(self._sizes) * width).reshape(-1, width)
         return [
             Window(
                 **vars(score(own, self._groups, nodes)),
@@ -105,22 +106,24 @@ class Run:
 
     @property
     def deprived_group(self) -> str | None:
-        """The group whose labels are less often favourable; None unless the run had both."""
-        first, second = (
-            share(
-                sum(self._outcomes[start + 2 : start + 4]), sum(self._outcomes[start : start + 4])
-            )
-            for start in (0, 4)
-        )
-        if first is None or second is None:
-            return None
-        return min(zip((first, second), self._groups, strict=True))[1]
+        """The group whose labels are least often favourable; None unless the run had two."""
+        rates = [
+            (share(sum(cells[2:]), sum(cells)), name)
+            for name, cells in zip(self._groups, self._by_group.tolist(), strict=False)
+            if any(cells)
+        ]
+        return min(rates)[1] if len(rates) > 1 else None
+
+    @property
+    def _by_group(self) -> NDArray[np.int64]:
+        return np.array(self._outcomes).reshape(-1, CELLS)
 
     @property
     def correlations(self) -> Correlations:
-        counts = np.array(self._outcomes).reshape(2, 2, 2)  # [group, label, decision]
-        if self._groups and self.deprived_group == self._groups[0]:
-            counts = counts[::-1]
+        name, cells = self.deprived_group, self._by_group
+        deprived = 0 * cells[0] if name is None else cells[self._groups.index(name)]
+        # At [is deprived, label, decision].
+        counts = np.array([cells.sum(axis=0) - deprived, deprived]).reshape(2, 2, 2)
         return Correlations(*(_phi(counts.sum(axis=axis).tolist()) for axis in (1, 2, 0)))
 
     def mcnemar(self, other: "Run", *, group: Any = None) -> McNemar:

@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree import _stream
-from paritree.data import Frame, describe_value, read_frame
+from paritree.data import Frame, check_same_order, describe_value, read_frame
 from paritree.data.coded import code_objects
+from paritree.errors import Message
 from paritree.stream.columns import KINDS, BadRow, Columns, Values
 from paritree.stream.settings import Kernel, StreamSettings
 from paritree.stream.targets import Bits, Classes, Groups
 
 # Batches are converted in parts that stay in the cache, and Ctrl-C is heard between them.
 _PART_ROWS = 4096
+_NO_LABELS = np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,33 @@ class Learnt:
     nodes: list[int]
 
 
+@dataclass(frozen=True)
+class Feedback:
+    """How the labels of a recorded stream would have come back."""
+
+    delay: int = 0
+    selected_only: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """Rows that have been checked, in the kernel's terms."""
+
+    count: int
+    values: list[Values]
+    groups: Bits | None
+    labels: Bits
+
+    def parts(self) -> Iterator[tuple[slice, tuple[int, tuple[Any, ...], Bits | None]]]:
+        for start in range(0, self.count, _PART_ROWS):
+            rows = slice(start, min(self.count, start + _PART_ROWS))
+            yield rows, self.part(rows)
+
+    def part(self, rows: slice) -> tuple[int, tuple[Any, ...], Bits | None]:
+        arrays = tuple([column.part(rows) for column in self.values])
+        return rows.stop - rows.start, arrays, None if self.groups is None else self.groups[rows]
+
+
 class Stream:
     def __init__(self, settings: StreamSettings, kernel: Kernel | None = None) -> None:
         self.settings = settings
@@ -37,7 +66,7 @@ class Stream:
 
     def adopt(self, columns: Columns, classes: Classes, groups: Groups) -> None:
         self.columns, self.classes, self.groups = columns, classes, groups
-        self.label_of_decision = classes.by_decision
+        self._live_labels = classes.by_live_decision
         # Filled with the values that spell each group's name, as they turn up.
         self._group_codes: dict[Any, int] = {None: 0} if groups.names is None else {}
         reader = _stream.RowReader(
@@ -47,7 +76,11 @@ class Stream:
             {label: int(label == classes.pos_label) for label in classes.known},
             self._group_codes,
         )
-        self._learn_row, self._decide_row, self._score_row = self.kernel.row_functions(reader)
+        calls = self.kernel.row_functions(reader, classes.by_decision)
+        # These take a row that brings nothing new, and give None for any other.
+        self.learn_known, self.predict_known = calls["learn"], calls["predict"]
+        self._observe_known, self._decide_known = calls["observe"], calls["decide"]
+        self._score_known = calls["score"]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stream, (self.settings, self.kernel), (self.columns, self.classes, self.groups)
@@ -64,32 +97,48 @@ class Stream:
         classes: Any = None,
         window: int | None = None,
         sparse: bool = False,
+        feedback: Feedback | None = None,
     ) -> Learnt:
-        """Test, then train, on each row. All of the batch is checked before any is learnt."""
-        if sensitive is None and self.settings.max_disparity is not None:
-            raise ValueError(
-                "max_disparity needs each row's group. Give sensitive_features with every batch, "
-                "or sensitive with every row."
-            )
-        count, columns, values = self._read(X, learning=True, sparse=sparse)
-        declared = self.classes if classes is None else self.classes.declare(classes)
-        known, labels = declared.read(y, count)
-        named, groups = self.groups.read(sensitive, count)
-        self.adopt(columns, known, named)
+        """Decide, then observe, each row. All of the batch is checked before any is taken."""
+        batch = self._admit(X, y, sensitive, classes, sparse, labelled=True)
+        decisions, sizes = np.empty(batch.count, np.uint8), np.empty(batch.count, np.int64)
+        if feedback is None or feedback == Feedback():
+            for rows, part in batch.parts():
+                self.kernel.learn(*part, batch.labels[rows], decisions[rows], sizes[rows])
+        else:
+            whole = batch.part(slice(0, batch.count))
+            way = min(feedback.delay, batch.count), feedback.selected_only
+            for start in range(0, batch.count + way[0], _PART_ROWS):
+                steps = start, start + _PART_ROWS
+                self.kernel.replay(*whole, batch.labels, decisions, sizes, *way, *steps)
+        ends = [*sizes[window - 1 : -1 : window].tolist(), *sizes[-1:].tolist()] if window else []
+        return Learnt(decisions, batch.labels, batch.groups, ends)
 
-        decisions = np.empty(count, np.uint8)
-        nodes: list[int] = []
-        for part, size, arrays in _parts(count, values):
-            sizes = np.empty(size, np.int64)
-            part_groups = None if groups is None else groups[part]
-            self.kernel.learn(size, arrays, part_groups, labels[part], decisions[part], sizes)
-            if window:
-                nodes += sizes[-(part.start + 1) % window :: window].tolist()
-                if part.stop == count and count % window:
-                    nodes.append(int(sizes[-1]))
-        return Learnt(decisions, labels, groups, nodes)
+    def decide(self, X: Any, sensitive: Any, *, classes: Any = None, sparse: bool = False) -> Bits:
+        """Decide each row in turn, and count the decision."""
+        batch = self._admit(X, None, sensitive, classes, sparse, labelled=False)
+        decisions = np.empty(batch.count, np.uint8)
+        for rows, part in batch.parts():
+            self.kernel.decide(*part, decisions[rows])
+        return decisions
 
-    def decide(self, X: Any, sensitive: Any) -> Bits:
+    def observe(
+        self,
+        X: Any,
+        y: Any,
+        sensitive: Any,
+        *,
+        classes: Any = None,
+        sparse: bool = False,
+        decisions: Bits | None = None,
+    ) -> None:
+        """Learn each row. The `decisions` that the rows got are scored in the kernel's summary."""
+        batch = self._admit(X, y, sensitive, classes, sparse, labelled=True)
+        for rows, part in batch.parts():
+            got = None if decisions is None else decisions[rows]
+            self.kernel.observe(*part, batch.labels[rows], got)
+
+    def predict(self, X: Any, sensitive: Any) -> Bits:
         count, _, values = self._read(X, learning=False)
         groups = None
         if self.settings.decides_by_group:
@@ -98,20 +147,39 @@ class Stream:
                     "With control='group' a decision depends on the row's group. Give "
                     "sensitive_features (or sensitive, for one row), or use control='leaf'."
                 )
+            check_same_order(X=X, sensitive_features=sensitive)
             _, groups = self.groups.read(sensitive, count)
         decisions = np.empty(count, np.uint8)
-        for part, size, arrays in _parts(count, values):
-            part_groups = None if groups is None else groups[part]
-            self.kernel.predict(size, arrays, part_groups, decisions[part], None)
+        for rows, part in _Batch(count, values, groups, _NO_LABELS).parts():
+            self.kernel.predict(*part, decisions[rows], None)
         return decisions
 
     def score(self, X: Any) -> NDArray[np.float64]:
         """The probability of the favourable label, before the controller."""
         count, _, values = self._read(X, learning=False)
         probabilities = np.empty(count)
-        for part, size, arrays in _parts(count, values):
-            self.kernel.predict(size, arrays, None, None, probabilities[part])
+        for rows, part in _Batch(count, values, None, _NO_LABELS).parts():
+            self.kernel.predict(*part, None, probabilities[rows])
         return probabilities
+
+    def _admit(
+        self, X: Any, y: Any, sensitive: Any, classes: Any, sparse: bool, *, labelled: bool
+    ) -> _Batch:
+        """Check a batch, and then take up its new columns, categories, labels and groups."""
+        if sensitive is None and self.settings.max_disparity is not None:
+            raise ValueError(
+                Message(
+                    "{max_disparity} needs each row's group. Give sensitive_features with every "
+                    "batch, or sensitive with every row."
+                )
+            )
+        check_same_order(X=X, y=y, sensitive_features=sensitive)
+        count, columns, values = self._read(X, learning=True, sparse=sparse)
+        known = self.classes if classes is None else self.classes.declare(classes)
+        known, labels = known.read(y, count) if labelled else (known, _NO_LABELS)
+        named, groups = self.groups.read(sensitive, count)
+        self.adopt(columns, known, named)
+        return _Batch(count, values, groups, labels)
 
     def _read(
         self, X: Any, *, learning: bool, sparse: bool = False
@@ -137,41 +205,59 @@ class Stream:
     # something new or wrong, it goes the way of a batch, so that both ways have one set of rules.
 
     def learn_row(self, row: Any, label: Any, sensitive: Any) -> None:
-        if self._learn_row(row, label, sensitive):
+        if self.learn_known(row, label, sensitive):
             return
-        row = self._plain(row, sensitive)
-        if not self._learn_row(row, label, sensitive):
+        row, sensitive = self._plain(row, sensitive)
+        if not self.learn_known(row, label, sensitive):
             with _without_row_number():
                 self.learn([row], _column(label, "label"), _group_column(sensitive))
 
-    def decide_row(self, row: Any, sensitive: Any) -> Any:
-        decision = self._decide_row(row, sensitive)
-        if decision is None:
-            row = self._plain(row, sensitive)
-            decision = self._decide_row(row, sensitive)
-        if decision is None:
+    def observe_row(self, row: Any, label: Any, sensitive: Any) -> None:
+        if self._observe_known(row, label, sensitive):
+            return
+        row, sensitive = self._plain(row, sensitive)
+        if not self._observe_known(row, label, sensitive):
             with _without_row_number():
-                decision = int(self.decide([row], _group_column(sensitive))[0])
-        return self.label_of_decision[decision]
+                self.observe([row], _column(label, "label"), _group_column(sensitive))
+
+    def decide_row(self, row: Any, sensitive: Any) -> Any:
+        if (decision := self._decide_known(row, sensitive)) is None:
+            row, sensitive = self._plain(row, sensitive)
+            if (decision := self._decide_known(row, sensitive)) is None:
+                with _without_row_number():
+                    decision = self.decide([row], _group_column(sensitive))[0]
+        return self._live_labels[decision]
+
+    def predict_row(self, row: Any, sensitive: Any) -> Any:
+        if (label := self.predict_known(row, sensitive)) is not None:
+            return label
+        row, sensitive = self._plain(row, sensitive)
+        if (label := self.predict_known(row, sensitive)) is not None:
+            return label
+        with _without_row_number():
+            return self.classes.by_decision[self.predict([row], _group_column(sensitive))[0]]
 
     def score_row(self, row: Any) -> float:
-        probability = self._score_row(row)
+        probability = self._score_known(row)
         if probability is None:
             with _without_row_number():
-                return float(self.score([self._plain(row, None)])[0])
-        return probability
+                probability = self.score([self._plain(row, None)[0]])[0]
+        return float(probability)
 
-    def _plain(self, row: Any, sensitive: Any) -> dict[str, Any]:
+    def _plain(self, row: Any, sensitive: Any) -> tuple[dict[str, Any], Any]:
         if not hasattr(row, "items"):
             raise TypeError(
                 f"A row must be a dict from column names to values, not a {type(row).__name__}. "
                 "For tables, use partial_fit and predict."
             )
-        if self.groups.names and sensitive is not None and np.isscalar(sensitive):
-            name = describe_value(sensitive)
-            if name in self.groups.names and sensitive == sensitive:
+        if isinstance(sensitive, Mapping | list):
+            sensitive = tuple(sensitive.values() if isinstance(sensitive, Mapping) else sensitive)
+        values = sensitive if isinstance(sensitive, tuple) else (sensitive,)
+        if self.groups.names and all(np.isscalar(value) and value == value for value in values):
+            name = " & ".join(map(describe_value, values))
+            if name in self.groups.names:
                 self._group_codes[sensitive] = self.groups.names.index(name)
-        return self.columns.plain(row)
+        return self.columns.plain(row), sensitive
 
 
 @contextmanager
@@ -187,10 +273,8 @@ def _column(value: Any, what: str) -> Any:
 
 
 def _group_column(sensitive: Any) -> Any:
-    return None if sensitive is None else _column(sensitive, "sensitive")
-
-
-def _parts(count: int, values: list[Values]) -> Iterator[tuple[slice, int, tuple[Any, ...]]]:
-    for start in range(0, count, _PART_ROWS):
-        part = slice(start, min(count, start + _PART_ROWS))
-        yield part, part.stop - start, tuple([column.part(part) for column in values])
+    """A tuple holds the row's values of several sensitive columns."""
+    if not isinstance(sensitive, tuple):
+        return None if sensitive is None else _column(sensitive, "sensitive")
+    columns = [_column(value, "sensitive") for value in sensitive]
+    return Frame(tuple(map(str, range(len(columns)))), columns, 1, named=False)

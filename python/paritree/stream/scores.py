@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree.stream.learner import Learnt
 
-CELLS = 8
+CELLS = 4
+"""For each group, at [2 * label + decision]."""
 
 
 @dataclass(frozen=True)
@@ -24,39 +26,42 @@ class Scores:
     nodes: int
 
 
-def outcome_cells(learnt: Learnt) -> NDArray[np.uint8]:
+def outcome_cells(learnt: Learnt) -> NDArray[np.unsignedinteger[Any]]:
     """Each row's 4 * group + 2 * label + decision."""
     cells = learnt.labels + learnt.labels + learnt.decisions
-    return cells if learnt.groups is None else cells + learnt.groups * np.uint8(4)
+    return cells if learnt.groups is None else cells + learnt.groups * np.uint16(CELLS)
 
 
-def count_outcomes(cells: NDArray[np.uint8]) -> list[int]:
-    return [int(np.count_nonzero(cells == cell)) for cell in range(CELLS)]
+def count_outcomes(cells: NDArray[np.unsignedinteger[Any]], groups: int) -> list[int]:
+    return list(np.bincount(cells, minlength=CELLS * max(1, groups)).tolist())
 
 
 def share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def score(outcomes: Sequence[int], groups: Sequence[str], nodes: int) -> Scores:
+def score(
+    outcomes: Sequence[int], groups: Sequence[str], nodes: int, decided: Sequence[int] | None = None
+) -> Scores:
+    """`decided` counts all decisions at [2 * group + decision], if some have had no label."""
     rejected_no, selected_no, rejected_yes, selected_yes = (
-        outcomes[cell] + outcomes[4 + cell] for cell in range(4)
+        sum(outcomes[cell::CELLS]) for cell in range(CELLS)
     )
     recall = share(selected_yes, selected_yes + rejected_yes)
     specificity = share(rejected_no, rejected_no + selected_no)
-    first, second = (
-        share(outcomes[start + 1] + outcomes[start + 3], sum(outcomes[start : start + 4]))
-        for start in (0, 4)
-    )
+    if decided is None:
+        decided = [outcomes[at] + outcomes[at + 2] for at in range(len(outcomes)) if not at & 2]
+    rates = [share(yes, no + yes) for no, yes in zip(decided[::2], decided[1::2], strict=True)]
+    defined = [rate for rate in rates if rate is not None]
     return Scores(
-        rows=sum(outcomes),
+        rows=sum(decided),
         accuracy=share(rejected_no + selected_yes, sum(outcomes)),
         recall=recall,
         balanced_accuracy=(
             None if recall is None or specificity is None else (recall + specificity) / 2
         ),
-        disparity=None if first is None or second is None else abs(first - second),
-        selection_rates=dict(sorted(zip(groups, (first, second), strict=False))),
+        disparity=max(defined) - min(defined) if len(defined) > 1 else None,
+        selection_rates=dict(sorted(zip(groups, rates, strict=False))),
         nodes=nodes,
     )
 

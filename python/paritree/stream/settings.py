@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paritree import _stream
-from paritree.checks import check_choice, check_number, check_share, check_whole
+from paritree.checks import about, check_choice, check_number, check_range, check_share, check_whole
 
 # In the order of the kernel's enumerations.
 CRITERIA = ("fig", "info_gain", "kamiran")
@@ -27,6 +27,7 @@ class StreamSettings:
     max_disparity: float | None = None
     control: str = "leaf"
     pos_label: Any = None
+    selection_rate: tuple[float, float] | None = None
     drift: bool = False
     horizon: int = 5000
     categorical_features: Any = None
@@ -43,12 +44,19 @@ class StreamSettings:
         check_choice("control", self.control, CONTROLS)
         if self.max_disparity is not None:
             check_share("max_disparity", self.max_disparity)
+        if self.selection_rate is not None:
+            check_range("selection_rate", self.selection_rate)
+            object.__setattr__(self, "selection_rate", tuple(map(float, self.selection_rate)))
         if isinstance(self.pos_label, list | tuple | set | dict | np.ndarray):
-            raise TypeError(f"pos_label must be one of the two labels, not {self.pos_label!r}.")
+            raise TypeError(
+                about("pos_label", f"must be one of the two labels, not {self.pos_label!r}.")
+            )
         if not isinstance(self.drift, bool | np.bool_):
             raise TypeError(f"drift must be True or False, not {self.drift!r}.")
         check_whole("horizon", self.horizon, 100, 10**12)
         check_number("memory_limit", self.memory_limit)
+        if not 0.01 <= self.memory_limit <= 1e9:
+            raise ValueError(about("memory_limit", "must be between 0.01 and 1e9 megabytes."))
         check_whole("grace_period", self.grace_period, 1, 10**12)
         check_share("delta", self.delta)
         check_share("tie_threshold", self.tie_threshold)
@@ -56,6 +64,10 @@ class StreamSettings:
             check_whole("window", self.window, 1, MAX_WINDOW)
             check_whole("n_trees", self.n_trees, 1, 1000)
         object.__setattr__(self, "categorical_features", _as_list(self.categorical_features))
+
+    @property
+    def is_controlled(self) -> bool:
+        return self.max_disparity is not None or self.selection_rate is not None
 
     @property
     def decides_by_group(self) -> bool:
@@ -73,6 +85,7 @@ class StreamSettings:
             int(self.grace_period),
             float(self.delta),
             float(self.tie_threshold),
+            self.selection_rate,
         )
         if self.window is None:
             return _stream.Learner(options)

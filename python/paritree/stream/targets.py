@@ -1,4 +1,4 @@
-"""A stream's two labels and two groups, which may each first appear at any time."""
+"""A stream's two labels and its groups, which may each first appear at any time."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from paritree import _stream
 from paritree.data import Coded, read_labels
 from paritree.data.targets import class_array
-from paritree.errors import list_some
+from paritree.errors import Message, list_some
 from paritree.problem.groups import read_groups
 from paritree.stream.columns import BadRow
 
@@ -39,6 +39,23 @@ class Classes:
         first = self.favourable if self.unfavourable is None else self.unfavourable
         return [first, first if self.favourable is None else self.favourable]
 
+    @property
+    def by_live_decision(self) -> list[Any]:
+        """The same, but a rejection is never called favourable, nor a selection unfavourable.
+
+        A label that is still to be seen is 0 or 1 where that may be its name, and else None.
+        """
+        selection = self.pos_label if self.favourable is None else self.favourable
+        if selection is None:
+            selection = 1
+        if self.unfavourable is not None or selection not in (0, 1):
+            return [self.unfavourable, selection]
+        return [type(selection)(not selection), selection]
+
+    def decode_live(self, decisions: Bits) -> NDArray[Any]:
+        labels = self.by_live_decision
+        return (np.array(labels, object) if None in labels else class_array(labels)).take(decisions)
+
     def decode(self, decisions: Bits) -> NDArray[Any]:
         return class_array(self.by_decision).take(decisions)
 
@@ -58,7 +75,7 @@ class Classes:
         declared = self._settled(labels)
         for label in labels:
             if (wider := declared._with(label)) is None:
-                raise ValueError(f"In classes, {declared._refusal(label)}")
+                raise ValueError(Message("In classes, {}", declared._refusal(label)))
             declared = wider
         return declared
 
@@ -85,8 +102,11 @@ class Classes:
         if labels[0] in (-1, 0, 1):
             return Classes(pos_label=1)
         raise ValueError(
-            f"The only label so far is {labels[0]!r}, which does not tell which one is "
-            "favourable. Give pos_label."
+            Message(
+                "The only label so far is {}, which does not tell which one is favourable. "
+                "Give {pos_label}.",
+                repr(labels[0]),
+            )
         )
 
     def _with(self, label: Any) -> "Classes | None":
@@ -102,10 +122,10 @@ class Classes:
 
     def _refusal(self, label: Any) -> str:
         if self.favourable is None:
-            return (
-                f"the labels are {self.unfavourable!r} and {label!r}, and neither is the "
-                f"favourable {self.pos_label!r}. Give one of them as pos_label, or if these are "
-                "three classes, merge them into two classes."
+            return Message(
+                "the labels are {} and {}, and neither is the favourable {}. Give one of them as "
+                "{pos_label}, or if these are three classes, merge them into two classes.",
+                *map(repr, (self.unfavourable, label, self.pos_label)),
             )
         return (
             f"the label {label!r} is a third class, after {list_some(self.known)}. Only binary "
@@ -133,19 +153,16 @@ class Groups:
                 "sensitive_features from the first row on."
             )
         groups = read_groups(sensitive, n_rows)
-        names = list(self.names)
+        known = {name: code for code, name in enumerate(self.names)}
         for code in _stream.order_of_appearance(groups.codes, len(groups.names)):
-            if groups.names[code] in names:
-                continue
-            if len(names) == 2:
+            if known.setdefault(groups.names[code], len(known)) == _stream.MAX_GROUPS:
                 raise BadRow(
                     Coded(groups.codes, groups.names).first_row(code),
-                    f"{groups.names[code]!r} is a third group, after {list_some(names)}. "
-                    "A stream compares two groups: merge the others into them.",
+                    f"{groups.names[code]!r} is one group more than the {_stream.MAX_GROUPS} that "
+                    "a stream compares. Cut a numeric column into bands, or merge the rare values.",
                 )
-            names.append(groups.names[code])
-        second = groups.names.index(names[1]) if set(names[1:]) & set(groups.names) else -1
-        return Groups(tuple(names)), (groups.codes == second).view(np.uint8)
+        table = np.array([known.get(name, 0) for name in groups.names], np.uint8)
+        return Groups(tuple(known)), table.take(groups.codes)
 
 
 def _as_list(classes: NDArray[Any]) -> list[Any]:

@@ -6,9 +6,9 @@ from functools import cached_property
 from paritree import _stream
 from paritree.data import describe_value
 from paritree.data.times import SECOND, describe_time
-from paritree.model.text import printable
 from paritree.stream.columns import Column
 from paritree.stream.learner import Stream
+from paritree.text import printable
 
 
 class StreamTree:
@@ -63,7 +63,7 @@ class StreamTree:
                 continue
             text = self._condition(index) if index else "every row"
             if node.column < 0:
-                rows, favourable = sum(node.counts), sum(node.counts[2:])
+                rows, favourable = sum(node.counts), node.counts[1]
                 text += f": {favourable / rows:.1%} of {rows:,.0f} rows" if rows else ": no rows"
             yield "|   " * (self._depths[index] - 1) + text
 

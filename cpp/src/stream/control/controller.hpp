@@ -1,26 +1,31 @@
 #pragma once
 
-#include <array>
-
-#include "stream/options.hpp"
-#include "stream/tree/leaf.hpp"
+#include "stream/control/group_model.hpp"
+#include "stream/control/ledger.hpp"
+#include "stream/control/prices.hpp"
 
 namespace paritree::stream {
 
-// Counts each group's decisions, and steers the next ones to keep the selection rates close.
+struct Verdict {
+  bool priced = false;  // by the prices alone
+  bool decision = false;
+};
+
+// Turns probabilities into decisions. The prices choose which rows to overrule, at the least cost
+// in accuracy, and the ledger has the last word.
 struct Controller {
-  std::array<double, 2> rows{};
-  std::array<double, 2> selected{};
+  Ledger ledger;
+  Prices prices;
+  GroupModel group_model;  // empty unless the bound is held by leaf
 
-  // `group` is read only when control is by group, and `leaf` only when it is by leaf.
-  bool decide(double probability, const Leaf& leaf, int group, const Options& options) const;
-  void count(int group, bool decision, const Options& options);
-  // Group 0's selection rate minus group 1's; NaN until both have been seen.
-  double gap() const;
+  // By group this reads `group`. By leaf it does not, and leaves its own guess in `guess`.
+  Verdict decide(const Row& row, double probability, int group, const Options& options,
+                 Guess& guess) const;
+  void count(const Row& row, double probability, int group, Verdict verdict, const Options& options,
+             const Guess& guess);
 
- private:
-  bool priced(double probability, double group_share, double bound) const;
-  double gap_after(int group, bool decision) const;
+  std::size_t groups() const { return ledger.groups.size(); }
+  void extend(const Features& features, std::size_t groups, const Options& options);
 };
 
 }  // namespace paritree::stream

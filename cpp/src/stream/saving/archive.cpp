@@ -6,7 +6,6 @@
 namespace paritree::stream {
 namespace {
 
-constexpr std::uint8_t kVersion = 1;
 constexpr std::size_t kHeaderBytes = Magic{}.size() + 1;
 constexpr std::size_t kChecksumBytes = 8;
 
@@ -37,8 +36,9 @@ Reader::Reader(const Magic& magic, std::span<const std::uint8_t> snapshot) {
       !std::equal(magic.begin(), magic.end(), snapshot.begin())) {
     throw std::invalid_argument("These bytes are not a stream's saved state.");
   }
-  if (const int version = snapshot[magic.size()]; version > kVersion) {
-    throw std::invalid_argument("The stream was saved in format " + std::to_string(version) +
+  version_ = snapshot[magic.size()];
+  if (version_ > kVersion) {
+    throw std::invalid_argument("The stream was saved in format " + std::to_string(version_) +
                                 ", which is newer than this paritree. Upgrade paritree.");
   }
   const auto body = snapshot.first(snapshot.size() - kChecksumBytes);

@@ -17,6 +17,8 @@ namespace paritree::stream {
 
 using Magic = std::array<std::uint8_t, 4>;
 
+// Version 1 had two groups, no selection rate, and a controller that kept counts at each leaf.
+inline constexpr std::uint8_t kVersion = 2;
 inline constexpr std::uint64_t kMaxInteger = std::numeric_limits<std::int64_t>::max();
 inline constexpr double kMaxReal = std::numeric_limits<double>::max();
 inline constexpr double kMaxRows = 1e18;
@@ -38,6 +40,7 @@ class Writer {
 
   explicit Writer(const Magic& magic);
   std::vector<std::uint8_t> finish();
+  int version() const { return kVersion; }
 
   template <typename T>
   void integer(const T& value, std::uint64_t /*most*/) {
@@ -68,6 +71,7 @@ class Reader {
   static constexpr bool kReads = true;
 
   Reader(const Magic& magic, std::span<const std::uint8_t> snapshot);
+  int version() const { return version_; }
 
   template <typename T>
   void integer(T& value, std::uint64_t most) {
@@ -105,6 +109,7 @@ class Reader {
     refuse_snapshot();
   }
 
+  int version_;
   std::span<const std::uint8_t> rest_;
 };
 
@@ -125,6 +130,11 @@ void transfer(Archive& archive, Options& options) {
   archive.integer(options.horizon, kMaxInteger);
   archive.integer(options.grace_period, kMaxInteger);
   counts(archive, options.memory_limit, options.delta, options.tie_threshold);
+  if (archive.version() < 2) return;
+  Range rate = options.selection_rate.value_or(Range{-1, -1});
+  archive.real(rate.low, -1, 1);
+  archive.real(rate.high, -1, 1);
+  if (rate.low >= 0) options.selection_rate = rate;
 }
 
 }  // namespace paritree::stream

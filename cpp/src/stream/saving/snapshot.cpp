@@ -1,5 +1,6 @@
 // The layout of a saved Learner.
 #include "stream/saving/archive.hpp"
+#include "stream/saving/migration.hpp"
 #include "stream/state.hpp"
 
 namespace paritree::stream {
@@ -9,8 +10,10 @@ constexpr Magic kMagic{'F', 'A', 'H', 'T'};
 constexpr std::size_t kMaxBranches = kMaxCategories + 2;
 
 template <typename Archive>
-void transfer(Archive& archive, Cells& cells) {
-  for (double& count : cells.at) counts(archive, count);
+void transfer_cells(Archive& archive, std::span<Lanes> cells) {
+  for (std::size_t label = 0; label < 2; ++label) {
+    for (Lanes& group : cells) counts(archive, group[label]);
+  }
 }
 
 template <typename Archive>
@@ -28,18 +31,23 @@ void transfer(Archive& archive, Weight& weight) {
 
 template <typename Archive>
 void transfer(Archive& archive, LeafStatistics& statistics, const Features& features) {
-  transfer(archive, statistics.observers.counts);
+  Observers& observers = statistics.observers;
+  const std::size_t groups = observers.groups();
+  transfer_cells(archive, observers.counts);
   for (std::size_t feature = 0; feature < features.numeric().size(); ++feature) {
-    NumericObserver& observer = statistics.observers.numeric[feature / 2];
     const std::size_t lane = feature % 2;
-    for (Gaussians& gaussian : observer.by_label) transfer(archive, gaussian, lane);
-    for (BoundedGaussians& gaussian : observer.by_cell) {
+    for (Gaussians& gaussian : observers.by_label[feature / 2]) transfer(archive, gaussian, lane);
+    for (std::size_t cell = 0; cell < 2 * groups; ++cell) {
+      BoundedGaussians& gaussian =
+          observers.by_cell[observers.cell_index(cell % groups, cell / groups, feature / 2)];
       transfer(archive, gaussian, lane);
       archive.real(gaussian.low[lane], -kMaxMagnitude, kMaxMagnitude);
       archive.real(gaussian.high[lane], -kMaxMagnitude, kMaxMagnitude);
     }
   }
-  for (Cells& category : statistics.observers.categories) transfer(archive, category);
+  for (std::size_t at = 0; at < observers.categories.size(); at += groups) {
+    transfer_cells(archive, std::span(observers.categories).subspan(at, groups));
+  }
   transfer(archive, statistics.weights.bias);
   transfer(archive, statistics.weights.prior);
   for (Weight& weight : statistics.weights.numeric) transfer(archive, weight);
@@ -50,13 +58,18 @@ void transfer(Archive& archive, LeafStatistics& statistics, const Features& feat
 
 template <typename Archive>
 void transfer(Archive& archive, Leaf& leaf, const Features& features, LeafModel model) {
-  transfer(archive, leaf.counts);
+  transfer_cells(archive, leaf.counts.rows);
   counts(archive, leaf.mistakes);
-  for (Band& band : leaf.bands) counts(archive, band.rows, band.in_group_one);
+  for (int left = archive.version() < 2 ? 16 : 0; left > 0; --left) {
+    double for_old_controller = 0;
+    counts(archive, for_old_controller);
+  }
   bool active = leaf.statistics != nullptr;
   archive.integer(active, 1);
   if (!active) return;
   if constexpr (Archive::kReads) {
+    archive.expect_fields(features.groups() *
+                          (features.slot_capacity() + features.numeric().size()));
     leaf.statistics = std::make_unique<LeafStatistics>();
     leaf.statistics->extend(features, model);
   }
@@ -109,18 +122,85 @@ void transfer(Archive& archive, Node& root, const Features& features, LeafModel 
   });
 }
 
+template <typename Archive>
+void transfer(Archive& archive, Account& account) {
+  counts(archive, account.rows);
+  archive.real(account.selected, 0, account.rows);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, GroupModel& model) {
+  for (double& rows : model.rows) counts(archive, rows);
+  for (auto& [rows, mean, variance] : model.moments) {
+    counts(archive, rows);
+    archive.real(mean, -2 * kMaxMagnitude, 2 * kMaxMagnitude);
+    archive.real(variance, 0, kMaxReal);
+  }
+  for (auto* coefficients : {&model.numeric, &model.categorical}) {
+    for (auto& [value, squares] : *coefficients) {
+      archive.real(value, -kMaxRows, kMaxRows);
+      archive.real(squares, 1, kMaxReal);
+    }
+  }
+  archive.real(model.agreement, -kMaxRows, kMaxRows);
+  counts(archive, model.boldness, model.variance);
+}
+
+template <typename Archive>
+void transfer(Archive& archive, Prices& prices) {
+  const auto signed_real = [&](double& value) { archive.real(value, -kMaxRows, kMaxRows); };
+  for (Prices::Group& group : prices.groups) {
+    signed_real(group.price);
+    signed_real(group.lasting.surplus);
+    signed_real(group.recent.surplus);
+    counts(archive, group.rows, group.selected, group.deserving, group.lasting.rows,
+           group.recent.rows);
+  }
+  signed_real(prices.overall);
+  signed_real(prices.lean);
+  archive.real(prices.mean_probability, 0, 1);
+  counts(archive, prices.loss);
+  archive.integer(prices.rows, Prices::kRowsPerStep - 1);
+}
+
 template <typename Archive, typename State>
 void transfer_totals(Archive& archive, State& state) {
-  archive.integer(state.rows, kMaxInteger / 2);
-  for (std::int64_t& count : state.outcomes) archive.integer(count, kMaxInteger / 16);
-  archive.integer(state.tree.replacements, kMaxInteger / 2);
-  for (int group = 0; group < 2; ++group) {
-    counts(archive, state.controller.rows[group], state.controller.selected[group]);
+  constexpr std::uint64_t kMaxCount = kMaxInteger / (8 * kMaxGroups);
+  Controller& controller = state.controller;
+  std::size_t groups = state.outcomes.size();
+  if (archive.version() >= 2) archive.integer(groups, kMaxGroups);
+  archive.require(groups >= state.tree.features().groups());
+  if constexpr (Archive::kReads) {
+    if (archive.version() >= 2 && state.tree.options().bounds_by(ControlBy::kLeaf)) {
+      const Features& features = state.tree.features();
+      archive.expect_fields(groups * (features.slot_capacity() + features.numeric().size()));
+    }
+    state.extend_controller(groups);
   }
+  archive.integer(state.rows, kMaxInteger / 2);
+  for (Outcomes& outcomes : state.outcomes) {
+    for (std::int64_t& count : outcomes.scored) archive.integer(count, kMaxCount);
+  }
+  archive.integer(state.tree.replacements, kMaxInteger / 2);
+  for (Account& account : controller.ledger.groups) transfer(archive, account);
+  if (archive.version() < 2) {
+    // Every decision came with its label.
+    for (auto& [decided, scored] : state.outcomes)
+      decided = {scored[0] + scored[2], scored[1] + scored[3]};
+    start_from_version_1(controller, state.tree);
+    return;
+  }
+  for (Outcomes& outcomes : state.outcomes) {
+    for (std::int64_t& count : outcomes.decided) archive.integer(count, kMaxCount);
+  }
+  transfer(archive, controller.ledger.all);
+  transfer(archive, controller.prices);
+  transfer(archive, controller.group_model);
 }
 
 void write_features(Writer& writer, const Features& features) {
   const auto put = [&](std::size_t value) { writer.integer(value, kMaxInteger); };
+  put(features.groups());
   put(features.kinds().size());
   put(features.numeric().size());
   for (const std::uint32_t column : features.numeric()) put(column);
@@ -140,6 +220,7 @@ Features read_features(Reader& reader) {
     return value;
   };
   Features features;
+  if (reader.version() >= 2) features.add_groups(take(kMaxGroups));
   const std::size_t columns = take(kMaxColumns);
   features.widen(columns);
   const auto take_column = [&] {

@@ -1,47 +1,58 @@
 #pragma once
 
-#include <array>
 #include <span>
+#include <vector>
 
 #include "stream/options.hpp"
+#include "stream/tree/pair.hpp"
 
 namespace paritree::stream {
 
-// Rows by label and group. Those of a numeric split's branches are estimates, hence doubles.
-struct Cells {
-  std::array<double, 4> at{};
+// Rows at [group][label]. Those of a numeric split's branches are estimates, hence doubles.
+using Cells = std::span<const Lanes>;
 
-  static constexpr int index(int label, int group) { return 2 * label + group; }
-  double with_label(int label) const { return at[2 * label] + at[2 * label + 1]; }
-  double in_group(int group) const { return at[group] + at[2 + group]; }
-  double total() const { return with_label(0) + with_label(1); }
+inline Pair by_label(Cells cells) {
+  Pair rows = 0.0;
+  for (const Lanes& group : cells) rows = rows + group;
+  return rows;
+}
 
-  friend Cells operator+(Cells sum, const Cells& other) {
-    for (int cell = 0; cell < 4; ++cell) sum.at[cell] += other.at[cell];
-    return sum;
-  }
-  friend Cells operator-(Cells rest, const Cells& other) {
-    for (int cell = 0; cell < 4; ++cell) rest.at[cell] -= other.at[cell];
-    return rest;
-  }
+inline double total(Cells cells) { return by_label(cells).sum(); }
+
+// The cells of each branch of a split.
+class Branches {
+ public:
+  explicit Branches(std::size_t groups) : groups_(groups) {}
+
+  std::size_t size() const { return size_; }
+  Cells operator[](std::size_t branch) const { return {&cells_[branch * groups_], groups_}; }
+  void clear() { size_ = 0; }
+  void append(Cells branch);
+  void add_to(std::size_t branch, Cells rows);
+
+ private:
+  std::size_t groups_;
+  std::size_t size_ = 0;
+  std::vector<Lanes> cells_;
 };
 
 // Gains this close to zero are rounding error.
 inline constexpr double kNoGain = 1e-12;
 
-// Scores the ways to divide one leaf's rows.
+// Scores the ways to divide one leaf's rows. By no criterion does a split score higher than its
+// information gain.
 class Merit {
  public:
-  Merit(Criterion criterion, const Cells& parent);
+  Merit(Criterion criterion, Cells parent);
 
-  double operator()(std::span<const Cells> branches) const;
-  double information_gain(std::span<const Cells> branches) const;
-  double fairness_gain(std::span<const Cells> branches) const;
-  // No split scores higher, by any criterion: the entropy of the labels.
+  double operator()(const Branches& branches) const;
+  double information_gain(const Branches& branches) const;
+  double fairness_gain(const Branches& branches) const;
+  // No information gain is higher: the entropy of the labels.
   double ceiling() const { return label_bits_ / rows_; }
 
  private:
-  double group_gain(std::span<const Cells> branches) const;
+  double group_gain(const Branches& branches) const;
 
   Criterion criterion_;
   double rows_;

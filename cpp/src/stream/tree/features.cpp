@@ -33,6 +33,25 @@ void Features::read(const Rows& rows, std::size_t start, std::size_t end, Block&
   }
 }
 
+bool Features::read(const Record& record, Block& block) const {
+  block.count = 1;
+  block.numbers.resize(block.numeric_width = 2 * numeric_pairs());
+  block.slots.resize(block.categorical_width = categorical_.size());
+  if (numeric_.size() % 2) block.numbers.back() = kMissingNumber;
+  std::transform(numeric_.begin(), numeric_.end(), block.numbers.begin(),
+                 [numbers = record.numbers.data()](std::uint32_t at) { return numbers[at]; });
+  bool known = record.numbers.size() == kinds_.size();
+  std::int32_t* slot = block.slots.data();
+  for (const Categorical& feature : categorical_) {
+    *slot = feature.slot_of_code[record.codes[feature.column] + 1];
+    known &= *slot++ != kUnseenSlot;
+  }
+  for (const std::uint32_t at : empty_) {
+    known &= record.codes[at] == kMissingCode && std::isnan(record.numbers[at]);
+  }
+  return known;
+}
+
 void Features::stop_at_news(const Rows& rows, std::size_t start, Block& block) const {
   std::size_t first = block.count;
   if (std::count(block.slots.begin(), block.slots.end(), kUnseenSlot) > 0) {

@@ -53,12 +53,15 @@ class Features {
 
   // Reads the rows from `start` up to `end`, or as many as fit.
   void read(const Rows& rows, std::size_t start, std::size_t end, Block& block) const;
+  // Reads one row. Returns whether it brings nothing that must be admitted.
+  bool read(const Record& record, Block& block) const;
   // Ends the block at the first row that must be admitted, since the later ones were read wrong.
   void stop_at_news(const Rows& rows, std::size_t start, Block& block) const;
   // Adds the row's new columns and categories.
   void admit(const Rows& rows, std::size_t index);
 
   void widen(std::size_t columns);
+  void add_groups(std::size_t count) { groups_ = std::max(groups_, count); }
   void add_numeric(std::uint32_t column);
   void add_categorical(std::uint32_t column);
   // Call after adding features: takes their columns off the list of empty ones.
@@ -72,6 +75,8 @@ class Features {
   const std::vector<Slot>& slots() const { return slots_; }
   // The slots that a leaf makes room for. It grows in steps, so that leaves seldom reallocate.
   std::size_t slot_capacity() const { return slot_capacity_; }
+  // The groups that a leaf makes room for.
+  std::size_t groups() const { return groups_; }
   std::size_t bytes() const;
 
  private:
@@ -81,6 +86,7 @@ class Features {
   std::vector<Categorical> categorical_;
   std::vector<Slot> slots_{Slot{0, UINT32_MAX, 0}};
   std::size_t slot_capacity_ = 1;
+  std::size_t groups_ = 2;
 };
 
 }  // namespace paritree::stream

@@ -1,7 +1,9 @@
 #include "stream/tree/leaf.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
 namespace paritree::stream {
 namespace {
@@ -11,21 +13,26 @@ namespace {
 constexpr double kPriorRows = 4;
 constexpr double kLearningRate = 0.1;
 constexpr double kMaxLogOdds = 4;
-constexpr double kBandPriorRows = 16;
-constexpr double kBandMemory = 1024;
 
 // The likelihoods of a category under labels 0 and 1, up to a common factor.
 class Likelihoods {
  public:
-  explicit Likelihoods(const Cells& counts) : scale_(counts.total() / by_label(counts)) {}
+  Likelihoods(const Observers& observers, Pair seen)
+      : categories_(observers.categories.data()),
+        groups_(observers.groups()),
+        scale_(seen.sum() / seen) {}
 
-  Pair of(const Cells& category) const { return by_label(category) * scale_ + kPriorRows; }
-
- private:
-  static Pair by_label(const Cells& cells) {
-    return Pair(cells.at[0], cells.at[2]) + Pair(cells.at[1], cells.at[3]);
+  Pair of(std::size_t slot) const {
+    const Lanes* cells = categories_ + slot * groups_;
+    Pair rows = Pair(cells[0]) + cells[1];
+    if (groups_ > 2) [[unlikely]]
+      rows = by_label({cells, groups_});
+    return rows * scale_ + kPriorRows;
   }
 
+ private:
+  const Lanes* categories_;
+  std::size_t groups_;
   Pair scale_;
 };
 
@@ -35,8 +42,8 @@ struct NumberOdds {
   Pair distance;
 };
 
-inline NumberOdds number_odds(const NumericObserver& observer, const double* numbers) {
-  const auto& [no, yes] = observer.by_label;
+inline NumberOdds number_odds(const std::array<Gaussians, 2>& by_label, const double* numbers) {
+  const auto& [no, yes] = by_label;
   const Pair value(numbers[0], numbers[1]);
   const Pair no_rows = no.rows;
   const Pair yes_rows = yes.rows;
@@ -55,8 +62,12 @@ inline NumberOdds number_odds(const NumericObserver& observer, const double* num
           distance.or_zero(usable)};
 }
 
-bool has_both_labels(const Cells& counts) {
-  return counts.with_label(0) > 0 && counts.with_label(1) > 0;
+bool has_both_labels(Pair rows) { return rows.first() > 0 && rows.second() > 0; }
+
+// Read as an integer, a positive double is its binary logarithm, to within 0.09 and a constant.
+double rough_log_ratio(double above, double below) {
+  const auto apart = std::bit_cast<std::int64_t>(above) - std::bit_cast<std::int64_t>(below);
+  return static_cast<double>(apart) * (std::numbers::ln2 / 0x1p52);
 }
 
 double sigmoid(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
@@ -66,13 +77,13 @@ void descend(Weight& weight, double gradient) {
   weight.value -= kLearningRate * gradient / std::sqrt(weight.squares);
 }
 
-int band_of(double probability) {
-  return probability > 0
-             ? static_cast<int>(std::min(probability * Leaf::kBands, Leaf::kBands - 1.0))
-             : 0;
-}
-
 }  // namespace
+
+Tally Tally::of(Cells cells) {
+  Tally tally{{cells[0]}};
+  stream::by_label(cells.subspan(1)).store(tally.rows[1]);
+  return tally;
+}
 
 void Weights::loosen() {
   const auto forget = [](Weight& weight) { weight.squares = 1 + (weight.squares - 1) / 10; };
@@ -90,23 +101,23 @@ void LeafStatistics::extend(const Features& features, LeafModel model) {
 }
 
 std::size_t LeafStatistics::bytes(const Features& features, LeafModel model) {
-  constexpr std::size_t kAllocations = 5 * 16;
+  // The struct and the allocator's headers. What they take beyond this is charged to the leaf.
+  constexpr std::size_t kFixed = 232;
   const std::size_t weights = features.numeric().size() + features.categorical().size();
-  return sizeof(LeafStatistics) + kAllocations +
-         features.numeric_pairs() * sizeof(NumericObserver) +
-         features.slot_capacity() * sizeof(Cells) +
+  return kFixed + Observers::bytes(features) +
          (model == LeafModel::kLogistic ? weights * sizeof(Weight) : 0);
 }
 
 double Leaf::frequency() const {
-  const double rows = counts.total();
-  return rows > 0 ? counts.with_label(1) / rows : 0.5;
+  const Pair rows = counts.by_label();
+  return rows.sum() > 0 ? rows.second() / rows.sum() : 0.5;
 }
 
 // Multiplies odds rather than adding their logarithms, which would take most of a row's time.
-double Leaf::naive_bayes(const Row& row) const {
+double Leaf::naive_bayes(const Row& row, Precision precision) const {
   const Observers& observers = statistics->observers;
-  if (!has_both_labels(observers.counts)) return frequency();
+  const Pair seen = by_label(observers.counts);
+  if (!has_both_labels(seen)) return frequency();
   double twice_log_odds = 0;
   double squared_odds = 1;
   const auto multiply = [&](double factor) {
@@ -123,24 +134,32 @@ double Leaf::naive_bayes(const Row& row) const {
   for (std::size_t start = 0; start < row.numbers.size(); start += kBlock) {
     Pair ratio = 1.0;
     for (std::size_t at = start; at < std::min(row.numbers.size(), start + kBlock); at += 2) {
-      const NumberOdds odds = number_odds(observers.numeric[at / 2], &row.numbers[at]);
+      const NumberOdds odds = number_odds(observers.by_label[at / 2], &row.numbers[at]);
       distance = distance + odds.distance;
       ratio = ratio * odds.precision_ratio;
     }
     multiply(ratio.first() * ratio.second());
   }
-  const Likelihoods likelihoods(observers.counts);
+  const Likelihoods likelihoods(observers, seen);
   for (std::size_t start = 0; start < row.slots.size(); start += kBlock) {
     Pair product = 1.0;
     for (std::size_t at = start; at < std::min(row.slots.size(), start + kBlock); ++at) {
-      product = product * likelihoods.of(observers.categories[row.slots[at]]);
+      product = product * likelihoods.of(row.slots[at]);
     }
     const double odds = product.second() / product.first();
     multiply(odds * odds);
   }
   twice_log_odds += distance.first() + distance.second();
-  const double yes = counts.with_label(1) * std::sqrt(squared_odds);
-  return yes / (yes + counts.with_label(0) * std::exp(-twice_log_odds / 2));
+  const Pair rows = counts.by_label();
+  if (precision == Precision::kSide) {
+    const Pair squares = rows * rows;
+    const double rough =
+        twice_log_odds + rough_log_ratio(squared_odds * squares.second(), squares.first());
+    if (std::abs(rough) > 0.07) [[likely]]
+      return rough > 0;  // its error is under 0.06
+  }
+  const double yes = rows.second() * std::sqrt(squared_odds);
+  return yes / (yes + rows.first() * std::exp(-twice_log_odds / 2));
 }
 
 double Leaf::logistic(const Row& row, std::vector<double>& log_odds) const {
@@ -148,35 +167,37 @@ double Leaf::logistic(const Row& row, std::vector<double>& log_odds) const {
   const Weights& weights = statistics->weights;
   log_odds.assign(1 + weights.numeric.size() + weights.categorical.size(), 0);
   double* input = log_odds.data();
-  *input = std::log((counts.with_label(1) + 1) / (counts.with_label(0) + 1));
+  const Pair rows = counts.by_label() + 1.0;
+  *input = std::log(rows.second() / rows.first());
   double sum = weights.bias.value + weights.prior.value * *input++;
-  if (!has_both_labels(observers.counts)) return sigmoid(sum);
+  const Pair seen = by_label(observers.counts);
+  if (!has_both_labels(seen)) return sigmoid(sum);
 
   const auto add = [&](const Weight& weight, double value) {
     *input = std::clamp(value, -kMaxLogOdds, kMaxLogOdds);
     sum += weight.value * *input++;
   };
   for (std::size_t at = 0; at < row.numbers.size(); at += 2) {
-    const auto [ratio, distance] = number_odds(observers.numeric[at / 2], &row.numbers[at]);
+    const auto [ratio, distance] = number_odds(observers.by_label[at / 2], &row.numbers[at]);
     add(weights.numeric[at], (std::log(ratio.first()) + distance.first()) / 2);
     if (at + 1 == weights.numeric.size()) break;
     add(weights.numeric[at + 1], (std::log(ratio.second()) + distance.second()) / 2);
   }
-  const Likelihoods likelihoods(observers.counts);
+  const Likelihoods likelihoods(observers, seen);
   for (std::size_t at = 0; at < row.slots.size(); ++at) {
-    const Pair likelihood = likelihoods.of(observers.categories[row.slots[at]]);
+    const Pair likelihood = likelihoods.of(row.slots[at]);
     add(weights.categorical[at], std::log(likelihood.second() / likelihood.first()));
   }
   return sigmoid(sum);
 }
 
-void Leaf::estimate(const Row& row, LeafModel model, Estimate& out) const {
+void Leaf::estimate(const Row& row, LeafModel model, Precision precision, Estimate& out) const {
   if (!statistics || model == LeafModel::kMajority) {
     out.probability = frequency();
   } else if (model == LeafModel::kLogistic) {
     out.probability = logistic(row, out.log_odds);
   } else {
-    out.bayes = naive_bayes(row);
+    out.bayes = naive_bayes(row, precision);
     out.probability = statistics->bayes_lead < 0 ? frequency() : out.bayes;
   }
 }
@@ -184,7 +205,8 @@ void Leaf::estimate(const Row& row, LeafModel model, Estimate& out) const {
 void Leaf::learn(const Row& row, int label, int group, LeafModel model, const Estimate& estimate) {
   if (statistics) {
     if (model == LeafModel::kAdaptiveBayes) {
-      const int majority = counts.with_label(1) > counts.with_label(0);
+      const Pair rows = counts.by_label();
+      const int majority = rows.second() > rows.first();
       const int bayes = estimate.bayes > 0.5;
       statistics->bayes_lead += (bayes == label) - (majority == label);
     } else if (model == LeafModel::kLogistic) {
@@ -198,21 +220,9 @@ void Leaf::learn(const Row& row, int label, int group, LeafModel model, const Es
     }
     statistics->observers.add(row, label, group);
   }
-  counts.at[Cells::index(label, group)] += 1;
+  Lanes& own = counts.rows[group > 0];
+  (own + Pair(1 - label, label)).store(own);
   mistakes += static_cast<int>(estimate.probability > 0.5) != label;
-}
-
-double Leaf::group_share(double probability, double overall_share) const {
-  const double at_leaf = (counts.in_group(1) + overall_share) / (counts.total() + 1);
-  const Band& band = bands[band_of(probability)];
-  return (band.in_group_one + kBandPriorRows * at_leaf) / (band.rows + kBandPriorRows);
-}
-
-void Leaf::count_group(double probability, int group) {
-  Band& band = bands[band_of(probability)];
-  band.rows += 1;
-  band.in_group_one += group;
-  if (band.rows >= kBandMemory) band = {band.rows / 2, band.in_group_one / 2};
 }
 
 }  // namespace paritree::stream

@@ -25,6 +25,10 @@ struct Weights {
   void loosen();
 };
 
+// Deciding without a controller, and learning, need no more than the side of 1/2 that naive Bayes
+// is on. That is found sooner, and given as a probability of 0 or 1.
+enum class Precision : bool { kSide, kExact };
+
 // What a leaf makes of a row. Learning reuses it, so that nothing is computed twice.
 struct Estimate {
   double probability = 0;
@@ -43,30 +47,25 @@ struct LeafStatistics {
   static std::size_t bytes(const Features& features, LeafModel model);
 };
 
-// The recent rows of a leaf whose probability fell in one range.
-struct Band {
-  double rows = 0;
-  double in_group_one = 0;
+// A leaf's rows, with those estimated at its parent's split.
+struct Tally {
+  std::array<Lanes, 2> rows{};  // at [group > 0][label]
+
+  static Tally of(Cells cells);
+  Pair by_label() const { return Pair(rows[0]) + rows[1]; }
 };
 
 struct Leaf {
-  static constexpr int kBands = 8;
-
-  Cells counts;         // with those estimated at the parent's split
+  Tally counts;
   double mistakes = 0;  // recent ones: the more, the more its statistics are worth
-  std::array<Band, kBands> bands;
   std::unique_ptr<LeafStatistics> statistics;  // null while the leaf rests
 
-  void estimate(const Row& row, LeafModel model, Estimate& out) const;
+  void estimate(const Row& row, LeafModel model, Precision precision, Estimate& out) const;
   void learn(const Row& row, int label, int group, LeafModel model, const Estimate& estimate);
-
-  // The share of group 1 among this leaf's rows of about this probability.
-  double group_share(double probability, double overall_share) const;
-  void count_group(double probability, int group);
 
  private:
   double frequency() const;
-  double naive_bayes(const Row& row) const;
+  double naive_bayes(const Row& row, Precision precision) const;
   double logistic(const Row& row, std::vector<double>& log_odds) const;
 };
 

@@ -10,7 +10,7 @@
 
 namespace paritree::stream {
 
-// Welford's running moments of two features, side by side.
+// Welford's running moments of two features, side by side: feature f is lane f % 2 of pair f / 2.
 struct Gaussians {
   Lanes rows{};
   Lanes mean{};
@@ -25,22 +25,24 @@ struct BoundedGaussians : Gaussians {
   double rows_up_to(std::size_t lane, double threshold) const;
 };
 
-// Numeric feature f is lane f % 2 of observer f / 2.
-struct NumericObserver {
-  std::array<Gaussians, 2> by_label;        // for predicting
-  std::array<BoundedGaussians, 4> by_cell;  // for splitting
-};
-
 // The sufficient statistics of the rows that a leaf has seen itself.
 struct Observers {
-  Cells counts;
-  std::vector<NumericObserver> numeric;
-  std::vector<Cells> categories;  // by slot
+  std::vector<Lanes> counts;                       // at [group][label]
+  std::vector<std::array<Gaussians, 2>> by_label;  // at [pair][label], for predicting
+  std::vector<BoundedGaussians> by_cell;           // at [group][label][pair], for splitting
+  std::vector<Lanes> categories;                   // at [slot][group][label]
   std::size_t categorical_features = 0;
 
+  std::size_t groups() const { return counts.size(); }
+  std::size_t cell_index(std::size_t group, std::size_t label, std::size_t pair) const {
+    return (2 * group + label) * by_label.size() + pair;
+  }
+  Cells category(std::size_t slot) const { return {&categories[slot * groups()], groups()}; }
+
   void add(const Row& row, int label, int group);
-  // Makes room for new features and categories. Earlier rows had the new features missing.
+  // Makes room for new features, categories and groups. Earlier rows had the new features missing.
   void extend(const Features& features);
+  static std::size_t bytes(const Features& features);
 };
 
 // Resizes without the spare capacity that resize() leaves, which the memory limit would not see.
@@ -48,6 +50,17 @@ template <typename T>
 void resize_exactly(std::vector<T>& items, std::size_t size) {
   items.reserve(size);
   items.resize(size);
+}
+
+// Grows a matrix that is stored row by row, and keeps each entry at its row and column.
+template <typename T>
+void grow(std::vector<T>& matrix, std::size_t old_width, std::size_t height, std::size_t width) {
+  if (width == old_width) return resize_exactly(matrix, height * width);
+  std::vector<T> grown(height * width);
+  for (std::size_t at = 0; at < matrix.size(); ++at) {
+    grown[at / old_width * width + at % old_width] = matrix[at];
+  }
+  matrix = std::move(grown);
 }
 
 }  // namespace paritree::stream

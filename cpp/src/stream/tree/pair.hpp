@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #if !defined(PARITREE_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
 #include <emmintrin.h>
@@ -18,6 +19,7 @@ using Lanes = std::array<double, 2>;
 struct Mask {
   __m128d bits;
 
+  bool any() const { return _mm_movemask_pd(bits) != 0; }
   friend Mask operator&(Mask a, Mask b) { return {_mm_and_pd(a.bits, b.bits)}; }
 };
 
@@ -30,12 +32,15 @@ class Pair {
   void store(Lanes& lanes) const { _mm_storeu_pd(lanes.data(), value_); }
   double first() const { return _mm_cvtsd_f64(value_); }
   double second() const { return _mm_cvtsd_f64(_mm_unpackhi_pd(value_, value_)); }
+  double sum() const { return first() + second(); }
 
   friend Pair operator+(Pair a, Pair b) { return Pair(_mm_add_pd(a.value_, b.value_)); }
   friend Pair operator-(Pair a, Pair b) { return Pair(_mm_sub_pd(a.value_, b.value_)); }
   friend Pair operator*(Pair a, Pair b) { return Pair(_mm_mul_pd(a.value_, b.value_)); }
   friend Pair operator/(Pair a, Pair b) { return Pair(_mm_div_pd(a.value_, b.value_)); }
   friend Mask operator>=(Pair a, Pair b) { return {_mm_cmpge_pd(a.value_, b.value_)}; }
+  friend Mask operator>(Pair a, Pair b) { return {_mm_cmpgt_pd(a.value_, b.value_)}; }
+  friend Pair root(Pair a) { return Pair(_mm_sqrt_pd(a.value_)); }
   // These two give `b` where `a` is NaN.
   friend Pair lesser(Pair a, Pair b) { return Pair(_mm_min_pd(a.value_, b.value_)); }
   friend Pair greater(Pair a, Pair b) { return Pair(_mm_max_pd(a.value_, b.value_)); }
@@ -56,6 +61,7 @@ struct Mask {
   bool first;
   bool second;
 
+  bool any() const { return first || second; }
   friend Mask operator&(Mask a, Mask b) { return {a.first && b.first, a.second && b.second}; }
 };
 
@@ -68,18 +74,17 @@ class Pair {
   void store(Lanes& lanes) const { lanes = {first_, second_}; }
   double first() const { return first_; }
   double second() const { return second_; }
+  double sum() const { return first_ + second_; }
 
   friend Pair operator+(Pair a, Pair b) { return {a.first_ + b.first_, a.second_ + b.second_}; }
   friend Pair operator-(Pair a, Pair b) { return {a.first_ - b.first_, a.second_ - b.second_}; }
   friend Pair operator*(Pair a, Pair b) { return {a.first_ * b.first_, a.second_ * b.second_}; }
   friend Pair operator/(Pair a, Pair b) { return {a.first_ / b.first_, a.second_ / b.second_}; }
   friend Mask operator>=(Pair a, Pair b) { return {a.first_ >= b.first_, a.second_ >= b.second_}; }
-  friend Pair lesser(Pair a, Pair b) {
-    return where(Mask{a.first_ < b.first_, a.second_ < b.second_}, a, b);
-  }
-  friend Pair greater(Pair a, Pair b) {
-    return where(Mask{a.first_ > b.first_, a.second_ > b.second_}, a, b);
-  }
+  friend Mask operator>(Pair a, Pair b) { return {a.first_ > b.first_, a.second_ > b.second_}; }
+  friend Pair root(Pair a) { return {std::sqrt(a.first_), std::sqrt(a.second_)}; }
+  friend Pair lesser(Pair a, Pair b) { return where(b > a, a, b); }
+  friend Pair greater(Pair a, Pair b) { return where(a > b, a, b); }
   friend Pair where(Mask mask, Pair a, Pair b) {
     return {mask.first ? a.first_ : b.first_, mask.second ? a.second_ : b.second_};
   }

@@ -1,13 +1,12 @@
 #include "stream/tree/splitter.hpp"
 
 #include <algorithm>
-#include <array>
+
+#include "stream/tree/screen.hpp"
 
 namespace paritree::stream {
 namespace {
 
-constexpr int kThresholds = 10;
-constexpr double kSmallestShare = 0.01;
 // A branch for each rarer value would let an id-like column explain every label by chance.
 constexpr double kRowsForBranch = 5;
 
@@ -16,7 +15,11 @@ constexpr double kRowsForBranch = 5;
 class Contest {
  public:
   Contest(const Observers& observers, Criterion criterion)
-      : observers_(observers), merit_(criterion, observers.counts) {}
+      : observers_(observers),
+        merit_(criterion, observers.counts),
+        winner_{{}, Branches(observers.groups())},
+        entrant_(winner_),
+        sides_(observers.groups()) {}
 
   void enter_numeric(std::uint32_t feature);
   void enter_categorical(std::uint32_t feature, const std::vector<std::int32_t>& slots);
@@ -27,10 +30,11 @@ class Contest {
   Candidate& winner() { return winner_; }
 
  private:
-  double score(std::span<const Cells> branches) const {
-    const double smallest = kSmallestShare * observers_.counts.total();
-    const auto large = [&](const Cells& branch) { return branch.total() > smallest; };
-    return std::count_if(branches.begin(), branches.end(), large) < 2 ? 0 : merit_(branches);
+  double score(const Branches& branches) const {
+    const double smallest = kSmallestShare * total(observers_.counts);
+    int large = 0;
+    for (std::size_t at = 0; at < branches.size(); ++at) large += total(branches[at]) > smallest;
+    return large < 2 ? 0 : merit_(branches);
   }
 
   // Merits within rounding error are a tie, and the earlier split keeps its place.
@@ -52,41 +56,50 @@ class Contest {
   double second_ = 0;
   Candidate winner_;
   Candidate entrant_;
+  Branches sides_;
 };
 
 void Contest::enter_numeric(std::uint32_t feature) {
-  const auto& by_cell = observers_.numeric[feature / 2].by_cell;
+  const std::size_t groups = observers_.groups();
   const std::size_t lane = feature % 2;
-  Cells present;
-  double low = kMaxMagnitude;
-  double high = -kMaxMagnitude;
-  for (int cell = 0; cell < 4; ++cell) {
-    present.at[cell] = by_cell[cell].rows[lane];
-    low = std::min(low, by_cell[cell].low[lane]);
-    high = std::max(high, by_cell[cell].high[lane]);
+  const auto gaussian = [&](std::size_t group, std::size_t label) -> const BoundedGaussians& {
+    return observers_.by_cell[observers_.cell_index(group, label, feature / 2)];
+  };
+  std::vector<Lanes> cells(4 * groups);
+  const auto part = [&](std::size_t at) { return std::span(cells).subspan(at * groups, groups); };
+  const std::span present = part(0), missing = part(1), left = part(2), right = part(3);
+  for (std::size_t group = 0; group < groups; ++group) {
+    present[group] = {gaussian(group, 0).rows[lane], gaussian(group, 1).rows[lane]};
+    (Pair(observers_.counts[group]) - present[group]).store(missing[group]);
   }
-  const Cells missing = observers_.counts - present;
-  const bool has_gaps = missing.total() > 0;
+  const bool has_gaps = total(missing) > 0;
 
   double best = 0;
-  const auto consider = [&](double threshold, std::array<Cells, 2> sides, bool missing_right) {
-    sides[missing_right] = sides[missing_right] + missing;
-    const double merit = score(sides);
+  const auto consider = [&](double threshold, Cells first, Cells second, bool missing_right) {
+    sides_.clear();
+    sides_.append(first);
+    sides_.append(second);
+    sides_.add_to(missing_right, missing);
+    const double merit = score(sides_);
     if (!beats(merit, best)) return;
     best = merit;
     entrant_.split = Split{false, feature, missing_right, threshold, {}, 0};
-    entrant_.branches.assign(sides.begin(), sides.end());
+    std::swap(entrant_.branches, sides_);
   };
-  for (int step = 1; low < high && step <= kThresholds; ++step) {
-    const double threshold = low + (high - low) * step / (kThresholds + 1);
-    Cells left;
-    for (int cell = 0; cell < 4; ++cell) left.at[cell] = by_cell[cell].rows_up_to(lane, threshold);
-    const Cells right = present - left;
-    const bool larger = right.total() > left.total();
-    consider(threshold, {left, right}, larger);
-    if (has_gaps) consider(threshold, {left, right}, !larger);
+  const Thresholds thresholds(observers_, feature);
+  for (int step = 0; thresholds.low < thresholds.high && step < Thresholds::kCount; ++step) {
+    const double threshold = thresholds[step];
+    for (std::size_t group = 0; group < groups; ++group) {
+      const Pair below(gaussian(group, 0).rows_up_to(lane, threshold),
+                       gaussian(group, 1).rows_up_to(lane, threshold));
+      below.store(left[group]);
+      (present[group] - below).store(right[group]);
+    }
+    const bool larger = total(right) > total(left);
+    consider(threshold, left, right, larger);
+    if (has_gaps) consider(threshold, left, right, !larger);
   }
-  if (has_gaps) consider(kMaxMagnitude, {present, Cells{}}, true);
+  if (has_gaps) consider(kMaxMagnitude, present, std::vector<Lanes>(groups), true);
   enter(best);
 }
 
@@ -98,17 +111,13 @@ void Contest::enter_categorical(std::uint32_t feature, const std::vector<std::in
   split.threshold = 0;
   split.branch_of_rank.assign(slots.size(), kNoBranch);
   branches.clear();
-  Cells rare;
   double largest = 0;
   for (std::uint32_t rank = 0; rank < slots.size(); ++rank) {
-    const Cells& counts = observers_.categories[slots[rank]];
-    const double rows = counts.total();
-    if (rows < kRowsForBranch) {
-      rare = rare + counts;
-      continue;
-    }
+    const Cells counts = observers_.category(slots[rank]);
+    const double rows = total(counts);
+    if (rows < kRowsForBranch) continue;
     split.branch_of_rank[rank] = static_cast<std::uint32_t>(branches.size());
-    branches.push_back(counts);
+    branches.append(counts);
     if (rows > largest) {
       largest = rows;
       split.fallback = split.branch_of_rank[rank];
@@ -116,21 +125,51 @@ void Contest::enter_categorical(std::uint32_t feature, const std::vector<std::in
     }
   }
   if (branches.size() < 2) return;
-  branches[split.fallback] = branches[split.fallback] + rare;
-  std::replace(split.branch_of_rank.begin(), split.branch_of_rank.end(), kNoBranch, split.fallback);
+  for (std::uint32_t rank = 0; rank < slots.size(); ++rank) {
+    if (split.branch_of_rank[rank] != kNoBranch) continue;
+    split.branch_of_rank[rank] = split.fallback;
+    branches.add_to(split.fallback, observers_.category(slots[rank]));
+  }
   enter(score(branches));
+}
+
+// Whether no split's merit reaches `merit`. Only the features that pass the screen are scored.
+bool all_fall_short(double merit, const Observers& observers, const Features& features,
+                    Criterion criterion) {
+  Contest contest(observers, criterion);
+  if (contest.ceiling() < merit) return true;
+  for (std::uint32_t feature = 0; feature < features.numeric().size(); ++feature) {
+    if (!numeric_gain_is_below(merit, observers, feature)) contest.enter_numeric(feature);
+  }
+  for (std::uint32_t feature = 0; feature < features.categorical().size(); ++feature) {
+    const auto& slots = features.categorical()[feature].slots;
+    if (!categorical_gain_is_below(merit, observers, slots))
+      contest.enter_categorical(feature, slots);
+  }
+  return contest.best() < merit;
 }
 
 }  // namespace
 
+Thresholds::Thresholds(const Observers& observers, std::uint32_t feature) {
+  for (std::size_t at = feature / 2; at < observers.by_cell.size();
+       at += observers.by_label.size()) {
+    low = std::min(low, observers.by_cell[at].low[feature % 2]);
+    high = std::max(high, observers.by_cell[at].high[feature % 2]);
+  }
+}
+
 std::optional<Candidate> choose_split(const Observers& observers, const Features& features,
                                       const Options& options) {
-  const double bound = hoeffding_bound(options.delta, observers.counts.total());
+  constexpr double kRoundingRoom = 1e-6;
+  const double bound = hoeffding_bound(options.delta, total(observers.counts));
   const bool tie = bound < options.tie_threshold;
+  // The null split has merit 0, so a lead of more than the bound needs a merit above it.
+  if (!tie && all_fall_short(bound - kRoundingRoom, observers, features, options.criterion)) {
+    return std::nullopt;
+  }
   Contest contest(observers, options.criterion);
-  // The lead over the null split is at most the ceiling, so nothing could pass the test.
-  if (contest.ceiling() <= (tie ? 0 : bound)) return std::nullopt;
-
+  if (contest.ceiling() <= 0) return std::nullopt;
   for (std::uint32_t feature = 0; feature < features.numeric().size(); ++feature) {
     contest.enter_numeric(feature);
   }

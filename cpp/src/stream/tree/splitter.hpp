@@ -27,9 +27,23 @@ struct Split {
   }
 };
 
+// A split needs two branches that each hold more than this share of the rows.
+inline constexpr double kSmallestShare = 0.01;
+
+// Those that are tried for a numeric feature: evenly spaced within the leaf's range.
+struct Thresholds {
+  static constexpr int kCount = 10;
+
+  Thresholds(const Observers& observers, std::uint32_t feature);
+  double operator[](int step) const { return low + (high - low) * (step + 1) / (kCount + 1); }
+
+  double low = kMaxMagnitude;
+  double high = -kMaxMagnitude;
+};
+
 struct Candidate {
   Split split;
-  std::vector<Cells> branches;
+  Branches branches;
 };
 
 // The best split of a leaf, if it passes the Hoeffding test.

@@ -9,17 +9,19 @@ namespace {
 // The allocator's headers, the parent's pointer, and the node's place in a list while sorting.
 constexpr std::int64_t kOverhead = 96;
 constexpr std::int64_t kNodeBytes = sizeof(Node) + kOverhead;
-constexpr std::int64_t kLeafBytes = sizeof(Leaf);
+// With a part of its statistics' fixed size. A change would alter which leaves rest at the limit.
+constexpr std::int64_t kLeafBytes = 176;
+static_assert(sizeof(Leaf) + sizeof(LeafStatistics) + 7 * 16 <= kLeafBytes + 232);
 
 std::int64_t table_bytes(const Split& split) {
   return static_cast<std::int64_t>(split.branch_of_rank.size() * sizeof(std::uint32_t));
 }
 
-std::unique_ptr<Node> new_leaf(const Cells& counts) {
+std::unique_ptr<Node> new_leaf(const Tally& counts) {
   auto node = std::make_unique<Node>();
   node->leaf = std::make_unique<Leaf>();
   node->leaf->counts = counts;
-  node->leaf->mistakes = std::min(counts.with_label(0), counts.with_label(1));
+  node->leaf->mistakes = std::min(counts.by_label().first(), counts.by_label().second());
   return node;
 }
 
@@ -81,9 +83,6 @@ void Tree::train(Node& node, bool in_rival, const Row& row, int label, int group
                  const Estimate& estimate) {
   Leaf& leaf = *node.leaf;
   leaf.learn(row, label, group, options_.leaf, estimate);
-  if (options_.max_disparity && options_.control == ControlBy::kLeaf) {
-    leaf.count_group(estimate.probability, group);
-  }
   if (leaf.statistics && ++leaf.statistics->since_attempt >= options_.grace_period) {
     leaf.statistics->since_attempt = 0;
     attempt_split(node, in_rival);
@@ -106,8 +105,8 @@ void Tree::attempt_split(Node& node, bool in_rival) {
   make_room(branches);
   std::vector<std::unique_ptr<Node>> children;
   children.reserve(candidate->branches.size());
-  for (const Cells& counts : candidate->branches) {
-    children.push_back(new_leaf(counts));
+  for (std::size_t branch = 0; branch < candidate->branches.size(); ++branch) {
+    children.push_back(new_leaf(Tally::of(candidate->branches[branch])));
     activate(*children.back()->leaf, weights);
   }
   node.split = candidate->split;
@@ -124,7 +123,7 @@ void Tree::watch_for_drift(const Row& row, int label, int group, bool mistake) {
     if (rings && (!node.rival || node.duel.wins < node.duel.losses)) start_rival(node);
     if (node.rival) {
       Node& rival_leaf = descend(*node.rival, row);
-      rival_leaf.leaf->estimate(row, options_.leaf, rival_estimate_);
+      rival_leaf.leaf->estimate(row, options_.leaf, Precision::kSide, rival_estimate_);
       train(rival_leaf, true, row, label, group, rival_estimate_);
       const auto verdict =
           node.duel.score(mistake, (rival_estimate_.probability > 0.5) != (label == 1));
@@ -174,7 +173,20 @@ void Tree::admit(const Rows& rows, std::size_t index) {
   };
   const auto before = shape();
   features_.admit(rows, index);
-  if (shape() == before) return;
+  if (shape() != before) extend_leaves();
+}
+
+void Tree::admit_group(int group) {
+  features_.add_groups(static_cast<std::size_t>(group) + 1);
+  extend_leaves();
+}
+
+void Tree::reserve(std::int64_t bytes) {
+  reserved_ = bytes;
+  make_room(0);
+}
+
+void Tree::extend_leaves() {
   make_room(0);
   walk(*root_, [&](Node& node, bool) {
     if (node.leaf && node.leaf->statistics) node.leaf->statistics->extend(features_, options_.leaf);
@@ -193,7 +205,7 @@ void Tree::review_memory() {
 }
 
 std::int64_t Tree::fixed_bytes() const {
-  return size_.bytes + static_cast<std::int64_t>(features_.bytes());
+  return size_.bytes + reserved_ + static_cast<std::int64_t>(features_.bytes());
 }
 
 std::int64_t Tree::bytes_per_active_leaf() const {

@@ -35,6 +35,9 @@ class Tree {
   void widen(std::size_t columns) { features_.widen(columns); }
   // Adds the row's new columns and categories to every leaf.
   void admit(const Rows& rows, std::size_t index);
+  void admit_group(int group);
+  // Sets memory aside for what the learner keeps beside the tree.
+  void reserve(std::int64_t bytes);
   // Hands the memory to the leaves that have lately made the most mistakes.
   void review_memory();
 
@@ -49,6 +52,7 @@ class Tree {
  private:
   void train(Node& node, bool in_rival, const Row& row, int label, int group,
              const Estimate& estimate);
+  void extend_leaves();
   void attempt_split(Node& node, bool in_rival);
   void watch_for_drift(const Row& row, int label, int group, bool mistake);
   void start_rival(Node& node);
@@ -68,6 +72,7 @@ class Tree {
   Features features_;
   std::unique_ptr<Node> root_;
   Size size_;
+  std::int64_t reserved_ = 0;
   Estimate rival_estimate_;
 };
 

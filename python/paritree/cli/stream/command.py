@@ -62,7 +62,9 @@ class _Course:
     ) -> None:
         self.args, self.rows, self.stream, self.state, self.live = args, rows, stream, state, live
         self.typist = Typist(args, rows, state.formats)
-        self.outcomes = stream.kernel.describe()[0][0].outcomes
+        self.outcomes = [
+            n for group in stream.kernel.describe()[0][0].outcomes for n in group.scored
+        ]
         self._notices_told = 0
         self._save_at = self._log_at = -math.inf
 
@@ -143,7 +145,8 @@ class _Course:
         if is_first and self.args.positive is None:
             label = shown(describe_value(self.stream.classes.pos_label))
             notice(f"The favourable label is {label} (--positive names another).")
-        own = count_outcomes(outcome_cells(learnt))
+        own = count_outcomes(outcome_cells(learnt), max(2, len(self.stream.groups.names or ())))
+        self.outcomes += [0] * (len(own) - len(self.outcomes))
         self.outcomes = [before + added for before, added in zip(self.outcomes, own, strict=True)]
         point = Point(self.outcomes, own, learnt.nodes[-1])
         self.state.add(point)

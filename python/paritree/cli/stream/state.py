@@ -89,5 +89,6 @@ def _counts(saved: Any, length: int) -> list[int]:
 
 
 def _point(saved: Any) -> Point:
+    cells = len(saved["total"]) // CELLS * CELLS
     (nodes,) = _counts([saved["nodes"]], 1)
-    return Point(_counts(saved["total"], CELLS), _counts(saved["own"], CELLS), nodes)
+    return Point(_counts(saved["total"], cells), _counts(saved["own"], cells), nodes)
