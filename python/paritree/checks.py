@@ -1,5 +1,6 @@
 """Checks of a single parameter."""
 
+import math
 from collections.abc import Collection
 from decimal import Decimal
 from numbers import Integral, Real
@@ -17,6 +18,12 @@ def about(name: str, complaint: str) -> Message:
 def check_number(name: str, value: Any) -> None:
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         raise TypeError(about(name, f"must be a number, not {value!r}."))
+
+
+def check_finite(name: str, value: Any) -> None:
+    check_number(name, value)
+    if not math.isfinite(value):
+        raise ValueError(about(name, f"must be a finite number, not {value}."))
 
 
 def check_share(name: str, value: Any) -> None:

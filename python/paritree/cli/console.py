@@ -29,17 +29,12 @@ _RENAMED = {
     "random_state": "--seed",
     "n_jobs": "--threads",
 }
-_NAMED = re.compile(r"\b(pos_label|memory_limit|max_disparity|sensitive_features)\b")
 
 
 def in_flags(problem: Exception | str) -> str:
     """What an error or a warning says, with its parameters called by their flags."""
     said = problem.args[0] if isinstance(problem, Exception) and problem.args else problem
-    return (
-        said.spell(_flag)
-        if isinstance(said, Message)
-        else _NAMED.sub(lambda m: _flag(m[0]), str(problem))
-    )
+    return said.spell(_flag) if isinstance(said, Message) else str(problem)
 
 
 def _flag(parameter: str) -> str:

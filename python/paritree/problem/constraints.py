@@ -1,6 +1,5 @@
 """The rules that a user lists in `constraints`, checked as far as is possible without data."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from itertools import pairwise
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from paritree.checks import about, check_choice, check_number, check_share
+from paritree.checks import check_choice, check_finite, check_share
 from paritree.errors import suggest
 from paritree.problem.rates import COMPARED_RATES
 
@@ -172,12 +171,6 @@ def constraint_from_dict(stated: Any) -> Constraint:
         raise ValueError(f"{name} lacks its key {keys[0]!r}. Add it.")
     rule: Constraint = KINDS[name](**given)
     return rule
-
-
-def check_finite(name: str, value: Any) -> None:
-    check_number(name, value)
-    if not math.isfinite(value):
-        raise ValueError(about(name, f"must be a finite number, not {value}."))
 
 
 def _plain(value: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.checks import about, check_choice, check_number, check_share, check_whole
+from paritree.checks import about, check_choice, check_number, check_range, check_share, check_whole
 from paritree.errors import Message, list_some, suggest
 from paritree.limits import MAX_DEPTH
 from paritree.problem.constraints import Constraint, SelectedQuantity, check_constraints
@@ -60,7 +60,7 @@ class Rules:
         if self.min_ratio is not None:
             check_share("min_ratio", self.min_ratio)
         if self.selection_rate is not None:
-            _check_range(self.selection_rate)
+            check_range("selection_rate", self.selection_rate)
         check_number("leaf_penalty", self.leaf_penalty)
         if not 0 <= self.leaf_penalty < math.inf:
             raise ValueError(f"leaf_penalty is {self.leaf_penalty}. Use a finite number from 0 up.")
@@ -150,18 +150,6 @@ def class_costs(
             Message("Every {class_weight} is 0, so no tree is better than another. Raise one.")
         )
     return costs
-
-
-def _check_range(selection_rate: Any) -> None:
-    if not isinstance(selection_rate, list | tuple | np.ndarray) or len(selection_rate) != 2:
-        raise TypeError(
-            f"selection_rate must be a pair (low, high), like (0.2, 0.3), not {selection_rate!r}."
-        )
-    low, high = selection_rate
-    check_share("The low end of selection_rate", low)
-    check_share("The high end of selection_rate", high)
-    if low > high:
-        raise ValueError(about("selection_rate", f"is ({low}, {high}). Put the low end first."))
 
 
 def _class_position(parameter: str, label: Any, classes: NDArray[Any]) -> int:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from paritree.checks import about
+from paritree.checks import about, check_finite
 from paritree.data import Schema
 from paritree.data.coded import is_number
 from paritree.errors import Message
 from paritree.problem.columns import find_column
-from paritree.problem.constraints import ColumnBudget, check_finite
+from paritree.problem.constraints import ColumnBudget
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-from paritree.text import printable as printable
