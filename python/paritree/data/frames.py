@@ -6,7 +6,7 @@ Frames go through narwhals to Arrow, but for pandas, where that would double a s
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -86,7 +86,9 @@ def read_column(column: Any, where: str) -> RawColumn:
     if hasattr(column, "to_arrow"):
         if str(column.dtype).endswith(("Object", "128")):  # which Arrow cannot hold
             return code_objects(column.to_list(), where)
-        return _read_arrow(column.to_arrow(), where)
+        raw = _read_arrow(column.to_arrow(), where)
+        is_enum = str(column.dtype).startswith("Enum")  # older polars does not tell Arrow
+        return replace(raw, ordered=True) if is_enum and isinstance(raw, Coded) else raw
     return _read_array(_to_array(column), where)
 
 

@@ -18,11 +18,11 @@ from paritree.io.source import Source
 from paritree.io.text import unmistakable
 
 _KINDS = {
-    "number": "u?int|.*float|double|decimal",
-    "date": r"date|timestamp\[\w+\]|.*period",
+    "number": "u?int|(half)?float|double|decimal",
+    "date": r"date|timestamp\[\w+\]|(extension<)?pandas\.period",
     "zoned": "timestamp",
     "duration": "duration|time",
-    "ordered": "dictionary.*ordered=1",
+    "ordered": "dictionary.*(ordered=1|ENUM)",
     "category": "dictionary|bool",
     "text": "",
 }
@@ -81,9 +81,8 @@ def read_arrow(source: Source) -> Iterator[Sheet]:
     name_columns(source, schema.names)
     for name, field in zip(origin.names, schema, strict=True):
         declared = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-        kind = next(
-            k for k, start in _KINDS.items() if re.match(start, declared or str(field.type))
-        )
+        declared = f"{declared or field.type} {field.metadata}"
+        kind = next(kind for kind, start in _KINDS.items() if re.match(start, declared))
         origin.kinds[name] = "row labels" if field.name in index else kind
 
     def sheets(first: int) -> Iterator[Sheet]:
