@@ -1,5 +1,6 @@
 """A saved tree reads a file as it read its own, and decides every row."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -177,3 +178,18 @@ def test_the_named_flags_let_an_audit_go_on_past_a_new_label(tree):
     later = table(income=INCOME, approved=["withdrawn", *LABEL[1:]])
     flags = ("--missing", "approved=withdrawn", "--drop-incomplete", "--json")
     assert report(run("audit", "tree.json", later, *flags))["rows"] == N - 1
+
+
+def test_a_first_row_of_numbers_is_not_taken_for_the_names_of_an_array():
+    stump(np.array([INCOME, NOISE]).T).save("tree.json")
+    data = write("new.csv", *rows(INCOME, NOISE))
+    assert refused(predict(data), "--no-header")
+    assert decisions(predict(data, "--no-header")) == LABEL
+    assert decisions(predict(write("new.csv", "0,1", *rows(INCOME, NOISE)))) == LABEL
+
+
+def test_a_row_that_training_took_for_a_footer_still_gets_its_decision():
+    body = rows([f"P {i}" for i in range(N)], INCOME, SEX, LABEL)
+    data = write("train.csv", "name,income,sex,approved", *body, "Di Ash,,,")
+    assert_perfect(fit(data))
+    assert len(decisions(predict(data))) == N + 1

@@ -29,8 +29,10 @@ def objective_range(task: Task) -> tuple[float, float]:
     """
     costs, labels = task.dataset.costs, task.dataset.labels.codes
     if costs is None:
-        unweighted = task.weights is None  # whose rows are already counted
-        totals = task.cell_rows.sum(axis=0) if unweighted else np.bincount(labels, task.weights)
+        if task.weights is None:  # the rows are already counted
+            totals = task.cell_rows.sum(axis=0)
+        else:
+            totals = np.bincount(labels, task.weights, len(task.class_costs))
         return 0.0, float(totals @ task.class_costs)
     least = costs.min(axis=1)
     return total_cost(task, least), total_cost(task, costs.max(axis=1) - least)
