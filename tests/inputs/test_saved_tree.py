@@ -12,6 +12,7 @@ from applicants import (
     SEX,
     UNNAMED_ROLES,
     N,
+    assert_perfect,
     decisions,
     fit,
     frame,

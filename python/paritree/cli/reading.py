@@ -14,7 +14,7 @@ from paritree.data.coded import RawColumn
 from paritree.errors import list_some
 from paritree.io import ColumnFormat, ReadOptions, Table, read_table
 from paritree.io.dates import USUAL_FIRST_YEAR
-from paritree.io.numbers import CLOCK
+from paritree.io.numbers import CLOCK, is_number
 from paritree.io.options import Origin
 from paritree.io.quantities import CONVENTIONS
 from paritree.io.text import clean_text, counted, match_name, shown, value_key
@@ -29,6 +29,9 @@ def opened(path: str, options: ReadOptions, expected: Sequence[str]) -> Iterator
     with LiveLine() as live:
         live.update(f"Reading {path}")
         table = read_table(path, options, [*dict.fromkeys([*map(base_of, expected)])])
+        for column, _, gap in (text.partition("=") for text in options.missing):
+            if gap and column and not match_name(column, table.sheet.origin.names):
+                table.tell(f"There is no column {shown(column)}, which --missing may have meant.")
         try:
             yield table
         finally:
@@ -153,6 +156,11 @@ def _sources(model: Model, table: Table, used: list[Column]) -> dict[str, str]:
             f"The model was fitted on {counted(width or len(order), 'column')} without names, and "
             f"{origin.name} has {len(origin.names)}.\n"
             f"Give just those, or a header that calls them {shown(schema.names[0])} and so on."
+        )
+    if origin.header != list(map(str, range(len(order)))) and any(map(is_number, origin.header)):
+        raise ValueError(
+            f"The first row of {origin.name} has numbers, so it may be data and not names.\n"
+            "Give --no-header if it is data, or else --no-header --skip-rows 1."
         )
     table.tell(f"The columns were taken in order as {list_some(order)}.")
     return dict(zip(order, origin.names, strict=True))

@@ -129,7 +129,7 @@ def _read(source: Source) -> Iterator[Row | Sheet]:
             break
         if source.live and source.is_pipe and rows > 0 and first and _has_a_row(source, head):
             break
-    blocks = blocks if source.live else _ahead(blocks)
+    blocks = blocks if source.live or source.is_pipe else _ahead(blocks)
     lines = chain(head, chain.from_iterable(map(lines_of, blocks)))
     if first[:9].lower() == "@relation":
         return read_arff(source, lines)

@@ -128,10 +128,8 @@ class Source:
                     "as CSV, Parquet, Excel, JSON Lines or ARFF."
                 ) from None
             # The last lines of a large block wait for the next, since they may be a footer.
-            end = (
-                text.rfind("\n", 0, -LARGE // 2 if len(text) > LARGE else None) + 1
-                or text.rfind("\r", 0, -1) + 1
-            )
+            cut = len(text) - (LARGE // 2 if len(text) > LARGE else 0)
+            end = text.rfind("\n", 0, cut) + 1 or text.rfind("\r", 0, cut - 1) + 1
             if (text.find("\n") + 1 or len(text) - end) > limits.MAX_LINE_LENGTH:
                 raise ValueError(
                     f"The line that starts with {shown(text)} is longer than the limit of "

@@ -189,7 +189,11 @@ class _Body:
                 f"There may be totals or data from {place}.\n"
                 f"Give --skip-footer {len(footer)} to skip them, or --skip-footer 0 to read them."
             )
-        self._origin.skipped += [texts[0] for _, texts in footer[:_LONGEST_FOOTER]]
+        # A row that only looks like a footer may be someone's, so a model does not remember it.
+        firsts = [texts[0] for _, texts in footer[:_LONGEST_FOOTER]]
+        self._origin.skipped += filter(
+            None if self._options.skip_footer else _TOTAL.fullmatch, firsts
+        )
         self._origin.tell(
             f"Skipped {counted(len(footer), 'row')} at the end as a footer, from {place} "
             "(--skip-footer 0 reads every row)."
