@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -192,6 +193,8 @@ void bind(py::module_& module) {
           py::init<py::dict, const std::vector<int>&, std::vector<py::dict>, py::dict, py::dict>());
   bind_kernel<Learner>(module, "Learner")
       .def(py::init([](const Options& options) { return new Shared(Learner(options)); }))
+      .def("summary",
+           [](Shared<Learner>& self) { return self.query(std::mem_fn(&Learner::summary)); })
       .def("describe", [](Shared<Learner>& self) { return std::vector{self.query(describe)}; });
   bind_kernel<Ensemble>(module, "Ensemble")
       .def(py::init([](const Options& options, std::int64_t window, std::int64_t trees) {

@@ -177,6 +177,6 @@ def test_a_mistake_is_named_and_no_file_is_harmed(run, lines, line, message):
 def test_the_plots_history_stays_short_and_even():
     state = RunState()
     for window in range(1, 10_002):
-        state.add(Point([], [], window))
+        state.add(Point(window, window))
     ends = [point.nodes for point in state.course]
     assert ends == [*range(32, 10_002, 32), 10_001]

@@ -7,7 +7,7 @@
  * to tell which fields an older program knows.
  *
  * Any number of threads may share a handle, as long as none of them frees it or calls
- * paritree_stream_learn on it.
+ * paritree_stream_learn, _decide or _observe on it.
  */
 #ifndef PARITREE_PARITREE_H
 #define PARITREE_PARITREE_H
@@ -174,7 +174,7 @@ PARITREE_API paritree_code paritree_predict_matrix(const paritree_tree* tree, co
 /* NULL is allowed. */
 PARITREE_API void paritree_tree_free(paritree_tree* tree);
 
-/* ---- Streams: labels and groups are 0 or 1, and label 1 is the favourable one ---- */
+/* ---- Streams: label 1 is the favourable one and 0 the other; groups go from 0 to 255 ---- */
 
 typedef struct paritree_stream paritree_stream;
 
@@ -199,17 +199,19 @@ typedef struct paritree_stream_options {
   int64_t grace_period;
   double delta;
   double tie_threshold;
+  double min_selection_rate; /* of the rows so far; 0 and 1 set no limit */
+  double max_selection_rate;
 } paritree_stream_options;
 
 typedef struct paritree_stream_summary {
   size_t struct_size;
-  int64_t rows;
+  int64_t rows; /* learned */
   int64_t nodes;
   int64_t leaves;
   int64_t bytes; /* that count against the memory limit */
-  /* How many rows got each decision before they were learned, by [group][label][decision]. */
+  /* The decisions of paritree_stream_learn in groups 0 and 1, by [group][label][decision]. */
   int64_t outcomes[2][2][2];
-  /* Between the groups' selection rates, as the bound counts it. NaN until both were seen. */
+  /* The highest selection rate minus the lowest, as the bound counts it. NaN before two groups. */
   double disparity;
 } paritree_stream_summary;
 
@@ -225,6 +227,18 @@ PARITREE_API paritree_code paritree_stream_create(const paritree_stream_options*
  * an invalid argument leaves the stream as it was. */
 PARITREE_API paritree_code paritree_stream_learn(paritree_stream* stream, const paritree_data* data,
                                                  int32_t* decisions);
+
+/* The two halves of paritree_stream_learn, for labels that come late or never. The first decides
+ * each row in turn and counts the decision, and reads no label. The second learns rows that were
+ * decided earlier, and counts no decision. */
+PARITREE_API paritree_code paritree_stream_decide(paritree_stream* stream,
+                                                  const paritree_data* data, int32_t* decisions);
+PARITREE_API paritree_code paritree_stream_observe(paritree_stream* stream,
+                                                   const paritree_data* data);
+
+/* How many of a group's rows have been decided, and how many of those selected. */
+PARITREE_API paritree_code paritree_stream_count_group(const paritree_stream* stream, int32_t group,
+                                                       int64_t* decided, int64_t* selected);
 
 /* Either output may be NULL. The probabilities are of label 1, before any bound is applied. */
 PARITREE_API paritree_code paritree_stream_predict(const paritree_stream* stream,

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+#include <cstddef>
 #include <cstring>
 #include <vector>
 
@@ -27,10 +27,24 @@ paritree_stream_options default_options() noexcept {
           defaults.horizon,
           defaults.grace_period,
           defaults.delta,
-          defaults.tie_threshold};
+          defaults.tie_threshold,
+          0,
+          1};
 }
 
-engine::Options read_options(const paritree_stream_options& given) {
+// A program built before the selection rates were added has a shorter struct.
+std::size_t checked_size(std::size_t given) {
+  if (given != offsetof(paritree_stream_options, min_selection_rate)) {
+    check_struct_size(given, sizeof(paritree_stream_options), "options");
+  }
+  return given;
+}
+
+engine::Options read_options(const paritree_stream_options* own) {
+  paritree_stream_options given = default_options();
+  std::size_t size = 0;
+  std::memcpy(&size, own, sizeof size);
+  std::memcpy(&given, own, checked_size(size));
   engine::Options options;
   options.criterion = choice(given.criterion, engine::Criterion::kKamiran, "criterion");
   options.leaf = choice(given.leaf, engine::LeafModel::kLogistic, "leaf");
@@ -42,16 +56,22 @@ engine::Options read_options(const paritree_stream_options& given) {
   options.grace_period = given.grace_period;
   options.delta = given.delta;
   options.tie_threshold = given.tie_threshold;
+  if (given.min_selection_rate != 0 || given.max_selection_rate != 1) {
+    options.selection_rate = {given.min_selection_rate, given.max_selection_rate};
+  }
   return options;
 }
 
 // Empty for NULL.
-std::vector<std::uint8_t> narrow(const std::int32_t* values, std::size_t count, const char* error) {
+std::vector<std::uint8_t> narrow(const std::int32_t* values, std::size_t count, std::int32_t most,
+                                 const char* error) {
   if (!values) return {};
-  require(std::all_of(values, values + count, [](auto v) { return v == 0 || v == 1; }), error);
-  std::vector<std::uint8_t> bits(count);
-  std::transform(values, values + count, bits.begin(), [](auto v) { return v != 0; });
-  return bits;
+  require(std::all_of(values, values + count, [most](auto v) { return v >= 0 && v <= most; }),
+          error);
+  std::vector<std::uint8_t> bytes(count);
+  std::transform(values, values + count, bytes.begin(),
+                 [](auto v) { return static_cast<std::uint8_t>(v); });
+  return bytes;
 }
 
 // Gives `use` the batch in the engine's form, and widens the decisions that it makes.
@@ -65,9 +85,10 @@ void with_rows(const paritree_data* data, bool labelled, std::int32_t* decisions
   }
   require(!data->weights, "A stream takes no weights. Leave them NULL.");
   const std::size_t count = data->n_rows;
-  const auto groups = narrow(data->groups, count, "A stream's groups must be 0 or 1.");
+  const auto groups = narrow(data->groups, count, engine::kMaxGroups - 1,
+                             "A stream's groups must be from 0 to 255.");
   const auto labels =
-      narrow(labelled ? data->labels : nullptr, count, "A stream's labels must be 0 or 1.");
+      narrow(labelled ? data->labels : nullptr, count, 1, "A stream's labels must be 0 or 1.");
   std::vector<std::uint8_t> decided(decisions ? count : 0);
   const auto unless_empty = [](auto& values) { return values.empty() ? nullptr : values.data(); };
   use(engine::Rows{count, columns, unless_empty(groups), unless_empty(labels)},
@@ -78,14 +99,19 @@ void with_rows(const paritree_data* data, bool labelled, std::int32_t* decisions
 }  // namespace
 
 paritree_code paritree_stream_options_init(paritree_stream_options* options, size_t size) {
-  return write_defaults(options, size, default_options());
+  return guarded([&] {
+    paritree_stream_options defaults = default_options();
+    defaults.struct_size = checked_size(size);
+    require(options, "options must not be NULL.");
+    std::memcpy(options, &defaults, size);
+  });
 }
 
 paritree_code paritree_stream_create(const paritree_stream_options* options,
                                      paritree_stream** stream) {
   return guarded([&] {
     required(stream, "stream") = nullptr;
-    const auto chosen = options ? read_options(sized(options, "options")) : engine::Options{};
+    const auto chosen = options ? read_options(options) : engine::Options{};
     *stream = new paritree_stream{engine::Learner(chosen)};
   });
 }
@@ -96,6 +122,35 @@ paritree_code paritree_stream_learn(paritree_stream* stream, const paritree_data
     engine::Learner& learner = required(stream, "stream").learner;
     with_rows(data, true, decisions, nullptr,
               [&](const auto& rows, const auto& answers) { learner.learn(rows, answers); });
+  });
+}
+
+paritree_code paritree_stream_decide(paritree_stream* stream, const paritree_data* data,
+                                     int32_t* decisions) {
+  return guarded([&] {
+    engine::Learner& learner = required(stream, "stream").learner;
+    with_rows(data, false, &required(decisions, "decisions"), nullptr,
+              [&](const auto& rows, const auto& answers) { learner.decide(rows, answers); });
+  });
+}
+
+paritree_code paritree_stream_observe(paritree_stream* stream, const paritree_data* data) {
+  return guarded([&] {
+    engine::Learner& learner = required(stream, "stream").learner;
+    with_rows(data, true, nullptr, nullptr,
+              [&](const auto& rows, const auto&) { learner.observe(rows); });
+  });
+}
+
+paritree_code paritree_stream_count_group(const paritree_stream* stream, int32_t group,
+                                          int64_t* decided, int64_t* selected) {
+  return guarded([&] {
+    auto outcomes = required(stream, "stream").learner.summary().outcomes;
+    outcomes.resize(engine::kMaxGroups);
+    require(group >= 0 && group < std::ssize(outcomes), "group must be from 0 to 255.");
+    const auto [no, yes] = outcomes[group].decided;
+    required(decided, "decided") = no + yes;
+    required(selected, "selected") = yes;
   });
 }
 

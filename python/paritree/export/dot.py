@@ -1,28 +1,29 @@
 """The tree in Graphviz's DOT language."""
 
-from paritree.export import leaves
+from paritree.export.diagram import Diagram
 from paritree.export.markup import wrap
 from paritree.tree import TreeStructure
 
 
-def to_dot(tree: TreeStructure) -> str:
+def to_dot(tree: TreeStructure | Diagram) -> str:
     """A box with a test for each split, and one with the decision and counts for each leaf."""
+    diagram = Diagram.of(tree)
     lines = [
         "digraph tree {",
-        f'  graph [fontname="Helvetica", label={_label(leaves.caption(tree), width=700)}];',
+        f'  graph [fontname="Helvetica", label={_label(diagram.caption, width=700)}];',
         '  node [fontname="Helvetica", shape=box, style=rounded];',
         '  edge [fontname="Helvetica"];',
     ]
-    for index, node in enumerate(tree.nodes):
-        if node.is_leaf:
-            counts = (f"{heading}: {cell}" for heading, cell in leaves.counts(tree, index))
-            label = _label(leaves.decision(tree, index), *counts)
-            fill = f'style=filled, color="{leaves.colour(tree, index)}", fontcolor=white'
-            lines.append(f"  {index} [label={label}, {fill}];")
+    for index, box in enumerate(diagram.boxes):
+        if box.children:
+            lines.append(f"  {index} [label={_label(box.question)}];")
         else:
-            lines.append(f"  {index} [label={_label(tree.branches(index)[0])}];")
-            lines.append(f'  {index} -> {node.left} [label=" yes"];')
-            lines.append(f'  {index} -> {node.right} [label=" no"];')
+            label = _label(box.decision, *(f"{heading}: {cell}" for heading, cell in box.counts))
+            fill = f'style=filled, color="{box.colour}", fontcolor=white'
+            lines.append(f"  {index} [label={label}, {fill}];")
+        for child in box.children:
+            answer = _label(diagram.boxes[child].answer)
+            lines.append(f'  {index} -> {child} [label=" {answer[1:]}];')
     return "\n".join([*lines, "}"])
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
-from paritree.export import leaves
+from paritree.export.diagram import Diagram
 from paritree.export.markup import MUTED, RULE, Markup, element, svg_document, text_width, wrap
 from paritree.tree import TreeStructure
 
@@ -60,77 +60,85 @@ class _Label:
         return element("rect", x=x, y=top, width=width, height=self.height, rx=5, **style)
 
 
-def to_svg(tree: TreeStructure) -> str:
+def to_svg(tree: TreeStructure | Diagram) -> str:
     """A whole SVG document, which may also stand inside HTML."""
-    return str(_Drawing(tree).document())
+    return str(_Drawing(Diagram.of(tree)).document())
 
 
 class _Drawing:
-    def __init__(self, tree: TreeStructure) -> None:
-        self.tree = tree
+    def __init__(self, diagram: Diagram) -> None:
+        self.boxes, self.caption = diagram.boxes, diagram.caption
         self.parts: list[Markup] = []
-        self.leaves = [index for index, node in enumerate(tree.nodes) if node.is_leaf]
-        self.decisions = {i: _Label.strong(leaves.decision(tree, i), 130) for i in self.leaves}
-        self.counts = {leaf: leaves.counts(tree, leaf) for leaf in self.leaves}
+        self.leaves = [index for index, box in enumerate(self.boxes) if not box.children]
+        self.decisions = {i: _Label.strong(self.boxes[i].decision, 130) for i in self.leaves}
+        self.counts = {leaf: self.boxes[leaf].counts for leaf in self.leaves}
+        self.levels = {0: 0}
+        for index, box in enumerate(self.boxes):
+            self.levels |= dict.fromkeys(box.children, self.levels[index] + 1)
+        self.depth = depth = max(self.levels.values())
 
         # Each node's box holds the condition of the branch that leads to it.
-        self.labels = {0: _Label(["All rows"], [])}
-        self.levels = {0: 0}
-        for index, node in enumerate(tree.nodes):
-            if not node.is_leaf:
-                name, level = tree.schema.names[node.column], self.levels[index] + 1
-                # The last level's boxes set the page's height, so they get the most width.
-                width = 240 if level == tree.depth else max(135, 440 / max(tree.depth - 1, 2))
-                for child, words in zip((node.left, node.right), tree.branches(index), strict=True):
-                    self.labels[child] = _Label.condition(words, name, width)
-                    self.levels[child] = level
-        self.widths = [0.0] * (tree.depth + 1)
+        self.labels = {}
+        for index, box in enumerate(self.boxes):
+            # The last level's boxes set the page's height, so they get the most width.
+            width = 240 if self.levels[index] == depth else max(135, 440 / max(depth - 1, 2))
+            self.labels[index] = _Label.condition(box.condition, box.column, width)
+        self.widths = [0.0] * (depth + 1)
         for index, level in self.levels.items():
             self.widths[level] = max(self.widths[level], self.labels[index].width + 2 * _PAD_X)
         self.lefts = list(accumulate((w + _LINK for w in self.widths), initial=float(_MARGIN)))
 
         # A node's band of the page is tall enough for its own box and for its children's bands.
-        self.bands = [0.0] * len(tree.nodes)
-        for index, node in reversed(list(enumerate(tree.nodes))):
-            if node.is_leaf:
-                inner = self.decisions[index].height + _GAP
-            else:
-                inner = self.bands[node.left] + self.bands[node.right]
+        self.bands = [0.0] * len(self.boxes)
+        for index, box in reversed(list(enumerate(self.boxes))):
+            inner = self._inner(index) if box.children else self.decisions[index].height + _GAP
             self.bands[index] = max(inner, self.labels[index].height + _GAP)
         self.middles: dict[int, float] = {}
 
     def document(self) -> Markup:
         headings = [_Label.strong(heading, 110) for heading, _ in self.counts[self.leaves[0]]]
         top = _MARGIN + max(heading.height for heading in headings)
-        self._draw_branch(0, top + _GAP / 2)
+        self._draw_branches(top + _GAP / 2)
         right = self._draw_counts(self._draw_decisions(top), top, headings)
         self.parts.append(
             element("path", d=f"M{self.lefts[-1]:.1f} {top}H{right:.1f}", stroke=RULE)
         )
 
-        caption = _Label(wrap(leaves.caption(self.tree), _SIZE, right - _MARGIN), [])
+        caption = _Label(wrap(self.caption, _SIZE, right - _MARGIN), [])
         bottom = top + self.bands[0] + _GAP
         self.parts.append(
             caption.draw(right, bottom + caption.height / 2, text_anchor="end", fill=MUTED)
         )
-        title = f"A decision tree of depth {self.tree.depth}"
+        title = f"A decision tree of depth {self.depth}"
         return svg_document(right + _MARGIN, bottom + caption.height + _GAP, title, self.parts)
 
-    def _draw_branch(self, index: int, top: float) -> float:
-        """Draw a node and all below it in the band that starts at `top`. Returns its middle."""
-        node, label, level = self.tree.nodes[index], self.labels[index], self.levels[index]
+    def _inner(self, index: int) -> float:
+        return sum(self.bands[child] for child in self.boxes[index].children)
+
+    def _draw_branches(self, top: float) -> None:
+        """Without recursion, since a stream's tree may be of any depth."""
+        tops, order, pending = {0: top}, [], [0]
+        while pending:
+            order.append(index := pending.pop())
+            children = self.boxes[index].children
+            first = tops[index] + (self.bands[index] - self._inner(index)) / 2
+            starts = accumulate((self.bands[child] for child in children), initial=first)
+            tops.update(zip(children, starts, strict=False))
+            pending += children
+        for index in reversed(order):
+            self._draw_node(index, tops[index])
+
+    def _draw_node(self, index: int, top: float) -> None:
+        """Draw a node, after its children, in the band that starts at `top`."""
+        children, label, level = self.boxes[index].children, self.labels[index], self.levels[index]
         band, left, width = self.bands[index], self.lefts[level], self.widths[level]
         middle = top + band / 2
-        if node.is_leaf:
+        if not children:
             path = f"M{left + width:.1f} {middle:.1f}H{self.lefts[-1]:.1f}"
         else:
-            first = top + (band - self.bands[node.left] - self.bands[node.right]) / 2
-            ends = (
-                self._draw_branch(node.left, first),
-                self._draw_branch(node.right, first + self.bands[node.left]),
-            )
+            ends = [self.middles[child] for child in children]
             room = (band - label.height - _GAP) / 2
-            middle = min(max(sum(ends) / 2, middle - room), middle + room)
+            middle = min(max((ends[0] + ends[-1]) / 2, middle - room), middle + room)
             half = _LINK / 2
             path = "".join(f"M{left + width:.1f} {middle:.1f}h{half}V{y:.1f}h{half}" for y in ends)
         self.parts += [
@@ -139,7 +147,6 @@ class _Drawing:
             label.draw(left + _PAD_X, middle),
         ]
         self.middles[index] = middle
-        return middle
 
     def _draw_decisions(self, top: float) -> float:
         """Returns the column's right edge."""
@@ -151,7 +158,7 @@ class _Drawing:
         for leaf, label in self.decisions.items():
             middle = self.middles[leaf]
             self.parts += [
-                label.box(left, middle, width, fill=leaves.colour(self.tree, leaf)),
+                label.box(left, middle, width, fill=self.boxes[leaf].colour),
                 label.draw(centre, middle, text_anchor="middle", fill="#fff"),
             ]
         return left + width

@@ -1,8 +1,8 @@
 """A kernel together with the names of what it has seen. It needs no scikit-learn."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ class Feedback:
 
 
 @dataclass(frozen=True, eq=False)
-class _Batch:
+class Admitted:
     """Rows that have been checked, in the kernel's terms."""
 
     count: int
@@ -82,6 +82,11 @@ class Stream:
         self._observe_known, self._decide_known = calls["observe"], calls["decide"]
         self._score_known = calls["score"]
 
+    def favour(self, label: Any) -> None:
+        """Name the favourable label, before any label is known."""
+        self.settings = replace(self.settings, pos_label=label)
+        self.adopt(self.columns, Classes(pos_label=label), self.groups)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Stream, (self.settings, self.kernel), (self.columns, self.classes, self.groups)
 
@@ -96,11 +101,11 @@ class Stream:
         *,
         classes: Any = None,
         window: int | None = None,
-        sparse: bool = False,
         feedback: Feedback | None = None,
     ) -> Learnt:
         """Decide, then observe, each row. All of the batch is checked before any is taken."""
-        batch = self._admit(X, y, sensitive, classes, sparse, labelled=True)
+        check_same_order(X=X, y=y, sensitive_features=sensitive)
+        batch = self.admit(X, sensitive, self._labeller(y, classes))
         decisions, sizes = np.empty(batch.count, np.uint8), np.empty(batch.count, np.int64)
         if feedback is None or feedback == Feedback():
             for rows, part in batch.parts():
@@ -114,29 +119,20 @@ class Stream:
         ends = [*sizes[window - 1 : -1 : window].tolist(), *sizes[-1:].tolist()] if window else []
         return Learnt(decisions, batch.labels, batch.groups, ends)
 
-    def decide(self, X: Any, sensitive: Any, *, classes: Any = None, sparse: bool = False) -> Bits:
+    def decide(self, X: Any, sensitive: Any, *, classes: Any = None) -> Bits:
         """Decide each row in turn, and count the decision."""
-        batch = self._admit(X, None, sensitive, classes, sparse, labelled=False)
+        check_same_order(X=X, sensitive_features=sensitive)
+        batch = self.admit(X, sensitive, lambda _: (self._declared(classes), _NO_LABELS))
         decisions = np.empty(batch.count, np.uint8)
         for rows, part in batch.parts():
             self.kernel.decide(*part, decisions[rows])
         return decisions
 
-    def observe(
-        self,
-        X: Any,
-        y: Any,
-        sensitive: Any,
-        *,
-        classes: Any = None,
-        sparse: bool = False,
-        decisions: Bits | None = None,
-    ) -> None:
-        """Learn each row. The `decisions` that the rows got are scored in the kernel's summary."""
-        batch = self._admit(X, y, sensitive, classes, sparse, labelled=True)
+    def observe(self, X: Any, y: Any, sensitive: Any, *, classes: Any = None) -> None:
+        check_same_order(X=X, y=y, sensitive_features=sensitive)
+        batch = self.admit(X, sensitive, self._labeller(y, classes))
         for rows, part in batch.parts():
-            got = None if decisions is None else decisions[rows]
-            self.kernel.observe(*part, batch.labels[rows], got)
+            self.kernel.observe(*part, batch.labels[rows], None)
 
     def predict(self, X: Any, sensitive: Any) -> Bits:
         count, _, values = self._read(X, learning=False)
@@ -150,7 +146,7 @@ class Stream:
             check_same_order(X=X, sensitive_features=sensitive)
             _, groups = self.groups.read(sensitive, count)
         decisions = np.empty(count, np.uint8)
-        for rows, part in _Batch(count, values, groups, _NO_LABELS).parts():
+        for rows, part in Admitted(count, values, groups, _NO_LABELS).parts():
             self.kernel.predict(*part, decisions[rows], None)
         return decisions
 
@@ -158,13 +154,18 @@ class Stream:
         """The probability of the favourable label, before the controller."""
         count, _, values = self._read(X, learning=False)
         probabilities = np.empty(count)
-        for rows, part in _Batch(count, values, None, _NO_LABELS).parts():
+        for rows, part in Admitted(count, values, None, _NO_LABELS).parts():
             self.kernel.predict(*part, None, probabilities[rows])
         return probabilities
 
-    def _admit(
-        self, X: Any, y: Any, sensitive: Any, classes: Any, sparse: bool, *, labelled: bool
-    ) -> _Batch:
+    def admit(
+        self,
+        X: Any,
+        sensitive: Any,
+        read_labels: Callable[[int], tuple[Classes, Bits]],
+        *,
+        sparse: bool = False,
+    ) -> Admitted:
         """Check a batch, and then take up its new columns, categories, labels and groups."""
         if sensitive is None and self.settings.max_disparity is not None:
             raise ValueError(
@@ -173,13 +174,17 @@ class Stream:
                     "batch, or sensitive with every row."
                 )
             )
-        check_same_order(X=X, y=y, sensitive_features=sensitive)
         count, columns, values = self._read(X, learning=True, sparse=sparse)
-        known = self.classes if classes is None else self.classes.declare(classes)
-        known, labels = known.read(y, count) if labelled else (known, _NO_LABELS)
+        known, labels = read_labels(count)
         named, groups = self.groups.read(sensitive, count)
         self.adopt(columns, known, named)
-        return _Batch(count, values, groups, labels)
+        return Admitted(count, values, groups, labels)
+
+    def _declared(self, classes: Any) -> Classes:
+        return self.classes if classes is None else self.classes.declare(classes)
+
+    def _labeller(self, y: Any, classes: Any) -> Callable[[int], tuple[Classes, Bits]]:
+        return lambda count: self._declared(classes).read(y, count)
 
     def _read(
         self, X: Any, *, learning: bool, sparse: bool = False

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.stream.learner import Learnt
+from paritree import _stream
+from paritree.stream.learner import Learnt, Stream
 
 CELLS = 4
 """For each group, at [2 * label + decision]."""
@@ -24,6 +26,36 @@ class Scores:
     disparity: float | None
     selection_rates: dict[str, float | None]
     nodes: int
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A single tree's own record of its decisions, and its size."""
+
+    outcomes: list[int]
+    decided: list[int]
+    nodes: int
+
+    @classmethod
+    def of(cls, stream: Stream) -> "Counts":
+        assert isinstance(stream.kernel, _stream.Learner)
+        summary = stream.kernel.summary()
+        groups = summary.outcomes
+        scored, decided = (
+            [n for g in groups for n in g.scored],
+            [n for g in groups for n in g.decided],
+        )
+        return cls(scored, decided, summary.nodes)
+
+    def since(self, earlier: "Counts") -> "Counts":
+        def gained(now: list[int], then: list[int]) -> list[int]:
+            return [after - before for after, before in zip_longest(now, then, fillvalue=0)]
+
+        outcomes = gained(self.outcomes, earlier.outcomes)
+        return Counts(outcomes, gained(self.decided, earlier.decided), self.nodes)
+
+    def scores(self, groups: Sequence[str] = ()) -> Scores:
+        return score(self.outcomes, groups, self.nodes, self.decided)
 
 
 def outcome_cells(learnt: Learnt) -> NDArray[np.unsignedinteger[Any]]:

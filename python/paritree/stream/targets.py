@@ -16,6 +16,10 @@ from paritree.stream.columns import BadRow
 Bits = NDArray[np.uint8]
 
 
+class UnknownFavourable(ValueError):
+    """The labels so far do not tell which one is favourable, though more rows might."""
+
+
 @dataclass(frozen=True)
 class Classes:
     """The labels known so far. The kernel calls the favourable one 1."""
@@ -101,7 +105,7 @@ class Classes:
             return Classes(pos_label=labels[-1])
         if labels[0] in (-1, 0, 1):
             return Classes(pos_label=1)
-        raise ValueError(
+        raise UnknownFavourable(
             Message(
                 "The only label so far is {}, which does not tell which one is favourable. "
                 "Give {pos_label}.",

@@ -6,6 +6,7 @@ from functools import cached_property
 from paritree import _stream
 from paritree.data import describe_value
 from paritree.data.times import SECOND, describe_time
+from paritree.export.diagram import Box, Diagram
 from paritree.stream.columns import Column
 from paritree.stream.learner import Stream
 from paritree.text import printable
@@ -49,13 +50,32 @@ class StreamTree:
         return f"StreamTree(nodes={self.n_nodes}, leaves={self.n_leaves}, depth={self.depth})"
 
     def __str__(self) -> str:
-        label = (
-            self._classes.pos_label if len(self._classes.known) < 2 else self._classes.favourable
-        )
-        lines = [*self._lines(), f"Shares are of the label {describe_value(label)}."]
+        return "\n".join(map(printable, [*self._lines(), self._caption()]))
+
+    def diagram(self) -> Diagram:
+        """What the DOT and SVG drawings show."""
+        boxes = [Box() for _ in self._nodes]
+        labels = self._classes.by_live_decision
+        for index, (node, box) in enumerate(zip(self._nodes, boxes, strict=True)):
+            if index:
+                parent = boxes[node.parent]
+                parent.children.append(index)
+                box.column, box.condition = parent.question, self._condition(index)
+                box.answer = box.condition.removeprefix(box.column).lstrip()
+            if node.column >= 0:
+                box.question = self._columns[node.column].name
+                continue
+            no, yes = node.counts
+            box.is_favourable, box.decision = yes > no, describe_value(labels[yes > no])
+            share = f"{yes / (no + yes):.1%}" if no + yes else "none"
+            box.counts = [("Share", share), ("Rows", f"{no + yes:,.0f}")]
+        return Diagram(boxes, f"Each leaf shows its commoner label. {self._caption()}")
+
+    def _caption(self) -> str:
+        caption = f"Shares are of the label {describe_value(self._classes.by_live_decision[1])}."
         if self._leaf_model != "majority":
-            lines[-1] += f" Within a leaf, its {self._leaf_model} model weighs every column."
-        return "\n".join(map(printable, lines))
+            caption += f" Within a leaf, its {self._leaf_model} model weighs every column."
+        return caption
 
     def _lines(self) -> Iterator[str]:
         for index, node in enumerate(self._nodes):

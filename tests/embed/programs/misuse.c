@@ -153,7 +153,7 @@ static void misuse_stream(void) {
   REFUSED(paritree_stream_predict(stream, NULL, decisions, NULL), "data");
   REFUSED(paritree_stream_summarize(stream, &unsized), "struct_size");
   LEARN_REFUSES(labels[3] = 256, "labels");
-  LEARN_REFUSES(groups[3] = 2, "groups");
+  LEARN_REFUSES(groups[3] = 256, "groups");
   LEARN_REFUSES(codes[3] = -2, "row 3");
   LEARN_REFUSES(numbers[3] = HUGE_VAL, "row 3");
   LEARN_REFUSES(data.labels = NULL, "label");

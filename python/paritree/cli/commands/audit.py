@@ -7,6 +7,7 @@ import numpy as np
 
 from paritree.auditing.audit import worst
 from paritree.auditing.result import Audit
+from paritree.cli.checkpoints import open_checkpoint
 from paritree.cli.columns import base_of, find_all, find_role, find_target, require
 from paritree.cli.console import DONE, FAILED, notice, print_json, print_result
 from paritree.cli.flags import add_reading_flags, open_share, read_options
@@ -17,7 +18,7 @@ from paritree.cli.reading import features_for, opened, options_for
 from paritree.cli.review import report
 from paritree.cli.roles import NamedColumns
 from paritree.cli.training import add_role_flags, coded_like, find_weight, read_weights
-from paritree.data import Coded, factorize
+from paritree.data import Coded, describe_value, factorize
 from paritree.errors import list_some
 from paritree.fitting.settings import saved_parameters
 from paritree.io import Table
@@ -40,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.epilog = "With a MODEL, the columns and the bounds are those of its fit unless given."
     add = parser.add_argument
-    add("files", nargs="+", metavar="[MODEL] DATA", help="a saved tree, and the rows to audit")
+    add("files", nargs="+", metavar="[MODEL] DATA", help="a saved tree or checkpoint, and the rows")
     add("--predictions", metavar="COL", help="a column with another model's decisions")
     add("--by", metavar="COL", help="audit each of its periods or segments too")
     add("--report", metavar="HTML", help="write a report on the MODEL for a reviewer")
@@ -63,21 +64,32 @@ def run(args: argparse.Namespace) -> int:
     if args.report is not None and args.predictions is not None:
         raise ValueError("A report describes a tree.\nGive MODEL DATA, or leave --report out.")
     check_outputs({"--report": args.report}, *args.files)
-    model = Model.load(args.files[0]) if args.predictions is None else None
-    sensitive = args.sensitive or (list(model.sensitive) if model else [])
+    saved = open_checkpoint(args.files[0]) if args.predictions is None else None
+    model = Model.load(args.files[0]) if args.predictions is None and saved is None else None
+    source = model or saved
+    sensitive = args.sensitive or (list(source.sensitive) if source else [])
+    options, expected, own_rules = read_options(args), [args.predictions], {}
+    if model is not None:
+        options, expected = options_for(model, options), list(model.tree.schema.names)
+        own_rules = saved_parameters(model.settings)
+    elif saved is not None:
+        saved.refuse(args, "report")
+        options, expected, own_rules = (
+            saved.options(options),
+            saved.names,
+            vars(saved.stream.settings),
+        )
     policy = read_policy(args.policy)
     args.positive = args.positive or as_words(policy.get("pos_label")) or None
     rules: dict[str, Any] = {}
-    for stated in (saved_parameters(model.settings) if model else {}, policy, vars(args)):
+    for stated in (own_rules, policy, vars(args)):
         rules |= {name: stated[name] for name in _RULES if stated.get(name) is not None}
     if not sensitive and not any(isinstance(r, Parity) for r in rules.get("constraints", ())):
         raise ValueError("An audit compares groups.\nName the column of groups with --sensitive.")
     kind = "importance" if rules.get("weight_kind") == "importance" else args.weight_kind
-    options = read_options(args) if model is None else options_for(model, read_options(args))
-    expected = [*sensitive, *(model.tree.schema.names if model else [args.predictions])]
-    with opened(args.files[-1], options, expected) as table:
+    with opened(args.files[-1], options, [*sensitive, *expected]) as table:
         sensitive = find_all(table, sensitive, "--sensitive")
-        target = _find_target(table, args, model)
+        target = _find_target(table, args, source.target if source else None)
         auditable = [r for r in rules.pop("constraints", ()) if not isinstance(r, ColumnBudget)]
         named = NamedColumns.of(table, auditable)
         complete = [name for name in sensitive if name not in named.sensitive]
@@ -85,11 +97,18 @@ def run(args: argparse.Namespace) -> int:
         period = None if args.by is None else find_role(table, args.by, "--by")
         roles = ({period: "group"} if period else {}) | roles
         features: Any = None
-        if model is None:
+        decisions: Any
+        if saved is not None:
+            require(table, roles, drop=args.drop_incomplete)
+            classes = saved.classes
+            labels = coded_like(table, target, classes, "the model's labels") if target else None
+            decisions = saved.decide(table, saved.features(table), saved.sensitive or sensitive)
+            args.positive = args.positive or [describe_value(saved.stream.classes.favourable)]
+        elif model is None:
             decided = table.find(args.predictions, "--predictions")
             require(table, roles | {decided: "decision"}, drop=args.drop_incomplete)
             labels, given, classes = _read_decisions(table, decided, target)
-            decisions: Any = {decided: given}
+            decisions = {decided: given}
         else:
             require(table, roles, drop=args.drop_incomplete)
             labels, features, classes = _read_for(model, table, target)
@@ -142,8 +161,8 @@ def _report(
     report(evidence, table.sheet.origin.name, table.sha256, args)
 
 
-def _find_target(table: Table, args: argparse.Namespace, model: Model | None) -> str | None:
-    names, saved = table.sheet.origin.names, model.target if model else None
+def _find_target(table: Table, args: argparse.Namespace, saved: str | None) -> str | None:
+    names = table.sheet.origin.names
     if args.target is not None and not (saved and match_name(args.target, [base_of(saved)])):
         return find_target(table, args.target, args.positive)
     if saved and (args.target or match_name(saved, names) or match_name(base_of(saved), names)):

@@ -8,7 +8,7 @@ from paritree.stream.settings import CONTROLS, CRITERIA, LEAVES, StreamSettings
 
 _SETTINGS = (
     *("criterion", "leaf", "max_disparity", "control", "drift", "horizon", "memory_limit"),
-    *("grace_period", "delta", "tie_threshold"),
+    *("grace_period", "delta", "tie_threshold", "selection_rate"),
 )
 # These decide what the learner is given. The others, such as --missing, may mend a bad row.
 _ROLES = ("target", "sensitive", "drop", "keep", "categorical", "split_on_sensitive", "exact_text")
@@ -22,7 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="CSV, JSON Lines or another table; - is stdin")
     add = parser.add_argument_group("columns and rows").add_argument
     add("--target", required=True, metavar="COL", help="the column of true labels")
-    add("--sensitive", required=True, metavar="COL", help="the column of the two groups")
+    add(
+        "--sensitive",
+        required=True,
+        action="append",
+        metavar="COL",
+        help="the column of groups; give several for their intersections",
+    )
     add("--positive", metavar="VALUE", help="the favourable label (default: 1, or the last sorted)")
     for flag, words in (
         ("--drop", "a column that the tree may not use"),
@@ -33,10 +39,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split-on-sensitive", action="store_true", help="let the tree use the sensitive column")
     add("--drop-incomplete", action="store_true", help="leave out rows with no label or group")
 
+    add = parser.add_argument_group(
+        "live decisions (either flag lets a row come without a label)"
+    ).add_argument
+    add("--output", metavar="FILE", help="write each row's decision as CSV; - is stdout")
+    add("--id", metavar="COL", help="a later line with a row's id brings its label")
+    add(
+        "--max-waiting",
+        type=whole(1),
+        default=100_000,
+        metavar="N",
+        help="the rows that may wait for a label; past it the oldest is given up (100000)",
+    )
+
     add = parser.add_argument_group("the learner (a checkpoint keeps its own)").add_argument
     add("--criterion", type=_name, choices=CRITERIA, help="what a split gains (default: fig)")
     add("--leaf", type=_name, choices=LEAVES, help="a leaf's model (default: adaptive_bayes)")
     add("--max-disparity", type=share, metavar="E", help="the largest gap in selection rates")
+    add(
+        "--selection-rate",
+        type=share,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="the range for the share selected so far",
+    )
     add("--control", choices=CONTROLS, help="'group' lets decisions read the group (default: leaf)")
     add("--drift", action="store_true", default=None, help="replace subtrees that go stale")
     add("--horizon", type=whole(100), metavar="N", help="with --drift, the rows that count (5000)")
@@ -61,11 +87,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def given_settings(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+    given = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in given.items()}
 
 
 def role_flags(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in _ROLES}
+    sensitive = args.sensitive[0] if len(args.sensitive) == 1 else args.sensitive
+    return {name: getattr(args, name) for name in _ROLES} | {"sensitive": sensitive}
 
 
 def check_against(

@@ -1,20 +1,22 @@
 """A stream's windows, read as `fit` reads a file, and in the same way in every window."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paritree.cli import columns
 from paritree.cli.console import notice
 from paritree.data import Coded, Frame
+from paritree.errors import suggest
 from paritree.io import ColumnFormat, RowReader, Sheet, Table, find_column
 from paritree.io.numbers import MISSING_NUMBERS
 from paritree.io.options import Origin
 from paritree.io.sheet import Row
-from paritree.io.text import clean_text
+from paritree.io.text import clean_text, match_name, shown
 from paritree.stream.learner import Stream
 
 
@@ -24,6 +26,18 @@ class Batch:
     frame: Frame
     labels: Coded
     groups: dict[str, Coded]
+    kept: NDArray[np.bool_]  # of the rows given, those that are complete
+
+
+def read_group_columns(table: Table, sensitive: list[str], stream: Stream) -> dict[str, Coded]:
+    """Spelt as the stream has them. An intersection's name is its groups' names, joined."""
+    seen = [name.split(" & ", len(sensitive) - 1) for name in stream.groups.names or ()]
+    if any(len(parts) != len(sensitive) for parts in seen):
+        raise ValueError("The stream's groups come from fewer columns.\nCheck --sensitive.")
+    return {
+        name: table.categories(name, [parts[at] for parts in seen])
+        for at, name in enumerate(sensitive)
+    }
 
 
 class Typist:
@@ -36,56 +50,86 @@ class Typist:
     def __init__(
         self, args: argparse.Namespace, rows: RowReader, formats: dict[str, ColumnFormat | None]
     ) -> None:
-        self._args, self._origin, self.formats = args, rows.origin, formats
-        self._sensitive = [args.sensitive] if isinstance(args.sensitive, str) else args.sensitive
+        self._args, self._file, self.formats = args, rows.origin, formats
         options = rows.source.options
         self._options = replace(options, missing=(*options.missing, f"{args.target}=?"))
-        self.incomplete_rows = 0
+        self._is_live = args.id is not None or args.output is not None
+        self._elsewhere: list[str] = []
+        self.refresh_names()
+
+    def expect(self, layouts: Iterable[Sequence[str]], *, resumed: bool) -> None:
+        """Live input may lack columns: new rows have no label, and labels come with only an id."""
+        self._elsewhere = list(dict.fromkeys(name for names in layouts for name in names))
+        names, target = [*self._file.names, *self._elsewhere], columns.base_of(self._args.target)
+        if (
+            self._is_live
+            and not match_name(target, names)
+            and not match_name(self._args.target, names)
+        ):
+            if not resumed and self._file.header:
+                if suggest(target, names).endswith("?"):
+                    find_column(names, target, "--target")
+                notice(f"There is no column {shown(target)}, so these rows have no labels.")
+            self._elsewhere.append(target)
+        self.refresh_names()
+
+    def refresh_names(self) -> tuple[str, ...]:
+        """Call before each window, since JSON records may bring new keys."""
+        names = self._file.names[:]
+        names += [name for name in self._elsewhere if not match_name(name, names)]
+        self._origin = replace(self._file, names=names)
+        return tuple(names)
 
     def check_flags(self) -> None:
         """Refuse a misspelt column. Without a header, it may be still to come."""
         for flag in ("drop", "keep", "categorical"):
             for name in getattr(self._args, flag):
                 try:
-                    find_column(self._origin.names, name, f"--{flag}")
+                    if not match_name(name, list(self.formats)):
+                        find_column(self._origin.names, name, f"--{flag}")
                 except ValueError as error:
                     if self._origin.header:
                         raise
                     notice(f"warning: {error}")
+
+    def keys(self, taken: Sequence[Row]) -> tuple[list[str], list[bool], int, int]:
+        """Each line's id and whether it has a label, and the positions of the label and the id."""
+        names, args = self._origin.names, self._args
+        wanted = args.target if match_name(args.target, names) else columns.base_of(args.target)
+        pair = [find_column(names, wanted, "--target"), find_column(names, args.id, "--id")]
+        if pair[0] == pair[1]:
+            raise ValueError("--target and --id are one column.\nName two different ones.")
+        target, key = map(names.index, pair)
+        rows = [(line, [c[at] if at < len(c) else "" for at in (target, key)]) for line, c in taken]
+        table = Table(Sheet.from_rows(rows, replace(self._origin, names=pair)), self._options)
+        labelled = table.categories(pair[0], labels=True).codes >= 0
+        ids = [clean_text(id, no_escape=self._options.no_escape) for _, (_, id) in rows]
+        return ids, labelled.tolist(), target, key
 
     def label(self, text: str, known: Sequence[Any]) -> Any:
         """The label that a flag's value spells."""
         sheet = Sheet.from_rows([(0, [text])], Origin(names=["label"]))
         return Table(sheet, self._options).categories("label", known).categories[0]
 
-    def type(
-        self,
-        taken: Sequence[Row],
-        stream: Stream,
-        *,
-        need_labels: bool = True,
-        id: str | None = None,
-    ) -> Batch:
-        """Unless `need_labels`, a row with no label is kept, with the code -1."""
+    def type(self, taken: Sequence[Row], stream: Stream) -> Batch:
+        """In a live run, a row with no label is kept, with the code -1."""
         args, table = self._args, Table(Sheet.from_rows(taken, self._origin), self._options)
         target = columns.find_target(table, args.target, args.positive and [args.positive])
-        sensitive = columns.find_all(table, self._sensitive, "--sensitive")
+        sensitive = columns.find_all(table, args.sensitive, "--sensitive")
         names = columns.feature_names(
-            table, args, target, sensitive, [id and table.find(id, "--id")]
+            table, args, target, sensitive, [args.id and table.find(args.id, "--id")]
         )
         self.formats.update(dict.fromkeys(sorted(set(table.sheet.columns) - set(names))))
-        needed = ({target: "label"} if need_labels else {}) | dict.fromkeys(sensitive, "group")
+        needed = ({} if self._is_live else {target: "label"}) | dict.fromkeys(sensitive, "group")
         if (incomplete := columns.find_incomplete(table, needed, drop=args.drop_incomplete)).any():
-            self.incomplete_rows += int(incomplete.sum())
             table.sheet = table.sheet.select(~incomplete)
         features = self._features(table, names, sensitive, stream) if len(table.sheet) else {}
-        # An intersection's name is its groups' names, joined.
-        seen = [name.split(" & ", len(sensitive) - 1) for name in stream.groups.names or ()]
         return Batch(
             table.sheet,
             Frame(tuple(features), list(features.values()), len(table.sheet), named=True),
             table.categories(target, [*stream.classes.known, stream.classes.pos_label]),
-            {n: table.categories(n, [s[at] for s in seen]) for at, n in enumerate(sensitive)},
+            read_group_columns(table, sensitive, stream),
+            ~incomplete,
         )
 
     def _features(

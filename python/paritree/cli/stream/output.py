@@ -9,12 +9,11 @@ from paritree.data import describe_value
 from paritree.export.plots import stream_svg
 from paritree.model.atomic import write_atomically
 from paritree.stream.learner import Stream
-from paritree.stream.scores import describe_share, score
+from paritree.stream.scores import Counts, Scores, describe_share
 from paritree.stream.tree import trees_of
 
 
-def describe_progress(point: Point) -> str:
-    total = score(point.total, (), point.nodes)
+def describe_progress(total: Scores) -> str:
     return (
         f"{total.rows:,} rows  accuracy {describe_share(total.accuracy)}  "
         f"recall {describe_share(total.recall)}  disparity {describe_share(total.disparity)}  "
@@ -22,9 +21,11 @@ def describe_progress(point: Point) -> str:
     )
 
 
-def report(args: argparse.Namespace, stream: Stream, state: RunState, outcomes: list[int]) -> None:
+def report(args: argparse.Namespace, stream: Stream, state: RunState) -> None:
     (tree,) = trees_of(stream)
-    total = score(outcomes, stream.groups.names or (), tree.n_nodes)
+    total = Counts.of(stream).scores(stream.groups.names or ())
+    # Standard output may be taken by the decisions.
+    show = notice if args.output == "-" else print_result
     bound = stream.settings.max_disparity
     if args.plot:
         write_atomically(args.plot, _plot(state.course, bound))
@@ -39,38 +40,42 @@ def report(args: argparse.Namespace, stream: Stream, state: RunState, outcomes: 
         document = asdict(total) | {
             "positive": stream.classes.pos_label,
             "max_disparity": bound,
+            "selection_rate": stream.settings.selection_rate,
+            "learnt": tree.n_rows,
+            "waiting": len(state.waiting.rows),
             "leaves": tree.n_leaves,
             "replacements": tree.n_replacements,
         }
         print_json(document | {"tree": str(tree)} if args.show_tree else document)
         return
     if args.show_tree:
-        print_result(f"{tree}\n")
+        show(f"{tree}\n")
+    positive = describe_value(stream.classes.by_live_decision[1])
     rates = (f"{name} {describe_share(rate)}" for name, rate in total.selection_rates.items())
     lines = {
         "rows": f"{total.rows:,}",
         "accuracy": describe_share(total.accuracy),
-        "recall": f"{describe_share(total.recall)} of {describe_value(stream.classes.pos_label)}",
+        "recall": f"{describe_share(total.recall)} of {positive}",
         "balanced accuracy": describe_share(total.balanced_accuracy),
         "selected": ", ".join(rates),
         "disparity": describe_share(total.disparity)
         + ("" if bound is None else f" (bound {bound:.2%}, by {stream.settings.control})"),
         "nodes": f"{tree.n_nodes:,}",
     }
+    if tree.n_rows != total.rows:
+        lines["labels"] = f"{tree.n_rows:,} learnt, {len(state.waiting.rows):,} awaited"
     if stream.settings.drift:
         lines["subtrees replaced"] = f"{tree.n_replacements:,}"
-    print_result("\n".join(f"{name:19}{text}" for name, text in lines.items()))
+    show("\n".join(f"{name:19}{text}" for name, text in lines.items()))
 
 
 def _plot(points: list[Point], bound: float | None) -> str:
-    totals = [score(point.total, (), point.nodes) for point in points]
-    windows = [score(point.own, (), point.nodes) for point in points]
     return stream_svg(
-        [total.rows for total in totals],
-        [total.accuracy for total in totals],
-        [total.disparity for total in totals],
-        [total.nodes for total in totals],
-        window_accuracy=[window.accuracy for window in windows],
-        window_disparity=[window.disparity for window in windows],
+        [point.rows for point in points],
+        [point.accuracy for point in points],
+        [point.disparity for point in points],
+        [point.nodes for point in points],
+        window_accuracy=[point.window_accuracy for point in points],
+        window_disparity=[point.window_disparity for point in points],
         bound=bound,
     )

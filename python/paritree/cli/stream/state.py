@@ -1,13 +1,14 @@
 """What a run of `paritree stream` keeps in its checkpoint beside the learner."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from paritree.cli.stream.waiting import Waiting
 from paritree.io import ColumnFormat
 from paritree.io.dates import USUAL_FIRST_YEAR
 from paritree.stream.checkpoint import MALFORMED, damaged, read_checkpoint, require, typed
 from paritree.stream.learner import Stream
-from paritree.stream.scores import CELLS
+from paritree.stream.scores import CELLS, Scores, score
 
 _MOST_POINTS = 512
 _CONVENTIONS = {"number": ("", ".", ","), "date": ("", "dmy", "mdy"), "category": ("",)}
@@ -15,11 +16,20 @@ _CONVENTIONS = {"number": ("", ".", ","), "date": ("", "dmy", "mdy"), "category"
 
 @dataclass(frozen=True)
 class Point:
-    """The end of a window: the outcomes of all rows so far, and of the window's own."""
+    """The end of a window: the figures of all rows so far, and of the window's own."""
 
-    total: list[int]
-    own: list[int]
+    rows: int
     nodes: int
+    accuracy: float | None = None
+    disparity: float | None = None
+    window_accuracy: float | None = None
+    window_disparity: float | None = None
+
+    @classmethod
+    def of(cls, total: Scores, own: Scores) -> "Point":
+        return cls(
+            total.rows, total.nodes, total.accuracy, total.disparity, own.accuracy, own.disparity
+        )
 
 
 @dataclass
@@ -31,6 +41,11 @@ class RunState:
     step: int = 1
     points: list[Point] = field(default_factory=list)  # of every `step`th window
     last: Point | None = None
+    missing: list[str] = field(
+        default_factory=list
+    )  # --missing, for the files that are decided later
+    written: tuple[str, int] | None = None  # the path and the size of --output
+    waiting: Waiting = field(default_factory=Waiting)
 
     def add(self, point: Point) -> None:
         self.last = point
@@ -46,16 +61,11 @@ class RunState:
         return [*self.points, self.last] if self.last and ends_short else self.points
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(replace(self, waiting=Waiting())) | {"waiting": self.waiting.to_json()}
 
 
 def read_run(path: str) -> tuple[Stream, RunState]:
     stream, saved = read_checkpoint(path)
-    if stream.settings.window is not None:
-        raise ValueError(
-            f"{path} holds a FairWindowEnsemble, and this command trains one tree.\n"
-            "Open it with paritree.load, or give another --checkpoint."
-        )
     try:
         return stream, RunState() if saved is None else _from_json(saved)
     except MALFORMED:
@@ -64,6 +74,7 @@ def read_run(path: str) -> tuple[Stream, RunState]:
 
 def _from_json(saved: dict[str, Any]) -> RunState:
     require(typed(saved["step"], int) >= 1)
+    written = saved.get("written")
     return RunState(
         flags=typed(saved["flags"], dict),
         formats={name: _format(entry) for name, entry in typed(saved["formats"], dict).items()},
@@ -72,6 +83,10 @@ def _from_json(saved: dict[str, Any]) -> RunState:
         step=saved["step"],
         points=[_point(point) for point in typed(saved["points"], list)],
         last=None if saved["last"] is None else _point(saved["last"]),
+        # Version 1 had none of these.
+        missing=[typed(text, str) for text in typed(saved.get("missing", []), list)],
+        written=(typed(written[0], str), _counts(written[1:], 1)[0]) if written else None,
+        waiting=Waiting.from_json(saved["waiting"]) if "waiting" in saved else Waiting(),
     )
 
 
@@ -89,6 +104,11 @@ def _counts(saved: Any, length: int) -> list[int]:
 
 
 def _point(saved: Any) -> Point:
-    cells = len(saved["total"]) // CELLS * CELLS
-    (nodes,) = _counts([saved["nodes"]], 1)
-    return Point(_counts(saved["total"], cells), _counts(saved["own"], cells), nodes)
+    if "total" in saved:  # version 1 kept two groups' counts
+        (nodes,) = _counts([saved["nodes"]], 1)
+        total, own = (score(_counts(saved[key], 2 * CELLS), (), nodes) for key in ("total", "own"))
+        return Point.of(total, own)
+    rows, nodes, *shares = vars(point := Point(**saved)).values()
+    _counts([rows, nodes], 2)
+    require(all(share is None or 0 <= typed(share, float) <= 1 for share in shares))
+    return point
