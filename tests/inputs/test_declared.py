@@ -3,6 +3,8 @@
 import csv
 import datetime as dt
 import re
+import subprocess
+import sys
 from decimal import Decimal
 
 import pandas as pd
@@ -221,3 +223,11 @@ def test_periods_and_clock_times_in_text_have_an_order(spell):
     data = table(when=[spell(rank) for rank in RANK])
     assert_perfect(fit(data))
     assert decisions(predict(data)) == LABEL
+
+
+def test_periods_in_parquet_are_read_by_a_process_that_has_not_loaded_pandas():
+    X = ORDERED["Period"]
+    stump(X).save("tree.json")
+    X.to_parquet("new.parquet")
+    command = [sys.executable, "-m", "paritree", "predict", "tree.json", "new.parquet"]
+    assert decisions(subprocess.run(command, capture_output=True, text=True)) == LABEL

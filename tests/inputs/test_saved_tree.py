@@ -129,7 +129,7 @@ def test_model_remembers_the_rows_that_were_not_data_but_not_their_number():
 def test_model_remembers_the_encoding_and_the_sheet():
     data = frame(town=["Омск" if label == "yes" else "Тула" for label in LABEL])
     data.to_csv("train.csv", index=False, encoding="cp1251")
-    report(fit("train.csv", "--encoding", "cp1251"))
+    report(fit("train.csv", "--encoding", "Windows-1251"))
     data.to_csv("new.csv", index=False)
     assert decisions(predict("train.csv")) == decisions(predict("new.csv")) == LABEL
     with pd.ExcelWriter("book.xlsx") as book:

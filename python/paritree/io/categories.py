@@ -53,9 +53,8 @@ def to_categories(
             alike[int(category)] = [category]
     labels_are_numbers, merged = labels and numeric and not values, []
     for text, key in keys.items():
-        if (exact and not numeric) or (
-            is_text and not numeric and not isinstance(key, str) and not alike.get(key)
-        ):
+        is_code = is_text and not isinstance(key, str) and key not in alike
+        if (exact or is_code) and not numeric:
             values[text] = text
         elif numeric and key in _GAPS_AMONG_NUMBERS:
             values[text] = None
@@ -67,12 +66,9 @@ def to_categories(
                 merged.append(f"{shown(text)} as {shown(values[text])}")
     ordered = origin.kinds.get(name) == "ordered"
     found = [values.get(text) for text in texts]
-    first = [values.get(level, level) for level in levels if level] if ordered else []
-    index = {
-        v: code for code, v in enumerate(dict.fromkeys(v for v in first + found if v is not None))
-    }
-    table: Any = np.array(
-        [index.get(v, -1) for v in found], np.int16 if len(index) < 2**15 else np.int32
-    )
+    first = [values.get(level, level) for level in levels if level and ordered]
+    used = [value for value in dict.fromkeys(first + found) if value is not None]
+    index = {value: code for code, value in enumerate(used)}
+    codes = np.array([index.get(value, -1) for value in found], "i2" if len(used) < 2**15 else "i4")
     # Numeric labels are left to be typed, so that a continuous target is seen for what it is.
-    return Coded(table.take(cells.codes), list(index), not labels_are_numbers, ordered), merged
+    return Coded(codes.take(cells.codes), used, not labels_are_numbers, ordered), merged

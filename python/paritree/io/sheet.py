@@ -1,9 +1,11 @@
 """A file's cells in memory, still as text, with each column's repeats stored once."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import count, zip_longest
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ from paritree.io.text import listed, match_name, shown
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
+_BLOCK_ROWS = 1024  # few enough to stay in the processor's cache
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -27,9 +31,11 @@ class Cells:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Cells":
-        index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-        dtype: Any = np.uint8 if len(index) <= 256 else np.int32
-        codes = np.fromiter(map(index.__getitem__, texts), dtype, len(texts))
+        index: defaultdict[str, int] = defaultdict(count().__next__)
+        found = itemgetter(*texts)(index) if len(texts) > 1 else [index[text] for text in texts]
+        codes = (
+            np.frombuffer(bytes(found), np.uint8) if len(index) <= 256 else np.array(found, "i4")
+        )
         if (packed := "\0".join(index)).count("\0") >= len(index):
             packed = "\0".join([text.replace("\0", "") for text in index])
         return cls(codes, packed)
@@ -77,14 +83,16 @@ class Sheet:
         """One sheet of single rows and blocks of them."""
         parts: list[Sheet] = []
         rows: list[Row] = []
-        count = 0
+        total = 0
         for item in items:
-            if rows and (isinstance(item, Sheet) or len(rows) == 2048):
+            if rows and (isinstance(item, Sheet) or len(rows) == _BLOCK_ROWS):
                 parts.append(cls.from_rows(rows, origin))
                 rows = []
-            count += len(item) if isinstance(item, Sheet) else 1
-            (parts if isinstance(item, Sheet) else rows).append(item)  # type: ignore[arg-type]
-            if count > limits.MAX_ROWS:
+            if isinstance(item, Sheet):
+                parts.append(item)
+            else:
+                rows.append(item)
+            if (total := total + (len(item) if isinstance(item, Sheet) else 1)) > limits.MAX_ROWS:
                 raise ValueError(
                     f"The file has more rows than the limit of {limits.MAX_ROWS:,}.\n"
                     "Use a part of it, or 'paritree stream', which has no such limit."

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from charset_normalizer import from_bytes
+from charset_normalizer.utils import iana_name
 from xopen import xopen
 
 from paritree import limits
@@ -142,12 +143,12 @@ class Source:
             rest, size = text[end:], size if self.live else _BLOCK
 
     def _encoding_of(self, data: bytes) -> str:
-        names = ["utf_8", "utf_16", "utf_32", self.options.training.encoding or "cp1252"]
-        names += ["cp1252", "utf_16_le", "utf_16_be"]
+        trained = iana_name(self.options.training.encoding or "cp1252", strict=False)
+        names = ["utf_8", "utf_16", "utf_32", trained, "cp1252", "utf_16_le", "utf_16_be"]
         # A table is not prose, so the matches are not ranked by how much they look like it.
         matches = from_bytes(data, cp_isolation=names, threshold=99, preemptive_behaviour=False)
         fits = {name: str(m)[:999] for m in matches for name in m.could_be_from_charset}
-        usable = [name for name in names if name in fits and fits[name].count("\0") < 3]
+        usable = [n for n in names if n in fits and 8 * fits[n].count("\0") <= len(fits[n])]
         found = max(usable, key=lambda name: "\n" in fits[name], default="")
         if found and not found.startswith("utf"):
             self.origin.encoding = found

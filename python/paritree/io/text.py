@@ -75,6 +75,11 @@ def unmistakable(number: str) -> str:
     return number + "0" if number[-4:-3] == "." and number[-3:].isdigit() else number
 
 
+def mark_quoted_na(lines: str) -> str:
+    """An invisible mark, which `clean_text` removes, tells the text "NA" from R's bare gap."""
+    return lines.replace('"NA"', '"NA\u200b"')
+
+
 def shown(text: str, width: int = 40) -> str:
     """A user's text, quoted and cut to fit in a message."""
     return repr(text if len(text) <= width else text[: width - 3] + "...")

@@ -15,11 +15,11 @@ from paritree.io.formats.header import name_columns
 from paritree.io.options import Origin
 from paritree.io.sheet import Cells, Sheet
 from paritree.io.source import Source
-from paritree.io.text import unmistakable
+from paritree.io.text import mark_quoted_na, unmistakable
 
 _KINDS = {
     "number": "u?int|(half)?float|double|decimal",
-    "date": r"date|timestamp\[\w+\]|(extension<)?pandas\.period",
+    "date": r"date|timestamp\[\w+\]",
     "zoned": "timestamp",
     "duration": "duration|time",
     "ordered": "dictionary.*(ordered=1|ENUM)",
@@ -34,8 +34,7 @@ def parse_csv(text: str, line: int, origin: Origin) -> Sheet | None:
     separator, has_quotes = origin.separator, '"' in text
     if separator == " " or (has_quotes and (text.count('"') % 2 or f'{separator} "' in text)):
         return None
-    if origin.bare_na:
-        text = text.replace('"NA"', '"NA\u200b"')
+    text = mark_quoted_na(text) if origin.bare_na else text
     types = dict.fromkeys(origin.names, pa.dictionary(pa.int32(), pa.string()))
     try:
         table = pyarrow.csv.read_csv(
@@ -52,10 +51,8 @@ def parse_csv(text: str, line: int, origin: Origin) -> Sheet | None:
     blank = repeat = np.ones(len(table), dtype=bool)
     for name, heading, column in zip(origin.names, origin.header, table.columns, strict=True):
         array = pa.concat_arrays(column.chunks)
-        codes, entries = (
-            np.frombuffer(array.buffers()[1], "i4", len(array)),
-            array.dictionary.to_pylist(),
-        )
+        codes = np.frombuffer(array.buffers()[1], "i4", len(array))  # to_numpy would import pandas
+        entries = array.dictionary.to_pylist()
         if blank.any() or repeat.any():
             blank = blank & np.array([not entry.strip() for entry in entries])[codes]
             repeat = repeat & np.array([entry == heading for entry in entries])[codes]
@@ -80,9 +77,9 @@ def read_arrow(source: Source) -> Iterator[Sheet]:
         index = (schema.pandas_metadata or {}).get("index_columns", [])
     name_columns(source, schema.names)
     for name, field in zip(origin.names, schema, strict=True):
-        declared = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-        declared = f"{declared or field.type} {field.metadata}"
+        declared = f"{field.type} {field.metadata}"
         kind = next(kind for kind, start in _KINDS.items() if re.match(start, declared))
+        kind = "date" if _period(field) else kind
         origin.kinds[name] = "row labels" if field.name in index else kind
 
     def sheets(first: int) -> Iterator[Sheet]:
@@ -95,21 +92,24 @@ def read_arrow(source: Source) -> Iterator[Sheet]:
     return sheets(1)
 
 
+def _period(field: Any) -> str | None:
+    """numpy's unit for a column of pandas periods, which both count from 1970."""
+    stored = (field.metadata or {}).get(b"ARROW:extension:metadata", b"").decode()
+    step = getattr(field.type, "freq", "") or "".join(re.findall(r'"freq": ?"(.*?)"', stored))
+    return _PERIODS.get(step.removesuffix("-DEC"))
+
+
 def _cells(origin: Origin, name: str, field: Any, array: Any) -> Cells:
-    if "period" in f"{field.type}{field.metadata}" and origin.kinds[name] == "date":
-        step = re.findall(
-            r"freq\W+(\w+)", f"{field.metadata} freq {getattr(field.type, 'freq', 0)}"
-        )
-        counts = getattr(array, "storage", array).fill_null(-(2**63)).to_numpy()
-        raw: Any = counts.view(f"M8[{_PERIODS[step[0]]}]").astype("M8[s]")
+    array = getattr(array, "storage", array) if hasattr(field.type, "freq") else array
+    if step := _period(field):
+        raw: Any = array.fill_null(-(2**63)).to_numpy().view(f"M8[{step}]").astype("M8[s]")
     elif pa.types.is_nested(array.type):
         return Cells.of(["" if value is None else str(value) for value in array.to_pylist()])
     else:
         raw = read_column(array, name)
     if isinstance(raw, Coded) and pa.types.is_dictionary(array.type):
-        origin.levels[name] = list(
-            dict.fromkeys([*origin.levels.get(name, ()), *map(_text, raw.categories)])
-        )
+        levels = [*origin.levels.get(name, ()), *map(_text, raw.categories)]
+        origin.levels[name] = list(dict.fromkeys(levels))
     coded = factorize(raw)
     gaps = coded.codes < 0
     texts = [*map(_text, coded.categories), *[""] * bool(gaps.any())]

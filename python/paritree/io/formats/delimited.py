@@ -12,6 +12,7 @@ from paritree import limits
 from paritree.io.formats.layout import SAMPLE_ROWS, find_table
 from paritree.io.sheet import Row, Sheet
 from paritree.io.source import LARGE, Source
+from paritree.io.text import mark_quoted_na
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]*', re.IGNORECASE)
@@ -39,9 +40,10 @@ def read_delimited(source: Source, head: list[str], blocks: Iterator[str]) -> It
         origin.bare_na = '"' in "".join(first[1:])
     sample: list[Row] = []
     with suppress(ValueError):  # a bad row is reported when its turn comes
-        sample.extend(islice(_split(source, head[start:], iter(()), start), SAMPLE_ROWS))  # type: ignore[arg-type]
+        rows = _split(source, head[start:], iter(()), start)
+        sample.extend(row for row in islice(rows, SAMPLE_ROWS) if isinstance(row, tuple))
     grid = _split(source, head[start:], blocks, start)
-    return find_table(source, sample or [next(grid, (0, []))], grid)  # type: ignore[list-item]
+    return find_table(source, sample, grid) if sample else iter(list(islice(grid, 1)))
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -69,12 +71,11 @@ def _split(
     spanned: list[str] = []  # the lines of a row that has quotes
 
     def feed() -> Iterator[str]:
-        while waiting or waiting.extend(lines_of(next(blocks, ""))) or waiting:  # type: ignore[func-returns-value]
-            spanned.append(waiting.popleft())
-            # An invisible mark, which is tidied away later, keeps the text "NA" from being a gap.
-            yield (
-                spanned[-1].replace('"NA"', '"NA\u200b"') if source.origin.bare_na else spanned[-1]
-            )
+        while waiting or (block := next(blocks, "")):
+            if not waiting:
+                waiting.extend(lines_of(block))
+            spanned.append(text := waiting.popleft())
+            yield mark_quoted_na(text) if source.origin.bare_na else text
         raise csv.Error
 
     quoted_rows = _reader(feed(), separator)
