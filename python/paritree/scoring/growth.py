@@ -1,8 +1,9 @@
 """Growing each leaf for the least log-loss, with smoothed and monotone shares of the classes."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from paritree.tree import Node, TreeStructure
 _LEAF_ROWS = 50  # a share is then known to within about 0.07; a small table gets fewer
 _PRIOR_ROWS = 10  # the weight of its parent's shares in a node's own
 _LEAST_GAIN = 2.0  # of log-likelihood; one split with no effect gains this about one time in 20
+_RIVALS = 2  # columns whose best splits are compared by what they gain over two levels
 _LEAST_SHARE = 1e-12
 
 
@@ -22,6 +24,26 @@ class _Range(NamedTuple):
 
     low: float = 0.0
     high: float = 1.0
+
+
+class _Option(NamedTuple):
+    candidate: int
+    gain: float
+    shares: Floats  # of its two sides
+
+
+@dataclass
+class _Leaf:
+    rows: Rows
+    shares: Floats
+    within: _Range
+    options: list[_Option] | None = None  # kept from the look ahead, for when it is grown
+
+
+class _Part(NamedTuple):
+    split: Node
+    gain: float
+    sides: list[_Leaf]
 
 
 class Growth:
@@ -53,6 +75,7 @@ class Growth:
         self._directions = np.array(
             [directions.get(s.column, 0) * (s.threshold != math.inf) for s in candidates.splits]
         )
+        self._columns = np.array([split.column for split in candidates.splits])
         self.nodes: list[Node] = []
         self.shares: list[Floats] = []
         totals = self._totals(rows)
@@ -62,7 +85,7 @@ class Growth:
         """Add a node of the decision tree, and all below it."""
         node, shares = self._tree.nodes[index], self._smooth(self._totals(rows), above, _Range())
         if node.is_leaf:
-            return self._grow(node.decision, rows, level, shares, _Range())
+            return self._grow(node.decision, level, _Leaf(rows, shares, _Range()))
         place = self._add(node, shares)
         goes_left = self._leaves[rows] < node.right  # in preorder the left side comes first
         left = self._copy(node.left, rows[goes_left], level + 1, shares)
@@ -70,40 +93,56 @@ class Growth:
         self.nodes[place] = replace(node, left=left, right=right, rows=len(rows))
         return place
 
-    def _grow(self, decision: int, rows: Rows, level: int, shares: Floats, within: _Range) -> int:
-        place = self._add(Node(decision=decision, rows=len(rows)), shares)
-        if level >= self._depth or len(rows) < 2 * self._leaf_rows or not len(self._directions):
+    def _grow(self, decision: int, level: int, leaf: _Leaf) -> int:
+        place = self._add(Node(decision=decision, rows=len(leaf.rows)), leaf.shares)
+        if level >= self._depth or not (options := self._options(leaf)):
             return place
-        if (best := self._best_split(rows, shares, within)) is None:
-            return place
-        chosen, sides = best
-        ranges = [within, within]
-        if direction := self._directions[chosen]:
-            # Every leaf on the lower side stays at or below every leaf on the higher.
-            middle = float(sides[:, self._favourable].sum() / 2)
-            ranges = [_Range(within.low, middle), _Range(middle, within.high)][::direction]
-        split, *parts = self._candidates.part(chosen, rows)
-        left, right = (
-            self._grow(decision, part, level + 1, side, narrowed)
-            for part, side, narrowed in zip(parts, sides, ranges, strict=True)
-        )
-        self.nodes[place] = replace(split, left=left, right=right, rows=len(rows))
+        # The split that gains most now may leave little to gain, so the next level counts too.
+        parts = [
+            self._part(leaf, option)
+            for option in options[: _RIVALS if level + 1 < self._depth else 1]
+        ]
+        if len(parts) > 1:
+            parts.sort(key=lambda part: -part.gain - sum(map(self._best_gain, part.sides)))
+        left, right = (self._grow(decision, level + 1, side) for side in parts[0].sides)
+        self.nodes[place] = replace(parts[0].split, left=left, right=right, rows=len(leaf.rows))
         return place
 
-    def _best_split(self, rows: Rows, shares: Floats, within: _Range) -> tuple[int, Floats] | None:
-        """A position among the candidates, and the shares on its two sides."""
+    def _best_gain(self, leaf: _Leaf) -> float:
+        return max((option.gain for option in self._options(leaf)), default=0.0)
+
+    def _options(self, leaf: _Leaf) -> list[_Option]:
+        """The best split of each of the few best columns, in order."""
+        if leaf.options is None:
+            enough = len(leaf.rows) >= 2 * self._leaf_rows and len(self._directions)
+            leaf.options = list(islice(self._rank(leaf), _RIVALS)) if enough else []
+        return leaf.options
+
+    def _rank(self, leaf: _Leaf) -> Iterator[_Option]:
+        rows, shares = leaf.rows, leaf.shares
         weights = None if self._weights is None else self._weights[rows]
         left, n_left = self._candidates.sent_left(rows, self._labels[rows], len(shares), weights)
         allowed = np.flatnonzero(np.minimum(n_left, len(rows) - n_left) >= self._leaf_rows)
         totals = self._totals(rows)
         counts = np.stack([left[allowed], totals - left[allowed]]).clip(min=0)
-        sides = self._smooth(counts, shares, within)  # (side, candidate, class)
+        sides = self._smooth(counts, shares, leaf.within)  # (side, candidate, class)
         gains = (counts * np.log(sides)).sum(axis=(0, 2)) - totals @ np.log(shares)
         on_left, on_right = sides[..., self._favourable].sum(axis=2)
         gains[self._directions[allowed] * (on_right - on_left) < 0] = -math.inf
-        if gains.max(initial=0) < _LEAST_GAIN:
-            return None
-        return int(allowed[gains.argmax()]), sides[:, gains.argmax()]
+        columns = self._columns[allowed]
+        while gains.max(initial=0) >= _LEAST_GAIN:
+            best = int(gains.argmax())
+            yield _Option(int(allowed[best]), float(gains[best]), sides[:, best].copy())
+            gains[columns == columns[best]] = -math.inf
+
+    def _part(self, leaf: _Leaf, option: _Option) -> _Part:
+        within, ranges = leaf.within, [leaf.within] * 2
+        if direction := self._directions[option.candidate]:
+            # Every leaf on the lower side stays at or below every leaf on the higher.
+            middle = float(option.shares[:, self._favourable].sum() / 2)
+            ranges = [_Range(within.low, middle), _Range(middle, within.high)][::direction]
+        split, *rows = self._candidates.part(option.candidate, leaf.rows)
+        return _Part(split, option.gain, list(map(_Leaf, rows, option.shares, ranges)))
 
     def _smooth(self, counts: Floats, above: Floats, within: _Range) -> Floats:
         shares = np.maximum(counts + _PRIOR_ROWS * above, _LEAST_SHARE)
