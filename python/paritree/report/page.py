@@ -167,7 +167,7 @@ def _proof(result: Result, max_depth: object) -> Markup:
         )
     meaning = "The objective sums the errors, or the costs of the decisions, and any leaf penalty."
     return section(
-        "The proof", *parts, note(f"{meaning} Solver: {result.solver}, {result.seconds:.2f} s.")
+        "The proof", *parts, note(f"{meaning} Solver: {result.solver}, {result.seconds:.2f}\xa0s.")
     )
 
 

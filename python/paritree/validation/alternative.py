@@ -77,7 +77,7 @@ class Alternative:
         if self.status == "infeasible":
             return f"It is proved that there is no {good}."
         if self.status == "optimal":
-            least = f"It is proved that no {good} has a disparity below {self.disparity:.4f}"
+            least = f"It is proved that the least disparity of any {good} is {self.disparity:.4f}"
             if self.improves:
                 return f"A less disparate alternative exists. {least}, against {incumbent}."
             return f"{least}, so none improves on {incumbent}."
