@@ -27,7 +27,8 @@ def extent(cells: Sequence[str]) -> int:
 def named_in(cells: Sequence[str], expected: Sequence[str]) -> list[int]:
     """The positions of the cells that spell one of the expected names."""
     keys = {name_key(name) for name in expected}
-    return [at for at, cell in enumerate(cells) if name_key(clean_text(cell[:500])) in keys]
+    named = enumerate(cells if keys else ())
+    return [at for at, cell in named if name_key(clean_text(cell[:500])) in keys]
 
 
 def find_header(sample: Sequence[Row], expected: Sequence[str]) -> int:
