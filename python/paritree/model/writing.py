@@ -27,8 +27,8 @@ def write_model(
     metadata: dict[str, Any],
 ) -> None:
     document = {
-        # A reader of version 1 would pass over the scores, and give other probabilities.
-        "format_version": 1 if tree.scores is None else 2,
+        # A reader of version 1 would pass over scores or an order, and give other answers.
+        "format_version": 2 if tree.scores or any(c.order for c in tree.schema.columns) else 1,
         "format": FORMAT,
         "target": target,
         "sensitive": list(sensitive),
