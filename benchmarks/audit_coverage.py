@@ -23,11 +23,11 @@ SCENARIOS = {
 # The rows in each of two groups, the deviation of the weights' logarithm, how strongly selection
 # leans on it, and about what share of the rows is selected.
 WEIGHTED = {
-    "150 rows each, amounts that vary by half": (150, 0.5, 0, 0.3),
-    "150 rows each, lognormal amounts": (150, 1, 0, 0.3),
-    "2,000 rows each, larger amounts selected more": (2000, 1, 0.4, 0.3),
-    "30 rows each, larger amounts selected more": (30, 1, 0.4, 0.3),
-    "150 rows each, a heavy tail, of which the few selected are the top": (150, 2, 1, 0.08),
+    "importance: 150 rows a group, log-deviation 0.5": (150, 0.5, 0, 0.3),
+    "importance: 150 rows, log-deviation 1": (150, 1, 0, 0.3),
+    "importance: 2,000 rows, 1, heavier rows selected more": (2000, 1, 0.4, 0.3),
+    "importance: 30 rows, 1, heavier rows selected more": (30, 1, 0.4, 0.3),
+    "importance: 150 rows, 2, the few selected are the heaviest": (150, 2, 1, 0.08),
 }
 
 
@@ -74,7 +74,7 @@ def covers(found, rates):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", nargs="?", choices=("counts", "importance"))
-    parser.add_argument("--runs", type=int, default=10_000)
+    parser.add_argument("--runs", type=int, help="(default: 10,000, or 4,000 for importance)")
     args = parser.parse_args()
     parts = {
         "counts": {name: partial(coverage, groups) for name, groups in SCENARIOS.items()},
@@ -82,8 +82,9 @@ def main():
     }
     print("| groups | all the rates at once | disparity | ratio |\n| --- | --- | --- | --- |")
     for part in [args.part] if args.part else parts:
+        runs = args.runs or (10_000 if part == "counts" else 4000)
         for name, simulate in parts[part].items():
-            shares = " | ".join(f"{share:.1%}" for share in simulate(args.runs))
+            shares = " | ".join(f"{share:.1%}" for share in simulate(runs))
             print(f"| {name} | {shares} |", flush=True)
 
 

@@ -58,11 +58,12 @@ def test_a_challenge_gives_the_librarys_answer_and_never_splits_on_the_incumbent
 
 
 def test_a_challenge_shows_held_out_figures_beside_the_proof(challenge):
-    done = challenge("--predictions old --holdout 0.25 --report report.html")
+    done = challenge("--predictions old --holdout 0.25 --cv 2 --report report.html")
     assert done.status == 0
     assert "A less disparate alternative exists. It is proved" in done.out
     assert re.search(r"On 100 held-out rows.*\n.*\nincumbent .*\ntree ", done.out)
-    assert "On 100 held-out rows" in Path("report.html").read_text(encoding="utf-8")
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert all(part in page for part in ("On 100 held-out rows", "in 2 folds", "Cost of fairness"))
 
 
 def test_a_proof_that_no_tree_is_as_good_is_an_answer_too(challenge):

@@ -13,6 +13,7 @@ RATE_NAMES = {
     "true_positive_rate": "true-positive rate",
     "false_positive_rate": "false-positive rate",
 }
+_NOT_PEOPLE = 'Weights that are no numbers of people need the weight_kind "importance".'
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ class Audit:
                 "",
                 *(printable(str(rule)) for rule in self.constraints),
                 *map(printable, self.notes),
+                *[_NOT_PEOPLE] * (self.weighting is not None and self.weighting.kind == "count"),
                 f"Verdict: {verdict}",
             ]
         )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import DONE, FAILED, INTERRUPTED, notice, told
+from paritree.cli.flags import whole
 from paritree.cli.solving import fit_rows, live_progress
 from paritree.cli.summary import describe_cost, describe_model
 from paritree.cli.training import Training
@@ -21,7 +22,7 @@ from paritree.problem.constraints import Parity
 from paritree.validation.assessment import assess_tree
 from paritree.validation.cost import without_fairness
 from paritree.validation.evidence import Evidence
-from paritree.validation.folds import cross_validate
+from paritree.validation.folds import assign_folds, cross_validate
 
 
 def add_result_flags(parser: argparse.ArgumentParser) -> Any:
@@ -30,6 +31,21 @@ def add_result_flags(parser: argparse.ArgumentParser) -> Any:
     group.add_argument("--report", metavar="HTML", help="write a report for a reviewer")
     group.add_argument("--json", action="store_true", help="print one JSON document")
     return group
+
+
+def add_cv_flag(group: Any) -> None:
+    group.add_argument(
+        "--cv", type=whole(2), metavar="K", help="cross-validate, beside CART and boosting"
+    )
+
+
+def folds_for(
+    training: Training, settings: Settings, args: argparse.Namespace
+) -> NDArray[np.intp] | None:
+    """Each row's fold under `--cv`. Called before the fit, so that too many are refused at once."""
+    if args.cv is None:
+        return None
+    return assign_folds(training.rows.cases.task(settings), args.cv, args.seed)
 
 
 @dataclass(frozen=True)
@@ -98,16 +114,17 @@ def review(
         holdout = assess_tree(model.tree, training.holdout.cases, settings)
         evidence = replace(evidence, holdout=holdout)
     cases = training.rows.cases
+    solved = replace(settings, max_disparity=model.settings["max_disparity"])  # a search may set it
     try:
         if folds is not None and not interrupted:
             with live_progress(settings, "Cross-validating: ") as progress:
-                found = cross_validate(cases.task(settings), settings, folds, progress)
+                found = cross_validate(cases.task(solved), solved, folds, progress)
             evidence = replace(evidence, cross_validation=found)
-        fair = settings.compares_groups or settings.listed(Parity)
+        fair = solved.compares_groups or settings.listed(Parity)
         if args.report is not None and fair and not (evidence.unconstrained or interrupted):
             with warnings.catch_warnings(action="ignore"):  # they would seem to be the real tree's
                 title = "Without the bounds, for the report: "
-                free, interrupted = fit_rows(training.rows, without_fairness(settings), title)
+                free, interrupted = fit_rows(training.rows, without_fairness(solved), title)
             evidence = replace(evidence, unconstrained=free.result)
     except NoTreeFoundError:
         pass  # the report says that there is no tree to compare with

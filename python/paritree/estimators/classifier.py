@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from paritree.data.frames import is_table
+from paritree.data.frames import check_same_order, is_table
 from paritree.errors import FitInterrupted, ProbabilityWarning, warn
 from paritree.fitting import fit as fitting
 from paritree.fitting.settings import PARAMETERS, Settings, saved_parameters
@@ -221,6 +221,11 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                     ProbabilityWarning,
                 )
         return shares.take(leaves, axis=0)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of the decisions."""
+        check_same_order(X=X, y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def apply(self, X: Any) -> NDArray[np.int32]:
         """Each row's leaf, as a position in `tree_.nodes`."""

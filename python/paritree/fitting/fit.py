@@ -13,6 +13,8 @@ from paritree.solvers.interface import COLD, WarmStart
 from paritree.solvers.reasons import warn_of_tiny_groups
 from paritree.solvers.run import Solution, deliver, run
 
+_SCORE_SECONDS_PER_CELL_AND_LEVEL = 2e-8  # kept back from the solver's time
+
 
 def fit(
     X: Any,
@@ -40,11 +42,20 @@ def fit(
 def fit_task(task: Task, settings: Settings, budget: Budget) -> Model:
     """Fit a tree to an encoded task, with the warnings that it calls for."""
     warn_of_task(task)
-    solution = finish(solve(task, settings, budget), settings)
+    solution = finish(solve(task, settings, _before_scores(task, settings, budget)), settings)
     solution = solution.stating(seconds=budget.elapsed())
     if isinstance(budget.progress, ProgressPrinter):
         budget.progress.finish(solution.result)
     return deliver(solution, settings.saved())
+
+
+def _before_scores(task: Task, settings: Settings, budget: Budget) -> Budget:
+    if settings.score_depth is None or (left := budget.remaining()) is None:
+        return budget
+    cells = task.dataset.encoded.n_rows * len(task.dataset.encoded.columns)
+    return budget.less(
+        min(_SCORE_SECONDS_PER_CELL_AND_LEVEL * cells * settings.score_depth, left / 2)
+    )
 
 
 def warn_of_task(task: Task) -> None:

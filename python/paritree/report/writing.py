@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from paritree.data import Frame, check_same_order, read_frame, read_weights
-from paritree.errors import NoTreeFoundError
+from paritree.data import Frame, check_same_order, read_frame, read_labels, read_weights
+from paritree.errors import NoTreeFoundError, list_some
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.fitting.fit import fit_task
 from paritree.fitting.settings import Settings, saved_parameters
@@ -100,6 +100,13 @@ def _with_rows(evidence: Evidence, cases: Cases, cv: int | None, by: Any) -> Evi
         settings.compares_groups or settings.listed(Parity) or by is not None
     ):
         raise ValueError("The report compares groups. Pass sensitive_features with the rows.")
+    solved = Settings.from_params(saved_parameters(model.settings))  # an alternative has its bound
+    classes = model.tree.classes.tolist()
+    if stray := [c for c in read_labels(cases.labels).classes.tolist() if c not in classes]:
+        raise ValueError(
+            f"y holds {list_some(stray)}, but the tree's labels are {list_some(classes)}. "
+            "Code them as they were at fit."
+        )
     tree, audited = model.tree, _with_quantities(cases, settings)
     found = assess_tree(tree, audited, settings)
     if by is not None:
@@ -107,16 +114,16 @@ def _with_rows(evidence: Evidence, cases: Cases, cv: int | None, by: Any) -> Evi
         periods = audit_periods(by, audited, tree.predict(cases.features), tree, **arguments)
         evidence = replace(evidence, periods=periods)
     if cv is not None:
-        task = cases.task(settings)
+        task = cases.task(solved)
         folds = assign_folds(task, cv, settings.random_state)
-        evidence = replace(evidence, cross_validation=cross_validate(task, settings, folds))
+        evidence = replace(evidence, cross_validation=cross_validate(task, solved, folds))
     reached = tree.apply(cases.features)[
         slice(None) if cases.weights is None else cases.weights > 0
     ]
     rows = np.bincount(reached, minlength=len(tree.nodes)).tolist()
     if rows != [node.rows * node.is_leaf for node in tree.nodes]:
         return replace(evidence, holdout=found, set_aside=False)
-    return replace(evidence, training=found, unconstrained=_unconstrained(model, cases, settings))
+    return replace(evidence, training=found, unconstrained=_unconstrained(model, cases, solved))
 
 
 def _with_quantities(cases: Cases, settings: Settings) -> Cases:

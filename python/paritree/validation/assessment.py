@@ -84,10 +84,5 @@ def tree_arguments(tree: Tree, cases: Cases, settings: Settings) -> dict[str, An
     """As `audit_arguments`. The rows may have a rare label that the tree never saw."""
     classes = tree.classes.tolist()
     shown = read_labels(cases.labels).classes.tolist()
-    if set(shown).isdisjoint(classes):
-        raise ValueError(
-            f"The labels are such as {shown[0]!r}, but the tree's are such as {classes[0]!r}. "
-            "Code them as they were at fit."
-        )
     arguments = audit_arguments(cases, settings, list(dict.fromkeys(classes + shown)))
     return arguments | {"pos_label": [classes[position] for position in tree.positive]}

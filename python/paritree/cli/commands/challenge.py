@@ -1,6 +1,7 @@
 """`paritree challenge`."""
 
 import argparse
+from dataclasses import replace
 from typing import Any
 
 from paritree.auditing.proxies import find_proxies
@@ -8,7 +9,7 @@ from paritree.cli.console import DONE, FAILED, INTERRUPTED, notice, print_json, 
 from paritree.cli.flags import add_reading_flags, share
 from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_parameter_flags
-from paritree.cli.review import add_result_flags, report, review
+from paritree.cli.review import add_cv_flag, add_result_flags, folds_for, report, review
 from paritree.cli.solving import live_progress, prepared
 from paritree.cli.summary import describe_model
 from paritree.cli.training import Rows, add_training_flags
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how much less accurate a tree may be (default: 0)",
     )
     add_parameter_flags(parser)
-    add_result_flags(parser)
+    add_cv_flag(add_result_flags(parser))
     add_reading_flags(parser)
 
 
@@ -43,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
         )
     check_outputs({"--output": args.output, "--report": args.report}, args.data)
     with prepared(args) as (training, settings):
+        folds = folds_for(training, replace(settings, max_disparity=1), args)
         found, interrupted = _search(training.rows, settings, args.max_accuracy_loss)
         held = None
         if (aside := training.holdout) is not None:
@@ -57,7 +59,9 @@ def run(args: argparse.Namespace) -> int:
         }
         done = None
         if found.model is not None:
-            done = review(found.model, training, settings, args, interrupted=interrupted, **known)
+            done = review(
+                found.model, training, settings, args, interrupted=interrupted, folds=folds, **known
+            )
     evidence = done.evidence if done else Evidence(model=None, **known)
     if done is None and args.output is not None:
         notice(f"There is no tree to save in {args.output}.")
@@ -100,4 +104,6 @@ def _describe(found: Alternative, evidence: Evidence) -> str:
     if (held := evidence.incumbent_holdout) is not None:
         table = align(list(zip(*evidence.holdout_table(), strict=True)))
         parts.append("\n".join([f"On {held.rows:,} held-out rows, with 95% intervals:", *table]))
+    if evidence.cross_validation is not None:
+        parts.append(str(evidence.cross_validation))
     return "\n\n".join(parts)

@@ -4,21 +4,18 @@ import argparse
 import time
 
 from paritree.cli.console import print_json, print_result
-from paritree.cli.flags import add_reading_flags, whole
+from paritree.cli.flags import add_reading_flags
 from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_parameter_flags
-from paritree.cli.review import add_result_flags, review
+from paritree.cli.review import add_cv_flag, add_result_flags, folds_for, review
 from paritree.cli.solving import fit_rows, prepared
 from paritree.cli.training import add_training_flags
-from paritree.validation.folds import assign_folds
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_training_flags(parser)
     add_parameter_flags(parser)
-    add_result_flags(parser).add_argument(
-        "--cv", type=whole(2), metavar="K", help="cross-validate, beside CART and boosting"
-    )
+    add_cv_flag(add_result_flags(parser))
     add_reading_flags(parser)
 
 
@@ -26,9 +23,7 @@ def run(args: argparse.Namespace) -> int:
     check_outputs({"--output": args.output, "--report": args.report}, args.data)
     started = time.monotonic()
     with prepared(args) as (training, settings):
-        folds = None
-        if args.cv is not None:  # too many are refused before the fit
-            folds = assign_folds(training.rows.cases.task(settings), args.cv, args.seed)
+        folds = folds_for(training, settings, args)
         reading = time.monotonic() - started
         model, interrupted = fit_rows(training.rows, settings, seconds_spent=reading)
         done = review(model, training, settings, args, interrupted=interrupted, folds=folds)
