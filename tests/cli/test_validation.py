@@ -129,6 +129,16 @@ def test_one_failing_period_fails_the_audit(run, book):
     assert (run(line).status, run(f"{line} --by late").status) == (0, 1)
 
 
+@pytest.mark.parametrize(
+    ("by", "names"),
+    [("day", ["2024-01-31", "2024-02-29"]), ("years>=4", ["<4", ">=4"])],
+)
+def test_periods_may_be_dates_as_people_write_them_or_a_cut(run, book, by, names):
+    book.assign(day=["31/01/2024", "29/02/2024"] * 200).to_csv("book.csv", index=False)
+    found = run(f"audit --predictions old book.csv --sensitive sex --by {by} --json").json
+    assert [period["name"] for period in found["periods"]] == names
+
+
 def test_a_period_with_one_group_is_named(run, book):
     done = run("audit --predictions old book.csv --sensitive sex --by income")
     assert done.status == 2

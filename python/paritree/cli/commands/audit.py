@@ -119,7 +119,8 @@ def run(args: argparse.Namespace) -> int:
         }
         weight = find_weight(table, args.weight)
         weights = None if weight is None else read_weights(table, weight, kind)
-        by = None if period is None else {period: table.categories(period)}
+        # Read as a feature is, so that dates come in their order however they are written.
+        by = None if period is None else table.features([period], keep=[period])
     cases = Cases(features, None if labels is None else {target: labels}, weights, metadata)
     rules |= {
         "constraints": named.constraints,
