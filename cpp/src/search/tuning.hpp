@@ -26,6 +26,11 @@ inline constexpr std::size_t kMostTableBytes = std::size_t{1} << 21;
 inline constexpr std::size_t kBucketBytes = std::size_t{1} << 24;
 // Past this, clearing and scanning those tables costs more than visiting the rows.
 inline constexpr std::size_t kMostDepthThreeBytes = std::size_t{1} << 29;
+// A search with no rules reports its trees only after this long, by when many have been replaced.
+inline constexpr double kSecondsUnclosed = 0.05;
+// A bucket's rows, as a multiple of the size at which summing the buckets and walking through one
+// would cost the same.
+inline constexpr double kBucketRows = 1.4;
 
 // ---- Bitsets or histograms: cycles, as measured with AVX2
 inline constexpr double kPairCount = 0.12;  // One row into one vector of a pair table.

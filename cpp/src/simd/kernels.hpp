@@ -27,13 +27,18 @@ struct Shape {
   int plane_vectors() const { return direct + chain + 1; }
 };
 
+// A row has a weight for each plane, then its base cost. With several planes, the range of those in
+// which it has any weight follows.
+constexpr int row_lanes(int planes) { return planes == 1 ? 2 : planes + 3; }
+
 // Where each row adds its weights.
 template <class Lane>
 struct Rows {
-  const Lane* weights;             // per row: one for each plane, then its base cost
+  const Lane* weights;             // per row: row_lanes()
   const std::uint32_t* starts;     // per row: where its plus and its minus positions begin
   const std::uint32_t* positions;  // lanes within a plane
   const std::int8_t* masks;        // per row: -1 or 0 for each dense lane
+  int n_plus, n_minus;             // if every row has so many positions, and then no starts; or -1
   bool scattered;                  // too many to stay in the cache, so worth prefetching
 };
 

@@ -4,6 +4,7 @@
 
 #include "simd/histogram_loops.hpp"
 #include "simd/pair_loops.hpp"
+#include "simd/stump_loops.hpp"
 
 namespace paritree::simd {
 namespace {
@@ -16,7 +17,7 @@ Kernels<typename V::Lane> make_kernels() {
           Histograms::subtract,
           Histograms::move,
           Histograms::accumulate,
-          Histograms::stumps,
+          StumpLoops<V>::stumps,
           PairCounts<V>::count,
           PairStumps<V>::stumps};
 }

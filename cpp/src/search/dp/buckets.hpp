@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <tuple>
 #include <vector>
@@ -25,13 +26,13 @@ struct Slice {
 template <class Lane>
 class Buckets {
  public:
-  // A bucket holds about as many rows as can be added in the time of an evaluation, and more
+  // Summing a column's buckets takes about as long as walking through one of them. They are larger
   // if the thresholds' tables would otherwise pass `most_bytes`.
   Buckets(const NodeData& node, LaneHistograms<Lane>& histograms, std::size_t most_bytes)
       : node_(node), histograms_(histograms), size_(histograms.size()), offsets_(node.n_bins()) {
-    const double evaluation = 4.0 * static_cast<double>(histograms.vectors()) + 40;
+    const double work = node.size() * (static_cast<double>(histograms.vectors()) + 10);
     const auto bytes = static_cast<double>(node.n_entries() * size_ * sizeof(Lane));
-    const double rows = std::max(2 * evaluation / histograms.work_per_row(),
+    const double rows = std::max(tuning::kBucketRows * std::sqrt(work / histograms.work_per_row()),
                                  2 * bytes / static_cast<double>(most_bytes));
     for (const Column& column : node.columns()) add_slice(column, rows);
   }

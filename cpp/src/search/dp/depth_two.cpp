@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "search/data/split_sums.hpp"
 #include "search/dp/buckets.hpp"
 
 namespace paritree {
@@ -106,18 +105,6 @@ class DepthTwoSolver final : public ChildSolver {
   StumpPair stumps_{};
 };
 
-// Each row's planes, base and sample count.
-Buffer<Cost> gather(const RowCosts& costs, std::span<const std::int32_t> rows) {
-  const int stride = costs.n_planes() + 2;
-  Buffer<Cost> values(rows.size() * stride);
-  Cost* out = values.data();
-  for (const std::int32_t row : rows) {
-    for (int k = 0; k + 1 < stride; ++k) *out++ = costs.weights(row)[k];
-    *out++ = costs.dataset().samples()[row];
-  }
-  return values;
-}
-
 }  // namespace
 
 std::unique_ptr<ChildSolver> make_depth_two_solver(const NodeData& node, const RowCosts& costs,
@@ -125,49 +112,6 @@ std::unique_ptr<ChildSolver> make_depth_two_solver(const NodeData& node, const R
   return with_lane_for(node.sum(costs.masses()), [&](auto lane) -> std::unique_ptr<ChildSolver> {
     return std::make_unique<DepthTwoSolver<decltype(lane)>>(node, costs, worker);
   });
-}
-
-Solved best_shallow_tree(const RowCosts& costs, std::span<const std::int32_t> rows, int depth,
-                         const TreeSpace& space) {
-  const NodeData& root = costs.dataset().root();
-  const std::size_t stride = costs.n_planes() + 2;
-  const Buffer<Cost> values = gather(costs, rows);
-  std::vector<Cost> total(stride, 0);
-  for (std::size_t i = 0; i < values.size(); i += stride) {
-    for (std::size_t k = 0; k < stride; ++k) total[k] += values[i + k];
-  }
-  Solved best = costs.best_leaf(total.data());
-  if (depth == 0 || best.cost <= costs.split_cost()) return best;
-
-  std::vector<Cost> right(stride);
-  Split best_split;
-  std::array<int, 2> decisions{};
-  for_each_split_sum(root, rows, values.data(), stride,
-                     [&](const Column&, int bin, const Cost* left) {
-                       for (std::size_t k = 0; k < stride; ++k) right[k] = total[k] - left[k];
-                       if (!space.allows_split(left[stride - 1], right.back())) return;
-                       const Solved a = costs.best_leaf(left);
-                       const Solved b = costs.best_leaf(right.data());
-                       if (a.cost + b.cost + costs.split_cost() >= best.cost) return;
-                       best.cost = a.cost + b.cost + costs.split_cost();
-                       best_split = root.split_at(bin);
-                       decisions = {a.tree.decision, b.tree.decision};
-                     });
-  if (best_split.feature >= 0) {
-    best.tree =
-        Subtree::branch(best_split, Subtree::leaf(decisions[0]), Subtree::leaf(decisions[1]));
-  }
-  return best;
-}
-
-Subtree complete_tree(const RowCosts& costs, const Subtree& tree, std::span<std::int32_t> rows) {
-  if (tree.is_open()) return best_shallow_tree(costs, rows, 1).tree;
-  if (!tree.is_split()) return tree;
-  const auto parts = costs.dataset().partition(tree.split, rows);
-  const auto close = [&](Side side) {
-    return complete_tree(costs, tree.children ? tree.child(side) : Subtree{}, parts[side]);
-  };
-  return Subtree::branch(tree.split, close(kLeft), close(kRight));
 }
 
 }  // namespace paritree

@@ -193,7 +193,7 @@ Layout::Layout(const NodeData& node, const RowCosts& costs, int width, Worker& w
   plan.place(node, shape_, width);
   write_positions(node, plan, width, worker);
   write_masks(node, plan, width, worker);
-  work_per_row_ = 4 + 2 * shape_.dense + static_cast<double>(starts_.back()) / node.size();
+  work_per_row_ = 4 + 2 * shape_.dense + static_cast<double>(positions_.size()) / node.size();
 }
 
 void Layout::write_positions(const NodeData& node, const Plan& plan, int width, Worker& worker) {
@@ -203,6 +203,8 @@ void Layout::write_positions(const NodeData& node, const Plan& plan, int width, 
   memory_.resize(most > UINT32_MAX ? SIZE_MAX / 2
                                    : 4 * most + node.size() * (8 + width * shape_.dense));
   positions_.resize(most);
+  if (std::ranges::none_of(plan.columns, &Runs::skips))
+    return write_even_positions(node, plan, worker);
   starts_.resize(2 * node.rows().size() + 1);
   starts_[0] = 0;
   std::uint32_t* out = positions_.data();
@@ -219,6 +221,26 @@ void Layout::write_positions(const NodeData& node, const Plan& plan, int width, 
     starts_[2 * row + 1] = append(plan.plus, row);
     starts_[2 * row + 2] = append(plan.minus, row);
     worker.tick(sources);
+  }
+  positions_.resize(used);
+}
+
+// With no value skipped, every row has a position for each column.
+void Layout::write_even_positions(const NodeData& node, const Plan& plan, Worker& worker) {
+  constexpr std::size_t kBlock = 256;  // rows whose positions stay in the cache
+  n_plus_ = static_cast<int>(plan.plus.size());
+  n_minus_ = static_cast<int>(plan.minus.size());
+  const std::size_t sources = n_plus_ + n_minus_;
+  for (std::size_t begin = 0; begin < node.rows().size(); begin += kBlock) {
+    const std::size_t end = std::min(begin + kBlock, node.rows().size());
+    std::uint32_t* out = positions_.data();
+    for (const auto* list : {&plan.plus, &plan.minus}) {
+      for (const auto [bins, positions] : *list) {
+        for (std::size_t row = begin; row < end; ++row) out[row * sources] = positions[bins[row]];
+        ++out;
+      }
+    }
+    worker.tick(sources * kBlock);
   }
 }
 

@@ -21,18 +21,23 @@ class Layout {
   const std::uint32_t* starts() const { return starts_.data(); }
   const std::uint32_t* positions() const { return positions_.data(); }
   const std::int8_t* masks() const { return masks_.data(); }
+  int n_plus() const { return n_plus_; }
+  int n_minus() const { return n_minus_; }
   // The mean work of adding one row, in single additions.
   double work_per_row() const { return work_per_row_; }
 
  private:
   struct Plan;
   void write_positions(const NodeData& node, const Plan& plan, int width, Worker& worker);
+  void write_even_positions(const NodeData& node, const Plan& plan, Worker& worker);
   void write_masks(const NodeData& node, const Plan& plan, int width, Worker& worker);
 
   simd::Shape shape_;
   Buffer<std::uint32_t> starts_;
   Buffer<std::uint32_t> positions_;
   Buffer<std::int8_t> masks_;
+  int n_plus_ = -1;
+  int n_minus_ = -1;
   double work_per_row_ = 0;
   Reservation memory_;
 };
@@ -72,16 +77,22 @@ class LaneHistograms {
         vectors_(static_cast<std::size_t>(layout_.shape().plane_vectors()) *
                  layout_.shape().planes),
         split_cost_(costs.split_cost()),
-        weights_(worker.control(), node.rows().size() * (costs.n_planes() + 1)),
+        weights_(worker.control(), node.rows().size() * simd::row_lanes(costs.n_planes())),
         scratch_(worker.control(), size()),
-        rows_{weights_.data(), layout_.starts(), layout_.positions(), layout_.masks(),
-              node.n_entries() > 50'000},
+        rows_{weights_.data(),  layout_.starts(),  layout_.positions(),      layout_.masks(),
+              layout_.n_plus(), layout_.n_minus(), node.n_entries() > 50'000},
         work_per_row_(static_cast<std::size_t>(layout_.work_per_row()) + 1) {
     Lane* out = weights_.data();
     const int stride = costs.n_planes() + 1;
     for (const std::int32_t row : node.rows()) {
       const Cost* weights = costs.weights(row);
       for (int k = 0; k < stride; ++k) *out++ = static_cast<Lane>(weights[k]);
+      if (stride == 2) continue;
+      int first = 0, end = stride - 1;
+      while (end > 0 && weights[end - 1] == 0) --end;
+      while (first < end && weights[first] == 0) ++first;
+      *out++ = static_cast<Lane>(first);
+      *out++ = static_cast<Lane>(end);
     }
   }
 

@@ -34,10 +34,14 @@ int SplitSearch::choose(const Interval& interval) const {
   return first;
 }
 
-// A bound on one side this high rules out every split in the range, so more is of no use.
+// A bound on one side this high rules out the splits in the range, so more is of no use. What they
+// need changes little from one to the next, so a long range is sampled, with both of its ends.
 RelaxedCost SplitSearch::useful_cap(Side side, int first, int last) const {
+  constexpr int kSamples = 16;
+  const int stride = 1 + (last - first) / kSamples;
   RelaxedCost cap = 0;
-  for (int bin = first; bin <= last; ++bin) {
+  for (int next = first; next < last + stride; next += stride) {
+    const int bin = std::min(next, last);
     const RelaxedCost needed = goal_.cap(bin) - split_cost_ - bounds_.sides[1 - side][bin];
     if (!bounds_.settled[bin] && bounds_.sides[side][bin] < needed) cap = std::max(cap, needed);
   }

@@ -40,6 +40,7 @@ class Proof::RootGoal final : public Goal {
         minimise_(minimise),
         offset_(dual.allowance - relaxed_.costs.total_shift()) {
     if (!minimise) return;
+    defers_ = proof.is_unconstrained();
     thorough_ = proof.has_cheap_splits() && !proof.is_unconstrained();
     for (const CandidatePtr& tree : proof.incumbent_->pool()) {
       const int bin = proof.incumbent_->root_bin(tree->tree);
@@ -53,9 +54,10 @@ class Proof::RootGoal final : public Goal {
   RelaxedCost cap(int bin) const override {
     const Cost limit = proof_.limit(bin, scope_);
     if (proof_.bound(bin) > limit) return 0;
-    return std::min(thorough_ ? kNoRelaxedCost : cheapest_.load(),
-                    relaxed_.scaled(limit) + offset_) +
-           kRelaxedUnit;
+    RelaxedCost cheapest = thorough_ ? kNoRelaxedCost : cheapest_.load();
+    // With no rule to break, a tree that awaits closing already beats its later equals.
+    if (defers_ && bin > pending_bin_) cheapest -= kRelaxedUnit;
+    return std::min(cheapest, relaxed_.scaled(limit) + offset_) + kRelaxedUnit;
   }
 
   void found(int bin, RelaxedCost cost, Subtree left, Subtree right) override {
@@ -66,32 +68,47 @@ class Proof::RootGoal final : public Goal {
       const std::lock_guard lock(mutex_);
       // Without multipliers, a tie may be the incumbent's equal with an earlier split.
       if (cost > cheapest_.load() || (cost == cheapest_.load() && !relaxed_.is_free())) return;
-      if (cost < cheapest_.load() || bin < pending_bin_)
-        std::tie(pending_, pending_bin_) = std::pair(tree, bin);
+      if (cost < cheapest_.load() || bin < pending_bin_) {
+        pending_ = tree;
+        pending_bin_ = bin;
+        is_pending_ = true;
+      }
       cheapest_ = cost;
     }
-    if (proof_.depth_ > 2) submit();
+    if (proof_.depth_ > 2 && !defers_) submit();
   }
 
-  // At depth two, closing a tree costs more than finding the next, so only the last is closed.
+  // Closing a tree can cost more than finding the next. So at depth two only the last is closed,
+  // and likewise in the first moments of a search with no rules.
   void submit() {
     std::unique_lock lock(mutex_);
     const Subtree tree = std::exchange(pending_, {});
+    is_pending_ = false;
     lock.unlock();
     if (!tree.is_split()) return;
     std::vector<std::int32_t> rows = proof_.dataset_.root().rows();
     Candidate candidate = measure(proof_.dataset_, complete_tree(relaxed_.costs, tree, rows), rows);
     lock.lock();
     cheapest_tree_ = candidate.tree;
+    if (proof_.depth_ == 2)
+      dual_.closed = {tree.split, std::make_shared<const Candidate>(candidate)};
     lock.unlock();
     proof_.incumbent_->submit(std::move(candidate));
   }
 
   void raised(int first, int last) override {
+    RelaxedCost cost = kNoRelaxedCost;
+    Cost bound = 0;  // neighbours often share it, which saves a division
     for (int bin = first; bin <= last; ++bin) {
-      const RelaxedCost cost = dual_.bounds.floor(bin) + relaxed_.split_cost();
-      proof_.raise_bound(bin, dual_.objective_bound(cost), "the Lagrangian bound");
+      if (cost != dual_.bounds.floor(bin)) {
+        cost = dual_.bounds.floor(bin);
+        bound = dual_.objective_bound(cost + relaxed_.split_cost());
+      }
+      if (bound > proof_.bounds_[bin]) proof_.raise_bound(bin, bound, "the Lagrangian bound");
     }
+    if (is_pending_ && proof_.depth_ > 2 &&
+        proof_.runtime_.control.seconds() > tuning::kSecondsUnclosed)
+      submit();
   }
 
   int probe() const { return probe_; }
@@ -106,13 +123,15 @@ class Proof::RootGoal final : public Goal {
   Scope scope_;
   bool minimise_;
   bool thorough_ = false;
+  bool defers_ = false;
   RelaxedCost offset_;  // from a scaled objective to a budget of shifted cost
   std::mutex mutex_;
   std::atomic<RelaxedCost> cheapest_ = kNoRelaxedCost;
   int probe_ = -1;
   Subtree cheapest_tree_;
   Subtree pending_;
-  int pending_bin_ = INT32_MAX;
+  std::atomic<int> pending_bin_ = INT32_MAX;
+  std::atomic<bool> is_pending_ = false;
 };
 
 DualPoint& Proof::dual_at(const Multipliers& multipliers) {

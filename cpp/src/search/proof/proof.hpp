@@ -26,6 +26,7 @@ struct DualPoint {
   std::optional<RelaxedCost> whole;  // the optimum one level shallower, once it is known
   RelaxedCost allowance = 0;
   std::unique_ptr<ParetoCache> sets;
+  std::pair<Split, CandidatePtr> closed;  // at depth two, the last root split given its stumps
   std::int64_t last_used = 0;
   Reservation memory;
 };

@@ -22,6 +22,12 @@ class Queue {
         probe_(probe),
         users_(root.n_columns(), 0) {}
 
+  // Only before the first intervals are queued.
+  void start_with(int probe, std::vector<Interval>& intervals) {
+    probe_ = probe;
+    for (Interval& interval : intervals) interval.probe = probe;
+  }
+
   // The caller owns the intervals' bounds until they are queued. Returns a guess of the steps left.
   std::size_t put(std::vector<Interval>& intervals, int finished_column) {
     std::vector<Entry> entries;
@@ -127,7 +133,10 @@ void search_root(const RowCosts& costs, int depth, const Masses& masses, SplitBo
     const std::unique_ptr<ChildSolver> solver = factory.make(worker);
     if (leads) {
       if (whole) {
-        *whole = solver->solve_whole(kNoRelaxedCost).cost;
+        const Solved shallower = solver->solve_whole(kNoRelaxedCost);
+        *whole = shallower.cost;
+        if (probe < 0 && shallower.tree.is_split())
+          queue.start_with(root.find_bin(shallower.tree.split), intervals);
         search.bound_by_whole(**whole);
         goal.raised(0, root.n_bins() - 1);
       }

@@ -60,6 +60,10 @@ void Proof::write_canonical_tree() {
   DualPoint* dual = best_dual(bin, false);
   if (!dual) dual = &dual_at(multipliers_);
   if (depth == 2 && is_unconstrained()) {  // the two stumps do not depend on each other
+    if (const auto& [split, closed] = dual->closed; closed && dataset_.bin_of(split) == bin) {
+      incumbent_->offer(closed, true);
+      return;
+    }
     std::vector<std::int32_t> rows = dataset_.root().rows();
     const Subtree tree =
         complete_tree(dual->relaxed->costs, Subtree::over_stumps(best->tree.split), rows);
