@@ -90,6 +90,12 @@ def _census():
     return Dataset(X, X.pop("income"), X.pop("sex"))
 
 
+def _standard(name):
+    """The label comes first."""
+    X = pd.read_csv(DATA / f"{name}.txt.gz", sep=r"\s+", header=None, float_precision="round_trip")
+    return Dataset(X, X.pop(0), None)
+
+
 _LOADERS = {
     "iris": _iris,
     "diabetes": _diabetes,
@@ -106,8 +112,11 @@ NAMES = tuple(_LOADERS)
 
 @cache
 def load(name):
-    """One of NAMES. Every call gives the same objects, so leave them unchanged."""
-    return _LOADERS[name]()
+    """One of NAMES, or a table of a standard suite, such as binary/anneal or numeric/rice.
+
+    Every call gives the same objects, so leave them unchanged.
+    """
+    return _standard(name) if "/" in name else _LOADERS[name]()
 
 
 def optima():

@@ -71,6 +71,29 @@ PREDICT = _listed("numbers-1000000x16:3 numbers-1000000x16:8")
 SCALE = _listed("census:2:0.01 numbers-200000x8:2:0.05 categories-500000x12:3:0.05")
 PROOFS = _listed("diabetes:5 bank:4 bank:5")
 
+# The suites on which the field's solvers are compared.
+_BINARY_TABLES = [
+    "anneal",
+    "australian-credit",
+    "diabetes",
+    "german-credit",
+    "heart-cleveland",
+    "hypothyroid",
+    "kr-vs-kp",
+    "tic-tac-toe",
+    "vehicle",
+    "yeast",
+]
+BINARY = [
+    *(Problem(f"binary/{table}", 4) for table in [*_BINARY_TABLES, "ionosphere", "splice-1"]),
+    *(Problem(f"binary/{table}", 5) for table in _BINARY_TABLES),
+]
+NUMERIC = [
+    Problem(f"numeric/{table}", 3)
+    for table in ("avila", "banknote", "bidding", "fault", "htru", "page", "raisin", "rice", "wilt")
+]
+MANY_ROWS = _listed("numeric/avila:2 numeric/htru:2")
+
 _SYNTHETIC = {"numbers": numeric_table, "categories": categorical_table}
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import paritree
 from benchmarks import datasets
-from benchmarks.peers import sections
+from benchmarks.peers import sections, standard
 from benchmarks.peers.scores import Scores
 
 SECTIONS = {
@@ -18,6 +18,7 @@ SECTIONS = {
     for section in (
         *(sections.unbounded, sections.bounded, sections.floor, sections.large, sections.threads),
         *(sections.deep, sections.scale, sections.predict, sections.streams, sections.proofs),
+        *(standard.binary, standard.numeric),
     )
 }
 PACKAGES = ("pycontree", "pytrees-rs", "pystreed", "scikit-learn", "river")

@@ -46,6 +46,20 @@ def categorical_table(rows, columns, *, levels=6, seed=0):
     return _named(names[codes]), _labels(score, rng), groups
 
 
+def binary_table(rows, columns):
+    """Like the binary suite: four thresholds of each measurement, each with its complement."""
+    X, y, _ = numeric_table(rows, columns)
+    tests = np.hstack([x[:, None] <= np.quantile(x, [0.2, 0.4, 0.6, 0.8]) for x in X.values()])
+    return np.hstack([tests, ~tests]).astype(np.int8), y
+
+
+def class_table(rows, columns, *, classes, seed=0):
+    """Overlapping clouds of measurements, some classes much rarer than others."""
+    rng = np.random.default_rng(seed)
+    y = rng.choice(classes, size=rows, p=rng.dirichlet(np.full(classes, 2.0)))
+    return (rng.normal(size=(classes, columns))[y] + rng.normal(size=(rows, columns))).round(4), y
+
+
 def _named(columns):
     return {f"x{index}": column for index, column in enumerate(columns)}
 

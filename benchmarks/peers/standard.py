@@ -1,0 +1,79 @@
+"""The field's own suites, each against its best solver. Both sides get the same array."""
+
+import numpy as np
+
+from benchmarks import problems
+from benchmarks.peers import learners
+from benchmarks.peers.scores import Ratio, errors, seconds
+from benchmarks.problems import load_table
+
+# Quicker problems time little but the call itself, so they are shown and not judged.
+LEAST_STREED_SECONDS = 0.1
+
+
+def binary(runner, scores):
+    """the binary suite at depths 4 and 5, against pystreed"""
+    _suite(runner, scores, "Binary", problems.BINARY, pystreed, 3, 10, LEAST_STREED_SECONDS)
+
+
+def numeric(runner, scores):
+    """the numeric suite at depth 3, and its largest tables at depth 2, against pycontree"""
+    _suite(runner, scores, "Numeric, depth 3", problems.NUMERIC, learners.pycontree, 15, 60)
+    _suite(runner, scores, "Numeric, depth 2", problems.MANY_ROWS, learners.pycontree, 10, 10)
+
+
+def paritree(problem, limit):
+    from paritree import FairTreeClassifier
+
+    X, y = _arrays(problem.table)
+    FairTreeClassifier(max_depth=1).fit(X[:20], np.arange(20) % 2)  # finishes the lazy imports
+    model = FairTreeClassifier(max_depth=problem.depth, time_limit=limit, n_jobs=1)
+    return lambda: model.fit(X, y), lambda _: _facts(model, X, y, model.result_.status == "optimal")
+
+
+def pystreed(problem, limit):
+    from pystreed import STreeDClassifier
+
+    X, y = _arrays(problem.table)
+
+    def fit():  # a new model each time, since a fitted one keeps its cache
+        model = STreeDClassifier(max_depth=problem.depth, cost_complexity=0, time_limit=limit)
+        return model.fit(X, y)
+
+    def describe(model):
+        if not model.is_fitted():
+            return {"finished": False}
+        return _facts(model, X, y, model.fit_result.is_optimal())
+
+    return fit, describe
+
+
+def _arrays(table):
+    X, y, _ = load_table(table)
+    return np.ascontiguousarray(X, dtype=np.intc if table.startswith("binary/") else float), y
+
+
+def _facts(model, X, y, proved):
+    return {"errors": int((model.predict(X) != y).sum()), "finished": proved}
+
+
+def _suite(runner, scores, title, listed, peer, each, mean, least_seconds=0):
+    scores.table(
+        f"{title}, one thread",
+        *("problem", "errors", "optima", "paritree", peer.__name__, "ratio", "target"),
+    )
+    ratios = []
+    for problem in runner.select(listed):
+        ours, its = runner.fit(paritree, problem), runner.fit(peer, problem)
+        ratio = Ratio.of(its, ours)
+        optima = scores.compare_optima(problem.name, {"paritree": ours, peer.__name__: its})
+        if its.finished and its.seconds <= least_seconds:
+            verdict = f"none under {least_seconds:g} s"
+        else:
+            verdict = scores.at_least(ratio, each)
+            # Where neither side has a proof, there is no ratio to take a mean of.
+            ratios += [ratio] if ours.finished or its.finished else []
+        scores.row(problem.name, errors(ours), optima, seconds(ours), seconds(its), ratio, verdict)
+    if ratios:
+        overall = Ratio.geometric_mean(ratios)
+        scores.row("geometric mean", *[""] * 4, overall, scores.at_least(overall, mean))
