@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/polish.hpp"
-#include "core_convert.hpp"
+#include "core_rules.hpp"
 #include "search/search.hpp"
 #include "simd/kernels.hpp"
 
@@ -30,20 +30,9 @@ std::shared_ptr<Table> make_table(const py::sequence& columns, std::size_t n_row
 }
 
 Problem make_problem(std::shared_ptr<Table> table, const Array<std::int32_t>& labels, int n_classes,
-                     const std::optional<Array<std::int32_t>>& groups, int n_groups,
-                     const std::optional<Array<double>>& weights, std::vector<int> positive,
-                     const std::string& fairness, std::optional<double> max_disparity,
-                     std::optional<double> min_ratio,
-                     std::optional<std::pair<double, double>> selection_rate,
-                     std::vector<double> class_weight, std::int64_t min_samples_leaf,
-                     double leaf_penalty) {
-  Targets targets{as_span(labels), n_classes, {}, n_groups, {}};
-  if (groups) targets.groups = as_span(*groups);
-  if (weights) targets.weights = as_span(*weights);
-  const Rules rules{
-      std::move(positive), parse_fairness(fairness), max_disparity, min_ratio,
-      selection_rate,      std::move(class_weight),  leaf_penalty,  {kMaxDepth, min_samples_leaf}};
-  return without_gil([&] { return Problem(table, targets, rules); });
+                     const py::kwargs& options) {
+  const BorrowedRules borrowed(labels, n_classes, options);
+  return without_gil([&] { return Problem(table, borrowed.targets, borrowed.rules); });
 }
 
 // Runs `solve` with Ctrl-C and `progress` wired in. Ctrl-C only stops it; any other exception
@@ -87,16 +76,23 @@ SearchOptions limits(int max_depth, std::optional<double> time_limit,
 }
 
 Outcome run_search(const Problem& problem, int max_depth, std::optional<double> time_limit,
-                   std::optional<std::size_t> memory_limit, int threads, bool portable,
-                   const py::object& progress, const std::vector<py::dict>& starts,
-                   std::vector<double> prices, Cost known_lower_bound, int part, int n_parts) {
+                   std::optional<std::size_t> memory_limit, int threads,
+                   const std::optional<std::string>& kernels, const py::object& progress,
+                   const std::vector<py::dict>& starts, std::vector<double> prices,
+                   Cost known_lower_bound, int part, int n_parts, std::optional<Cost> cutoff,
+                   std::optional<std::vector<int>> columns) {
   SearchOptions options = limits(max_depth, time_limit, memory_limit, threads);
-  options.portable = portable;
+  for (const simd::KernelTable& table : simd::available_kernels()) {
+    if (table.name == kernels) options.kernels = table;
+  }
+  if (kernels && !options.kernels) throw py::value_error("This processor lacks those kernels.");
   for (const py::dict& start : starts) options.starts.push_back(to_tree(start));
   options.multipliers = std::move(prices);
   options.known_lower_bound = known_lower_bound;
   options.part = part;
   options.n_parts = n_parts;
+  options.cutoff = cutoff;
+  options.columns = std::move(columns);
   return run_watched(options, progress, [&](auto& watched) { return search(problem, watched); });
 }
 
@@ -142,28 +138,33 @@ void bind_problem(py::module_& module) {
       .def("ranks", [](const Table& t, std::size_t j) { return to_array(t.column(j).ranks); });
 
   py::class_<Constraint>(module, "Constraint")
-      .def_property_readonly("rule",
-                             [](const Constraint& c) {
-                               constexpr const char* kNames[] = {"max_disparity", "min_ratio",
-                                                                 "selection_rate"};
-                               return kNames[static_cast<int>(c.rule)];
-                             })
       .def_readonly("cells", &Constraint::cells)
       .def_readonly("coefficients", &Constraint::coefficients)
       .def_property_readonly("upper", [](const Constraint& c) { return to_int(c.upper); });
 
   py::class_<Problem>(module, "Problem")
-      .def(py::init(&make_problem), "table"_a, "labels"_a, "n_classes"_a, py::kw_only(),
-           "groups"_a = py::none(), "n_groups"_a = 1, "weights"_a = py::none(),
-           "positive"_a = py::tuple(), "fairness"_a = "demographic_parity",
-           "max_disparity"_a = py::none(), "min_ratio"_a = py::none(),
-           "selection_rate"_a = py::none(), "class_weight"_a = py::tuple(),
-           "min_samples_leaf"_a = 1, "leaf_penalty"_a = 0.0)
+      .def(py::init(&make_problem), "table"_a, "labels"_a, "n_classes"_a)
+      .def_property_readonly("table",
+                             [](const Problem& p) { return std::make_shared<Table>(p.table()); })
       .def_property_readonly("weights", [](const Problem& p) { return to_array(p.weights()); })
       .def_property_readonly("weight_unit", &Problem::weight_unit)
-      .def_property_readonly("error_costs", &Problem::error_costs)
+      .def_property_readonly("error_costs",
+                             [](const Problem& p) { return p.objective().error_costs; })
       .def_property_readonly("split_cost", &Problem::split_cost)
-      .def_property_readonly("cost_unit", &Problem::cost_unit)
+      .def_property_readonly("cost_unit", [](const Problem& p) { return p.objective().unit; })
+      .def_property_readonly("cost_offset", [](const Problem& p) { return p.objective().offset; })
+      .def_property_readonly("split_cell", [](const Problem& p) { return p.cells().split_cell; })
+      .def_property_readonly(
+          "cell_costs",
+          [](const Problem& p) { return to_array(p.cells().costs).reshape({-1, p.n_classes()}); })
+      .def_property_readonly(
+          "partitions",
+          [](const Problem& p) {
+            py::list partitions;
+            for (const Partition& one : p.cells().partitions)
+              partitions.append(py::make_tuple(to_array(one.cells), to_array(one.amounts)));
+            return partitions;
+          })
       .def_property_readonly("constraints", &Problem::constraints);
 }
 
@@ -187,8 +188,9 @@ void bind_search(py::module_& module) {
 
   module.def("search", &run_search, "problem"_a, "max_depth"_a, py::kw_only(),
              "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
-             "portable"_a = false, "progress"_a = py::none(), "starts"_a = py::tuple(),
-             "prices"_a = py::tuple(), "known_lower_bound"_a = 0, "part"_a = 0, "n_parts"_a = 1);
+             "kernels"_a = py::none(), "progress"_a = py::none(), "starts"_a = py::tuple(),
+             "prices"_a = py::tuple(), "known_lower_bound"_a = 0, "part"_a = 0, "n_parts"_a = 1,
+             "cutoff"_a = py::none(), "columns"_a = py::none());
   module.def("frontier", &run_frontier, "problem"_a, "max_depth"_a, py::kw_only(),
              "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
              "progress"_a = py::none());
@@ -217,5 +219,9 @@ PYBIND11_MODULE(_core, module) {
     const Fraction fraction = nearest_fraction(value);
     return std::pair(fraction.numerator.to_int64(), fraction.denominator.to_int64());
   });
-  module.def("has_avx2", &simd::has_avx2);
+  module.def("kernel_names", [] {
+    std::vector<std::string> names;
+    for (const simd::KernelTable& table : simd::available_kernels()) names.emplace_back(table.name);
+    return names;
+  });
 }

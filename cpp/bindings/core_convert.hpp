@@ -33,6 +33,16 @@ inline py::object to_int(const BigInt& value) {
   return (to_int(high) << py::int_(32)) + to_int(value - (high << 32));
 }
 
+// For a number from 0 to 2^128.
+inline BigInt from_int(const py::object& value) {
+  if (value < py::int_(0) || value.attr("bit_length")().cast<int>() > 128)
+    throw py::value_error("A fraction's terms must be from 0 to 2^128.");
+  BigInt sum;
+  for (int bit = 0; bit < 128; bit += 32)
+    sum += BigInt(((value >> py::int_(bit)) & py::int_(0xFFFFFFFFu)).cast<std::int64_t>()) << bit;
+  return sum;
+}
+
 // Views of a list of numpy columns, with the arrays that keep them alive.
 struct Columns {
   Columns(const py::sequence& columns, std::size_t n_rows) {

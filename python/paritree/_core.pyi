@@ -41,16 +41,34 @@ class Table:
 class Constraint:
     """`sum(coefficient * selected weight of its cell) <= upper`, in exact integers."""
 
-    rule: Literal["max_disparity", "min_ratio", "selection_rate"]
     cells: list[int]
     coefficients: list[int]
     upper: int
 
+class Parity(TypedDict, total=False):
+    groups: NDArray[np.int32]  # -1 for none
+    n_groups: int
+    fairness: str
+    max_disparity: float | tuple[int, int] | None
+    min_ratio: float | None
+    reference: int  # a group, or -1
+
+class Total(TypedDict, total=False):
+    """Bounds on the sum or mean of `values` over the selected rows."""
+
+    values: NDArray[np.float64]
+    mean: bool
+    weighted: bool  # True by default
+    at_most: float | None
+    at_least: float | None
+
 class Problem:
     """A table with its labels, groups, weights and rules, turned into the cell form.
 
-    A row's cell is `group * n_classes + label`. Rows of weight 0 are left out. A group with no
-    weight at all is ignored; an empty denominator in any other group is refused.
+    Rows of weight 0 are left out. A group with no weight at all is ignored; an empty denominator
+    in any other group is refused. Whole and short decimal numbers are exact. With others, the
+    search's tree still meets each rule on the given doubles, to within 2e-12 of a rate or of the
+    sum of the terms' sizes.
     """
 
     def __init__(
@@ -59,18 +77,43 @@ class Problem:
         labels: NDArray[np.int32],
         n_classes: int,
         *,
-        groups: NDArray[np.int32] | None = None,
+        groups: NDArray[np.int32] | None = None,  # -1 for none
         n_groups: int = 1,
         weights: NDArray[np.float64] | None = None,
         positive: Sequence[int] = (),  # the selected classes; by default the last
         fairness: str = "demographic_parity",
-        max_disparity: float | None = None,
+        max_disparity: float | tuple[int, int] | None = None,  # a pair is an exact fraction
         min_ratio: float | None = None,
         selection_rate: tuple[float, float] | None = None,
         class_weight: Sequence[float] = (),  # one per class; by default all 1
         min_samples_leaf: int = 1,
         leaf_penalty: float = 0.0,
+        costs: NDArray[np.float64] | None = None,  # by row and class
+        parities: Sequence[Parity] = (),
+        totals: Sequence[Total] = (),
+        max_leaves: int | None = None,
+        monotone: Sequence[int] = (),  # 1, 0 or -1 for each column
+        thresholds: dict[int, float | list[float]] | None = None,  # by column: a step or a list
+        column_budgets: Sequence[tuple[Sequence[float], float]] = (),  # (costs, at_most)
     ) -> None: ...
+    @property
+    def table(self) -> Table:
+        """A copy of the table, each value raised to its column's next allowed threshold."""
+    @property
+    def partitions(self) -> list[tuple[NDArray[np.int32], NDArray[np.int64]]]:
+        """Each gives every row a cell, or -1, and its amount there.
+
+        The first is `group * n_classes + label` with `weights`; no group counts as `n_groups`.
+        """
+    @property
+    def cell_costs(self) -> NDArray[np.int64]:
+        """The cost of one unit of each cell's amounts, by cell and decision."""
+    @property
+    def split_cell(self) -> int:
+        """Under `max_leaves`, the cell whose selected weight is the number of splits; else -1."""
+    @property
+    def cost_offset(self) -> float:
+        """The user's objective is `cost_offset + cost_unit * objective`."""
     @property
     def weights(self) -> NDArray[np.int64]:
         """Each row's weight in whole units of `weight_unit`."""
@@ -78,7 +121,7 @@ class Problem:
     def weight_unit(self) -> float: ...
     @property
     def error_costs(self) -> list[int]:
-        """The cost of one unit of weight decided wrongly, by true class."""
+        """The cost of one unit of weight decided wrongly, by true class. 0 under `costs`."""
     @property
     def split_cost(self) -> int: ...
     @property
@@ -109,13 +152,15 @@ def search(
     time_limit: float | None = None,
     memory_limit: int | None = None,  # bytes
     threads: int = 1,
-    portable: bool = False,  # leave the AVX2 kernels unused
+    kernels: str | None = None,  # one of kernel_names(); by default the fastest
     progress: Callable[[Outcome], bool | None] | None = None,
     starts: Sequence[Nodes] = (),
     prices: Sequence[float] = (),
     known_lower_bound: int = 0,
     part: int = 0,
     n_parts: int = 1,
+    cutoff: int | None = None,  # only trees of a lower objective are feasible
+    columns: Sequence[int] | None = None,  # the only ones allowed
 ) -> Outcome:
     """Find the optimal tree, with the GIL released.
 
@@ -159,4 +204,5 @@ def apply_matrix(nodes: Nodes, matrix: NDArray[Any]) -> NDArray[np.int32]:
 def nearest_fraction(value: float) -> tuple[int, int]:
     """The fraction that a bound stands for: the nearest with a denominator up to a million."""
 
-def has_avx2() -> bool: ...
+def kernel_names() -> list[str]:
+    """The instruction sets that this processor can run, from the slowest."""

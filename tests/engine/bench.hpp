@@ -27,7 +27,7 @@ struct Bench {
   Bench(Problem made, Maker& maker, std::optional<simd::KernelTable> kernels = {})
       : problem(std::move(made)),
         runtime{control, kernels ? *kernels : histogram_kernels(maker)},
-        dataset(problem, problem.space(), true, worker),
+        dataset(problem, problem.space(), problem.constraints(), worker),
         basis(dataset, problem.constraints()),
         relaxed(Relaxation(dataset, basis, random_multipliers(maker),
                            dataset.total_cost() + 16 * problem.split_cost()),

@@ -66,10 +66,12 @@ class BruteForce {
       std::vector<std::int64_t> selected(problem_.cells().size(), 0);
       Cost objective = 0;
       for (const int row : rows) {
-        const int cell = problem_.row_cells()[row];
-        const int label = cell % problem_.n_classes();
-        if (problem_.cells().is_positive[decision]) selected[cell] += problem_.weights()[row];
-        if (label != decision) objective += problem_.weights()[row] * problem_.error_costs()[label];
+        for (const paritree::Partition& partition : problem_.cells().partitions) {
+          const int cell = partition.cells[row];
+          if (cell < 0) continue;
+          if (problem_.cells().is_positive[decision]) selected[cell] += partition.amounts[row];
+          objective += partition.amounts[row] * problem_.cells().costs_of(cell)[decision];
+        }
       }
       keep(all, selected, {objective, {.decision = decision}});
     }
@@ -98,6 +100,7 @@ class BruteForce {
     for (const auto& [a, left] : lefts) {
       for (const auto& [b, right] : rights) {
         std::transform(a.begin(), a.end(), b.begin(), selected.begin(), std::plus());
+        if (problem_.cells().split_cell >= 0) ++selected[problem_.cells().split_cell];
         keep(all, selected,
              {left.objective + right.objective + problem_.split_cost(), node, &left, &right});
       }

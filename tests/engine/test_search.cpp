@@ -76,7 +76,7 @@ TEST(threads_kernels_starts_and_parts_all_give_one_tree) {
     CHECK(alone.status == Status::optimal);
 
     SearchOptions options = at_depth(depth, 3);
-    options.portable = true;
+    options.kernels = simd::portable_kernels();
     options.watched = alone.tree;
     options.starts = {search(problem, at_depth(depth - 1)).tree};
     CHECK(search(problem, options).tree == alone.tree);

@@ -159,11 +159,10 @@ def test_an_infeasible_fit_names_constraints_that_conflict_and_none_that_can_be_
 
 
 @pytest.mark.parametrize("depth", DEPTHS)
-def test_the_portable_kernels_give_the_same_tree(depth):
-    if not _core.has_avx2():
-        pytest.skip("this processor has no AVX2, so there is one path")
+def test_every_instruction_set_gives_the_same_tree(depth):
     for case in feasible_cases(16, depth):
-        assert search(case) == search(case, portable=True), case
+        for name in _core.kernel_names():
+            assert search(case) == search(case, kernels=name), (name, case)
 
 
 @pytest.mark.parametrize("depth", DEPTHS)

@@ -104,11 +104,10 @@ Outcome watched_search(const Problem& problem, SearchOptions limits,
   }
   if (options.progress) {
     limits.progress = [&](const Outcome& now) {
-      const double unit = problem.cost_unit();
       const double best = now.tree.empty() ? std::numeric_limits<double>::quiet_NaN()
-                                           : static_cast<double>(now.objective) * unit;
+                                           : problem.objective().value(now.objective);
       const paritree_progress progress{sizeof(paritree_progress), best,
-                                       static_cast<double>(now.lower_bound) * unit,
+                                       problem.objective().value(now.lower_bound),
                                        seconds_before + now.seconds};
       return stops([&] {
         options.progress(&progress, options.user_data);

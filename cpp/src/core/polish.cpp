@@ -22,9 +22,14 @@ double decimal(long long digits, int exponent) {
 
 class Polisher {
  public:
-  Polisher(const Problem& problem, const Tree& tree) : problem_(problem), source_(tree) {}
+  Polisher(const Problem& problem, const Tree& tree)
+      : problem_(problem),
+        source_(tree),
+        keeps_monotone_(!problem.space().monotone.is_empty() &&
+                        problem.space().monotone.holds(tree)) {}
 
   Tree run() {
+    if (keeps_monotone_) round_within_gaps();
     std::vector<std::int32_t> rows;
     for (std::size_t row = 0; row < problem_.table().n_rows(); ++row) {
       if (problem_.weights()[row] > 0) rows.push_back(static_cast<std::int32_t>(row));
@@ -43,7 +48,33 @@ class Polisher {
     });
   }
 
-  void round_split(Node& node, Rows left, Rows right) const {
+  double round(int column, double below, double above) const {
+    if (below == -kInfinity || above == kInfinity) return below == -kInfinity ? below : above;
+    // Such a column's values are the allowed thresholds.
+    return problem_.space().thresholds.count(column) ? below : roundest_between(below, above);
+  }
+
+  // Thresholds that stay between the same values of the whole column keep their order.
+  void round_within_gaps() {
+    for (Node& node : source_) {
+      if (node.is_leaf() || node.category >= 0) continue;
+      const std::vector<double>& values = problem_.table().column(node.feature).values;
+      const auto above = std::upper_bound(values.begin(), values.end(), node.threshold);
+      node.threshold = round(node.feature, above == values.begin() ? -kInfinity : above[-1],
+                             above == values.end() ? kInfinity : *above);
+    }
+  }
+
+  // Makes a change that no training row sees, unless other inputs would lose their order by it.
+  bool change(int index, Node node) {
+    std::swap(source_[index], node);
+    if (!keeps_monotone_ || problem_.space().monotone.holds(source_)) return true;
+    source_[index] = node;
+    return false;
+  }
+
+  void round_split(int index, Rows left, Rows right) {
+    Node node = source_[index];
     const CodedColumn& column = problem_.table().column(node.feature);
     double below = -kInfinity;
     double above = kInfinity;
@@ -59,10 +90,11 @@ class Polisher {
       saw_missing |= column.ranks[row] == column.missing_rank();
       left_surplus -= problem_.weights()[row];
     }
+    node.threshold = round(node.feature, below, above);
+    change(index, node);
+    node = source_[index];
     if (!saw_missing) node.missing_left = left_surplus >= 0;
-    node.threshold = below == -kInfinity  ? below
-                     : above == kInfinity ? above
-                                          : roundest_between(below, above);
+    change(index, node);
   }
 
   std::int32_t copy(int index, Rows rows) {
@@ -78,14 +110,18 @@ class Polisher {
     });
     Rows left(rows.begin(), middle);
     Rows right(middle, rows.end());
-    if (agree(node.left, node.right, right)) return copy(node.left, rows);
-    if (agree(node.left, node.right, left)) return copy(node.right, rows);
+    for (const auto& [kept, others] : {std::pair(node.left, right), std::pair(node.right, left)}) {
+      if (others.empty()) source_[index] = source_[kept];
+      if (others.empty() || (agree(node.left, node.right, others) && change(index, source_[kept])))
+        return copy(index, rows);
+    }
 
     if (column.categorical) {
       node.threshold = 0;
       node.missing_left = false;
     } else {
-      round_split(node, left, right);
+      round_split(index, left, right);
+      node = source_[index];
     }
     if (node.threshold == -kInfinity) {  // only gaps went left
       node.threshold = kInfinity;
@@ -102,7 +138,8 @@ class Polisher {
   }
 
   const Problem& problem_;
-  const Tree& source_;
+  Tree source_;
+  bool keeps_monotone_;
   Tree polished_;
 };
 

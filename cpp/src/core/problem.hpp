@@ -5,12 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "core/rules.hpp"
+#include "core/forms/objective.hpp"
+#include "core/forms/parity.hpp"
 #include "core/table.hpp"
 
 namespace paritree {
-
-using Cost = std::int64_t;
 
 inline constexpr int kMaxClasses = 256;
 inline constexpr int kMaxGroups = 256;
@@ -20,7 +19,7 @@ inline constexpr int kMaxCells = 4096;  // groups times classes, where there are
 struct Targets {
   std::span<const std::int32_t> labels;
   int n_classes = 2;
-  std::span<const std::int32_t> groups;  // one group if empty
+  std::span<const std::int32_t> groups;  // -1 for none; one group if empty
   int n_groups = 1;
   std::span<const double> weights;  // all 1 if empty
 };
@@ -30,41 +29,35 @@ struct Targets {
 class Problem {
  public:
   // Throws std::invalid_argument, naming the cause.
-  Problem(std::shared_ptr<const Table> table, const Targets& targets, Rules rules);
+  Problem(std::shared_ptr<const Table> table, const Targets& targets, const Rules& rules);
 
+  // Under a rule on thresholds, values that no allowed threshold parts are one.
   const Table& table() const { return *table_; }
-  const Rules& rules() const { return rules_; }
-  const TreeSpace& space() const { return rules_.space; }
+  const TreeSpace& space() const { return space_; }
   const Cells& cells() const { return cells_; }
   const std::vector<Constraint>& constraints() const { return constraints_; }
+  const Grouping& grouping() const { return grouping_; }  // of the targets' groups
   int n_classes() const { return cells_.n_classes; }
 
-  const std::vector<std::int32_t>& row_cells() const { return row_cells_; }
+  const std::vector<std::int32_t>& row_cells() const { return cells_.partitions[0].cells; }
   // In whole units of weight_unit(). A row of weight 0 takes no part in anything.
-  const std::vector<std::int64_t>& weights() const { return weights_; }
+  const std::vector<std::int64_t>& weights() const { return cells_.partitions[0].amounts; }
   double weight_unit() const { return weight_unit_; }
 
-  // The cost of one unit of weight decided wrongly, by true class.
-  const std::vector<Cost>& error_costs() const { return error_costs_; }
-  Cost split_cost() const { return split_cost_; }
-  // What one unit of an objective is worth in the caller's terms.
-  double cost_unit() const { return cost_unit_; }
+  const Objective& objective() const { return objective_; }
+  Cost split_cost() const { return objective_.split_cost; }
 
  private:
-  void read_rows(const Targets& targets);
-  void mark_positive_classes();
-  void set_costs();
+  void mark_positive_classes(const std::vector<int>& positive);
+  void add_constraints(const Targets& targets, const Rules& rules, const Weights& weights);
 
   std::shared_ptr<const Table> table_;
-  Rules rules_;
+  TreeSpace space_;
   Cells cells_;
+  Grouping grouping_;
+  Objective objective_;
   std::vector<Constraint> constraints_;
-  std::vector<std::int32_t> row_cells_;
-  std::vector<std::int64_t> weights_;
   double weight_unit_ = 1;
-  std::vector<Cost> error_costs_;
-  Cost split_cost_ = 0;
-  double cost_unit_ = 1;
 };
 
 }  // namespace paritree

@@ -44,41 +44,37 @@ int check_tree(const Tree& tree, const Problem& problem) {
 Recount recount(const Problem& problem, const Tree& tree) {
   check_tree(tree, problem);
   Recount result;
-  result.selected.assign(problem.cells().size(), 0);
+  const Cells& cells = problem.cells();
+  result.selected.assign(cells.size(), 0);
+  result.residuals.assign(cells.size(), 0);
   std::vector<std::int64_t> rows_in(tree.size(), 0);
   for (std::size_t row = 0; row < problem.table().n_rows(); ++row) {
     const std::int64_t weight = problem.weights()[row];
     if (weight == 0) continue;
-    const int cell = problem.row_cells()[row];
-    const int label = cell % problem.n_classes();
     const int leaf = find_leaf(problem.table(), tree, 0, row);
+    const int decision = tree[leaf].decision;
     ++rows_in[leaf];
-    if (problem.cells().is_positive[tree[leaf].decision]) result.selected[cell] += weight;
-    if (tree[leaf].decision != label) {
-      result.errors += weight;
-      result.objective += weight * problem.error_costs()[label];
+    if (decision != problem.row_cells()[row] % cells.n_classes) result.errors += weight;
+    for (const Partition& partition : cells.partitions) {
+      const int cell = partition.cells[row];
+      if (cell < 0) continue;
+      result.objective += partition.amounts[row] * cells.costs_of(cell)[decision];
+      if (!cells.is_positive[decision]) continue;
+      result.selected[cell] += partition.amounts[row];
+      if (!partition.residuals.empty()) result.residuals[cell] += partition.residuals[row];
     }
   }
   for (std::size_t index = 0; index < tree.size(); ++index) {
     if (!tree[index].is_leaf()) {
       result.objective += problem.split_cost();
+      if (cells.split_cell >= 0) ++result.selected[cells.split_cell];
     } else if (index > 0 && !problem.space().allows_leaf(rows_in[index])) {
       result.feasible = false;
     }
   }
-  result.feasible = result.feasible && satisfies(problem.constraints(), result.selected);
+  result.feasible &=
+      problem.space().allows(tree) && satisfies(problem.constraints(), result.selected);
   return result;
-}
-
-bool satisfies(std::span<const Constraint> constraints, std::span<const std::int64_t> selected) {
-  for (const Constraint& constraint : constraints) {
-    BigInt sum;
-    for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
-      sum += BigInt(selected[constraint.cells[term]]) * constraint.coefficients[term];
-    }
-    if (sum > constraint.upper) return false;
-  }
-  return true;
 }
 
 }  // namespace paritree

@@ -14,7 +14,8 @@ struct Recount {
   Cost objective = 0;
   std::int64_t errors = 0;             // in units of weight
   std::vector<std::int64_t> selected;  // weight by cell
-  bool feasible = true;                // every constraint and min_samples_leaf
+  std::vector<double> residuals;       // what rounding took from that
+  bool feasible = true;                // within the tree space and the constraints, as rounded
 };
 
 // The tree's depth. Throws std::invalid_argument unless the tree fits the problem's columns and
@@ -22,9 +23,6 @@ struct Recount {
 int check_tree(const Tree& tree, const Problem& problem);
 
 Recount recount(const Problem& problem, const Tree& tree);
-
-// Whether each cell's selected weight meets the constraints.
-bool satisfies(std::span<const Constraint> constraints, std::span<const std::int64_t> selected);
 
 // A training row's value in a column: NaN if it is missing.
 double value_at(const CodedColumn& column, std::size_t row);

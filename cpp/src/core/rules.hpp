@@ -1,10 +1,11 @@
+// What a caller asks of the tree, in the caller's terms. Spans are borrowed, and are by sample.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "core/exact/fraction.hpp"
@@ -14,50 +15,44 @@ namespace paritree {
 
 enum class Fairness { demographic_parity, equal_opportunity, predictive_equality, equalized_odds };
 
-// Throws std::invalid_argument for an unknown name.
-Fairness parse_fairness(std::string_view name);
+// From 0 to 1. A double stands for its nearest fraction with a denominator up to a million.
+using Share = std::variant<double, Fraction>;
 
-// What a caller asks of the tree, in the caller's terms.
+// Bounds on how far the groups' rates may differ.
+struct Parity {
+  std::span<const std::int32_t> groups;  // -1 for none
+  int n_groups = 0;
+  Fairness fairness = Fairness::demographic_parity;
+  std::optional<Share> max_disparity;
+  std::optional<double> min_ratio;
+  int reference = -1;  // if any, the others' rates may exceed this group's freely
+};
+
+// Bounds on the sum or the mean of some values over the selected samples.
+struct Total {
+  std::span<const double> values;
+  bool mean = false;
+  bool weighted = true;
+  std::optional<double> at_most;
+  std::optional<double> at_least;
+};
+
 struct Rules {
   std::vector<int> positive;  // the selected classes; the last class if empty
+
+  // Shorthand for a parity among the targets' groups.
   Fairness fairness = Fairness::demographic_parity;
-  std::optional<double> max_disparity;
+  std::optional<Share> max_disparity;
   std::optional<double> min_ratio;
   std::optional<std::pair<double, double>> selection_rate;
+  std::vector<Parity> parities;
+  std::vector<Total> totals;
+
   std::vector<double> class_weight;  // one per class; all 1 if empty
+  std::span<const double> costs;     // in its place: by sample and then decision
   double leaf_penalty = 0;
+
   TreeSpace space;
 };
-
-enum class Rule { max_disparity, min_ratio, selection_rate };
-
-// sum(coefficient * selected weight of its cell) <= upper
-struct Constraint {
-  Rule rule;
-  std::vector<int> cells;
-  std::vector<std::int64_t> coefficients;
-  BigInt upper;
-};
-
-// The weight of each (group, label), and which labels count as selected.
-struct Cells {
-  int n_classes = 0;
-  int n_groups = 0;
-  std::vector<std::int64_t> weights;  // by group * n_classes + label
-  std::vector<char> is_positive;      // by class
-
-  int size() const { return n_classes * n_groups; }
-};
-
-// The rules as linear constraints. Throws std::invalid_argument for a bound outside 0 to 1, or
-// one that needs an undefined rate.
-std::vector<Constraint> make_constraints(const Cells& cells, const Rules& rules);
-
-// Constraints that keep the disparity strictly below `bound`.
-std::vector<Constraint> disparity_below(const Cells& cells, Fairness fairness,
-                                        const Fraction& bound);
-
-// The widest gap among the compared rates, given each cell's selected weight.
-Fraction disparity(const Cells& cells, Fairness fairness, std::span<const std::int64_t> selected);
 
 }  // namespace paritree

@@ -27,6 +27,9 @@ class Table {
   // Throws std::invalid_argument for an empty table, an infinite value or a negative code.
   Table(std::span<const ColumnView> columns, std::size_t n_rows);
 
+  // `column` has one rank for each row.
+  void replace(std::size_t index, CodedColumn column) { columns_.at(index) = std::move(column); }
+
   std::size_t n_rows() const { return n_rows_; }
   std::size_t n_columns() const { return columns_.size(); }
   const CodedColumn& column(std::size_t index) const { return columns_.at(index); }

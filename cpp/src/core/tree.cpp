@@ -87,6 +87,19 @@ int check_tree(const Tree& tree, std::size_t n_columns) {
   return *std::max_element(depths.begin(), depths.end());
 }
 
+std::vector<int> columns_of(const Tree& tree) {
+  std::vector<int> columns;
+  std::vector<std::int32_t> queue{0};
+  for (std::size_t next = 0; next < queue.size(); ++next) {
+    const Node& node = tree[queue[next]];
+    if (node.is_leaf()) continue;
+    if (std::count(columns.begin(), columns.end(), node.feature) == 0)
+      columns.push_back(node.feature);
+    queue.insert(queue.end(), {node.left, node.right});
+  }
+  return columns;
+}
+
 void apply(const Tree& tree, std::span<const ColumnView> columns, std::span<std::int32_t> leaves) {
   route(tree, columns.size(), leaves, [columns](std::size_t row, std::size_t index) -> double {
     const ColumnView& column = columns[index];

@@ -34,6 +34,9 @@ using Tree = std::vector<Node>;
 // The tree's depth. Throws std::invalid_argument unless it is a tree over `n_columns` columns.
 int check_tree(const Tree& tree, std::size_t n_columns);
 
+// The columns that a tree splits on, once each, level by level from the root.
+std::vector<int> columns_of(const Tree& tree);
+
 // Writes each row's leaf. The tree is checked first.
 void apply(const Tree& tree, std::span<const ColumnView> columns, std::span<std::int32_t> leaves);
 

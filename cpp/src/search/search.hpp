@@ -9,10 +9,11 @@
 #include "core/problem.hpp"
 #include "core/tree.hpp"
 #include "search/runtime/control.hpp"
+#include "simd/kernels.hpp"
 
 namespace paritree {
 
-// Where a search stands. Objectives are in units of Problem::cost_unit().
+// Where a search stands. Objectives are in units of Objective::unit.
 struct Outcome {
   Status status = Status::running;
   Tree tree;  // empty while no feasible tree is known; else polished, and in the end recounted
@@ -31,16 +32,18 @@ struct SearchOptions {
   std::optional<double> time_limit;         // seconds
   std::optional<std::size_t> memory_limit;  // bytes; by default half of the machine's memory
   int threads = 1;
-  bool portable = false;  // leave the AVX2 kernels unused
+  std::optional<simd::KernelTable> kernels;  // by default the fastest
 
   // Both are called on the calling thread, about ten times a second. Returning true stops the
   // search as interrupted. They must not throw.
   std::function<bool()> cancelled;
   std::function<bool(const Outcome&)> progress;
 
-  std::vector<Tree> starts;         // they need not be feasible
-  std::vector<double> multipliers;  // Outcome::multipliers of a similar search
-  Cost known_lower_bound = 0;       // taken on trust
+  std::vector<Tree> starts;                 // they need not be feasible
+  std::vector<double> multipliers;          // Outcome::multipliers of a similar search
+  Cost known_lower_bound = 0;               // taken on trust
+  std::optional<Cost> cutoff;               // only trees of a lower objective are feasible
+  std::optional<std::vector<int>> columns;  // the only ones allowed
 
   // For tests: an optimal tree. The first step that cuts it off throws std::logic_error.
   Tree watched;

@@ -13,6 +13,10 @@ namespace {
 
 constexpr double kMaxObjective = 0x1p52;
 
+bool is_nearly(double value, double whole) {
+  return std::abs(value - whole) <= 1e-15 * std::abs(value);
+}
+
 FixedPoint in_lowest_terms(FixedPoint fixed) {
   std::int64_t divisor = 0;
   for (const std::int64_t value : fixed.values) {
@@ -31,15 +35,9 @@ FixedPoint on_grid(std::span<const double> values, double steps_per_one) {
   fixed.values.reserve(values.size());
   for (const double value : values) {
     fixed.values.push_back(value > 0 ? std::max(std::llround(value * steps_per_one), 1LL) : 0);
+    fixed.is_exact &= is_nearly(value * steps_per_one, static_cast<double>(fixed.values.back()));
   }
   return in_lowest_terms(std::move(fixed));
-}
-
-std::optional<Fraction> as_fraction(double value) {
-  if (value > 0x1p40) return std::nullopt;
-  const Fraction fraction = nearest_fraction(value);
-  if (std::abs(fraction.to_double() - value) > 1e-15 * value) return std::nullopt;
-  return fraction;
 }
 
 // `factors` times `costs` over their common denominator, if every term is small enough.
@@ -65,6 +63,28 @@ std::optional<FixedPoint> exact_costs(std::span<const double> costs,
 
 }  // namespace
 
+std::optional<Fraction> as_fraction(double value) {
+  const double size = std::abs(value);
+  if (size < 0x1p62 && size == std::floor(size))
+    return Fraction{static_cast<std::int64_t>(value), 1};
+  if (!(size <= 0x1p40)) return std::nullopt;
+  const Fraction fraction = nearest_fraction(size);
+  if (!is_nearly(size, fraction.to_double())) return std::nullopt;
+  return Fraction{value < 0 ? -fraction.numerator : fraction.numerator, fraction.denominator};
+}
+
+std::optional<std::int64_t> decimal_scale(std::span<const double> values) {
+  double scale = 1;
+  double largest = 0;
+  for (const double value : values) {
+    while (!is_nearly(value * scale, std::nearbyint(value * scale))) {
+      if ((scale *= 10) > 1e9) return std::nullopt;
+    }
+    largest = std::max(largest, std::abs(value));
+  }
+  return largest * scale < 0x1p53 ? std::optional(static_cast<std::int64_t>(scale)) : std::nullopt;
+}
+
 FixedPoint round_weights(std::span<const double> weights) {
   double total = 0;
   bool whole = true;
@@ -83,8 +103,8 @@ FixedPoint round_weights(std::span<const double> weights) {
 }
 
 FixedPoint round_costs(std::span<const double> class_weight,
-                       std::span<const std::int64_t> class_totals, double leaf_penalty) {
-  const auto total = std::accumulate(class_totals.begin(), class_totals.end(), std::int64_t{0});
+                       std::span<const std::int64_t> class_totals, double leaf_penalty,
+                       std::int64_t total) {
   std::vector<double> costs(class_weight.begin(), class_weight.end());
   costs.push_back(leaf_penalty);
   std::vector<std::int64_t> factors(class_weight.size(), 1);

@@ -34,7 +34,7 @@ struct Counter {
     auto [left, left_least] = visit(tree.child(kLeft), parts[kLeft], left_samples);
     auto [right, right_least] = visit(tree.child(kRight), parts[kRight], samples - left_samples);
     if (!left.is_split() && left.decision == right.decision) return {left, samples};
-    result.objective += dataset.problem().split_cost();
+    dataset.count_split(result.objective, result.selected);
     return {Subtree::branch(tree.split, std::move(left), std::move(right)),
             std::min(left_least, right_least)};
   }
@@ -60,7 +60,7 @@ Candidate measure(const Dataset& dataset, const Subtree& tree, const TreeSpace& 
 Candidate constant_tree(const Dataset& dataset, int decision) {
   Candidate constant{Subtree::leaf(decision), 0, {}, INT64_MAX};
   for (int cell = 0; cell < dataset.n_cells(); ++cell) {
-    const std::int64_t weight = dataset.cells()[cell].weight;
+    const std::int64_t weight = cell == dataset.split_cell() ? 0 : dataset.cells()[cell].weight;
     constant.objective += weight * dataset.error_cost(cell, decision);
     constant.selected.push_back(dataset.selects(decision) ? weight : 0);
   }

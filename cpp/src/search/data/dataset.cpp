@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
+#include <map>
 #include <numeric>
+#include <set>
 
 namespace paritree {
 namespace {
 
 // For each sample, the position of the first sample that equals it.
-std::vector<std::int32_t> find_twins(const Table& table, std::span<const std::int32_t> samples,
-                                     Worker& worker) {
+std::vector<std::int32_t> find_twins(const Table& table, std::span<const int> columns,
+                                     std::span<const std::int32_t> samples, Worker& worker) {
   Buffer<std::uint64_t> hashes(samples.size(), 0);
-  for (std::size_t column = 0; column < table.n_columns(); ++column) {
+  for (const int column : columns) {
     const std::int32_t* ranks = table.column(column).ranks.data();
     for (std::size_t i = 0; i < samples.size(); ++i) {
       hashes[i] = (std::rotl(hashes[i], 23) + ranks[samples[i]] + 1) * 0x9E3779B97F4A7C15;
@@ -36,7 +37,7 @@ std::vector<std::int32_t> find_twins(const Table& table, std::span<const std::in
     worker.tick(8);
   }
   // Equal hashes only suggest equal samples. A sample that differs after all stays on its own.
-  for (std::size_t column = 0; column < table.n_columns(); ++column) {
+  for (const int column : columns) {
     const std::int32_t* ranks = table.column(column).ranks.data();
     for (const std::int32_t i : repeats) {
       if (ranks[samples[i]] != ranks[samples[twins[i]]]) twins[i] = i;
@@ -48,18 +49,23 @@ std::vector<std::int32_t> find_twins(const Table& table, std::span<const std::in
 
 }  // namespace
 
-Dataset::Dataset(const Problem& problem, const TreeSpace& space, bool keep_groups, Worker& worker)
+Dataset::Dataset(const Problem& problem, const TreeSpace& space,
+                 std::span<const Constraint> constraints, Worker& worker)
     : problem_(problem), space_(space), root_(worker.control()), memory_(worker.control()) {
-  memory_.resize(48 * problem.table().n_rows());
+  memory_.resize((32 + sizeof(CellWeight) * problem.cells().partitions.size()) *
+                 problem.table().n_rows());
   std::vector<std::int32_t> samples;
   samples.reserve(problem.table().n_rows());
   for (std::size_t sample = 0; sample < problem.table().n_rows(); ++sample) {
     if (problem.weights()[sample] > 0) samples.push_back(static_cast<std::int32_t>(sample));
   }
   n_samples_ = std::ssize(samples);
-  index_cells(keep_groups);
+  merge_cells(constraints);
+  std::vector<int> columns(problem.table().n_columns());
+  std::iota(columns.begin(), columns.end(), 0);
+  std::erase_if(columns, [&](int column) { return !space.allows_column(column); });
 
-  std::vector<std::int32_t> rows = find_twins(problem.table(), samples, worker);
+  std::vector<std::int32_t> rows = find_twins(problem.table(), columns, samples, worker);
   std::vector<std::int32_t> first_samples;
   for (std::int32_t i = 0; i < n_samples_; ++i) {
     if (rows[i] == i) {
@@ -69,27 +75,59 @@ Dataset::Dataset(const Problem& problem, const TreeSpace& space, bool keep_group
       rows[i] = rows[rows[i]];
     }
   }
-  root_.set_root_rows(static_cast<int>(first_samples.size()), problem.table().n_columns());
+  root_.set_root_rows(static_cast<int>(first_samples.size()), columns.size());
   gather_weights(samples, rows);
-  add_features(first_samples, worker);
+  add_features(columns, first_samples, worker);
+  if (split_cell_ >= 0) cells_[split_cell_].weight = max_splits();
 }
 
-void Dataset::index_cells(bool keep_groups) {
+void Dataset::merge_cells(std::span<const Constraint> constraints) {
   const Cells& all = problem_.cells();
-  cell_index_.assign(all.size(), -1);
-  std::vector<int> index_of_label(all.n_classes, -1);
-  for (int id = 0; id < all.size(); ++id) {
-    if (all.weights[id] == 0) continue;
-    const int label = id % all.n_classes;
-    if (keep_groups || index_of_label[label] < 0) {
-      index_of_label[label] = n_cells();
-      cells_.push_back({id, label, 0});
+  std::vector<std::vector<std::int64_t>> terms(all.size());  // constraint, coefficient, and so on
+  for (int index = 0; index < std::ssize(constraints); ++index) {
+    const Constraint& constraint = constraints[index];
+    for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
+      auto& own = terms[constraint.cells[term]];
+      own.insert(own.end(), {index, constraint.coefficients[term]});
     }
-    cell_index_[id] = index_of_label[label];
-    cells_[cell_index_[id]].weight += all.weights[id];
-    total_cost_ += all.weights[id] * problem_.error_costs()[label];
   }
+  // The first partition always stays, so that every row has some weight.
+  const int last_kept = *std::max_element(problem_.row_cells().begin(), problem_.row_cells().end());
+  std::map<std::vector<std::int64_t>, int> known;
+  cell_index_.assign(all.size(), -1);
+  for (int id = 0; id < all.size(); ++id) {
+    const std::span costs = all.costs_of(id);
+    const Cost dearest = *std::max_element(costs.begin(), costs.end());
+    const bool matters = id <= last_kept || dearest > 0 || !terms[id].empty();
+    if (!matters || (all.weights[id] == 0 && id != all.split_cell)) continue;
+    terms[id].insert(terms[id].end(), costs.begin(), costs.end());
+    const auto [entry, is_new] = known.emplace(std::move(terms[id]), n_cells());
+    if (is_new) {
+      cells_.push_back({0});
+      costs_.insert(costs_.end(), costs.begin(), costs.end());
+    }
+    cells_[cell_index_[id] = entry->second].weight += all.weights[id];
+    total_cost_ += all.weights[id] * dearest;
+  }
+  if (all.split_cell >= 0) split_cell_ = cell_index_[all.split_cell];
   sample_cost_ = std::max<Cost>(1, total_cost_ / n_samples_);
+}
+
+Constraint Dataset::restate(const Constraint& constraint) const {
+  Constraint restated{{}, {}, constraint.upper};
+  std::set<int> seen;
+  for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
+    const int cell = cell_index_[constraint.cells[term]];
+    if (cell < 0 || !seen.insert(cell).second) continue;
+    restated.cells.push_back(cell);
+    restated.coefficients.push_back(constraint.coefficients[term]);
+  }
+  return restated;
+}
+
+std::int64_t Dataset::max_splits() const {
+  return std::min<std::int64_t>((std::int64_t{1} << std::min(space_.max_depth, 31)) - 1,
+                                n_rows() - 1);
 }
 
 void Dataset::gather_weights(std::span<const std::int32_t> samples,
@@ -107,20 +145,25 @@ void Dataset::gather_weights(std::span<const std::int32_t> samples,
   starts_.assign(1, 0);
   for (int row = 0; row < n_rows(); ++row) {
     for (Cost i = ends[row] - samples_[row]; i < ends[row]; ++i) {
-      const int cell = cell_index_[problem_.row_cells()[by_row[i]]];
-      if (last_entry[cell] < starts_.back()) {
-        last_entry[cell] = static_cast<std::int32_t>(weights_.size());
-        weights_.push_back({cell, 0});
+      for (const Partition& partition : problem_.cells().partitions) {
+        const int id = partition.cells[by_row[i]];
+        const int cell = id < 0 ? -1 : cell_index_[id];
+        if (cell < 0 || partition.amounts[by_row[i]] == 0) continue;
+        if (last_entry[cell] < starts_.back()) {
+          last_entry[cell] = static_cast<std::int32_t>(weights_.size());
+          weights_.push_back({cell, 0});
+        }
+        weights_[last_entry[cell]].weight += partition.amounts[by_row[i]];
       }
-      weights_[last_entry[cell]].weight += problem_.weights()[by_row[i]];
     }
     starts_.push_back(static_cast<std::int32_t>(weights_.size()));
   }
 }
 
-void Dataset::add_features(std::span<const std::int32_t> first_samples, Worker& worker) {
+void Dataset::add_features(std::span<const int> columns,
+                           std::span<const std::int32_t> first_samples, Worker& worker) {
   std::vector<std::int32_t> codes(first_samples.size());
-  for (int index = 0; index < static_cast<int>(problem_.table().n_columns()); ++index) {
+  for (const int index : columns) {
     const CodedColumn& column = problem_.table().column(index);
     const std::int32_t missing = column.missing_rank();
     for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = column.ranks[first_samples[i]];
@@ -168,19 +211,38 @@ std::array<std::span<std::int32_t>, 2> Dataset::partition(Split split,
   return {rows.first(n_left), rows.subspan(n_left)};
 }
 
+bool Dataset::has_gaps(int index) const {
+  const Feature& feature = features_[index];
+  return feature.missing_left ||
+         feature.ranks.back() == problem_.table().column(feature.column).missing_rank();
+}
+
+double Dataset::threshold(Split split) const {
+  const Feature& feature = features_[split.feature];
+  const CodedColumn& column = problem_.table().column(feature.column);
+  if (feature.ranks[split.code] < 0) return -INFINITY;
+  return feature.ranks[split.code + 1] == column.missing_rank()
+             ? INFINITY
+             : column.values[feature.ranks[split.code]];
+}
+
+Node Dataset::to_node(Split split) const {
+  const Feature& feature = features_[split.feature];
+  const CodedColumn& column = problem_.table().column(feature.column);
+  Node node{.feature = feature.column, .missing_left = feature.missing_left};
+  if (column.categorical) {
+    node.category = static_cast<std::int32_t>(column.values[feature.ranks[split.code]]);
+  } else {
+    node.threshold = threshold(split);
+  }
+  return node;
+}
+
 std::int32_t Dataset::append_nodes(const Subtree& subtree, Tree& tree) const {
   const auto position = static_cast<std::int32_t>(tree.size());
   tree.push_back({.decision = subtree.decision});
   if (!subtree.is_split()) return position;
-  const Feature& feature = features_[subtree.split.feature];
-  const CodedColumn& column = problem_.table().column(feature.column);
-  const std::int32_t rank = feature.ranks[subtree.split.code];
-  Node node{.feature = feature.column, .missing_left = feature.missing_left};
-  if (column.categorical) {
-    node.category = static_cast<std::int32_t>(column.values[rank]);
-  } else {
-    node.threshold = rank < 0 ? -std::numeric_limits<double>::infinity() : column.values[rank];
-  }
+  Node node = to_node(subtree.split);
   node.left = append_nodes(subtree.child(kLeft), tree);
   node.right = append_nodes(subtree.child(kRight), tree);
   tree[position] = node;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -11,10 +12,8 @@
 
 namespace paritree {
 
-// A nonempty cell of the problem.
+// The problem's cells that the objective and all the constraints treat alike.
 struct Cell {
-  int id;
-  int label;
   std::int64_t weight;
 };
 
@@ -27,8 +26,9 @@ struct CellWeight {
 // numeric column with gaps is two features, since gaps-right and gaps-left are two chains.
 class Dataset {
  public:
-  // With `keep_groups` false, a label's cells are one.
-  Dataset(const Problem& problem, const TreeSpace& space, bool keep_groups, Worker& worker);
+  // It can serve any constraints that differ from these only in their upper limits.
+  Dataset(const Problem& problem, const TreeSpace& space, std::span<const Constraint> constraints,
+          Worker& worker);
 
   const Problem& problem() const { return problem_; }
   const TreeSpace& space() const { return space_; }
@@ -39,8 +39,14 @@ class Dataset {
 
   const std::vector<Cell>& cells() const { return cells_; }
   int n_cells() const { return static_cast<int>(cells_.size()); }
-  // The index in cells() of a problem's cell that has weight.
-  int cell_index(int id) const { return cell_index_[id]; }
+  // A constraint on the problem's cells, as one on these.
+  Constraint restate(const Constraint& constraint) const;
+  int split_cell() const { return split_cell_; }  // as in Cells; its weight is max_splits()
+  std::int64_t max_splits() const;
+  void count_split(Cost& objective, std::span<std::int64_t> selected) const {
+    objective += problem_.split_cost();
+    if (split_cell_ >= 0) ++selected[split_cell_];
+  }
   std::span<const CellWeight> weights_of(int row) const {
     return {weights_.data() + starts_[row], weights_.data() + starts_[row + 1]};
   }
@@ -53,10 +59,9 @@ class Dataset {
 
   // The objective's cost for one unit of a cell's weight.
   Cost error_cost(int cell, int decision) const {
-    const int label = cells_[cell].label;
-    return label == decision ? 0 : problem_.error_costs()[label];
+    return costs_[std::size_t{1} * cell * n_classes() + decision];
   }
-  Cost total_cost() const { return total_cost_; }    // of deciding every sample wrongly
+  Cost total_cost() const { return total_cost_; }    // no decisions cost more
   Cost sample_cost() const { return sample_cost_; }  // its mean over the samples, at least 1
   std::int64_t n_samples() const { return n_samples_; }
 
@@ -67,6 +72,17 @@ class Dataset {
   }
   // Reorders the rows so that those going left come first, and returns both parts.
   std::array<std::span<std::int32_t>, 2> partition(Split split, std::span<std::int32_t> rows) const;
+
+  // A numeric split's threshold, which is infinite if it only parts gaps from values.
+  double threshold(Split split) const;
+  Node to_node(Split split) const;
+  int column_of(int feature) const { return features_[feature].column; }  // in the table
+  bool has_gaps(int feature) const;
+  // 1 if monotonicity orders the split's right side above its left, -1 if below, or else 0.
+  int direction(Split split) const {
+    const int direction = space_.monotone.direction(column_of(split.feature));
+    return direction != 0 && std::isfinite(threshold(split)) ? direction : 0;
+  }
 
   Tree to_tree(const Subtree& subtree) const;
   // `tree` is polished, so each of its splits divides the samples.
@@ -79,15 +95,18 @@ class Dataset {
     std::vector<std::int32_t> ranks;  // by code; a gap is -1 if it goes left
   };
 
-  void index_cells(bool keep_groups);
+  void merge_cells(std::span<const Constraint> constraints);
   void gather_weights(std::span<const std::int32_t> samples, std::span<const std::int32_t> rows);
-  void add_features(std::span<const std::int32_t> first_samples, Worker& worker);
+  void add_features(std::span<const int> columns, std::span<const std::int32_t> first_samples,
+                    Worker& worker);
   std::int32_t append_nodes(const Subtree& subtree, Tree& tree) const;
 
   const Problem& problem_;
   TreeSpace space_;
   std::vector<Cell> cells_;
-  std::vector<int> cell_index_;
+  std::vector<Cost> costs_;      // by cell and then decision
+  std::vector<int> cell_index_;  // by the problem's cell, or -1 if it plays no part
+  int split_cell_ = -1;
   std::vector<std::int32_t> starts_;
   Buffer<CellWeight> weights_;
   std::vector<Cost> samples_;

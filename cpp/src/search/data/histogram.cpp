@@ -68,6 +68,12 @@ std::vector<Cost> Histogram::left_of(int bin) const {
   return left;
 }
 
+int Histogram::next_bin(int bin) const {
+  for (std::size_t at = std::size_t{1} * (bin + 1) * width_;; ++at) {
+    if (count(at) != 0) return static_cast<int>(at / width_);
+  }
+}
+
 void Histogram::take(int bin, Side side) {
   cursor_.seek(
       node_, node_.column_of(bin), node_.left_range(bin),

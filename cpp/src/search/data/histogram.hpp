@@ -22,6 +22,9 @@ class Histogram {
   void take(int bin, Side side);
   const Cost* total() const { return total_.data(); }
   std::vector<Cost> left_of(int bin) const;
+  const NodeData& node() const { return node_; }
+  // The next bin of the same column that holds any of the rows taken. There must be one.
+  int next_bin(int bin) const;
 
   // Calls `visit(bin, left)` for each split that divides the rows taken, in the canonical order.
   // A block of thresholds is passed over if `is_hopeless(left, block)` says so, given the weights

@@ -53,12 +53,97 @@ void Enumerator::for_each_split(OpenNode& open, RelaxedCost budget, Visit visit)
   }
 }
 
+bool Enumerator::is_ordered(const OpenNode& open, int bin) const {
+  return !space_.is_free() && dataset_.direction(open.node.split_at(bin)) != 0;
+}
+
+Histogram& Enumerator::side_of(OpenNode& open, int bin, Side side) {
+  if (!open.histogram) open.histogram.emplace(open.node, dataset_, worker_);
+  open.histogram->take(bin, side);
+  return *open.histogram;
+}
+
+// Calls `use` with the pairs of subtrees of a split, unless none is within the budget.
+template <class Use>
+void Enumerator::with_pairing(OpenNode& open, int bin, Floors floors, RelaxedCost budget, Use use) {
+  if (open.depth >
+      2) {  // Pareto sets are far smaller than lists, and have the same cheapest values
+    const auto sets = child_sets(open, bin, floors, budget);
+    if (!sets) return;
+    floors = {(*sets)[kLeft]->cheapest(), (*sets)[kRight]->cheapest()};
+  }
+  budget -= relaxed_cost(split_);
+  if (floors[kLeft] + floors[kRight] > budget) return;
+  const TreeList lefts = child_list(open, bin, kLeft, budget - floors[kRight]);
+  if (lefts.size() == 0) return;
+  const TreeList rights = child_list(open, bin, kRight, budget - lefts.cheapest());
+  const Split split = open.node.split_at(bin);
+  const bool is_numeric = !open.node.columns()[open.node.column_of(bin)].categorical;
+  Pairing pairing(dataset_, {split, is_numeric ? open.node.split_at(bin + 1).code - 1 : split.code},
+                  lefts, rights, worker_);
+  use(pairing);
+}
+
+// Where only two categories are present, testing the second divides the rows alike but sends the
+// absent ones the other way.
+void Enumerator::add_to_list(TreeList& list, const NodeData& node, int bin, int next_bin,
+                             const Cost* value, ListedTree left, ListedTree right) const {
+  const Column& column = node.columns()[node.column_of(bin)];
+  const Split split = node.split_at(bin);
+  list.add(value, {split, column.categorical ? split.code : node.split_at(next_bin).code - 1}, left,
+           right);
+  if (column.categorical && column.n_bins == 2 &&
+      dataset_.root().columns()[split.feature].n_bins > 2) {
+    list.add(value, {node.split_at(bin + 1), node.split_at(bin + 1).code}, right, left);
+  }
+}
+
+TreeList Enumerator::list(const NodeData& node, int depth, RelaxedCost budget) {
+  TreeList list(nothing_.size(), worker_);
+  stumps_.for_each_leaf(count(node).data(), [&](int decision, const auto& value) {
+    if (relaxed_cost(value) <= budget) list.add(value.data(), ListedNode::leaf(decision));
+  });
+  OpenNode open(node, depth);
+  for_each_split(open, budget, [&](int bin, Floors floors) {
+    with_pairing(open, bin, floors, budget, [&](Pairing& pairing) {
+      pairing.for_each(
+          split_.data(), [&] { return budget; },
+          [&](const Cost* value, ListedTree left, ListedTree right) {
+            const bool is_idle =
+                left[0].is_leaf() && right[0].is_leaf() && left[0].last == right[0].last;
+            if (!is_idle) add_to_list(list, node, bin, bin + 1, value, left, right);
+          });
+    });
+    return false;
+  });
+  return list;
+}
+
+TreeList Enumerator::child_list(OpenNode& open, int bin, Side side, RelaxedCost budget) {
+  if (open.depth > 2) return list(open.node.child(bin, side, worker_), open.depth - 1, budget);
+  TreeList list(nothing_.size(), worker_);
+  Histogram& histogram = side_of(open, bin, side);
+  stumps_.for_each_leaf(histogram.total(), [&](int decision, const auto& value) {
+    if (relaxed_cost(value) <= budget) list.add(value.data(), ListedNode::leaf(decision));
+  });
+  stumps_.for_each_stump(
+      histogram, [&] { return budget; },
+      [&](int own, int left, int right, const auto& value) {
+        const ListedNode leaves[] = {ListedNode::leaf(left), ListedNode::leaf(right)};
+        const bool is_numeric = !open.node.columns()[open.node.column_of(own)].categorical;
+        add_to_list(list, open.node, own, is_numeric ? histogram.next_bin(own) : own, value.data(),
+                    {leaves, 1}, {leaves + 1, 1});
+      });
+  return list;
+}
+
 // If the budget cannot pay for any row's second-best decision, all subtrees within it decide
 // alike, and only the one with the fewest splits matters. Null if that is not so.
 ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, RelaxedCost budget) {
   const RelaxedCost shift = node.sum(relaxed_.costs.shifts());
   const auto is_forced = [&](int row) { return relaxed_.costs.regret(row) > budget - shift; };
-  if (!space_.is_free()) return nullptr;
+  if (!space_.is_free() || (dataset_.split_cell() >= 0 && basis_.n_dimensions() > 0))
+    return nullptr;
   if (basis_.n_dimensions() > 0 &&
       !std::all_of(node.rows().begin(), node.rows().end(), is_forced)) {
     return nullptr;
@@ -104,7 +189,13 @@ ParetoPtr Enumerator::pareto_set(const NodeData& node, int depth, RelaxedCost bu
                         [&](int, const auto& value) { builder.add(value.data()); });
   OpenNode open(node, depth);
   for_each_split(open, builder.budget(), [&](int bin, Floors floors) {
-    if (const auto sets = child_sets(open, bin, floors, builder.budget())) {
+    if (is_ordered(open, bin)) {
+      with_pairing(open, bin, floors, builder.budget(), [&](Pairing& pairing) {
+        pairing.for_each(
+            split_.data(), [&] { return builder.budget(); },
+            [&](const Cost* value, ListedTree, ListedTree) { builder.add(value); });
+      });
+    } else if (const auto sets = child_sets(open, bin, floors, builder.budget())) {
       builder.add_sums(*(*sets)[kLeft], *(*sets)[kRight], split_.data());
     }
     return false;
@@ -113,11 +204,7 @@ ParetoPtr Enumerator::pareto_set(const NodeData& node, int depth, RelaxedCost bu
 }
 
 ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, RelaxedCost budget) {
-  if (open.depth == 2) {
-    if (!open.histogram) open.histogram.emplace(open.node, dataset_, worker_);
-    open.histogram->take(bin, side);
-    return stumps_.pareto_set(*open.histogram, budget, worker_);
-  }
+  if (open.depth == 2) return stumps_.pareto_set(side_of(open, bin, side), budget, worker_);
   const Path path = open.node.path_to(bin, side);
   const std::optional<KnownSet> known = cache_.find(path, open.depth - 1);
   if (known && known->budget >= budget) return known->pareto_set;
@@ -147,8 +234,15 @@ std::optional<Cost> Enumerator::best_objective(OpenNode& root, int bin, Floors f
   aim_at(limit);
   const auto sets = child_sets(root, bin, floors, total_budget_);
   if (!sets) return std::nullopt;
-  return best_feasible_sum(*(*sets)[kLeft], *(*sets)[kRight], split_.data(), basis_, total_budget_,
-                           limit, worker_);
+  std::optional<Cost> best = best_feasible_sum(*(*sets)[kLeft], *(*sets)[kRight], split_.data(),
+                                               basis_, total_budget_, limit, worker_);
+  // That took each side on its own, so under an order between them it is only a bound.
+  if (!best || !is_ordered(root, bin)) return best;
+  best.reset();
+  with_pairing(root, bin, floors, total_budget_, [&](Pairing& pairing) {
+    best = pairing.best_feasible_sum(split_.data(), basis_, total_budget_, limit);
+  });
+  return best;
 }
 
 std::optional<Subtree> Enumerator::best_stump(const NodeData& root, Cost limit) {
@@ -192,6 +286,13 @@ std::optional<Enumerator::Chosen> Enumerator::choose_below(OpenNode& open, int b
       sums(*rights, rest, split_.data(), total_budget_ - lefts->cheapest());
   if (!completes(*lefts, *beside_left, nothing_.data())) return std::nullopt;
 
+  if (is_ordered(open, bin)) {
+    std::optional<Chosen> chosen;
+    with_pairing(open, bin, floors, total_budget_ - rest.cheapest(), [&](Pairing& pairing) {
+      chosen = pairing.first(split_.data(), rest, basis_, total_budget_, limit_);
+    });
+    return chosen;
+  }
   Chosen left = choose(open.node.child(bin, kLeft, worker_), open.depth - 1, *beside_left);
   const ParetoPtr beside_right =
       sums(*single(left.value), rest, split_.data(), total_budget_ - rights->cheapest());

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "search/dp/split_search.hpp"
-#include "search/enumerate/pareto_set.hpp"
+#include "search/enumerate/pairing.hpp"
 #include "search/enumerate/stumps.hpp"
 #include "search/lagrangian/relaxation.hpp"
 
@@ -23,7 +23,7 @@ struct OpenNode {
 
   const NodeData& node;
   int depth;
-  std::optional<Histogram> histogram;  // at depth two, in place of the children's views
+  std::optional<Histogram> histogram;  // at depth two, in place of the children's data
 };
 
 // The least relaxed cost, not shifted, of each side of a split.
@@ -47,10 +47,7 @@ class Enumerator {
   std::optional<Subtree> best_stump(const NodeData& root, Cost limit);
 
  private:
-  struct Chosen {
-    Subtree tree;
-    std::vector<Cost> value;
-  };
+  using Chosen = Pairing::Chosen;
 
   ParetoPtr pareto_set(const NodeData& node, int depth, RelaxedCost budget);
   ParetoPtr child_pareto_set(OpenNode& open, int bin, Side side, RelaxedCost budget);
@@ -59,6 +56,15 @@ class Enumerator {
   ParetoPtr only_cheapest_decisions(const NodeData& node, int depth, RelaxedCost budget);
   template <class Visit>
   void for_each_split(OpenNode& open, RelaxedCost budget, Visit visit);
+
+  bool is_ordered(const OpenNode& open, int bin) const;
+  Histogram& side_of(OpenNode& open, int bin, Side side);
+  TreeList list(const NodeData& node, int depth, RelaxedCost budget);
+  TreeList child_list(OpenNode& open, int bin, Side side, RelaxedCost budget);
+  void add_to_list(TreeList& list, const NodeData& node, int bin, int next_bin, const Cost* value,
+                   ListedTree left, ListedTree right) const;
+  template <class Use>
+  void with_pairing(OpenNode& open, int bin, Floors floors, RelaxedCost budget, Use use);
 
   ParetoPtr watched(ParetoPtr set, const NodeData& node, int depth, RelaxedCost budget) const;
   std::vector<Cost> count(const NodeData& node) const;

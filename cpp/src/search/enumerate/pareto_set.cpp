@@ -89,10 +89,8 @@ void ParetoBuilder::make_room() {
   const std::size_t n_slots =
       std::max({std::size_t{64}, slots_.size(), std::bit_ceil(4 * kept.size())});
   const std::size_t bytes = n_slots * (sizeof(std::int32_t) + width_ * sizeof(Cost));
-  if (bytes > 2 * tuning::kMostBytesUnderDeadline &&
-      std::isfinite(worker_.control().seconds_left()))
-    throw Stopped{Halt::out_of_reach};
-  memory_.resize(n_slots > kMostValues ? SIZE_MAX / 2 : 2 * bytes);
+  if (n_slots > kMostValues) memory_.resize(SIZE_MAX / 2);
+  reserve_set(memory_, bytes, worker_);
   const std::vector<Cost> old = std::move(values_);
   values_.clear();
   values_.reserve(n_slots * width_);
@@ -154,19 +152,26 @@ ParetoPtr ParetoBuilder::finish() {
   return std::make_shared<const ParetoSet>(worker_.control(), width_, std::move(values));
 }
 
+void reserve_set(Reservation& memory, std::size_t bytes, Worker& worker) {
+  if (bytes > 2 * tuning::kMostBytesUnderDeadline && std::isfinite(worker.control().seconds_left()))
+    throw Stopped{Halt::out_of_reach};
+  memory.resize(2 * bytes);
+}
+
 std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
                                       const ConstraintBasis& basis, RelaxedCost budget, Cost limit,
-                                      Worker& worker) {
+                                      Worker& worker, const PairFilter& accepts) {
   std::optional<Cost> best;
   std::vector<Cost> activity(basis.n_dimensions());
-  const auto consider = [&](const Cost* first, const Cost* second) {
+  const auto consider = [&](std::size_t i, std::size_t j) {
+    const Cost *first = a[i], *second = b[j];
     const Cost objective = first[kObjective] + second[kObjective] + extra[kObjective];
     if (objective > limit) return;
     for (std::size_t k = 0; k < activity.size(); ++k) {
       activity[k] = first[kActivity + k] + second[kActivity + k] + extra[kActivity + k];
     }
     worker.tick(basis.n_constraints());
-    if (!basis.allow(activity.data())) return;
+    if (!basis.allow(activity.data()) || (accepts && !accepts(i, j))) return;
     best = objective;
     limit = objective - 1;
   };
@@ -193,10 +198,10 @@ std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, co
     const std::span<const std::int32_t> inside(first_above(window.low - 1),
                                                first_above(std::max(window.low - 1, window.high)));
     if (!by_activity.empty() && inside.size() < affordable) {
-      for (const std::int32_t j : inside) consider(a[i], b[j]);
+      for (const std::int32_t j : inside) consider(i, j);
       worker.tick(inside.size() + 32);
     } else {
-      for (std::size_t j = 0; j < affordable; ++j) consider(a[i], b[j]);
+      for (std::size_t j = 0; j < affordable; ++j) consider(i, j);
       worker.tick(affordable);
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -73,10 +74,16 @@ class ParetoBuilder {
   Reservation memory_;
 };
 
+// Counts the memory of a growing set. Under a time limit, one too large to use halts the proof.
+void reserve_set(Reservation& memory, std::size_t bytes, Worker& worker);
+
+// Whether two values may go together, by their places in their sets.
+using PairFilter = std::function<bool(std::size_t, std::size_t)>;
+
 // The least objective, up to `limit`, of a feasible sum of a value from each Pareto set and
 // `extra`. Only sums whose relaxed cost is within `budget` are tried.
 std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
                                       const ConstraintBasis& basis, RelaxedCost budget, Cost limit,
-                                      Worker& worker);
+                                      Worker& worker, const PairFilter& accepts = {});
 
 }  // namespace paritree

@@ -11,6 +11,7 @@ Stumps::Stumps(const Relaxation& relaxation, const ConstraintBasis& basis, const
       split_(nothing_) {
   split_[kRelaxed] = relaxation.split_cost().units();
   split_[kObjective] = dataset_.problem().split_cost();
+  if (dataset_.split_cell() >= 0) basis.select(dataset_.split_cell(), 1, split_.data() + kActivity);
 }
 
 Stumps::Screen Stumps::make_screen(const Cost* total) const {

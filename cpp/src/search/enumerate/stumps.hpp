@@ -37,6 +37,7 @@ class Stumps {
     const int samples = histogram.width() - 1;
     std::vector<Cost> right(histogram.width());
     std::vector<Cost> value;
+    const bool is_monotone = !space_.monotone.is_empty();
     const Screen screen = make_screen(total);
     const auto is_hopeless = [&](const Cost* left, const Cost* block) {
       return screen.fails_throughout(left, block, budget() - relaxed_cost(split_));
@@ -50,9 +51,12 @@ class Stumps {
       Leaf lefts[2], rights[2];
       const int n_leaves = find_leaves(left, lefts);
       find_leaves(right.data(), rights);
+      const int direction = is_monotone ? dataset_.direction(histogram.node().split_at(bin)) : 0;
       for (const Leaf a : std::span(lefts, n_leaves)) {
         for (const Leaf b : std::span(rights, n_leaves)) {
           if (a.decision == b.decision || a.relaxed + b.relaxed + relaxed_cost(split_) > budget())
+            continue;
+          if (direction * (dataset_.selects(b.decision) - dataset_.selects(a.decision)) < 0)
             continue;
           value = split_;
           add_leaf(left, a, value.data());

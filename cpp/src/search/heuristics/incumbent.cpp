@@ -5,8 +5,10 @@
 namespace paritree {
 
 bool Incumbent::is_feasible(const Candidate& candidate) const {
-  return dataset_.space().allows_leaf(candidate.smallest_leaf) &&
-         basis_.allow(basis_.activity(candidate.selected).data());
+  const TreeSpace& space = dataset_.space();
+  return space.allows_leaf(candidate.smallest_leaf) &&
+         basis_.allow(basis_.activity(candidate.selected).data()) &&
+         (space.monotone.is_empty() || space.monotone.holds(dataset_.to_tree(candidate.tree)));
 }
 
 bool Incumbent::offer(CandidatePtr candidate, bool replace_equal) {

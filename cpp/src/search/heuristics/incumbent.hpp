@@ -18,12 +18,13 @@ namespace paritree {
 // Among trees of one objective the lowest rank wins: the shallowest, then the first root split.
 class Incumbent {
  public:
-  // No tree's objective is above `max_objective`.
-  Incumbent(const Dataset& dataset, const ConstraintBasis& basis, Cost max_objective)
+  // No tree's objective is above `max_objective`. Only trees below `cutoff` are wanted.
+  Incumbent(const Dataset& dataset, const ConstraintBasis& basis, Cost max_objective,
+            Cost cutoff = kNoCost)
       : dataset_(dataset),
         basis_(basis),
         max_objective_(max_objective),
-        objective_(max_objective + 1) {}
+        objective_(std::min(max_objective + 1, cutoff)) {}
 
   static std::int64_t rank_of(int depth, int root_bin) {
     return (std::int64_t{depth} << 32) + root_bin;
@@ -43,7 +44,7 @@ class Incumbent {
   CandidatePtr best() const;
   std::vector<CandidatePtr> pool() const;
   Cost max_objective() const { return max_objective_; }
-  Cost objective() const { return objective_; }  // above the maximum while there is no tree
+  Cost objective() const { return objective_; }  // above any wanted while there is no tree
 
   // The highest objective at which a tree of this depth and root split would be better.
   Cost limit(int depth, int root_bin) const {

@@ -63,9 +63,10 @@ std::vector<LastLevel::Option> LastLevel::options(const Stumps& stumps, std::siz
 
 Candidate LastLevel::finish(const std::vector<Subtree>& choices) {
   const Subtree* next = choices.data();
-  const Cost split_cost = dataset_.problem().split_cost();
-  Candidate result{fill(top_, next), n_splits_ * split_cost,
-                   std::vector<std::int64_t>(dataset_.n_cells(), 0), INT64_MAX};
+
+  Candidate result{fill(top_, next), 0, std::vector<std::int64_t>(dataset_.n_cells(), 0),
+                   INT64_MAX};
+  for (int i = 0; i < n_splits_; ++i) dataset_.count_split(result.objective, result.selected);
   const auto count = [&](int cell, Cost weight, int decision) {
     result.objective += weight * dataset_.error_cost(cell, decision);
     if (dataset_.selects(decision)) result.selected[cell] += weight;
@@ -78,7 +79,7 @@ Candidate LastLevel::finish(const std::vector<Subtree>& choices) {
         count(cell, total[cell], choice.decision);
       continue;
     }
-    result.objective += split_cost;
+    dataset_.count_split(result.objective, result.selected);
     const std::vector<Cost> left = histograms_[node].left_of(dataset_.bin_of(choice.split));
     for (int cell = 0; cell < dataset_.n_cells(); ++cell) {
       count(cell, left[cell], choice.child(kLeft).decision);

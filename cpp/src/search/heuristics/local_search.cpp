@@ -67,6 +67,11 @@ class LocalSearch {
   static void add(Value& to, const Value& from, Cost sign) {
     for (std::size_t k = 0; k < to.size(); ++k) to[k] += sign * from[k];
   }
+  void add_splits(int splits, Value& value) const {
+    value[0] += splits * dataset_.problem().split_cost();
+    if (dataset_.split_cell() >= 0)
+      basis_.select(dataset_.split_cell(), splits, value.data() + kFirstActivity);
+  }
   double score(const Cost* value) const {
     worker_.tick(basis_.n_constraints());
     return static_cast<double>(value[0]) + penalty_ * basis_.total_excess(value + kFirstActivity);
@@ -93,7 +98,8 @@ class LocalSearch {
     std::vector<Cost> savings(dataset_.n_classes(), 0);
     for (const std::int32_t row : rows) {
       for (const auto& [cell, weight] : dataset_.weights_of(row)) {
-        savings[dataset_.cells()[cell].label] += weight * dataset_.error_cost(cell, -1);
+        for (int k = 0; k < dataset_.n_classes(); ++k)
+          savings[k] -= weight * dataset_.error_cost(cell, k);
       }
     }
     std::vector<int> order(savings.size());
@@ -136,10 +142,12 @@ class LocalSearch {
       add(all_to[1], one, -1);
     }
     add(all_to[1], all_to[0], 1);
-    const auto is_best = [&](const Value& value, int splits) {
-      const double fixed = static_cast<double>(dataset_.problem().split_cost()) * splits;
-      if (static_cast<double>(value[0]) + fixed >= best_score_) return false;
-      const double own = score(value.data()) + fixed;
+    const auto is_best = [&](Value& value, int splits) {
+      if (static_cast<double>(value[0] + splits * dataset_.problem().split_cost()) >= best_score_)
+        return false;
+      add_splits(splits, value);
+      const double own = score(value.data());
+      add_splits(-splits, value);
       return own < best_score_ && (best_score_ = own, true);
     };
     if (is_best(all_to[0], count_splits(first))) move = first;

@@ -22,11 +22,11 @@ ConstraintBasis::ConstraintBasis(const Dataset& dataset, std::vector<Constraint>
       cell_terms_(dataset.n_cells()) {
   std::vector<std::vector<Term>> forms(constraints_.size());  // over cells
   for (std::size_t index = 0; index < constraints_.size(); ++index) {
-    const Constraint& constraint = constraints_[index];
+    const Constraint& constraint = constraints_[index] = dataset.restate(constraints_[index]);
     BigInt most;
     double span = 0;
     for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
-      const int cell = dataset.cell_index(constraint.cells[term]);
+      const int cell = constraint.cells[term];
       const std::int64_t coefficient = constraint.coefficients[term];
       const std::int64_t weight = dataset.cells()[cell].weight;
       forms[index].push_back({cell, coefficient});
@@ -34,6 +34,12 @@ ConstraintBasis::ConstraintBasis(const Dataset& dataset, std::vector<Constraint>
       span += std::abs(static_cast<double>(coefficient)) * static_cast<double>(weight);
     }
     if (most <= constraint.upper) forms[index].clear();
+    // One that nothing can meet still needs a term to fail on. Cell 0 always has weight.
+    if (constraint.cells.empty() && constraint.upper < 0) {
+      constraints_[index] = {{0}, {1}, -1};
+      forms[index] = {{0, 1}};
+      span = static_cast<double>(dataset.cells()[0].weight);
+    }
     rows_[index] = {
         {}, span, constraint.upper.to_double(), span < 0x1p60, constraint.upper.to_int64()};
   }

@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "core/rules.hpp"
 #include "search/data/dataset.hpp"
 
 namespace paritree {

@@ -42,6 +42,8 @@ Rounding choose_rounding(const Dataset& dataset, const std::vector<double>& cell
   const double widest = std::max(1.0, 0x1p58 / (mass + static_cast<double>(max_objective) + 1));
   Rounding best{static_cast<Cost>(widest), std::floor(widest), std::numeric_limits<double>::max()};
   const double medium = std::min(widest, 0.9 * 0x1p31 / (mass + 1));
+  // A cell of large amounts has a small penalty, which is exact at this factor.
+  if (anchor > 0 && anchor * widest > 1024) best.factor = std::floor(widest * anchor) / anchor;
   if (medium < 64 || anchor == 0) return best;
 
   const Rounding wide = best;
@@ -89,9 +91,8 @@ void Relaxation::round_penalties(const ConstraintBasis& basis, Cost max_objectiv
   for (int index = 0; index < basis.n_constraints(); ++index) {
     const Constraint& constraint = basis.constraints()[index];
     for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
-      cell_penalties[dataset_.cell_index(constraint.cells[term])] +=
-          multipliers_[index] / basis.span(index) *
-          static_cast<double>(constraint.coefficients[term]);
+      cell_penalties[constraint.cells[term]] += multipliers_[index] / basis.span(index) *
+                                                static_cast<double>(constraint.coefficients[term]);
     }
   }
   const Rounding rounding = choose_rounding(dataset_, cell_penalties, max_objective);
@@ -118,8 +119,7 @@ RelaxedCost Relaxation::allowance(const ConstraintBasis& basis) const {
     const Constraint& constraint = basis.constraints()[index];
     total += multiplier * constraint.upper;
     for (std::size_t term = 0; term < constraint.cells.size(); ++term) {
-      surplus[dataset_.cell_index(constraint.cells[term])] +=
-          -multiplier * constraint.coefficients[term];
+      surplus[constraint.cells[term]] += -multiplier * constraint.coefficients[term];
     }
   }
   BigInt most;  // what any tree at all can pay

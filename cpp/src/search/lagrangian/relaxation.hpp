@@ -33,7 +33,11 @@ class Relaxation {
   }  // then the relaxed cost is the objective
   Cost scale() const { return scale_; }
   RelaxedCost scaled(Cost objective) const { return RelaxedCost::of(scale_ * objective); }
-  RelaxedCost split_cost() const { return scaled(dataset_.problem().split_cost()); }
+  RelaxedCost split_cost() const {
+    const int cell = dataset_.split_cell();
+    return scaled(dataset_.problem().split_cost()) +
+           RelaxedCost::of(cell < 0 ? 0 : cell_penalties_[cell]);
+  }
 
   // No tree within the constraints pays more than this for what it selects.
   RelaxedCost allowance(const ConstraintBasis& basis) const;

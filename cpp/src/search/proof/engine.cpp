@@ -1,58 +1,15 @@
 #include "search/proof/engine.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <new>
-#include <numeric>
-#include <stdexcept>
-#include <string>
 
 #include "core/polish.hpp"
-#include "core/recount.hpp"
 
 namespace paritree {
-namespace {
 
-void check(const Problem& problem, const SearchOptions& options) {
-  const auto require = [](bool condition, const std::string& message) {
-    if (!condition) throw std::invalid_argument(message);
-  };
-  require(options.max_depth >= 0 && options.max_depth <= kMaxDepth,
-          "max_depth must be from 0 to " + std::to_string(kMaxDepth) + ".");
-  require(!options.time_limit || *options.time_limit >= 0, "time_limit must be 0 or more.");
-  require(options.threads >= 1, "The search needs at least one thread.");
-  require(options.part >= 0 && options.part < options.n_parts,
-          "part must be from 0 to n_parts - 1.");
-  require(options.multipliers.empty() || options.multipliers.size() == problem.constraints().size(),
-          "There must be one multiplier for each constraint.");
-  for (const double multiplier : options.multipliers)
-    require(multiplier >= 0 && multiplier < 1e300, "A multiplier must be 0 or more.");
-  for (const Tree& start : options.starts) check_tree(start, problem);
-}
-
-Cost max_objective(const Dataset& dataset, int depth) {
-  const Cost splits = std::min<Cost>((Cost{1} << depth) - 1, dataset.n_rows() - 1);
-  return dataset.total_cost() + splits * dataset.problem().split_cost();
-}
-
-}  // namespace
-
-Engine::Engine(const Problem& problem, const SearchOptions& options, bool keep_groups)
-    : problem_(problem),
-      options_(options),
-      keep_groups_(keep_groups),
-      control_(options.time_limit, options.memory_limit, [this] { return report(); }),
-      runtime_{control_, options.portable ? simd::portable_kernels() : simd::best_kernels(),
-               std::clamp(options.threads, 1, tuning::kMostThreads)},
-      multipliers_(options.multipliers) {
-  check(problem, options);
-  const double total = std::accumulate(multipliers_.begin(), multipliers_.end(), 0.0);
-  if (total > 0x1p57) multipliers_.clear();
-}
-
-bool Engine::report() {
-  if (options_.cancelled && options_.cancelled()) return true;
-  return options_.progress && options_.progress(outcome(Status::running));
+Engine::Engine(const Problem& problem, const SearchOptions& options, Runtime& runtime)
+    : problem_(problem), options_(options), runtime_(runtime), multipliers_(options.multipliers) {
+  if (sum(multipliers_) > 0x1p57) multipliers_.clear();
 }
 
 void Engine::prepare(std::vector<Constraint> constraints) {
@@ -63,9 +20,11 @@ void Engine::prepare(std::vector<Constraint> constraints) {
   Worker worker(runtime_);
   if (!proof_) {
     TreeSpace space = problem_.space();
-    space.max_depth = options_.max_depth;
-    dataset_.emplace(problem_, space, keep_groups_, worker);
-    if (!options_.watched.empty()) {
+    space.max_depth =
+        static_cast<int>(std::min<std::int64_t>(options_.max_depth, space.max_leaves - 1));
+    space.columns = options_.columns;
+    dataset_.emplace(problem_, space, constraints, worker);
+    if (!options_.watched.empty() && space.allows(options_.watched)) {
       runtime_.watch =
           &watch_.emplace(*dataset_, dataset_->from_tree(polish(problem_, options_.watched)));
     }
@@ -81,8 +40,9 @@ void Engine::prepare(std::vector<Constraint> constraints) {
   for (int index = 0; index < basis_->n_constraints(); ++index) {
     if (!basis_->can_break(index)) multipliers_[index] = 0;
   }
-  incumbent_ =
-      std::make_unique<Incumbent>(*dataset_, *basis_, max_objective(*dataset_, options_.max_depth));
+  incumbent_ = std::make_unique<Incumbent>(
+      *dataset_, *basis_, dataset_->total_cost() + dataset_->max_splits() * problem_.split_cost(),
+      options_.cutoff.value_or(kNoCost));
   for (const CandidatePtr& tree : earlier) incumbent_->submit(*tree);
   if (!earlier.empty()) return;
 
@@ -90,14 +50,19 @@ void Engine::prepare(std::vector<Constraint> constraints) {
     incumbent_->submit(constant_tree(*dataset_, decision));
   }
   for (const Tree& start : options_.starts) {
-    const Subtree tree = dataset_->from_tree(polish(problem_, start));
-    if (tree.depth() <= options_.max_depth)
-      incumbent_->submit(measure(*dataset_, tree, dataset_->space()));
+    const Tree polished = polish(problem_, start);
+    const TreeSpace& space = dataset_->space();
+    if (std::any_of(polished.begin(), polished.end(), [&](const Node& node) {
+          return !node.is_leaf() && !space.allows_column(node.feature);
+        }))
+      continue;
+    const Subtree tree = dataset_->from_tree(polished);
+    if (tree.depth() <= space.max_depth) incumbent_->submit(measure(*dataset_, tree, space));
   }
 }
 
-Halt Engine::prove() {
-  const int depth = options_.max_depth;
+Status Engine::prove() {
+  const int depth = dataset_->space().max_depth;
   PrimalHeuristics heuristics(*dataset_, *basis_, *incumbent_, runtime_, multipliers_);
   const bool has_splits = dataset_->root().n_columns() > 0;
   const bool is_warm = proof_->relaxations() > 0 || options_.n_parts > 1;
@@ -106,6 +71,9 @@ Halt Engine::prove() {
     multipliers_ = heuristics.multipliers();
   }
   const CandidatePtr first_tree = incumbent_->best();
+  if (first_tree && !problem_.space().column_budgets.empty() &&
+      !problem_.space().affords(columns_of(outcome(Status::running).tree)))
+    return Status::running;
   const bool improves = options_.n_parts == 1 && depth > 1;
   const Halt halt =
       proof_->run(*basis_, *incumbent_, multipliers_, improves ? &heuristics : nullptr);
@@ -119,88 +87,53 @@ Halt Engine::prove() {
       for (; !proof_->is_proved(); worker.poll()) heuristics.step();
     });
   }
-  return halt;
+  return halt == Halt::limit ? runtime_.control.reason() : Status::optimal;
 }
 
 Outcome Engine::solve(const std::vector<Constraint>& constraints) {
   Status status = Status::optimal;
   try {
-    Halt proof = Halt::none;
     const Halt halt = run_until_halt([&] {
       prepare(constraints);
-      control_.poll();
-      proof = prove();
+      runtime_.control.poll();
+      status = prove();
     });
-    if (halt == Halt::limit || proof == Halt::limit) status = control_.reason();
+    if (halt == Halt::limit) status = runtime_.control.reason();
   } catch (const std::bad_alloc&) {
     status = Status::memory_limit;
   }
-  if (control_.reason() == Status::interrupted) status = Status::interrupted;
+  runtime_.watch = nullptr;
+  if (runtime_.control.reason() == Status::interrupted) status = Status::interrupted;
   if (proof_ && proof_->multipliers().size() == multipliers_.size())
     multipliers_ = proof_->multipliers();
-
-  Outcome result = outcome(status);
-  if (!incumbent_) result.tree = best_constant_tree(constraints);
-  if (result.tree.empty()) {
-    if (status == Status::optimal) result.status = Status::infeasible;
-    return result;
-  }
-  const Recount counted = recount(problem_, result.tree);
-  if (!counted.feasible || !satisfies(constraints, counted.selected) ||
-      (incumbent_ && counted.objective > result.objective)) {
-    throw std::logic_error("The search's tree failed its recount.");
-  }
-  // Polishing can remove a split that had a cost.
-  result.objective = counted.objective;
-  result.lower_bound = std::min(result.lower_bound, result.objective);
-  // A limit that only cut short the choice among equals takes nothing from the proof.
-  if (status != Status::interrupted && result.lower_bound == result.objective)
-    result.status = Status::optimal;
-  return result;
-}
-
-// For a stop that comes before the samples are ready.
-Tree Engine::best_constant_tree(const std::vector<Constraint>& constraints) const {
-  const Cells& cells = problem_.cells();
-  Tree best;
-  Cost most_saved = -1;
-  for (int decision = 0; decision < cells.n_classes; ++decision) {
-    Cost saved = 0;
-    for (int cell = decision; cell < cells.size(); cell += cells.n_classes) {
-      saved += cells.weights[cell] * problem_.error_costs()[decision];
-    }
-    const auto selected =
-        cells.is_positive[decision] ? cells.weights : std::vector<std::int64_t>(cells.size(), 0);
-    if (saved <= most_saved || !satisfies(constraints, selected)) continue;
-    best = {Node{.decision = decision}};
-    most_saved = saved;
-  }
-  return best;
+  return outcome(status);
 }
 
 Outcome Engine::outcome(Status status) const {
   Outcome result;
   result.status = status;
-  result.seconds = control_.seconds();
+
   result.multipliers = multipliers_;
-  result.subproblems = runtime_.subproblems;
+
   if (!incumbent_) return result;
   result.relaxations = proof_->relaxations();
   // The bound is read first: it only passes a tree's objective after that tree is stored.
   const Cost bound = proof_->lower_bound();
   const CandidatePtr best = incumbent_->best();
-  result.lower_bound = std::min(bound, best ? best->objective : incumbent_->max_objective() + 1);
+  result.lower_bound = std::min(
+      bound, best ? best->objective
+                  : std::min(incumbent_->max_objective() + 1, options_.cutoff.value_or(kNoCost)));
   if (!best) return result;
   if (polished_.first != best) polished_ = {best, polish(problem_, dataset_->to_tree(best->tree))};
   result.tree = polished_.second;
-  result.objective = best->objective;
+  // Polishing can remove a split that had a cost.
+  result.objective =
+      best->objective -
+      problem_.split_cost() *
+          ((std::ssize(dataset_->to_tree(best->tree)) - std::ssize(result.tree)) / 2);
   const int bin = incumbent_->root_bin(best->tree);
   result.tie_key = {best->tree.depth(), bin, !(canonical_ && proof_->covers(bin))};
   return result;
-}
-
-Outcome search(const Problem& problem, const SearchOptions& options) {
-  return Engine(problem, options, !problem.constraints().empty()).solve(problem.constraints());
 }
 
 }  // namespace paritree

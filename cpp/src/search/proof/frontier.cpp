@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/recount.hpp"
-#include "search/proof/engine.hpp"
+#include "search/proof/session.hpp"
 
 namespace paritree {
 namespace {
@@ -15,11 +15,11 @@ struct Point {
 class Frontier {
  public:
   Frontier(const Problem& problem, const SearchOptions& options)
-      : problem_(problem), options_(options), engine_(problem, options, true) {}
+      : problem_(problem), options_(options), session_(problem, options) {}
 
   std::vector<Outcome> trace() {
     const double deadline = options_.time_limit.value_or(INFINITY);
-    engine_.control().set_deadline(deadline * tuning::kWalkShare);
+    session_.control().set_deadline(deadline * tuning::kWalkShare);
     // Each step asks for less disparity than the last tree has, so no pair is passed over.
     Fraction below{2, 1};
     Outcome last = solve_below(below);
@@ -35,7 +35,7 @@ class Frontier {
     std::vector<Outcome> kept = non_dominated();
     const bool says_so =
         std::any_of(kept.begin(), kept.end(), [](auto& o) { return o.status != Status::optimal; });
-    if (engine_.control().reason() == Status::interrupted) {
+    if (session_.control().reason() == Status::interrupted) {
       kept.back().status = Status::interrupted;
     } else if (!complete && !says_so) {
       kept.back().status = last.status;
@@ -46,21 +46,21 @@ class Frontier {
  private:
   Outcome solve_below(const Fraction& bound) {
     std::vector<Constraint> constraints =
-        disparity_below(problem_.cells(), problem_.rules().fairness, bound);
+        disparity_below(problem_.cells(), problem_.grouping(), bound);
     constraints.insert(constraints.end(), problem_.constraints().begin(),
                        problem_.constraints().end());
-    Outcome outcome = engine_.solve(constraints);
+    Outcome outcome = session_.solve(constraints);
     if (!outcome.tree.empty()) {
       const Recount counted = recount(problem_, outcome.tree);
       points_.push_back(
-          {outcome, disparity(problem_.cells(), problem_.rules().fairness, counted.selected)});
+          {outcome, gaps(problem_.cells(), problem_.grouping(), counted.selected)->disparity});
     }
     return outcome;
   }
 
   void spread(Fraction top, double deadline) {
     top = std::min(top, Fraction{1, 1});
-    Control& control = engine_.control();
+    Control& control = session_.control();
     for (int step = tuning::kSpreadBounds; step >= 1; --step) {
       control.set_deadline(control.seconds() + (deadline - control.seconds()) / step);
       if (control.should_stop()) break;
@@ -88,7 +88,7 @@ class Frontier {
 
   const Problem& problem_;
   const SearchOptions& options_;
-  Engine engine_;
+  Session session_;
   std::vector<Point> points_;
 };
 

@@ -1,0 +1,130 @@
+#include "search/proof/session.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/recount.hpp"
+#include "core/require.hpp"
+
+namespace paritree {
+namespace {
+
+SearchOptions checked(const Problem& problem, SearchOptions options) {
+  require(options.max_depth >= 0 && options.max_depth <= kMaxDepth,
+          "max_depth must be from 0 to " + std::to_string(kMaxDepth) + ".");
+  require(!options.time_limit || *options.time_limit >= 0, "time_limit must be 0 or more.");
+  require(options.threads >= 1, "The search needs at least one thread.");
+  require(options.part >= 0 && options.part < options.n_parts,
+          "part must be from 0 to n_parts - 1.");
+  require(options.multipliers.empty() || options.multipliers.size() == problem.constraints().size(),
+          "There must be one multiplier for each constraint.");
+  for (const double multiplier : options.multipliers)
+    require(multiplier >= 0 && multiplier < 1e300, "A multiplier must be 0 or more.");
+  for (const Tree& start : options.starts) check_tree(start, problem);
+  if (options.cutoff) options.cutoff = std::clamp<Cost>(*options.cutoff, 0, kNoCost);
+  if (auto& columns = options.columns) {
+    std::sort(columns->begin(), columns->end());
+    columns->erase(std::unique(columns->begin(), columns->end()), columns->end());
+    require(columns->empty() || (columns->front() >= 0 &&
+                                 std::cmp_less(columns->back(), problem.table().n_columns())),
+            "An allowed column is not in the table.");
+  }
+  return options;
+}
+
+}  // namespace
+
+Session::Session(const Problem& problem, SearchOptions options)
+    : problem_(problem),
+      options_(checked(problem, std::move(options))),
+      control_(options_.time_limit, options_.memory_limit, [this] { return report(); }),
+      runtime_{control_, options_.kernels.value_or(simd::best_kernels()),
+               std::clamp(options_.threads, 1, tuning::kMostThreads)},
+      search_(problem, options_, runtime_) {
+  // Sets of columns have root splits of their own, so under a budget the first part is the whole.
+  if (problem.space().column_budgets.empty()) return;
+  is_idle_part_ = options_.part > 0;
+  options_.part = 0;
+  options_.n_parts = 1;
+}
+
+bool Session::report() {
+  if (options_.cancelled && options_.cancelled()) return true;
+  return options_.progress && options_.progress(stamped(search_.outcome(Status::running)));
+}
+
+Outcome Session::stamped(Outcome outcome) const {
+  outcome.seconds = control_.seconds();
+  outcome.subproblems = runtime_.subproblems;
+  return outcome;
+}
+
+// For a stop that comes before any tree.
+void Session::fall_back_on_a_leaf(const std::vector<Constraint>& constraints,
+                                  Outcome& outcome) const {
+  const Cells& cells = problem_.cells();
+  Cost least = options_.cutoff.value_or(kNoCost);
+  for (int decision = 0; decision < cells.n_classes; ++decision) {
+    Cost objective = 0;
+    for (int cell = 0; cell < cells.size(); ++cell)
+      objective += cells.weights[cell] * cells.costs_of(cell)[decision];
+    const auto selected =
+        cells.is_positive[decision] ? cells.weights : std::vector<std::int64_t>(cells.size(), 0);
+    if (objective >= least || !satisfies(constraints, selected)) continue;
+    outcome.tree = {Node{.decision = decision}};
+    outcome.objective = least = objective;
+  }
+}
+
+Outcome Session::solve_rounded(const std::vector<Constraint>& constraints) {
+  Outcome outcome = search_.solve(constraints);
+  if (outcome.tree.empty() && outcome.status == Status::optimal) {
+    outcome.status = Status::infeasible;
+    return outcome;
+  }
+  if (outcome.tree.empty()) fall_back_on_a_leaf(constraints, outcome);
+  if (outcome.tree.empty()) return outcome;
+  outcome.lower_bound = std::min(outcome.lower_bound, outcome.objective);
+  // A limit that only cut short the choice among equals takes nothing from the proof.
+  if (outcome.status != Status::interrupted && outcome.lower_bound == outcome.objective)
+    outcome.status = Status::optimal;
+  return outcome;
+}
+
+// Rounded amounts can admit a tree that is just outside a bound. That bound is then drawn in to
+// leave it out, and the second time by all that rounding can hide.
+Outcome Session::solve(std::vector<Constraint> constraints) {
+  if (is_idle_part_) {
+    Outcome nothing;
+    nothing.status = Status::infeasible;
+    nothing.lower_bound = kNoCost;
+    return nothing;
+  }
+  const std::vector<Constraint> stated = constraints;
+  while (true) {
+    for (const auto& [index, upper] : tightened_)
+      constraints[index].upper = std::min(stated[index].upper, upper);
+    const Outcome outcome = solve_rounded(constraints);
+    if (outcome.tree.empty()) return stamped(outcome);
+    const Recount counted = recount(problem_, outcome.tree);
+    if (!counted.feasible || !satisfies(constraints, counted.selected) ||
+        counted.objective != outcome.objective) {
+      throw std::logic_error("The search's tree failed its recount.");
+    }
+    const auto broken = std::find_if(stated.begin(), stated.end(), [&](const Constraint& one) {
+      return !one.truly_holds(counted.selected, counted.residuals);
+    });
+    if (broken == stated.end()) return stamped(outcome);
+    const auto [entry, is_new] =
+        tightened_.emplace(broken - stated.begin(), broken->activity(counted.selected) - 1);
+    if (!is_new)
+      entry->second =
+          std::min(broken->activity(counted.selected) - 1, broken->upper - broken->slack * 2);
+  }
+}
+
+Outcome search(const Problem& problem, const SearchOptions& options) {
+  return Session(problem, options).solve(problem.constraints());
+}
+
+}  // namespace paritree

@@ -1,0 +1,268 @@
+// Mixes of all the rules, against every tree on a small grid of inputs.
+#include <bit>
+#include <set>
+
+#include "core/recount.hpp"
+#include "harness.hpp"
+#include "search/search.hpp"
+#include "tables.hpp"
+
+using namespace paritree;
+
+namespace {
+
+using Inputs = std::uint64_t;  // one bit for each point of the grid
+
+// Each column has its values and one more: a gap, or a category that no row has.
+struct Grid {
+  std::vector<int> sizes;
+  std::vector<char> categorical;
+  std::vector<int> points;  // by row
+
+  int n_columns() const { return static_cast<int>(sizes.size()); }
+  int stride(int column) const {
+    return column == 0 ? 1 : stride(column - 1) * (sizes[column - 1] + 1);
+  }
+  int n_points() const { return stride(n_columns()); }
+  int code(int point, int column) const { return point / stride(column) % (sizes[column] + 1); }
+  double value(int point, int column) const {
+    return code(point, column) < sizes[column] || categorical[column] ? code(point, column) : NAN;
+  }
+  Inputs left_of(const Node& node) const {
+    Inputs left = 0;
+    for (int point = 0; point < n_points(); ++point)
+      left |= Inputs{node.sends_left(value(point, node.feature))} << point;
+    return left;
+  }
+  Inputs selected_by(const Tree& tree, int index = 0) const {
+    const Node& node = tree[index];
+    if (node.is_leaf()) return node.decision ? ~Inputs{0} : 0;
+    return (left_of(node) & selected_by(tree, node.left)) |
+           (~left_of(node) & selected_by(tree, node.right));
+  }
+};
+
+class EveryTree {
+ public:
+  EveryTree(const Problem& problem, const Grid& grid) : problem_(problem), grid_(grid) {
+    const TreeSpace& space = problem.space();
+    for (int column = 0; column < grid.n_columns(); ++column) {
+      const auto rule = space.thresholds.find(column);
+      for (int code = 0; code < grid.sizes[column]; ++code) {
+        const bool is_last = code + 1 == grid.sizes[column];
+        if (rule != space.thresholds.end() && code != rule->second.listed[0] && !is_last) continue;
+        for (const bool missing_left : {false, true}) {
+          tests_.insert(
+              {column, grid.left_of({column, 1.0 * code, grid.categorical[column] ? code : -1,
+                                     missing_left})});
+        }
+      }
+      Inputs has_next = 0;
+      for (int point = 0; point < grid.n_points(); ++point)
+        has_next |= Inputs{grid.code(point, column) + 1 < grid.sizes[column]} << point;
+      has_next_.push_back(has_next);
+    }
+  }
+
+  bool is_monotone(Inputs selected, Inputs box = ~Inputs{0}) const {
+    for (int column = 0; column < grid_.n_columns(); ++column) {
+      const int direction = problem_.space().monotone.direction(column);
+      const Inputs next = selected >> grid_.stride(column);
+      const Inputs pairs = has_next_[column] & box & box >> grid_.stride(column);
+      if (direction != 0 && (pairs & (direction > 0 ? selected & ~next : next & ~selected)))
+        return false;
+    }
+    return true;
+  }
+
+  std::optional<Cost> optimum(int depth) {
+    std::optional<Cost> best;
+    const Cells& cells = problem_.cells();
+    for (const auto& [key, splits] : subtrees(~Inputs{0} >> (64 - grid_.n_points()), depth)) {
+      std::vector<int> used;
+      for (int column = 0; column < grid_.n_columns(); ++column) {
+        if (key.second >> column & 1) used.push_back(column);
+      }
+      std::vector<std::int64_t> selected(cells.size(), 0);
+      if (cells.split_cell >= 0) selected[cells.split_cell] = splits;
+      Cost objective = splits * problem_.split_cost();
+      for (const Partition& partition : cells.partitions) {
+        for (std::size_t row = 0; row < grid_.points.size(); ++row) {
+          const int cell = partition.cells[row], decision = key.first >> grid_.points[row] & 1;
+          if (cell < 0) continue;
+          selected[cell] += decision * partition.amounts[row];
+          objective += partition.amounts[row] * cells.costs_of(cell)[decision];
+        }
+      }
+      if (objective < best.value_or(INT64_MAX) && problem_.space().affords(used) &&
+          satisfies(problem_.constraints(), selected))
+        best = objective;
+    }
+    return best;
+  }
+
+ private:
+  // The fewest splits, by the inputs selected and the columns used.
+  using Subtrees = std::map<std::pair<Inputs, int>, int>;
+
+  const Subtrees& subtrees(Inputs box, int depth) {
+    Subtrees& all = known_[{box, depth}];
+    if (!all.empty()) return all;
+    all = {{{0, 0}, 0}, {{box, 0}, 0}};
+    const auto is_leaf_sized = [&](Inputs part) {
+      return problem_.space().allows_leaf(std::count_if(
+          grid_.points.begin(), grid_.points.end(), [&](int point) { return part >> point & 1; }));
+    };
+    for (const auto& [column, left] : tests_) {
+      if (depth == 0 || !is_leaf_sized(box & left) || !is_leaf_sized(box & ~left)) continue;
+      const int own = problem_.space().column_budgets.empty() ? 0 : 1 << column;
+      const Subtrees &lefts = subtrees(box & left, depth - 1),
+                     &rights = subtrees(box & ~left, depth - 1);
+      for (const auto& [a, a_splits] : lefts) {
+        for (const auto& [b, b_splits] : rights) {
+          if (!is_monotone(a.first | b.first, box)) continue;
+          int& fewest = all.try_emplace({a.first | b.first, a.second | b.second | own}, INT32_MAX)
+                            .first->second;
+          fewest = std::min(fewest, a_splits + b_splits + 1);
+        }
+      }
+    }
+    return all;
+  }
+
+  const Problem& problem_;
+  const Grid& grid_;
+  std::set<std::pair<int, Inputs>> tests_;
+  std::vector<Inputs> has_next_;
+  std::map<std::pair<Inputs, int>, Subtrees> known_;
+};
+
+Problem make_policy(Maker& maker, Grid& grid, int n_rows) {
+  std::vector<std::vector<double>> numbers(grid.n_columns());
+  std::vector<std::vector<std::int32_t>> codes(grid.n_columns());
+  std::vector<ColumnView> views;
+  Rules rules = maker.one_in(2) ? maker.rules(2) : Rules{};
+  grid.points.assign(n_rows, 0);
+  for (int column = 0; column < grid.n_columns(); ++column) {
+    const bool categorical = grid.categorical.emplace_back(column > 0 && maker.one_in(3));
+    const int n_codes = grid.sizes[column] + (!categorical && maker.one_in(3));
+    for (int row = 0; row < n_rows; ++row) {
+      codes[column].push_back(row < grid.sizes[column] ? row : maker.below(n_codes));
+      grid.points[row] += codes[column].back() * grid.stride(column);
+      numbers[column].push_back(grid.value(grid.points[row], column));
+    }
+    views.push_back({categorical ? nullptr : numbers[column].data(),
+                     categorical ? codes[column].data() : nullptr});
+    rules.space.monotone.directions.push_back(
+        categorical || (column > 0 && maker.one_in(2)) ? 0 : 1 - 2 * maker.below(2));
+    if (!categorical && maker.one_in(8))
+      rules.space.thresholds[column].listed = {1.0 * maker.below(grid.sizes[column] - 1)};
+  }
+  std::vector<std::int32_t> labels, groups, others;
+  std::vector<double> values, costs;
+  for (int row = 0; row < n_rows; ++row) {
+    labels.push_back(row < 4 ? row % 2 : maker.below(2));
+    groups.push_back(row < 4 ? row / 2 : maker.below(2));
+    others.push_back(row < 3 ? row : maker.below(4) - 1);
+    values.push_back(0.25 * (maker.below(20) - 5));
+    costs.insert(costs.end(), {0.5 * maker.below(4), maker.below(9) - 3.0});
+  }
+  if (maker.one_in(4))
+    rules.parities.push_back(
+        {others, 3, Fairness::demographic_parity, 0.1 * maker.below(5), {}, maker.below(4) - 1});
+  if (maker.one_in(4))
+    rules.totals.push_back({values, false, true, maker.below(n_rows),
+                            maker.one_in(2) ? std::optional(0.3 * n_rows) : std::nullopt});
+  if (maker.one_in(4)) rules.totals.push_back({values, true, true, 0.1 * maker.below(15), {}});
+  if (rules.class_weight.empty() && maker.one_in(2)) rules.costs = costs;
+  if (maker.one_in(4)) rules.space.max_leaves = 1 + maker.below(5);
+  if (maker.one_in(4))
+    rules.space.column_budgets.push_back(
+        {std::vector(grid.n_columns(), 1.0), 1.0 + maker.below(2)});
+  return {std::make_shared<Table>(views, n_rows), {labels, 2, groups, 2, {}}, rules};
+}
+
+void check_policies(int depth, std::vector<int> sizes, int n_rows) {
+  Maker maker(harness::seed);
+  Grid grid{std::move(sizes), {}, {}};
+  const Problem problem = make_policy(maker, grid, n_rows + maker.below(2 * n_rows));
+  EveryTree every_tree(problem, grid);
+  const std::optional<Cost> expected = every_tree.optimum(depth);
+  SearchOptions options;
+  options.max_depth = depth;
+  const Outcome outcome = search(problem, options);
+  CHECK(outcome.status == (expected ? Status::optimal : Status::infeasible));
+  if (!expected) return;
+  CHECK(outcome.objective == *expected && every_tree.is_monotone(grid.selected_by(outcome.tree)));
+  options.watched = outcome.tree;
+  options.threads = 2;
+  CHECK(search(problem, options).tree == outcome.tree);
+}
+
+}  // namespace
+
+TEST(a_policy_has_the_brute_force_optimum_to_depth_two) {
+  FOR_SEEDS(200) {
+    check_policies(harness::seed % 8 ? 2 : 1,
+                   harness::seed % 2 ? std::vector{3, 3, 3} : std::vector{6, 7}, 9);
+  }
+}
+
+TEST(a_policy_has_the_brute_force_optimum_deeper) {
+  FOR_SEEDS(60) {
+    check_policies(harness::seed % 6 ? 3 : 4,
+                   harness::seed % 2 ? std::vector{2, 3, 2} : std::vector{4, 3}, 8);
+  }
+}
+
+TEST(a_bound_holds_on_weights_that_have_no_exact_form) {
+  FOR_SEEDS(30) {
+    Maker maker(harness::seed);
+    constexpr int kRows = 400;
+    std::vector<std::int32_t> labels, groups;
+    std::vector<double> x, weights;
+    for (int row = 0; row < kRows; ++row) {
+      groups.push_back(row % 2);
+      x.push_back(maker.below(30) + 10 * groups.back());
+      labels.push_back(x.back() + maker.below(20) > 30);
+      weights.push_back(std::exp(0.1 * maker.below(40)) * (groups.back() ? 1e-9 : 1));
+    }
+    const ColumnView view{x.data(), nullptr};
+    Rules rules;
+    rules.max_disparity = 0.02;
+    rules.selection_rate = {0.2, 0.8};
+    SearchOptions options;
+    options.max_depth = 2;
+    const Outcome outcome = search({std::make_shared<Table>(std::span(&view, 1), kRows),
+                                    {labels, 2, groups, 2, weights},
+                                    rules},
+                                   options);
+    CHECK(outcome.status == Status::optimal);
+    std::vector<std::int32_t> leaves(kRows);
+    apply(outcome.tree, {&view, 1}, leaves);
+    double selected[2] = {}, total[2] = {};
+    for (int row = 0; row < kRows; ++row) {
+      total[groups[row]] += weights[row];
+      selected[groups[row]] += weights[row] * outcome.tree[leaves[row]].decision;
+    }
+    CHECK(std::abs(selected[0] / total[0] - selected[1] / total[1]) <= 0.02);
+  }
+}
+
+// The first row's share is over the bound by far less than the rounding allows for.
+TEST(a_tree_just_outside_a_rounded_bound_is_refused) {
+  harness::seed = 0;
+  std::vector<double> x(3000, 1), values(3000, std::sqrt(2.0));
+  std::vector<std::int32_t> labels(3000, 0);
+  x[0] = 0;
+  labels[0] = 1;
+  const ColumnView view{x.data(), nullptr};
+  for (const double margin : {0.0, -1e-7}) {
+    Rules rules;
+    rules.totals.push_back({values, false, true, values[0] + margin, {}});
+    const Outcome outcome = search(
+        {std::make_shared<Table>(std::span(&view, 1), x.size()), {labels, 2, {}, 1, {}}, rules},
+        {});
+    CHECK(outcome.status == Status::optimal && outcome.objective == (margin < 0));
+  }
+}
