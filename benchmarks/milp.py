@@ -1,30 +1,25 @@
-"""The integer program: `python -m benchmarks.milp [assembly] [scaling] [proofs] [deadline]`.
+"""The integer program: `python -m benchmarks.milp [together] [rows] [assembly] [scaling] [cold]`.
 
 Everything runs on one thread. The exit status is 1 if a check that is not about speed fails.
 """
 
 import argparse
-import json
 import os
-import re
-import subprocess
+import resource
 import sys
 import time
 import tracemalloc
 import warnings
 
 import numpy as np
-import pandas as pd
-from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.datasets import DATA, load, optima
+from benchmarks.datasets import load, optima
 from paritree import FairTreeClassifier, milp
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
-from paritree.solvers.milp.assembly import assemble
-from paritree.solvers.milp.child import child_environment
-from paritree.solvers.milp.formulation import Formulation
-from paritree.solvers.milp.highs import new_highs, pass_model
+from paritree.solvers.milp.highs.model import new_highs, pass_model
+from paritree.solvers.milp.program.assembly import assemble
+from paritree.solvers.milp.program.formulate import formulate
 
 
 def task_of(name, bound=None, share=1.0):
@@ -46,9 +41,9 @@ def cpu_seconds(work, repeats=1):
 
 
 def with_kernels(task, depth):
-    formulation = Formulation(task, depth, printed=True)
+    formulation = formulate(task.under(max_depth=depth), printed=True)
     highs = new_highs(output_flag=False)
-    pass_model(highs, assemble(formulation), formulation.costs().astype(float), 0)
+    pass_model(highs, assemble(formulation), formulation.objective()[0].astype(float), 0)
     return highs
 
 
@@ -78,7 +73,7 @@ def with_expressions(formulation):
         nonzeros = list(
             zip(numbers[values != 0].tolist(), values[values != 0].tolist(), strict=True)
         )
-        m, m_prime = int(formulation.big_m_left[r]), int(formulation.big_m_right[r])
+        m, m_prime = (int(each[r]) for each in formulation.measures[:2])
         for j in nodes:
             d, above = path(x, j)
             value = highs.qsum(v * f[j][i] for i, v in nonzeros)
@@ -100,17 +95,11 @@ def with_expressions(formulation):
 
 
 def assembly(_):
-    """Both ways in one process that is set up as HiGHS's is. glibc reads its settings at start."""
-    script = "from benchmarks.milp import race_assembly; raise SystemExit(not race_assembly())"
-    return subprocess.run([sys.executable, "-c", script], env=child_environment()).returncode == 0
-
-
-def race_assembly():
     print("Building Bank at depth 3, as printed, and passing it to HiGHS (CPU seconds)")
     task = task_of("bank")
     with_kernels(task, 1)  # compiles or loads the kernel
     ours, model = cpu_seconds(lambda: with_kernels(task, 3), 5)
-    formulation = Formulation(task, 3, printed=True)
+    formulation = formulate(task.under(max_depth=3), printed=True)
     theirs, peer = cpu_seconds(lambda: with_expressions(formulation), 5)
     print(f"  kernels      {ours:8.3f}  {model.getNumNz():,} nonzeros")
     print(f"  expressions  {theirs:8.3f}  {peer.getNumNz():,} nonzeros")
@@ -120,7 +109,7 @@ def race_assembly():
 
 def scaling(_):
     print("table        depth     rows     nonzeros  seconds  ns/nonzero  arrays MB  peak/arrays")
-    assemble(Formulation(task_of("bank"), 1))
+    assemble(formulate(task_of("bank").under(max_depth=1)))
     peaks = []
     for name, share, depth in (
         ("bank", 1, 3),
@@ -131,7 +120,7 @@ def scaling(_):
         task = task_of(name, 0.01, share)
 
         def work(task=task, depth=depth):
-            return assemble(Formulation(task, depth))
+            return assemble(formulate(task.under(max_depth=depth)))
 
         seconds = cpu_seconds(work, 5)[0]
         tracemalloc.start()
@@ -146,7 +135,7 @@ def scaling(_):
     return max(peaks) < 1.5
 
 
-def proofs(_):
+def cold(_):
     print("Cold proofs (CPU seconds of the solving process)")
     print("problem          known  search  formulation  status   errors  seconds")
     agreed = True
@@ -172,59 +161,91 @@ def proofs(_):
     return agreed
 
 
-def cart_errors(name, depth):
-    X, y, _ = load(name)
-    X = pd.get_dummies(X)
-    cart = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X, y)
-    return int(np.sum(cart.predict(X) != y))
+def together(options):
+    print('solver="highs" beside the search (seconds)')
+    print("table   depth  bound  search   highs  status   proved_by  errors")
+    agreed = True
+    for name, depth, bound in (("bank", 3, None), ("bank", 4, None), ("census", 2, 0.01)):
+        if options.table in (None, name):
+            X, y, sensitive = load(name)
+            params = {"max_disparity": bound, "time_limit": options.time_limit, "n_jobs": 1}
+            searched, solved = (
+                FairTreeClassifier(depth, solver=solver, **params)
+                .fit(X, y, sensitive_features=sensitive)
+                .result_
+                for solver in ("search", "highs")
+            )
+            agreed &= (solved.status, solved.errors) == ("optimal", searched.errors)
+            print(
+                f"{name:7} {depth:5} {bound or 'none':>6} {searched.seconds:7.2f} "
+                f"{solved.seconds:7.2f}  {solved.status:8} {solved.proved_by!s:10}"
+                f"{solved.errors:7}"
+            )
+    return agreed
 
 
-def deadline(options):
-    print(f"paritree fit --solver highs --time-limit {options.time_limit:g}")
-    print("table   depth  fit s  command s  model received  start accepted  errors  bound   CART")
-    bank = [DATA / "bank.csv", "--target", "y"]
-    census = [DATA / "census.csv.gz", "--target", "income", "--drop", "instance weight"]
-    census += ["--sensitive", "sex", "--max-disparity", "0.01"]
+def two_columns(program):
+    program.add_rows(program.blocks["uses"], upper=2)
+
+
+def thousand_selected(program):
+    program.add_rows(program.blocks["selected"][program.observation_of_row], upper=1000)
+
+
+def root_on_contact(program):
+    contact = np.array(program.attribute_columns) == "contact"
+    program.add_rows(program.blocks["feature"][0, contact], lower=1)
+
+
+# The fewest errors are from loops over plain fits.
+OWN_ROWS = (
+    ("bank", 3, 0.01, two_columns, 432),
+    ("census", 2, 0.01, two_columns, 16_666),
+    ("bank-full", 2, 0.01, thousand_selected, 4_768),
+    ("bank", 3, None, root_on_contact, 425),
+)
+
+
+def rows(options):
+    print("Rows of one's own, from milp.build to the tree")
+    print("table      depth  rows               fewest  errors   bound  proved_by  seconds")
     passed = True
-    for name, depth, arguments in (("bank", 4, bank), ("bank", 5, bank), ("census", 2, census)):
-        if options.table not in (None, name):
-            continue
-        command = [sys.executable, "-m", "paritree", "fit", *arguments, "--depth", depth]
-        command += ["--solver", "highs", "--time-limit", options.time_limit, "--threads", 1]
-        started = time.monotonic()
-        run = subprocess.run(
-            [*map(str, command), "--verbose", "--json"], capture_output=True, text=True, check=True
-        )
-        wall = time.monotonic() - started
-        fit = json.loads(run.stdout)
-        received = re.search(r"MIP has .* (\d+) nonzeros", run.stderr)
-        accepted = re.search(r"feasibility of MIP solution .*: feasible", run.stderr)
-        start = re.search(r"Starting HiGHS from a tree with the objective ([\d,]+)", run.stderr)
-        start = int(start[1].replace(",", "")) if start and accepted else None
-        cart = cart_errors(name, depth) if name == "bank" else None
-        passed &= bool(received and start and fit["errors"] <= min(start, cart or start))
-        passed &= fit["seconds"] <= options.time_limit + 2
-        print(
-            f"{name:7} {depth:5} {fit['seconds']:6.1f} {wall:10.1f} "
-            f"{received[1] if received else 'no':>15} {start or 'no':>15} {fit['errors']:7} "
-            f"{fit['lower_bound']:6} {cart or '':>6}"
-        )
+    for name, depth, bound, add, fewest in OWN_ROWS:
+        if options.table in (None, name):
+            X, y, sensitive = load(name)
+            started = time.monotonic()
+            rules = {"max_depth": depth, "max_disparity": bound}
+            program = milp.build(X, y, sensitive_features=sensitive, **rules)
+            add(program)
+            _, result = program.solve(time_limit=options.time_limit, n_jobs=1)
+            passed &= result.lower_bound <= fewest <= result.errors <= 1.01 * fewest
+            passed &= result.status == "optimal" or add is root_on_contact
+            print(
+                f"{name:10} {depth:5}  {add.__name__:18} {fewest:6} {result.errors:7} "
+                f"{result.lower_bound:7}  {result.proved_by!s:9} {time.monotonic() - started:8.1f}",
+                flush=True,
+            )
+    own, children = (
+        resource.getrusage(whose).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**20
+        for whose in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    print(f"Peak memory: {own:,.0f} MB with the tables, and at most {children:,.0f} MB in HiGHS")
     return passed
 
 
-PARTS = {part.__name__: part for part in (assembly, scaling, proofs, deadline)}
+PARTS = {part.__name__: part for part in (together, rows, assembly, scaling, cold)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all")
-    parser.add_argument("--time-limit", type=float, default=60, help="of each deadline run")
-    parser.add_argument("--table", choices=["bank", "census"], help="only these deadline runs")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all but cold")
+    parser.add_argument("--time-limit", type=float, default=30, help="of each large solve")
+    parser.add_argument("--table", choices=["bank", "bank-full", "census"], help="only its solves")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is called {unknown.pop()}; choose from {', '.join(PARTS)}")
     warnings.simplefilter("ignore")
-    failed = [name for name in options.parts or PARTS if not PARTS[name](options)]
+    failed = [name for name in options.parts or list(PARTS)[:-1] if not PARTS[name](options)]
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 

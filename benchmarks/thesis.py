@@ -1,6 +1,7 @@
 """Prove every known optimum, and print the thesis's Tables 3 and 4 beside ours.
 
     python -m benchmarks.thesis [--tables NAME ...] [--max-depth N] [--time-limit S] [--threads N]
+                                [--solver {search,highs}] [--cold]
 
 The thesis is Nijeboer (2023), on discrimination-aware decision trees as integer programs. It gave
 CPLEX 30 minutes for each cell. The exit status is 1 unless every known optimum is proved.
@@ -85,6 +86,9 @@ def print_table(title, printed, fits, depths, with_disparity, **params):
         results = [fits.result(table, depth, bound, **params) for depth in depths]
         print_row([table, str(bound or "none"), "thesis"], cells.split(" | ")[: len(depths)])
         print_row(["", "", "paritree"], [describe(result, with_disparity) for result in results])
+        if any(result.solver == "highs" for result in results):
+            print_row(["", "", "status"], [result.status for result in results])
+            print_row(["", "", "proved_by"], [result.proved_by or "-" for result in results])
         print_row(["", "", "seconds"], [f"{result.seconds:.3f}" for result in results])
 
 
@@ -111,11 +115,17 @@ def main(arguments=None):
         help="seconds for a cell of the thesis's tables that has no known optimum",
     )
     parser.add_argument("--threads", type=int, default=-1)
+    parser.add_argument("--solver", choices=("search", "highs"), default="search")
+    parser.add_argument("--cold", action="store_true", help="HiGHS alone, without the search")
     options = parser.parse_args(arguments)
     if not datasets.OPTIMA.exists():
         parser.error(f"the known optima are not at {datasets.OPTIMA}")
 
-    fits = Fits(time_limit=options.time_limit, n_jobs=options.threads)
+    if options.cold and options.solver != "highs":
+        parser.error("--cold needs --solver highs")
+
+    solver = {"solver": options.solver, "warm_start_mip": not options.cold}
+    fits = Fits(time_limit=options.time_limit, n_jobs=options.threads, **solver)
     optima = [
         known
         for known in datasets.optima()

@@ -1,11 +1,13 @@
 import queue
 import warnings
+from dataclasses import replace
 
 import pytest
 
 from paritree import ConstantDecisionWarning, TinyGroupWarning
-from paritree.solvers.milp import solver
-from paritree.solvers.milp.rounds import Rounds
+from paritree.solvers.milp import state
+from paritree.solvers.milp.highs.jobs import Whole
+from paritree.solvers.milp.highs.worker import work
 
 
 class InProcessChild:
@@ -13,19 +15,11 @@ class InProcessChild:
 
     def __init__(self):
         self.inbox = queue.SimpleQueue()
-        self.rounds = None
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        pass
-
-    def send(self, *message):
-        if self.rounds is None:
-            self.rounds = Rounds(message[0], 1, lambda *reply: self.inbox.put(reply))
-        else:
-            self.inbox.put(("done", self.rounds.solve(*message)))
+    def send(self, job, threads):
+        if isinstance(job, Whole):
+            job = replace(job, memory_bytes=None)  # the watch on it would end this process
+        self.inbox.put(("done", work(job, 1, lambda *news: self.inbox.put(news))))
 
     def receive(self, timeout):
         return None if self.inbox.empty() else self.inbox.get()
@@ -42,4 +36,4 @@ def tiny_tables_draw_no_warning():
 
 @pytest.fixture
 def in_process(monkeypatch):
-    monkeypatch.setattr(solver, "Child", InProcessChild)
+    monkeypatch.setattr(state, "Child", InProcessChild)

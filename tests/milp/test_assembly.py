@@ -9,9 +9,10 @@ from oracles.cases import random_case
 from oracles.dtip import transcribe
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
-from paritree.solvers.milp.assembly import assemble
-from paritree.solvers.milp.formulation import Formulation
-from paritree.solvers.milp.size import size_of
+from paritree.solvers.milp.program.assembly import assemble
+from paritree.solvers.milp.program.formulate import formulate
+from paritree.solvers.milp.program.rows import uniform_rows
+from paritree.solvers.milp.program.size import size_of
 
 
 def random_table(seed, n_classes):
@@ -53,7 +54,7 @@ def test_the_matrix_is_the_equations_entry_by_entry(depth, n_classes, bound, pri
         columns, y, groups = random_table(10 * depth + seed, n_classes)
         X = {f"c{i}": column for i, column in enumerate(columns)}
         task = read_task(X, y, rules=Rules(max_disparity=bound), sensitive_features=groups)
-        formulation = Formulation(task, depth, printed=printed)
+        formulation = formulate(task.under(max_depth=depth), printed=printed)
         rows = assemble(formulation, threads=1 + seed).rows
         expected = transcribe(
             [column.tolist() for column in columns],
@@ -73,8 +74,9 @@ def test_the_matrix_is_the_equations_entry_by_entry(depth, n_classes, bound, pri
             assert len(terms) == last - first
             written.append((terms, *sides))
         assert tally(written) == tally(expected.rows)
-        assert formulation.costs().tolist() == [expected.cost[name] for name in variables]
-        assert formulation.offset == expected.offset
+        costs, offset = formulation.objective()
+        assert costs.tolist() == [expected.cost[name] for name in variables]
+        assert offset == expected.offset
 
 
 @pytest.mark.parametrize("printed", [True, False])
@@ -85,7 +87,10 @@ def test_the_size_is_known_before_the_matrix_is_built(depth, printed):
         rules = Rules(**{name: value for name, value in case.params.items() if name != "max_depth"})
         X = {**case.X, "distinct": np.arange(600.0)}
         task = read_task(X, case.y, case.weights, rules=rules, sensitive_features=case.groups)
-        formulation = Formulation(task, depth, printed=printed)
+        formulation = formulate(task.under(max_depth=depth), printed=printed)
+        if seed % 2:  # rows that call for more blocks
+            on_all = [[block.first for block in formulation.blocks.values()]]
+            formulation = formulation.adding([uniform_rows((on_all, 1), lower=0)])
         size, matrix = size_of(formulation), assemble(formulation)
         assert len(matrix.lower) <= size.columns
         assert len(matrix.rows) <= size.rows
@@ -101,11 +106,13 @@ def test_identical_rows_share_their_variables():
     X = np.tile([[1.0, 5.0], [2.0, 5.0], [1.0, 7.0]], (100, 1))
     y = np.arange(300) % 2
     task = read_task(X, y, rules=Rules())
-    assert len(Formulation(task, 2).observations) == 3
-    assert len(Formulation(task, 2, printed=True).observations) == 6  # (8) needs one label
+    assert len(formulate(task.under(max_depth=2)).observations) == 3
+    assert (
+        len(formulate(task.under(max_depth=2), printed=True).observations) == 6
+    )  # (8) needs one label
 
 
 def test_rows_are_told_apart_however_many_columns_they_have():
     X = np.eye(150)
     task = read_task(np.vstack([X, X]), np.arange(300) % 2, rules=Rules())
-    assert Formulation(task, 1).observations.of_row.tolist() == 2 * list(range(150))
+    assert formulate(task.under(max_depth=1)).observations.of_row.tolist() == 2 * list(range(150))

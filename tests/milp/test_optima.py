@@ -9,7 +9,7 @@ import pytest
 from oracles.brute_force import BruteForce
 from oracles.cases import FAIRNESS, RULES, Case, random_case
 from paritree import FairTreeClassifier, InfeasibleError, milp
-from paritree.solvers.milp.rows import SAFE_COEFFICIENT, ExactInequality
+from paritree.solvers.milp.program.rows import SAFE_COEFFICIENT, ExactInequality
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

@@ -6,7 +6,7 @@ import pytest
 
 from oracles.brute_force import BruteForce
 from oracles.cases import Case, random_case
-from paritree import FairTreeClassifier, InfeasibleError, milp
+from paritree import FairTreeClassifier, InfeasibleError, ParitreeWarning, milp
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -54,27 +54,36 @@ def test_a_budget_on_the_cost_of_the_features(clinic, budget, formulation):
     assert (result.status, result.errors) == ("optimal", best_among(clinic, affordable))
 
 
-def test_two_columns_that_may_not_both_appear(clinic, capsys):
+def test_two_columns_that_may_not_both_appear(clinic):
     program = build(clinic)
     free, free_result = program.solve()
     assert names_used(free) == ["scan", "blood"]
 
-    program.add_rows(program.uses("scan", "blood"), upper=1)
-    tree, result = program.solve(start=free, verbose=True)
-    assert "The start breaks a constraint" in capsys.readouterr().err
+    program.add_rows(program.uses("age"), upper=1)
+    program.add_rows([program.uses("scan", "age"), program.uses("scan", "blood")], upper=[2, 1])
+    broken = r"row 2 of 2 from call 2 of add_rows \(its sum over uses is 2, against upper=1\)"
+    with pytest.warns(ParitreeWarning, match=f"The start is discarded, since it breaks {broken}"):
+        tree, result = program.solve(start=free)
     assert not {"scan", "blood"} <= set(names_used(tree))
     assert result.errors == best_among(clinic, lambda names: not {"scan", "blood"} <= set(names))
-    assert result.status == "optimal"
+    assert (result.status, result.proved_by) == ("optimal", "both")
     assert result.errors > free_result.errors
 
 
 def test_a_start_may_be_fitted_on_some_of_the_columns(clinic, capsys):
     start = only(clinic, ["age", "blood"]).fit(FairTreeClassifier)
-    build(clinic).solve(start=start, verbose=True)
+    build(clinic).solve(start=start, warm_start_mip=False, verbose=True)
     log = capsys.readouterr().err
     assert f"from a tree with the objective {start.result_.errors}." in log
     first_node = next(line for line in log.splitlines() if " 0.00% " in line)
     assert first_node.split("0.00%")[1].split()[1] == str(start.result_.errors)  # HiGHS's best
+
+
+def test_a_discarded_start_names_the_rule_that_it_breaks(clinic):
+    start = clinic.fit(FairTreeClassifier)
+    with pytest.warns(ParitreeWarning, match="since it breaks selection_rate"):
+        _, result = build(clinic, selection_rate=(0.6, 1)).solve(start=start)
+    assert result.selection_rate >= 0.6
 
 
 def test_a_row_over_merged_rows_counts_each_of_them(clinic):
@@ -94,6 +103,37 @@ def test_a_matrix_of_columns_adds_a_row_for_each_line(clinic):
     tree, result = program.solve()
     assert result.errors == 0
     assert [node.column for node in tree.nodes if not node.is_leaf] == [0, 1]
+
+
+@pytest.mark.parametrize("warm", [True, False])
+def test_a_split_that_a_row_asks_for_is_kept_though_it_decides_nothing(warm):
+    X = {"noise": np.array([10.0, 30.0] * 4), "signal": np.repeat([0.0, 1.0], 4)}
+    program = milp.build(X, X["signal"], max_depth=2, leaf_penalty=0.125)
+    program.add_rows(program.blocks["feature"][0, 0], lower=1)
+    tree, result = program.solve(warm_start_mip=warm)
+    assert (tree.nodes[0].column, tree.nodes[0].threshold, tree.n_leaves) == (0, 20, 4)
+    assert (result.status, result.errors, result.objective) == ("optimal", 0, 3)
+    assert program.solve(start=tree, warm_start_mip=warm)[0] == tree
+
+
+def test_the_neighbourhoods_find_a_tree_where_the_matrix_would_not_fit():
+    draw = np.random.default_rng(0)
+    X = {name: draw.integers(0, 8, 3000).astype(float) for name in ("a", "b", "c")}
+    X["noise"] = draw.integers(0, 300, 3000).astype(float)
+    y = (X["a"] > 4) & (X["b"] > 2)
+    program = milp.build(X, y, max_depth=3, memory_limit=40)
+    program.add_rows(program.blocks["feature"][0, 3], lower=1)
+    program.add_rows(program.blocks["threshold"][0], lower=5, upper=5)
+    with pytest.raises(ValueError, match="over the memory limit"):
+        program.solve(warm_start_mip=False)
+    tree, result = program.solve()
+    assert (result.status, result.proved_by, result.errors) == ("optimal", "both", 0)
+    assert tree.nodes[0].column == 3
+    assert int(tree.nodes[0].threshold) == np.bincount(X["noise"].astype(int)).argmax() + 5
+
+    program.add_rows(program.uses("noise"), upper=0)
+    with pytest.raises(InfeasibleError, match="add_rows"):
+        program.solve()
 
 
 def test_infeasible_rows_are_named(clinic):
@@ -120,8 +160,11 @@ def test_a_written_file_has_the_same_optimum(clinic, tmp_path, name):
     banned.add_rows(banned.uses("scan", "blood"), upper=1)
     rules = ["max_disparity", "class_weight", "leaf_penalty", "min_samples_leaf"]
     weighted = [random_case(seed, 1, rules, weighted=True) for seed in range(4)]
+    forced = build(clinic, formulation="printed", leaf_penalty=0.05)
+    forced.add_rows(forced.blocks["split"], lower=3)
+    forced.add_rows(forced.blocks["error"], lower=1)
     weighted[0].weights = weighted[0].weights * np.sqrt(np.arange(len(weighted[0].y)) + 1)
-    for program in (banned, build(clinic, formulation="printed"), *map(build, weighted)):
+    for program in (banned, forced, build(clinic, formulation="printed"), *map(build, weighted)):
         program.write(tmp_path / name)
         assert optimum_in(tmp_path / name) == pytest.approx(program.solve()[1].objective)
     assert [path.name for path in tmp_path.iterdir()] == [name]

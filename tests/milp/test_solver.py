@@ -2,26 +2,30 @@
 
 import json
 import os
-import re
 import select
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
 
 from paritree import FairTreeClassifier, FitInterrupted, LimitWarning, milp
-from paritree.budget import Budget
+from paritree.budget import start_budget
 from paritree.fitting import fit as fitting
 from paritree.fitting.settings import Settings
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
-from paritree.solvers.milp import rounds, size, solver
-from paritree.solvers.milp.child import Child
-from paritree.solvers.milp.formulation import Formulation
+from paritree.solvers.milp import solver, state
+from paritree.solvers.milp.highs import rounds
+from paritree.solvers.milp.highs.child import Child
+from paritree.solvers.milp.program import size
+from paritree.solvers.milp.program.formulate import formulate
+from paritree.solvers.milp.program.rows import uniform_rows
+from paritree.solvers.run import deliver, run
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -47,7 +51,7 @@ def children(monkeypatch, tmp_path):
             super().__init__()
             started.append(self._process)
 
-    monkeypatch.setattr(solver, "Child", Watched)
+    monkeypatch.setattr(state, "Child", Watched)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", None)
     monkeypatch.chdir(tmp_path)
@@ -61,6 +65,15 @@ def fit(progress=None, **params):
     return fitting.fit(X, Y, settings=settings, sensitive_features=GROUPS, progress=progress).result
 
 
+def solve_with_a_row(block, progress, time_limit=60):
+    """At most one variable of a block may be 1, which the search's tree does not meet."""
+    task = read_task(X, Y, rules=Rules(max_depth=2, max_disparity=0.02), sensitive_features=GROUPS)
+    formulation = formulate(task)
+    row = uniform_rows(([formulation.blocks[block].columns.ravel()], 1), upper=1)
+    solve = partial(solver.solve_highs, formulation=formulation.adding([row]))
+    return deliver(run(solve, task, start_budget(time_limit, None, 1, progress)), {}).result
+
+
 def once_highs_runs(action):
     def progress(standing):
         if standing.solver == "highs":
@@ -69,16 +82,19 @@ def once_highs_runs(action):
     return progress
 
 
-def test_the_estimator_proves_the_optimum_from_the_searchs_tree(children, capsys):
-    rows = slice(70)
-    params = {"max_depth": 1, "max_disparity": 0.1, "n_jobs": 2}
-    data = {"X": X[rows, :2], "y": Y[rows], "sensitive_features": GROUPS[rows]}
-    searched = FairTreeClassifier(**params).fit(**data)
-    solved = FairTreeClassifier(**params, solver="highs", verbose=True).fit(**data)
-    assert (solved.result_.status, solved.result_.solver) == ("optimal", "highs")
+def test_the_searchs_proof_needs_neither_a_matrix_nor_a_child(children):
+    searched = FairTreeClassifier(**HARD).fit(X, Y, sensitive_features=GROUPS)
+    solved = FairTreeClassifier(**HARD, solver="highs").fit(X, Y, sensitive_features=GROUPS)
+    result = solved.result_
+    assert (result.status, result.solver, result.proved_by) == ("optimal", "highs", "search")
     assert solved.tree_ == searched.tree_
-    assert re.search("Assessing feasibility .*: feasible", capsys.readouterr().err)
-    assert len(children) == 1
+
+    rules = {"max_depth": 2, "max_disparity": 0.02, "sensitive_features": GROUPS}
+    program = milp.build(X, Y, **rules, memory_limit=5)  # too little for the matrix
+    program.add_rows(program.blocks["split"], lower=1)
+    tree, result = program.solve()
+    assert (result.status, result.proved_by, tree) == ("optimal", "search", searched.tree_)
+    assert not children
 
 
 def test_the_command_line_solves_cold(tmp_path):
@@ -88,33 +104,33 @@ def test_the_command_line_solves_cold(tmp_path):
     )
     command = [sys.executable, "-m", "paritree", "fit", str(path), "--target", "paid", "--json"]
     command += ["--depth", "1", "--solver", "highs", "--no-warm-start-mip", "--verbose"]
-    run = subprocess.run(command, capture_output=True, text=True, check=True)
-    result = json.loads(run.stdout)
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    result = json.loads(done.stdout)
     assert (result["status"], result["errors"], result["lower_bound"]) == ("optimal", 1, 1)
-    assert "Running HiGHS" in run.stderr
-    assert "Starting HiGHS from a tree" not in run.stderr
+    assert result["proved_by"] == "highs"
+    assert "Running HiGHS" in done.stderr
+    assert "Starting HiGHS from a tree" not in done.stderr
 
 
 @posix
-def test_the_time_limit_holds_when_highs_never_answers(children, optimum):
+@pytest.mark.parametrize("block", [None, "uses", "feature"])
+def test_the_time_limit_holds_when_highs_never_answers(children, optimum, block):
     freeze = once_highs_runs(lambda: children[0].send_signal(signal.SIGSTOP))
-    with pytest.warns(LimitWarning, match="time limit"):
-        result = fit(freeze, time_limit=3)
-    # The search proved this tree optimal, but the bound is HiGHS's own.
-    assert (result.status, result.errors, result.lower_bound) == ("time_limit", optimum, 0)
+    cold = partial(fit, warm_start_mip=False)
+    with pytest.warns(LimitWarning, match="time limit") as warned:
+        result = (partial(solve_with_a_row, block) if block else cold)(freeze, time_limit=1)
+    assert (result.status, result.proved_by) == ("time_limit", None)
+    if block:
+        assert result.lower_bound == optimum
+        assert f"call 1 of add_rows (its sum over {block} is" in str(warned[0].message)
 
 
-def test_the_start_gets_a_quarter_of_the_time_limit(children, monkeypatch):
-    asked = []
-
-    def search(task, budget, start):
-        asked.append(budget.remaining())
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(solver, "search", search)
-    task = read_task(X, Y, rules=Rules(max_depth=2))
-    assert solver.solve_highs(task, Budget(400)).status == "interrupted"
-    assert 90 < asked[0] <= 100
+@pytest.mark.parametrize("block", ["uses", "feature"])
+def test_ctrl_c_between_the_solvers_keeps_the_tree_and_the_bound(children, optimum, block):
+    with pytest.raises(FitInterrupted) as caught:
+        solve_with_a_row(block, once_highs_runs(lambda: signal.raise_signal(signal.SIGINT)))
+    result = caught.value.model.result
+    assert (result.status, result.lower_bound) == ("interrupted", optimum)
 
 
 def test_ctrl_c_keeps_the_best_tree_that_highs_has_reported(children):
@@ -135,14 +151,19 @@ def test_ctrl_c_keeps_the_best_tree_that_highs_has_reported(children):
 def test_a_start_up_hook_that_prints_does_not_disturb_the_child(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("print('Welcome\\nback', end='', flush=True)")
     monkeypatch.syspath_prepend(tmp_path)
-    model = FairTreeClassifier(1, solver="highs", n_jobs=1).fit(X[:20], Y[:20])
+    model = FairTreeClassifier(1, solver="highs", warm_start_mip=False, n_jobs=1).fit(
+        X[:20], Y[:20]
+    )
     assert model.result_.status == "optimal"
 
 
-def test_a_killed_child_leaves_the_best_tree(children, optimum):
+@pytest.mark.parametrize("block", [None, "uses", "feature"])
+def test_a_killed_child_leaves_the_best_tree(children, optimum, block):
+    kill = once_highs_runs(lambda: children[0].kill())
     with pytest.warns(LimitWarning, match="HiGHS's process"):
-        result = fit(once_highs_runs(lambda: children[0].kill()))
-    assert (result.status, result.errors) == ("interrupted", optimum)
+        result = solve_with_a_row(block, kill) if block else fit(kill, warm_start_mip=False)
+    assert (result.status, result.lower_bound) == ("interrupted", optimum if block else 0)
+    assert result.errors <= min(np.bincount(Y))
 
 
 @posix
@@ -152,7 +173,8 @@ import numpy as np, os, signal, sys
 from paritree.budget import Budget
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
-from paritree.solvers.milp import child, solver
+from paritree.solvers.milp import solver
+from paritree.solvers.milp.highs import child
 
 popen = child.subprocess.Popen
 child.subprocess.Popen = lambda *args, **options: popen(*args, **options, pass_fds=[os.dup(1)])
@@ -177,7 +199,7 @@ def test_highs_is_stopped_when_it_grows_past_the_memory_limit(children, monkeypa
 
 def test_a_program_that_is_too_large_is_refused_before_anything_starts(children):
     with pytest.raises(ValueError, match=r"[\d,]+ nonzeros.*limit of 5 MB.*Use the search"):
-        fit(max_depth=5, memory_limit=5)
+        fit(max_depth=5, memory_limit=5, warm_start_mip=False)
     with pytest.raises(ValueError, match=r"at most 2,147,483,647 nonzeros.*Use the search"):
         milp.build(X, Y, max_depth=20, memory_limit=10**12)
     assert not children
@@ -187,22 +209,26 @@ def test_a_program_that_is_too_large_is_refused_before_anything_starts(children)
 @pytest.mark.parametrize(
     ("bound", "verdict"), [(0, "infeasible"), (400, "finished"), (0, "finished")]
 )
-def test_an_answer_that_a_known_tree_contradicts_is_no_proof(monkeypatch, optimum, bound, verdict):
+def test_an_answer_that_a_known_tree_contradicts_is_no_proof(monkeypatch, bound, verdict):
     def mislead(self, *_):
         self.send("bound", bound)
         return verdict
 
     monkeypatch.setattr(rounds.Rounds, "solve", mislead)
     with pytest.warns(LimitWarning, match="without a proof"):
-        result = fit()
-    assert (result.status, result.errors, result.lower_bound) == ("unproved", optimum, 0)
+        result = fit(warm_start_mip=False)
+    assert (result.status, result.errors, result.lower_bound) == (
+        "unproved",
+        min(np.bincount(Y)),
+        0,
+    )
 
 
 @pytest.mark.parametrize(("n_values", "trusted"), [(100_000, True), (100_002, False)])
 def test_a_bound_is_not_trusted_past_what_highs_can_resolve(n_values, trusted):
     x = np.arange(n_values)
     task = read_task({"x": x}, x % 2, rules=Rules())
-    assert (Formulation(task, 1).doubt is None) == trusted
+    assert (formulate(task.under(max_depth=1)).doubt is None) == trusted
 
 
 def test_building_loads_neither_numba_nor_highs():

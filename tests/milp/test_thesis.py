@@ -10,16 +10,17 @@ from oracles.dtip import transcribe
 from paritree import LimitWarning, NoTreeFoundError, _core, milp
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
-from paritree.solvers.milp.assembly import assemble
-from paritree.solvers.milp.formulation import Formulation
-from paritree.solvers.milp.full_tree import exact_objective, from_nodes, to_nodes, to_solution
+from paritree.solvers.milp.program.assembly import assemble
+from paritree.solvers.milp.program.formulate import formulate
+from paritree.solvers.milp.program.full_tree import from_nodes, to_nodes
+from paritree.solvers.milp.program.verdict import judge
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def transformed(values, labels, **options):
     task = read_task({"x": np.array(values, float)}, np.array(labels), rules=Rules())
-    formulation = Formulation(task, 1, **options)
+    formulation = formulate(task.under(max_depth=1), **options)
     observations = formulation.observations
     return formulation.attributes.values(0, observations.levels[0, observations.of_row]).tolist()
 
@@ -51,15 +52,16 @@ def test_the_searchs_tree_is_a_feasible_solution_with_the_same_decisions(depth, 
         if found.nodes is None:
             continue
         checked += 1
-        formulation = Formulation(task, depth, printed=printed)
+        formulation = formulate(task.under(max_depth=depth), printed=printed)
         tree, matrix = from_nodes(formulation, found.nodes), assemble(formulation)
         solution = np.zeros(len(matrix.lower))
-        solution[: formulation.n_columns] = to_solution(formulation, tree)
+        verdict = judge(formulation, tree)
+        solution[: formulation.n_columns] = verdict.solution
         for inequality in matrix.inequalities:
             inequality.fill_carries(solution)
         assert matrix.rows.hold(solution)
         assert np.all((matrix.lower <= solution) & (solution <= matrix.upper))
-        assert exact_objective(formulation, tree) == found.objective
+        assert (verdict.objective, verdict.broken) == (found.objective, None)
 
         encoded = task.dataset.encoded
         before, after = (

@@ -7,15 +7,17 @@ import tempfile
 
 from paritree.budget import usable_cores
 from paritree.model.atomic import PathLike, open_atomically
-from paritree.solvers.milp.assembly import assemble
-from paritree.solvers.milp.formulation import Formulation
-from paritree.solvers.milp.highs import check, new_highs, pass_model
+from paritree.problem.task import Task
+from paritree.solvers.milp.highs.model import check, new_highs, pass_model
+from paritree.solvers.milp.program.assembly import assemble
+from paritree.solvers.milp.program.formulation import Formulation
 
 
-def write_program(formulation: Formulation, cost_unit: float, path: PathLike, suffix: str) -> None:
+def write_program(task: Task, formulation: Formulation, path: PathLike, suffix: str) -> None:
     """Write an MPS or LP file whose objective is in the user's units."""
     highs = new_highs(output_flag=False)
-    costs, offset = formulation.costs().astype(float) * cost_unit, formulation.offset * cost_unit
+    units, constant = formulation.objective()
+    costs, offset = units.astype(float) * task.problem.cost_unit, task.objective_value(constant)
     pass_model(highs, assemble(formulation, usable_cores()), costs, offset)
 
     names = [

@@ -1,7 +1,7 @@
 """The public face of the integer program."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
@@ -17,11 +17,14 @@ from paritree.fitting.verbose import print_line
 from paritree.milp.user_input import read_rows, read_start
 from paritree.model import Result, Tree
 from paritree.model.atomic import PathLike
+from paritree.problem.constraints import Constraint
 from paritree.problem.rules import Rules
 from paritree.problem.task import Task, read_task
 from paritree.solvers.interface import Outcome, WarmStart
-from paritree.solvers.milp.formulation import FORMULATIONS, Formulation
-from paritree.solvers.milp.size import check_size, size_of
+from paritree.solvers.milp.program.formulate import formulate
+from paritree.solvers.milp.program.formulation import FORMULATIONS, Formulation
+from paritree.solvers.milp.program.rows import Rows
+from paritree.solvers.milp.program.size import check_size, size_of
 from paritree.solvers.milp.solver import solve_highs
 from paritree.solvers.reasons import warn_of_tiny_groups
 from paritree.solvers.run import deliver, run
@@ -33,15 +36,21 @@ def build(
     sample_weight: Any = None,
     *,
     sensitive_features: Any = None,
+    quantities: Any = None,
+    costs: Any = None,
     max_depth: int = 3,
+    max_leaf_nodes: int | None = None,
     fairness: str = "demographic_parity",
     max_disparity: float | None = None,
     min_ratio: float | None = None,
     pos_label: Any = None,
     selection_rate: tuple[float, float] | None = None,
     class_weight: Mapping[Any, float] | str | None = None,
-    min_samples_leaf: int = 1,
+    min_samples_leaf: float = 1,
     leaf_penalty: float = 0,
+    monotonic_cst: Any = None,
+    thresholds: Mapping[Any, float | Sequence[float]] | None = None,
+    constraints: Sequence[Constraint] | None = None,
     categorical_features: Any = None,
     memory_limit: float | None = None,
     formulation: str = "tight",
@@ -51,12 +60,14 @@ def build(
 
     `formulation="printed"` gives the equations of Nijeboer (2023) without their tightening.
     `merge_neighbours` joins neighbouring values that hold only one label; the program is smaller,
-    but may no longer contain the best tree. The other parameters are the estimator's.
+    but may no longer contain the best tree. The other parameters are the estimator's, but
+    `monotonic_cst` and `max_depth=None` are refused.
     """
     check_choice("formulation", formulation, FORMULATIONS)
     memory_bytes = start_budget(None, memory_limit, None).memory_bytes
     rules = Rules(
         max_depth=max_depth,
+        max_leaf_nodes=max_leaf_nodes,
         fairness=fairness,
         max_disparity=max_disparity,
         min_ratio=min_ratio,
@@ -65,6 +76,9 @@ def build(
         class_weight=class_weight,
         min_samples_leaf=min_samples_leaf,
         leaf_penalty=leaf_penalty,
+        monotonic_cst=monotonic_cst,
+        thresholds=thresholds,
+        constraints=constraints,
     )
     task = read_task(
         X,
@@ -73,12 +87,14 @@ def build(
         rules=rules,
         sensitive_features=sensitive_features,
         categorical_features=categorical_features,
+        quantities=quantities,
+        costs=costs,
     )
     warn_of_tiny_groups(task)
-    formulated = Formulation(
-        task, task.max_depth, printed=formulation == "printed", merge_neighbours=merge_neighbours
+    formulated = formulate(
+        task, printed=formulation == "printed", merge_neighbours=merge_neighbours
     )
-    check_size(formulated, memory_bytes)
+    check_size(formulated, None)  # memory matters only where the whole matrix is built
     return Program(task, formulated, memory_bytes)
 
 
@@ -89,6 +105,7 @@ class Program:
         self._task = task
         self._formulation = formulation
         self._memory_bytes = memory_bytes
+        self._added: list[Rows] = []
 
     @cached_property
     def blocks(self) -> Mapping[str, NDArray[np.int64]]:
@@ -128,9 +145,8 @@ class Program:
         `columns` come from `blocks` or `uses`: a vector gives one row, and a matrix one for each
         of its lines. The other arguments are broadcast. A column named twice counts twice.
         """
-        formulation = self._formulation
-        rows = read_rows(columns, coefficients, lower, upper, formulation.n_columns)
-        formulation.user_rows.append(rows)
+        n_columns = self._formulation.n_columns
+        self._added.append(read_rows(columns, coefficients, lower, upper, n_columns))
 
     def write(self, path: PathLike) -> None:
         """Write the program, added rows included, to a file named `*.mps` or `*.lp`."""
@@ -141,8 +157,9 @@ class Program:
             )
         from paritree.milp.files import write_program
 
-        check_size(self._formulation, self._memory_bytes)
-        write_program(self._formulation, self._task.problem.cost_unit, path, suffix)
+        formulation = self._formulation.adding(self._added)
+        check_size(formulation, self._memory_bytes)
+        write_program(self._task, formulation, path, suffix)
 
     def solve(
         self,
@@ -153,10 +170,10 @@ class Program:
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> tuple[Tree, Result]:
-        """Solve with HiGHS, from `start` (a tree or a fitted model) or else the search's tree.
+        """Solve with the search and HiGHS together, or if not `warm_start_mip` with HiGHS alone.
 
-        A start that breaks a rule or an added row is not used. Ctrl-C raises `FitInterrupted`,
-        whose `model` holds the best tree so far.
+        `start` is a tree or a fitted model to beat; if it breaks a rule or an added row, a warning
+        says which. Ctrl-C raises `FitInterrupted`, whose `model` holds the best tree so far.
         """
         task = self._task
         budget = replace(start_budget(time_limit, None, n_jobs), memory_bytes=self._memory_bytes)
@@ -165,12 +182,12 @@ class Program:
             outcome = solve_highs(
                 task,
                 budget,
-                formulation=self._formulation,
+                formulation=self._formulation.adding(self._added),
                 given=None if start is None else read_start(start, task, task.max_depth),
                 warm=warm_start_mip,
                 log=print_line if verbose else None,
             )
-            if outcome.status == "infeasible" and self._formulation.user_rows:
+            if outcome.status == "infeasible" and self._added:
                 names = [*task.rules.restrictions(), "add_rows"]
                 raise InfeasibleError(
                     f"No tree of depth {task.max_depth} meets the constraints from "
@@ -183,4 +200,4 @@ class Program:
         return model.tree, model.result
 
     def __repr__(self) -> str:
-        return f"Program({size_of(self._formulation)})"
+        return f"Program({size_of(self._formulation.adding(self._added))})"

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from paritree.model import Node, Tree
 from paritree.problem.task import Task
-from paritree.solvers.milp.rows import Rows
+from paritree.solvers.milp.program.rows import Rows
 from paritree.tree.nodes import to_engine
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""The integer program: its rows, their assembly, and HiGHS in a child process."""
+"""The integer program, and the ways in which the search and HiGHS solve it together."""

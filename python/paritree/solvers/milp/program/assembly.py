@@ -1,48 +1,39 @@
 """The whole program as the arrays that HiGHS takes."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.solvers.milp.formulation import Formulation
-from paritree.solvers.milp.kernels import write_observation_rows
-from paritree.solvers.milp.rows import ExactInequality, Rows
-from paritree.solvers.milp.size import check_size
-from paritree.solvers.milp.tree_rows import fairness_inequalities, leaf_rows, node_rows
+from paritree.solvers.milp.program.formulation import Formulation
+from paritree.solvers.milp.program.kernels import write_observation_rows
+from paritree.solvers.milp.program.rows import Matrix, Rows
+from paritree.solvers.milp.program.size import check_size
+from paritree.solvers.milp.program.tree_rows import (
+    column_domains,
+    decision_rows,
+    exact_inequalities,
+    leaf_rows,
+    node_rows,
+)
 
 KERNEL_BLOCKS = ("feature", "threshold", "prediction", "path", "error", "selected", "member")
 
 
-@dataclass(frozen=True)
-class Matrix:
+def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
     """Rows: each observation's, the nodes', the leaves', the constraints', then the user's.
 
     Columns: the formulation's blocks, then the carries of the constraints.
     """
-
-    rows: Rows
-    lower: NDArray[np.float64]
-    upper: NDArray[np.float64]
-    integrality: NDArray[np.int32]
-    inequalities: list[ExactInequality]
-
-    @property
-    def nbytes(self) -> int:
-        arrays = (*vars(self.rows).values(), self.lower, self.upper, self.integrality)
-        return sum(array.nbytes for array in arrays)
-
-
-def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
     check_size(formulation, None)
-    inequalities = fairness_inequalities(formulation)
+    inequalities = exact_inequalities(formulation)
     others = [
         *node_rows(formulation),
         *leaf_rows(formulation),
+        *decision_rows(formulation),
         *(row for inequality in inequalities for row in inequality.rows),
-        *formulation.user_rows,
+        formulation.added,
     ]
     first_nonzero = np.append(0, np.cumsum(formulation.nonzeros_per_observation()))
     row = len(formulation.observations) * formulation.rows_per_observation
@@ -68,7 +59,7 @@ def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
         at += len(part.index)
     rows.start[-1] = at
 
-    return Matrix(rows, *_column_domains(formulation, inequalities), inequalities)
+    return Matrix(rows, *column_domains(formulation, inequalities), inequalities)
 
 
 def _write_observations(
@@ -78,8 +69,8 @@ def _write_observations(
     write = partial(
         write_observation_rows,
         first_nonzero,
-        formulation.big_m_left,
-        formulation.big_m_right,
+        formulation.measures.big_m_left,
+        formulation.measures.big_m_right,
         formulation.observations.labels,
         formulation.observations.levels,
         attributes.offsets,
@@ -99,20 +90,3 @@ def _write_observations(
     edges = [len(formulation.observations) * part // threads for part in range(threads + 1)]
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(write, edges[:-1], edges[1:]))
-
-
-def _column_domains(
-    formulation: Formulation, inequalities: list[ExactInequality]
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int32]]:
-    n_columns = formulation.n_columns + sum(len(each.carries) for each in inequalities)
-    lower, upper = np.zeros(n_columns), np.ones(n_columns)
-    integrality = np.ones(n_columns, np.int32)
-    thresholds = formulation.blocks["threshold"].span
-    lower[thresholds] = formulation.attributes.lowest.min()
-    upper[thresholds] = formulation.attributes.highest.max()
-    if "member" in formulation.blocks:
-        integrality[formulation.blocks["member"].span] = 0  # whole as soon as the path is
-    for inequality in inequalities:
-        lower[inequality.carries] = -inequality.carry_limit
-        upper[inequality.carries] = inequality.carry_limit
-    return lower, upper, integrality

@@ -9,11 +9,12 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.solvers.milp.assembly import assemble
-from paritree.solvers.milp.formulation import Formulation
-from paritree.solvers.milp.full_tree import FullTree, exact_objective, read_solution, to_solution
-from paritree.solvers.milp.highs import check, new_highs, pass_model
-from paritree.solvers.milp.rows import SAFE_COEFFICIENT, ExactInequality
+from paritree.solvers.milp.highs.model import check, new_highs, pass_model
+from paritree.solvers.milp.program.assembly import assemble
+from paritree.solvers.milp.program.formulation import Formulation
+from paritree.solvers.milp.program.full_tree import FullTree, read_solution
+from paritree.solvers.milp.program.rows import SAFE_COEFFICIENT, ExactInequality
+from paritree.solvers.milp.program.verdict import judge
 
 Status = highspy.HighsModelStatus
 
@@ -27,7 +28,7 @@ OPTIONS: dict[str, float | str] = {
 
 
 class Rounds:
-    """One solve. It sends ("log", text), ("tree", tree, objective) and ("bound", bound).
+    """One solve. It sends ("log", text), ("tree", tree) and ("bound", bound).
 
     HiGHS minimises the costs divided by `unit` and rounded down, which keeps them within its
     precision and its bound valid. One round settles it when nothing was rounded away. Otherwise
@@ -43,12 +44,12 @@ class Rounds:
         self.ceiling: int | None = None  # what this round's trees must beat
         self.failure: BaseException | None = None
 
-        self.costs = formulation.costs()
+        self.costs, self.offset = formulation.objective()
         self.unit = int(np.gcd.reduce(self.costs)) or 1
         largest = int(np.abs(self.costs).max())
         if largest // self.unit > SAFE_COEFFICIENT:
             self.unit = -(-largest // SAFE_COEFFICIENT)
-        self.remainder = formulation.offset % self.unit
+        self.remainder = self.offset % self.unit
 
         self.highs = new_highs(threads=threads, **OPTIONS)
         self.highs.cbLogging.subscribe(lambda event: send("log", event.message))
@@ -58,7 +59,7 @@ class Rounds:
         self.inequalities = matrix.inequalities
         self.model_bytes = matrix.nbytes
         coarse = (self.costs // self.unit).astype(float)
-        pass_model(self.highs, matrix, coarse, formulation.offset // self.unit)
+        pass_model(self.highs, matrix, coarse, self.offset // self.unit)
 
     def solve(self, start: FullTree | None, deadline: float | None) -> str:
         """Returns "finished", "infeasible", "time_limit", "memory_limit" or "unproved"."""
@@ -82,9 +83,10 @@ class Rounds:
             self._demand_better(self.best)
 
     def _set_start(self, start: FullTree) -> None:
-        self.best = exact_objective(self.formulation, start)
+        verdict = judge(self.formulation, start)
+        self.best = verdict.objective
         values = np.zeros(self.highs.getNumCol())
-        values[: self.formulation.n_columns] = to_solution(self.formulation, start)
+        values[: self.formulation.n_columns] = verdict.solution
         for inequality in self.inequalities:
             inequality.fill_carries(values)
         solution = highspy.HighsSolution()
@@ -110,7 +112,7 @@ class Rounds:
     def _demand_better(self, objective: int) -> None:
         self.ceiling = objective
         columns = np.flatnonzero(self.costs)
-        upper = objective - 1 - self.formulation.offset
+        upper = objective - 1 - self.offset
         cutoff = ExactInequality(columns, self.costs[columns], upper, self.highs.getNumCol())
         for carry in cutoff.carries:
             check(self.highs.addVar(-cutoff.carry_limit, cutoff.carry_limit), "add a column")
@@ -121,11 +123,10 @@ class Rounds:
         self.highs.clearSolver()
 
     def _offer(self, solution: NDArray[np.float64]) -> None:
-        tree = read_solution(self.formulation, solution)
-        objective = exact_objective(self.formulation, tree)
-        if objective is not None and (self.best is None or objective < self.best):
-            self.best = objective
-            self.send("tree", tree, objective)
+        verdict = judge(self.formulation, read_solution(self.formulation, solution))
+        if verdict.broken is None and (self.best is None or verdict.objective < self.best):
+            self.best = verdict.objective
+            self.send("tree", verdict.tree)
 
     def _raise_bound(self, dual_bound: float) -> None:
         if not math.isfinite(dual_bound):

@@ -6,7 +6,7 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.solvers.milp.assembly import Matrix
+from paritree.solvers.milp.program.rows import Matrix
 
 
 def check(status: Any, action: str) -> None:

@@ -14,15 +14,6 @@ GREETING = b"paritree worker\n"
 """Ends whatever a start-up hook printed before the worker could claim its standard output."""
 
 
-def child_environment() -> dict[str, str]:
-    """This process's environment and import path, with huge pages unless the user tunes glibc.
-
-    HiGHS copies a model several times, and spends half of that time on page faults without them.
-    """
-    path = os.pathsep.join(map(os.path.abspath, sys.path))
-    return {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ, "PYTHONPATH": path}
-
-
 class Child:
     """A worker process that no call waits on for longer than asked, and that `with` always ends.
 
@@ -32,11 +23,11 @@ class Child:
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "paritree.solvers.milp.worker"],
+            [sys.executable, "-P", "-m", "paritree.solvers.milp.highs.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=child_environment(),
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             start_new_session=True,
         )
         self._outbox: queue.Queue[object] = queue.Queue()

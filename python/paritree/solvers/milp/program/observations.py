@@ -21,9 +21,20 @@ class Observations:
 
     def total(self, row_values: NDArray[np.int64]) -> NDArray[np.int64]:
         """The exact sum of the rows' values within each observation."""
+        if row_values.ndim == 2:  # np.add.at is quick only along one axis
+            return np.column_stack([self.total(column) for column in row_values.T])
         sums = np.zeros(len(self), np.int64)
         np.add.at(sums, self.of_row, row_values)
         return sums
+
+    def spread(self, totals: NDArray[np.int64]) -> NDArray[np.int64]:
+        """A whole number for each row, as even as may be, with these sums."""
+        share, rest = np.divmod(totals, self.counts)
+        values: NDArray[np.int64] = share[self.of_row]
+        some_row = np.empty(len(self), np.intp)
+        some_row[self.of_row] = np.arange(len(self.of_row))
+        values[some_row] += rest
+        return values
 
 
 def merge_rows(

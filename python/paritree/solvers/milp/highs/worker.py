@@ -1,7 +1,7 @@
-"""The child process that assembles the program and runs HiGHS.
+"""The child process that assembles programs and runs HiGHS.
 
-It reads two pickled messages from standard input, the job and then the start, and writes pickled
-messages to standard output. It ends when its input closes, so it cannot outlive its parent.
+It reads pickled jobs from standard input, and writes pickled messages to standard output: for each
+job any news, then ("done", answer). It ends when its input closes, so it cannot outlive its parent.
 """
 
 import os
@@ -13,7 +13,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from paritree.solvers.milp.child import GREETING
+from paritree.solvers.milp.highs.child import GREETING
+from paritree.solvers.milp.highs.jobs import Small, Whole
 
 
 def resident_bytes() -> int:
@@ -43,8 +44,24 @@ def _read_messages(inbox: "queue.Queue[Any]") -> None:
 def _watch_memory(ceiling: int, send: Callable[..., None]) -> None:
     while resident_bytes() <= ceiling:
         time.sleep(0.05)
-    send("done", "memory_limit")
+    send("memory_limit")
     os._exit(0)
+
+
+def work(job: Small | Whole, threads: int, send: Callable[..., None]) -> Any:
+    # HiGHS and Numba are slow to import, so that waits for a job that needs them.
+    if isinstance(job, Small):
+        from paritree.solvers.milp.highs.small import solve_small
+
+        return solve_small(job, threads)
+    from paritree.solvers.milp.highs.rounds import Rounds
+
+    rounds = Rounds(job.formulation, threads, send)
+    if job.memory_bytes is not None:
+        # The interpreter and the libraries are not charged to the model.
+        ceiling = resident_bytes() - rounds.model_bytes + job.memory_bytes
+        threading.Thread(target=_watch_memory, args=(ceiling, send), daemon=True).start()
+    return rounds.solve(job.start, job.deadline)
 
 
 def main() -> None:
@@ -60,20 +77,12 @@ def main() -> None:
 
     inbox: queue.Queue[Any] = queue.Queue()
     threading.Thread(target=_read_messages, args=(inbox,), daemon=True).start()
-    formulation, threads, memory_limit = inbox.get()
-    from paritree.solvers.milp.rounds import (
-        Rounds,  # slow to import, so after the reader has started
-    )
-
     try:
-        rounds = Rounds(formulation, threads, send)
-        if memory_limit is not None:
-            # The interpreter and the libraries are not charged to the model.
-            ceiling = resident_bytes() - rounds.model_bytes + memory_limit
-            threading.Thread(target=_watch_memory, args=(ceiling, send), daemon=True).start()
-        send("done", rounds.solve(*inbox.get()))
+        while True:
+            job, threads = inbox.get()
+            send("done", work(job, threads, send))
     except MemoryError:
-        send("done", "memory_limit")
+        send("memory_limit")
     os._exit(0)
 
 

@@ -1,14 +1,13 @@
 """Between a tree in the user's units and a solution of the program."""
 
-import operator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.solvers.milp.attributes import NO_ATTRIBUTE, Test
-from paritree.solvers.milp.formulation import Formulation
+from paritree.solvers.milp.program.attributes import NO_ATTRIBUTE, Test
+from paritree.solvers.milp.program.formulation import Formulation
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
@@ -26,6 +25,62 @@ class FullTree:
     threshold: NDArray[np.int64]
     decision: NDArray[np.int64]  # by leaf
 
+    def copy(self) -> "FullTree":
+        return FullTree(*(array.copy() for array in vars(self).values()))
+
+    def cut(self, node: int) -> tuple[int, int] | None:
+        """The node's (attribute, threshold), if it splits."""
+        return (int(self.attribute[node]), int(self.threshold[node])) if self.split[node] else None
+
+    def set_cut(self, node: int, cut: tuple[int, int] | None) -> None:
+        self.split[node] = cut is not None
+        self.attribute[node], self.threshold[node] = cut or (NO_ATTRIBUTE, 0)
+
+
+def level_of(node: int) -> int:
+    return (node + 1).bit_length() - 1
+
+
+def descendants(node: int, steps: int) -> range:
+    """The nodes that lie this many levels below a node. Leaves are numbered on from the nodes."""
+    return range(((node + 1) << steps) - 1, ((node + 2) << steps) - 1)
+
+
+def subtree(formulation: Formulation, node: int) -> list[int]:
+    """A node and those below it, level by level, without the leaves."""
+    levels = range(formulation.depth - level_of(node))
+    return [below for steps in levels for below in descendants(node, steps)]
+
+
+def goes_left(
+    formulation: Formulation, cut: tuple[int, int], observations: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    attributes, (attribute, threshold) = formulation.attributes, cut
+    levels = formulation.observations.levels[attributes.column[attribute], observations]
+    return attributes.values(attribute, levels) <= threshold
+
+
+def route(formulation: Formulation, tree: FullTree) -> NDArray[np.int64]:
+    """Each observation's leaf."""
+    leaf = np.zeros(len(formulation.observations), np.int64)
+
+    def send(node: int, here: NDArray[np.intp]) -> None:
+        if node < formulation.n_nodes and (cut := tree.cut(node)) is not None:
+            left = goes_left(formulation, cut, here)
+            send(2 * node + 1, here[left])
+            send(2 * node + 2, here[~left])
+        else:
+            leaf[here] = ((node + 1) << (formulation.depth - level_of(node))) - formulation.n_leaves
+
+    send(0, np.arange(len(leaf)))
+    return leaf
+
+
+def passing(formulation: Formulation, leaf: NDArray[np.int64], node: int) -> NDArray[np.intp]:
+    """The observations whose way to their leaves leads through a node."""
+    above = (leaf + formulation.n_leaves) >> (formulation.depth - level_of(node))
+    return np.flatnonzero(above == node + 1)
+
 
 def read_solution(formulation: Formulation, solution: NDArray[np.float64]) -> FullTree:
     """The tree that a solution describes. What it says about the observations is not trusted."""
@@ -39,57 +94,30 @@ def read_solution(formulation: Formulation, solution: NDArray[np.float64]) -> Fu
     )
 
 
-def to_solution(formulation: Formulation, tree: FullTree) -> NDArray[np.float64]:
-    """The value of every column in the blocks, from sending each observation down the tree."""
-    blocks, attributes = formulation.blocks, formulation.attributes
-    observations = formulation.observations
+def to_solution(
+    formulation: Formulation, tree: FullTree, leaf: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """The value of every column in the blocks, given each observation's leaf."""
+    blocks = formulation.blocks
     solution = np.zeros(formulation.n_columns)
     chosen = np.flatnonzero(tree.attribute != NO_ATTRIBUTE)
     blocks["feature"].of(solution)[chosen, tree.attribute[chosen]] = 1
     blocks["threshold"].of(solution)[:] = tree.threshold
     blocks["prediction"].of(solution)[np.arange(formulation.n_leaves), tree.decision] = 1
     blocks["split"].of(solution)[:] = tree.split
-    blocks["uses"].of(solution)[attributes.column[tree.attribute[tree.split]]] = 1
+    blocks["uses"].of(solution)[formulation.attribute_column[tree.attribute[tree.split]]] = 1
 
-    node = np.zeros(len(observations), np.int64)
-    for level in range(formulation.depth):
-        left = np.ones(len(node), bool)
-        tested = np.where(tree.split, tree.attribute, NO_ATTRIBUTE)[node]
-        for attribute in np.unique(tested[tested != NO_ATTRIBUTE]):
-            here = np.flatnonzero(tested == attribute)
-            levels = observations.levels[attributes.column[attribute], here]
-            left[here] = attributes.values(attribute, levels) <= tree.threshold[node[here]]
-        blocks["path"].of(solution)[:, level] = left
-        node = 2 * node + 2 - left
-    leaf = node - formulation.n_nodes
-
+    everyone, decision = np.arange(len(leaf)), tree.decision[leaf]
+    blocks["path"].of(solution)[:] = ~leaf[:, None] >> np.arange(formulation.depth)[::-1] & 1
     if "error" in blocks:
-        blocks["error"].of(solution)[:] = tree.decision[leaf] != observations.labels
+        blocks["error"].of(solution)[:] = decision != formulation.observations.labels
     if "selected" in blocks:
-        blocks["selected"].of(solution)[:] = formulation.positive[tree.decision[leaf]]
+        blocks["selected"].of(solution)[:] = formulation.positive[decision]
+    if "decision" in blocks:
+        blocks["decision"].of(solution)[everyone, decision] = 1
     if "member" in blocks:
-        blocks["member"].of(solution)[np.arange(len(leaf)), leaf] = 1
+        blocks["member"].of(solution)[everyone, leaf] = 1
     return solution
-
-
-def exact_objective(formulation: Formulation, tree: FullTree) -> int | None:
-    """The tree's objective in whole numbers, or None if it breaks a rule or a row of the user's."""
-    blocks, observations = formulation.blocks, formulation.observations
-    solution = to_solution(formulation, tree)
-    if not all(rows.hold(solution) for rows in formulation.user_rows):
-        return None
-    if "member" in blocks and tree.split[0]:
-        sizes = observations.counts @ blocks["member"].of(solution)
-        if np.any((sizes > 0) & (sizes < formulation.min_samples_leaf)):
-            return None
-    if formulation.limits:
-        chosen = blocks["selected"].of(solution)[observations.of_row] > 0
-        selected = np.zeros(formulation.n_cells, np.int64)
-        np.add.at(selected, formulation.row_cells[chosen], formulation.row_weights[chosen])
-        for cells, coefficients, upper in formulation.limits:
-            if sum(map(operator.mul, coefficients, selected[cells].tolist())) > upper:
-                return None
-    return formulation.offset + int(formulation.costs() @ solution.astype(np.int64))
 
 
 def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
@@ -116,6 +144,11 @@ def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
         return number
 
     add(0)
+    return flatten(tests, links)
+
+
+def flatten(tests: list[Test], links: list[list[int]]) -> "Nodes":
+    """The engine's arrays for each node's test and its (left, right, decision)."""
     feature, threshold, category, missing_left = zip(*tests, strict=True)
     left, right, decision = np.array(links, np.int32).T.copy()
     return {
@@ -129,13 +162,13 @@ def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
     }
 
 
-def from_nodes(formulation: Formulation, nodes: "Nodes") -> FullTree:
-    """A polished tree, no deeper than the program, padded to the full depth."""
+def from_nodes(formulation: Formulation, nodes: "Nodes", root: int = 0) -> FullTree:
+    """A tree whose leaves all hold rows, placed at the node `root` and padded to the full depth."""
     attributes, n_nodes = formulation.attributes, formulation.n_nodes
     tree = FullTree(
         np.zeros(n_nodes, bool),
-        np.full(n_nodes, 0 if formulation.printed else NO_ATTRIBUTE),
-        np.full(n_nodes, attributes.highest.max() if formulation.printed else 0),
+        np.full(n_nodes, 0 if formulation.always_tests else NO_ATTRIBUTE),
+        np.full(n_nodes, attributes.highest.max() if formulation.always_tests else 0),
         np.arange(formulation.n_leaves) % 2,  # siblings differ: (7)
     )
 
@@ -170,5 +203,5 @@ def from_nodes(formulation: Formulation, nodes: "Nodes") -> FullTree:
             place(left, 2 * node + 1)
             place(right, 2 * node + 2)
 
-    place(0, 0)
+    place(0, root)
     return tree
