@@ -1,7 +1,6 @@
 #include "core/table.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -45,55 +44,110 @@ bool rank_by_lookup(std::span<const Value> cells, Value low, Value high, CodedCo
   return true;
 }
 
-using Entry = std::pair<double, std::int32_t>;  // a value and its row
+struct Entry {
+  double value;
+  std::int32_t row;
+};
 
-// The leading bits of a double, in an order that agrees with the numbers'.
-std::uint64_t leading_bits(double value) {
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  return (bits >> 63 ? ~bits : bits | std::uint64_t{1} << 63) >> 31;
-}
-
-// A radix sort on the leading bits leaves only short runs for comparisons.
-void sort_entries(std::vector<Entry>& entries) {
-  constexpr int kBits = 11;
-  const auto by_value = [](const Entry& a, const Entry& b) { return a.first < b.first; };
-  if (entries.size() < 512) return std::sort(entries.begin(), entries.end(), by_value);
-  std::vector<Entry> moved(entries.size());
-  for (int shift = 0; shift < 3 * kBits; shift += kBits) {
-    const auto digit = [&](const Entry& entry) {
-      return leading_bits(entry.first) >> shift & ((1 << kBits) - 1);
+// Sorts by dealing values into buckets of equal width, and those again. Two rounds suffice for most
+// columns, and the second stays within the cache. All of a table's columns share its arrays.
+class Sorter {
+ public:
+  // The present values, which lie from `low` to `high`, in order.
+  template <class Value>
+  std::span<const Entry> sort(std::span<const Value> cells, double low, double high) {
+    sorted_.resize(cells.size());
+    const auto for_each = [&](auto visit) {
+      for (std::size_t row = 0; row < cells.size(); ++row) {
+        // Adding 0 turns -0 into 0.
+        if (!is_missing(cells[row])) visit(Entry{cells[row] + 0.0, static_cast<std::int32_t>(row)});
+      }
     };
-    std::vector<std::int32_t> next(1 << kBits, 0);
-    for (const Entry& entry : entries) ++next[digit(entry)];
+    return deal(for_each, low, high, sorted_, 0);
+  }
+
+ private:
+  static constexpr std::size_t kFewEntries = 24;
+  static constexpr std::size_t kCachedEntries = 1 << 15;
+  static constexpr std::size_t kUncachedBuckets = 1 << 9;
+  static constexpr int kMostRounds = 6;  // values that still crowd together are compared
+
+  template <class ForEach>
+  std::span<Entry> deal(ForEach for_each, double low, double high, std::span<Entry> out,
+                        int round) {
+    const std::size_t n_buckets = out.size() <= kCachedEntries ? out.size() : kUncachedBuckets;
+    // Halves cannot overflow, and rounding never reverses an order.
+    const double scale = static_cast<double>(n_buckets - 1) / std::max(high / 2 - low / 2, 1e-300);
+    const auto bucket = [=](Entry entry) {
+      return static_cast<std::int32_t>((entry.value / 2 - low / 2) * scale);
+    };
+    std::vector<std::int32_t> next(n_buckets, 0);
+    for_each([&](Entry entry) { ++next[bucket(entry)]; });
     std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
-    for (const Entry& entry : entries) moved[next[digit(entry)]++] = entry;
-    entries.swap(moved);
+    for_each([&](Entry entry) { out[next[bucket(entry)]++] = entry; });
+    std::size_t begin = 0;
+    std::size_t finished = 0;
+    for (const std::size_t end : next) {
+      if (end - begin > kFewEntries) {
+        sort_by_insertion(out.subspan(finished, begin - finished));
+        sort_bucket(out.subspan(begin, end - begin), round + 1);
+        finished = end;
+      }
+      begin = end;
+    }
+    sort_by_insertion(out.subspan(finished, begin - finished));
+    return out.first(begin);
   }
-  for (auto run = entries.begin(), end = run; run != entries.end(); run = end) {
-    while (end != entries.end() && leading_bits(end->first) == leading_bits(run->first)) ++end;
-    if (!std::is_sorted(run, end, by_value)) std::sort(run, end, by_value);
+
+  void sort_bucket(std::span<Entry> entries, int round) {
+    if (round == kMostRounds) {
+      std::ranges::sort(entries, {}, &Entry::value);
+      return;
+    }
+    double low = entries[0].value;
+    double high = low;
+    for (const Entry entry : entries) {
+      low = std::min(low, entry.value);
+      high = std::max(high, entry.value);
+    }
+    if (low == high) return;
+    spare_.assign(entries.begin(), entries.end());
+    deal([&](auto visit) { std::ranges::for_each(spare_, visit); }, low, high, entries, round);
+  }
+
+  static void sort_by_insertion(std::span<Entry> entries) {
+    for (std::size_t i = 1; i < entries.size(); ++i) {
+      const Entry entry = entries[i];
+      std::size_t place = i;
+      for (; place > 0 && entries[place - 1].value > entry.value; --place)
+        entries[place] = entries[place - 1];
+      entries[place] = entry;
+    }
+  }
+
+  std::vector<Entry> sorted_;
+  std::vector<Entry> spare_;
+};
+
+void rank_in_order(std::span<const Entry> sorted, CodedColumn& column) {
+  const auto starts_run = [&](std::size_t i) {
+    return i == 0 || sorted[i].value != sorted[i - 1].value;
+  };
+  std::size_t n_values = 0;
+  for (std::size_t i = 0; i < sorted.size(); ++i) n_values += starts_run(i);
+  column.values.resize(n_values);
+  if (sorted.size() < column.ranks.size()) std::ranges::fill(column.ranks, column.missing_rank());
+  std::int32_t rank = -1;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    rank += starts_run(i);
+    column.values[rank] = sorted[i].value;
+    column.ranks[sorted[i].row] = rank;
   }
 }
 
 template <class Value>
-void rank_by_sorting(std::span<const Value> cells, CodedColumn& column) {
-  std::vector<Entry> present;
-  present.reserve(cells.size());
-  for (std::size_t row = 0; row < cells.size(); ++row) {
-    const double value = static_cast<double>(cells[row]) + 0.0;  // -0 is 0
-    if (!std::isnan(value)) present.emplace_back(value, static_cast<std::int32_t>(row));
-  }
-  sort_entries(present);
-  std::fill(column.ranks.begin(), column.ranks.end(), -1);
-  for (const auto& [value, row] : present) {
-    if (column.values.empty() || column.values.back() != value) column.values.push_back(value);
-    column.ranks[row] = column.missing_rank() - 1;
-  }
-  std::replace(column.ranks.begin(), column.ranks.end(), -1, column.missing_rank());
-}
-
-template <class Value>
-CodedColumn code_column(std::span<const Value> cells, bool categorical, std::size_t index) {
+CodedColumn code_column(std::span<const Value> cells, bool categorical, std::size_t index,
+                        Sorter& sorter) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   Value low = std::numeric_limits<Value>::max();
   Value high = std::numeric_limits<Value>::lowest();
@@ -109,7 +163,8 @@ CodedColumn code_column(std::span<const Value> cells, bool categorical, std::siz
     throw std::invalid_argument(name + " has a negative category code. Codes start at 0.");
   }
   CodedColumn column{categorical, {}, std::vector<std::int32_t>(cells.size(), 0)};
-  if (low <= high && !rank_by_lookup(cells, low, high, column)) rank_by_sorting(cells, column);
+  if (low <= high && !rank_by_lookup(cells, low, high, column))
+    rank_in_order(sorter.sort(cells, low, high), column);
   return column;
 }
 
@@ -120,14 +175,16 @@ Table::Table(std::span<const ColumnView> columns, std::size_t n_rows) : n_rows_(
   if (n_rows >= std::size_t{std::numeric_limits<std::int32_t>::max()}) {
     throw std::invalid_argument("The table has too many rows: the limit is 2^31 - 2.");
   }
+  Sorter sorter;
   for (const ColumnView& view : columns) {
     const std::size_t index = columns_.size();
     if ((view.numbers == nullptr) == (view.categories == nullptr)) {
       throw std::invalid_argument("Column " + std::to_string(index) +
                                   " needs either numbers or category codes.");
     }
-    columns_.push_back(view.numbers ? code_column(std::span(view.numbers, n_rows), false, index)
-                                    : code_column(std::span(view.categories, n_rows), true, index));
+    columns_.push_back(view.numbers
+                           ? code_column(std::span(view.numbers, n_rows), false, index, sorter)
+                           : code_column(std::span(view.categories, n_rows), true, index, sorter));
   }
 }
 

@@ -79,7 +79,7 @@ inline constexpr std::size_t kLargestCachedParetoSet = 512;
 // A larger set could not be matched with another in any usual time limit.
 inline constexpr std::size_t kMostBytesUnderDeadline = std::size_t{1} << 27;
 
-// ---- Heuristics
+// ---- Heuristics: their share of the time
 // A proof is hopeless if, after this share of the time left, it is this many times too slow.
 inline constexpr double kLeastPaceShare = 0.03;
 inline constexpr double kPaceMargin = 3;
@@ -87,11 +87,118 @@ inline constexpr double kPaceMargin = 3;
 inline constexpr double kHopelessShare = 0.95;
 inline constexpr double kGainingShare = 0.25;
 inline constexpr double kLeastShare = 0.04;
-// Larger histograms take longer to fill than a new last level is worth.
-inline constexpr std::size_t kMostLastLevelBytes = std::size_t{1} << 26;
-// Splits are drawn from separate ranges, since neighbours give much the same tree.
+// Trees count as improving until the heuristics have had this many times what the last gain took.
+inline constexpr double kGainingSpan = 3;
+// The proof runs alone for this long. A shallow one finds good trees by itself.
+inline constexpr double kQuietSeconds = 0.2;
+inline constexpr double kShallowQuietSeconds = 5;
+// A step may last this long, and a share of the search's age.
+inline constexpr double kFirstStepSeconds = 0.05;
+inline constexpr double kStepShareOfAge = 0.5;
+
+// ---- Heuristics: growing
+// The first tree is cheap, yet has enough leaves to meet a few constraints. Only a much deeper
+// tree is slow enough to need it on a small table.
+inline constexpr int kFirstTreeDepth = 4;
+inline constexpr int kLeastSlowDepth = 7;
+// Splits are drawn from separate ranges, since neighbours give much the same tree. For the same
+// reason each further split of a column counts for this much of the last.
 inline constexpr int kRangesPerColumn = 8;
-inline constexpr int kMostSweeps = 12;  // Later sweeps gain next to nothing.
+inline constexpr double kRepeatDiscount = 0.5;
+// By depth, the effort that takes about as long as an exact subtree. Past kExactColumns columns
+// with more than kFewValues values, it rises with their square.
+inline constexpr int kExactEffort[] = {0, 0, 1, 6, 192, 8192};
+inline constexpr int kExactColumns = 48;
+inline constexpr int kFewValues = 8;
+inline constexpr int kMostEffort = 1 << 20;
+inline constexpr int kSparseRegion = 4;  // A region so many times smaller than its node is copied.
+// Larger trees have too many ordered pairs of leaves for a minimum cut.
+inline constexpr int kMostOrderedLeaves = 256;
+
+// ---- Heuristics: meeting the constraints
+// The most trees tried in a search for multipliers: a few, and more for each dimension.
+struct Trials {
+  int least;
+  int per_dimension;
+  int most;
+  constexpr int with(int n_dimensions) const {
+    return least + per_dimension * n_dimensions < most ? least + per_dimension * n_dimensions
+                                                       : most;
+  }
+};
+inline constexpr Trials kFirstTrials{2, 1, 10};
+inline constexpr Trials kLastLevelTrials{8, 4, 72};  // These visit no row.
+inline constexpr int kTrialsPerRound = 3;
+// Multipliers are settled once others promise less than this share of the bound.
+inline constexpr double kSettledShare = 0.0005;
+// Larger histograms take longer to fill than a new last level is worth. Nor do they get more than
+// a part of the free memory.
+inline constexpr std::size_t kMostLastLevelBytes = std::size_t{1} << 26;
+inline constexpr std::size_t kLastLevelPart = 8;
+// Choices kept over all free nodes, and for each at least. Dearer ones go unused.
+inline constexpr std::size_t kMostOptions = 1 << 16;
+inline constexpr std::size_t kLeastOptions = 4;
+// A beam's state costs about as much as counting this many entries.
+inline constexpr std::size_t kEntriesPerState = 8;
+inline constexpr std::size_t kLeastBeam = 8;
+inline constexpr std::size_t kMostBeam = 256;
+// Penalties on a broken constraint, as multiples of the multipliers, which are too low to end it.
+inline constexpr double kBeamPenalty = 2;
+inline constexpr double kRepairPenalty = 1.5;
+// The penalty grows with each round of a repair, and ends as a multiple of the total cost.
+inline constexpr int kRepairRounds = 4;
+inline constexpr double kPenaltyGrowth = 3;
+inline constexpr double kRuinousPenalty = 1000;
+// A repair is given up once it is worse than the best by this part of the total cost.
+inline constexpr int kAbandonedPart = 100;
+inline constexpr int kMostPooledLeaves = 256;  // A pool of larger trees would outweigh the table.
+
+// ---- Heuristics: improving
+// Trees within this many standard deviations of the best objective are worth working on.
+inline constexpr double kTolerance = 0.2;
+inline constexpr int kMostLocalPasses = 12;        // Later ones gain next to nothing.
+inline constexpr std::size_t kMostMovesTried = 8;  // At one node; each costs a pass over its rows.
+// Chances in a shake: to start from the best tree again, to regrow a node's child in its place
+// (less where the child is exact already), and to keep the node's split.
+inline constexpr double kRestartChance = 1.0 / 16;
+inline constexpr double kDescentChance = 0.8;
+inline constexpr double kLastDescentChance = 0.4;
+inline constexpr double kKeptSplitChance = 1.0 / 3;
+// A shake moves each multiplier's logarithm by up to this. Its penalty has a floor, as a share of
+// the total cost, and is multiplied by up to kMostShakenPenalty.
+inline constexpr double kMostShake = 0.5;
+inline constexpr double kLeastShakenPenalty = 0.01;
+inline constexpr double kMostShakenPenalty = 4;
+// The effort for regrowing a subtree of up to kLowLevels levels, and a higher one.
+inline constexpr int kLowLevels = 4;
+inline constexpr unsigned kLowEffort = 8;
+inline constexpr unsigned kHighEffort = 2;
+inline constexpr int kLeastSweepDepth = 6;   // Shallower trees have few subtrees to sweep.
+inline constexpr int kLeastSweptLevels = 3;  // Two are exact already.
+
+// ---- Large tables
+// From this size the first tree ignores the deadline. Without a sketch it is grown only if the
+// time limit is less than this many times what preparing the rows took.
+inline constexpr double kLeastLargeEntries = 1 << 16;
+inline constexpr double kFirstTreeMargin = 30;
+// A sketch has a bin for this many rows, within limits: finer ones fit little but noise.
+inline constexpr std::size_t kSketchBinRows = 32;
+inline constexpr std::size_t kLeastSketchBins = 64;
+inline constexpr std::size_t kMostSketchBins = 256;
+// It must spare this many values, of an exact search that would take this long.
+inline constexpr std::size_t kLeastSketchedValues = 1 << 16;
+inline constexpr double kLeastSketchedSeconds = 0.25;
+// About the least that an exact search was seen to need, on columns of many values.
+inline constexpr double kSplitsPerColumn = 3;
+inline constexpr double kSecondsPerEntry = 3e-9;
+inline constexpr double kSecondsPerValue = 1e-7;
+inline constexpr double kBytesPerValue = 100;
+// Once the sketch has had this share of the time, the exact search is tried however far off its
+// proof is, if it adds only a little to the input's size or if there is no tree yet.
+inline constexpr double kSketchShare = 0.2;
+inline constexpr std::size_t kSmallBytes = std::size_t{1} << 25;
+// What each thread takes to work on a sketch. Together they get twice the input's size at most.
+inline constexpr std::size_t kStepBytesPerRow = 80;
 
 // ---- Ties and the frontier
 // Once a deeper tree's objective is proved, finding the first of its equals can be far harder than

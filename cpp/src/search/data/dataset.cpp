@@ -50,7 +50,7 @@ std::vector<std::int32_t> find_twins(const Table& table, std::span<const int> co
 }  // namespace
 
 Dataset::Dataset(const Problem& problem, const TreeSpace& space,
-                 std::span<const Constraint> constraints, Worker& worker)
+                 std::span<const Constraint> constraints, Worker& worker, const Sketch* sketch)
     : problem_(problem), space_(space), root_(worker.control()), memory_(worker.control()) {
   memory_.resize((32 + sizeof(CellWeight) * problem.cells().partitions.size()) *
                  problem.table().n_rows());
@@ -77,7 +77,7 @@ Dataset::Dataset(const Problem& problem, const TreeSpace& space,
   }
   root_.set_root_rows(static_cast<int>(first_samples.size()), columns.size());
   gather_weights(samples, rows);
-  add_features(columns, first_samples, worker);
+  add_features(columns, first_samples, sketch, worker);
   if (split_cell_ >= 0) cells_[split_cell_].weight = max_splits();
 }
 
@@ -161,12 +161,15 @@ void Dataset::gather_weights(std::span<const std::int32_t> samples,
 }
 
 void Dataset::add_features(std::span<const int> columns,
-                           std::span<const std::int32_t> first_samples, Worker& worker) {
+                           std::span<const std::int32_t> first_samples, const Sketch* sketch,
+                           Worker& worker) {
+  is_sketch_ = sketch != nullptr;
   std::vector<std::int32_t> codes(first_samples.size());
   for (const int index : columns) {
     const CodedColumn& column = problem_.table().column(index);
     const std::int32_t missing = column.missing_rank();
     for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = column.ranks[first_samples[i]];
+    if (sketch) sketch->round_up(index, codes);
     std::vector<std::int32_t> ranks = root_.add_root_column(column.categorical, codes, missing + 1);
     worker.tick(4 * codes.size());
     if (ranks.empty()) continue;
@@ -176,6 +179,11 @@ void Dataset::add_features(std::span<const int> columns,
     for (std::int32_t& code : codes) code = code == missing ? 0 : code + 1;
     features_.push_back({index, true, root_.add_root_column(false, codes, missing + 1)});
     for (std::int32_t& rank : features_.back().ranks) --rank;
+  }
+  // Threads share the root, so it cannot sort itself later.
+  for (int column = 0; !is_sketch_ && column < root_.n_columns(); ++column) {
+    root_.sorted(column);
+    worker.tick(2 * codes.size());
   }
 }
 

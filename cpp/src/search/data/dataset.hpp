@@ -8,6 +8,7 @@
 #include "core/problem.hpp"
 #include "core/tree.hpp"
 #include "search/data/node_data.hpp"
+#include "search/data/sketch.hpp"
 #include "search/data/subtree.hpp"
 
 namespace paritree {
@@ -28,11 +29,14 @@ class Dataset {
  public:
   // It can serve any constraints that differ from these only in their upper limits.
   Dataset(const Problem& problem, const TreeSpace& space, std::span<const Constraint> constraints,
-          Worker& worker);
+          Worker& worker, const Sketch* sketch = nullptr);
 
   const Problem& problem() const { return problem_; }
   const TreeSpace& space() const { return space_; }
   const NodeData& root() const { return root_; }
+  // Whether it has only a sketch's thresholds. Its root is then unsorted, and is no basis for
+  // proof.
+  bool is_sketch() const { return is_sketch_; }
   int n_rows() const { return root_.size(); }
   int n_classes() const { return problem_.n_classes(); }
   bool selects(int decision) const { return problem_.cells().is_positive[decision]; }
@@ -98,7 +102,7 @@ class Dataset {
   void merge_cells(std::span<const Constraint> constraints);
   void gather_weights(std::span<const std::int32_t> samples, std::span<const std::int32_t> rows);
   void add_features(std::span<const int> columns, std::span<const std::int32_t> first_samples,
-                    Worker& worker);
+                    const Sketch* sketch, Worker& worker);
   std::int32_t append_nodes(const Subtree& subtree, Tree& tree) const;
 
   const Problem& problem_;
@@ -112,6 +116,7 @@ class Dataset {
   std::vector<Cost> samples_;
   std::vector<Feature> features_;
   NodeData root_;
+  bool is_sketch_ = false;
   Cost total_cost_ = 0;
   Cost sample_cost_ = 1;
   std::int64_t n_samples_ = 0;

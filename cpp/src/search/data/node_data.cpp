@@ -37,7 +37,8 @@ std::vector<std::int32_t> NodeData::add_root_column(bool categorical,
   std::vector<std::int32_t> bin_of(n_codes, 0);
   for (const std::int32_t code : codes) ++bin_of[code];
   if (bin_of[codes[0]] == size()) return {};
-  memory_.resize(memory_.bytes() + 8 * codes.size() + sizeof(Bin) * n_codes);
+  memory_.resize(memory_.bytes() + 8 * codes.size() +
+                 sizeof(Bin) * (n_codes - std::ranges::count(bin_of, 0)));
 
   std::vector<std::int32_t> present;
   const int first_bin = n_bins();
@@ -54,17 +55,11 @@ std::vector<std::int32_t> NodeData::add_root_column(bool categorical,
   std::transform(codes.begin(), codes.end(), entries_.begin() + first_entry,
                  [&](std::int32_t code) { return bin_of[code]; });
   is_sorted_.push_back(false);
-  sorted(n_columns() - 1);
   return present;
 }
 
 NodeData NodeData::child(int bin, Side side, Worker& worker) const {
   const int n = side == kLeft ? left_range(bin).size() : size() - left_range(bin).size();
-  const std::size_t most_entries = static_cast<std::size_t>(n) * columns_.size();
-  NodeData node(worker.control());
-  node.memory_.resize(8 * most_entries + sizeof(Bin) * std::min(bins_.size(), most_entries));
-  node.path_ = path_to(bin, side);
-
   const Column& tested = columns_[column_of(bin)];
   const int low = tested.categorical ? bin : tested.first_bin;
   const std::int32_t* tested_bins = bins_in(column_of(bin));
@@ -73,6 +68,15 @@ NodeData NodeData::child(int bin, Side side, Worker& worker) const {
     members[taken] = i;
     taken += ((tested_bins[i] >= low) & (tested_bins[i] <= bin)) == (side == kLeft);
   }
+  return subset(std::span(members).first(n), path_to(bin, side), worker);
+}
+
+NodeData NodeData::subset(std::span<const std::int32_t> members, Path path, Worker& worker) const {
+  const int n = static_cast<int>(members.size());
+  const std::size_t most_entries = members.size() * columns_.size();
+  NodeData node(worker.control());
+  node.memory_.resize(8 * most_entries + sizeof(Bin) * std::min(bins_.size(), most_entries));
+  node.path_ = std::move(path);
   node.rows_.resize(n);
   for (int i = 0; i < n; ++i) node.rows_[i] = rows_[members[i]];
 

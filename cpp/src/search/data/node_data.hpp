@@ -63,6 +63,8 @@ class NodeData {
   void set_root_rows(int n_rows, std::size_t expected_columns);
 
   NodeData child(int bin, Side side, Worker& worker) const;
+  // Some of the rows, given as this node's indices, to which `path` leads.
+  NodeData subset(std::span<const std::int32_t> members, Path path, Worker& worker) const;
   // The bin that divides the rows as `split` does, or -1 if it sends them all one way.
   int find_bin(Split split) const;
 

@@ -40,6 +40,7 @@ struct Subtree {
   bool is_split() const { return split.feature >= 0; }
   bool is_open() const { return !is_split() && decision < 0; }
   const Subtree& child(int side) const { return (*children)[side]; }
+  int n_leaves() const { return children ? child(0).n_leaves() + child(1).n_leaves() : 1; }
   int depth() const { return children ? 1 + std::max(child(0).depth(), child(1).depth()) : 0; }
 };
 

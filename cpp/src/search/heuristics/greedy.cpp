@@ -1,133 +1,255 @@
 #include "search/heuristics/greedy.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 
+#include "search/data/candidate.hpp"
 #include "search/data/split_sums.hpp"
 #include "search/dp/depth_two.hpp"
 #include "search/dp/recursion.hpp"
+#include "search/heuristics/leaves.hpp"
 
 namespace paritree {
 namespace {
 
-struct Ranked {
-  double gain = 0;
-  int bin = -1;
-};
-
-// The part of the Gini criterion that one side of a split contributes.
-double purity(const double* masses, int n_classes) {
+// The part of the Gini criterion that one side of a split contributes. A class's mass is what it
+// saves on each row's dearest class.
+double purity(const std::int64_t* sums, int n_planes) {
+  const std::array<std::int64_t, 2> two{sums[0] + sums[1], sums[1]};
   double total = 0;
   double squares = 0;
-  for (int k = 0; k < n_classes; ++k) {
-    total += masses[k];
-    squares += masses[k] * masses[k];
+  for (const std::int64_t mass :
+       n_planes == 1 ? std::span(two.data(), 2) : std::span(sums, n_planes)) {
+    total += static_cast<double>(mass);
+    squares += static_cast<double>(mass) * static_cast<double>(mass);
   }
   return total > 0 ? squares / total : 0;
 }
 
+// The purest split in each range of each column. Neighbours would give much the same tree.
+class Ranking {
+ public:
+  Ranking(const NodeData& node, int n_ranges)
+      : node_(node), n_ranges_(n_ranges), splits_(std::size_t{1} * node.n_columns() * n_ranges) {}
+
+  void offer(const Column& column, int bin, double gain) {
+    // Bins come in order, so the slot seldom changes.
+    if (bin >= slot_end_) {
+      const int range =
+          static_cast<int>(std::int64_t{bin - column.first_bin} * n_ranges_ / column.n_splits());
+      slot_ = &splits_[std::size_t{1} * node_.column_of(bin) * n_ranges_ + range];
+      slot_end_ = column.first_bin +
+                  ((range + std::int64_t{1}) * column.n_splits() + n_ranges_ - 1) / n_ranges_;
+    }
+    if (slot_->bin < 0 || gain > slot_->gain) *slot_ = {gain, bin};
+  }
+
+  std::vector<int> best(int count, std::mt19937_64* random) {
+    const auto by_gain = [](Ranked a, Ranked b) {
+      return a.gain > b.gain || (a.gain == b.gain && a.bin < b.bin);
+    };
+    for (auto column = splits_.begin(); column != splits_.end(); column += n_ranges_) {
+      std::sort(column, column + n_ranges_, by_gain);
+      // A column's later splits resemble its first, so they count for less.
+      double discount = 1;
+      for (Ranked& split : std::span(column, n_ranges_)) {
+        if (split.bin < 0) continue;
+        const double shake = random ? std::exponential_distribution<double>()(*random) : 1;
+        split.gain *= discount * shake * shake;
+        discount *= tuning::kRepeatDiscount;
+      }
+    }
+    std::erase_if(splits_, [](Ranked split) { return split.bin < 0; });
+    const auto end = splits_.begin() + std::min<std::ptrdiff_t>(count, std::ssize(splits_));
+    std::partial_sort(splits_.begin(), end, splits_.end(), by_gain);
+    std::vector<int> bins;
+    for (auto split = splits_.begin(); split != end; ++split) bins.push_back(split->bin);
+    return bins;
+  }
+
+ private:
+  struct Ranked {
+    double gain = 0;
+    int bin = -1;
+  };
+
+  const NodeData& node_;
+  int n_ranges_;
+  std::vector<Ranked> splits_;
+  Ranked* slot_ = nullptr;
+  std::int64_t slot_end_ = 0;
+};
+
 }  // namespace
 
 Greedy::Greedy(const RowCosts& costs, Worker& worker, std::mt19937_64* random)
-    : costs_(costs),
-      dataset_(costs.dataset()),
+    : costs_(costs), dataset_(costs.dataset()), worker_(worker), random_(random) {}
 
-      worker_(worker),
-      random_(random) {
-  for (int cell = 0; cell < dataset_.n_cells(); ++cell) {
-    const std::span own(costs.cell_costs(cell), dataset_.n_classes());
-    const RelaxedCost dearest = *std::max_element(own.begin(), own.end());
-    for (const RelaxedCost cost : own)
-      savings_.push_back(static_cast<double>((dearest - cost).units()));
+bool Greedy::solves_exactly(const NodeData& node, int depth, int effort) const {
+  if (depth < 2 || depth >= std::ssize(tuning::kExactEffort)) return false;
+  const auto has_many_values = [](const Column& column) {
+    return column.n_bins > tuning::kFewValues;
+  };
+  const double width = static_cast<double>(std::ranges::count_if(node.columns(), has_many_values)) /
+                       tuning::kExactColumns;
+  return effort >= tuning::kExactEffort[depth] * std::max(1.0, width * width);
+}
+
+// The share of some rows' mass that favours selecting them.
+double Greedy::lean(const std::int64_t* sums) const {
+  double total = 0;
+  double selecting = 0;
+  for (int k = 0; k < dataset_.n_classes(); ++k) {
+    const auto mass =
+        static_cast<double>(costs_.n_planes() > 1 ? sums[k] : sums[1] + (1 - k) * sums[0]);
+    total += mass;
+    if (dataset_.selects(k)) selecting += mass;
   }
+  return total > 0 ? selecting / total : 0;
 }
 
-bool Greedy::solves_exactly(int depth, int effort) const {
-  // The exact solver knows nothing of leaf sizes.
-  if (!dataset_.space().is_free() || depth > 5) return false;
-  constexpr int kLeastEffort[] = {0, 0, 1, 6, 192, 8192};
-  return effort >= kLeastEffort[depth];
-}
-
-std::vector<int> Greedy::rank_splits(const NodeData& node, int count) {
-  const int n_classes = dataset_.n_classes();
-  const std::size_t width = n_classes + 1;  // the classes' masses, then the samples
+Greedy::Scan Greedy::scan(const Region& region, int n_ranked) {
+  const NodeData& node = region.node();
+  const std::span<const std::int32_t> members = region.members();
+  const int n_planes = costs_.n_planes();
+  const std::size_t width = n_planes + 2;  // the planes, the base and the samples
   const Reservation memory(worker_.control(),
-                           2 * sizeof(double) * width * (node.size() + node.n_bins()));
-  Buffer<double> masses(width * node.size(), 0);
-  std::vector<double> total(width, 0);
-  for (int i = 0; i < node.size(); ++i) {
-    double* mass = &masses[i * width];
-    for (const auto& [cell, weight] : dataset_.weights_of(node.rows()[i])) {
-      for (int k = 0; k < n_classes; ++k)
-        mass[k] += static_cast<double>(weight) * savings_[cell * n_classes + k];
-    }
-    mass[n_classes] = static_cast<double>(dataset_.samples()[node.rows()[i]]);
-    for (std::size_t k = 0; k < width; ++k) total[k] += mass[k];
+                           sizeof(Cost) * ((width + 2) * members.size() + width * node.n_bins()));
+  Buffer<std::int64_t> values(width * members.size());
+  std::vector<std::int64_t> total(width, 0);
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    const int row = node.rows()[members[i]];
+    for (int k = 0; k <= n_planes; ++k) total[k] += values[i * width + k] = costs_.weights(row)[k];
+    total.back() += values[i * width + width - 1] = dataset_.samples()[row];
   }
-  const double unsplit = purity(total.data(), n_classes);
+  Scan result{costs_.best_leaf(total.data()), {}};
+  if (result.shallow.cost <= costs_.split_cost()) return result;
 
-  std::vector<std::int32_t> everyone(node.size());
-  std::iota(everyone.begin(), everyone.end(), 0);
-  std::vector<std::array<Ranked, tuning::kRangesPerColumn>> by_column(node.n_columns());
-  std::vector<double> right(width);
-  for_each_split_sum(
-      node, everyone, masses.data(), width, [&](const Column& column, int bin, const double* left) {
-        worker_.tick(8 * width);
-        for (std::size_t k = 0; k < width; ++k) right[k] = total[k] - left[k];
-        if (!dataset_.space().allows_split(static_cast<Cost>(left[n_classes]),
-                                           static_cast<Cost>(right.back())))
-          return;
-        const double gain = purity(left, n_classes) + purity(right.data(), n_classes) - unsplit;
-        const auto range =
-            std::int64_t{bin - column.first_bin} * tuning::kRangesPerColumn / column.n_splits();
-        Ranked& best = by_column[node.column_of(bin)][range];
-        if (best.bin < 0 || gain > best.gain) best = {gain, bin};
-      });
-  worker_.tick(width * node.n_entries());
-
-  std::vector<Ranked> ranked;
-  for (auto& ranges : by_column) {
-    // A column's later splits resemble its first, so they count for less.
-    std::stable_sort(ranges.begin(), ranges.end(),
-                     [](Ranked a, Ranked b) { return a.gain > b.gain; });
-    double discount = 1;
-    for (const Ranked& range : ranges) {
-      if (range.bin < 0) continue;
-      const double shake = random_ ? std::exponential_distribution<double>()(*random_) : 1;
-      ranked.push_back({range.gain * discount * shake * shake, range.bin});
-      discount *= 0.5;
-    }
+  std::vector<std::int64_t> right(width);
+  const Monotonicity& monotone = dataset_.space().monotone;
+  const auto direction = [&](const Column& column, int bin) {
+    return monotone.direction(dataset_.column_of(column.feature))
+               ? dataset_.direction(node.split_at(bin))
+               : 0;
+  };
+  const auto for_each_split = [&](auto visit) {
+    for_each_split_sum(node, members, values.data(), width,
+                       [&](const Column& column, int bin, const std::int64_t* left) {
+                         for (std::size_t k = 0; k < width; ++k) right[k] = total[k] - left[k];
+                         if (dataset_.space().allows_split(left[width - 1], right.back()))
+                           visit(column, bin, left);
+                       });
+    worker_.tick(width * (members.size() * node.n_columns() + 4 * node.n_bins()));
+  };
+  if (n_ranked > 0) {
+    Ranking ranking(node, n_ranked > 1 || random_ ? tuning::kRangesPerColumn : 1);
+    const double unsplit = purity(total.data(), n_planes);
+    for_each_split([&](const Column& column, int bin, const std::int64_t* left) {
+      if (const int rising = direction(column, bin);
+          rising && rising * (lean(right.data()) - lean(left)) < 0)
+        return;
+      ranking.offer(column, bin, purity(left, n_planes) + purity(right.data(), n_planes) - unsplit);
+    });
+    result.ranked = ranking.best(n_ranked, random_);
+    return result;
   }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](Ranked a, Ranked b) { return a.gain > b.gain; });
-  std::vector<int> best;
-  for (int i = 0; i < std::min<std::ptrdiff_t>(count, std::ssize(ranked)); ++i)
-    best.push_back(ranked[i].bin);
-  return best;
+  int best_bin = -1;
+  std::array<int, 2> decisions{};
+  for_each_split([&](const Column& column, int bin, const std::int64_t* left) {
+    const Solved a = costs_.best_leaf(left);
+    const Solved b = costs_.best_leaf(right.data());
+    if (a.cost + b.cost + costs_.split_cost() >= result.shallow.cost) return;
+    if (direction(column, bin) *
+            (dataset_.selects(b.tree.decision) - dataset_.selects(a.tree.decision)) <
+        0)
+      return;
+    result.shallow.cost = a.cost + b.cost + costs_.split_cost();
+    best_bin = bin;
+    decisions = {a.tree.decision, b.tree.decision};
+  });
+  if (best_bin >= 0) {
+    result.shallow.tree = Subtree::branch(node.split_at(best_bin), Subtree::leaf(decisions[kLeft]),
+                                          Subtree::leaf(decisions[kRight]));
+  }
+  return result;
 }
 
-Solved Greedy::grow_from(const NodeData& node, int bin, int depth, int effort, RelaxedCost cap) {
-  Solved left = grow(node.child(bin, kLeft, worker_), depth - 1, effort, cap - costs_.split_cost());
+std::vector<int> Greedy::rank_splits(const Region& region, int count) {
+  return scan(region, count).ranked;
+}
+
+Solved Greedy::grow_from(const Region& region, int bin, int depth, int effort, RelaxedCost cap) {
+  Solved left = grow(region.side(bin, kLeft), depth - 1, effort, cap - costs_.split_cost());
   const RelaxedCost spent = left.cost + costs_.split_cost();
   if (spent >= cap) return {spent, {}};
-  Solved right = grow(node.child(bin, kRight, worker_), depth - 1, effort, cap - spent);
-  return {spent + right.cost,
-          Subtree::branch(node.split_at(bin), std::move(left.tree), std::move(right.tree))};
+  Solved right = grow(region.side(bin, kRight), depth - 1, effort, cap - spent);
+  Solved joined{spent + right.cost, Subtree::branch(region.node().split_at(bin),
+                                                    std::move(left.tree), std::move(right.tree))};
+  if (joined.cost >= cap || dataset_.direction(joined.tree.split) == 0) return joined;
+  worker_.tick(256 * joined.tree.n_leaves());
+  if (is_monotone(dataset_, joined.tree)) return joined;
+  std::vector<std::int32_t> rows = region.rows();
+  return label_leaves(costs_, joined.tree, rows);
 }
 
-Solved Greedy::grow(const NodeData& node, int depth, int effort, RelaxedCost cap) {
-  if (depth > 1 && solves_exactly(depth, effort))
-    return optimal_subtree(node, depth, cap, costs_, worker_);
-  Solved best = best_shallow_tree(costs_, node.rows(), depth == 1, dataset_.space());
-  worker_.tick(8 * node.n_entries());
-  if (depth <= 1 || best.cost <= costs_.split_cost()) return best;
-  int rank = 0;
-  for (const int bin : rank_splits(node, std::max(effort, 1))) {
-    Solved tried = grow_from(node, bin, depth, effort / ++rank, std::min(cap, best.cost));
-    if (tried.cost < std::min(cap, best.cost)) best = std::move(tried);
+// The dynamic program heeds only the depth, so in a narrower space its tree must be checked.
+bool Greedy::close_within_space(Subtree& tree, const Region& region) const {
+  std::vector<std::int32_t> rows = region.rows();
+  tree = complete_tree(costs_, tree, rows);
+  return dataset_.space().allows_leaf(measure(dataset_, tree, rows).smallest_leaf) &&
+         is_monotone(dataset_, tree);
+}
+
+bool Greedy::allows_split(const Region& region, int bin) const {
+  return dataset_.space().allows_split(dataset_.samples_in(region.side(bin, kLeft).rows()),
+                                       dataset_.samples_in(region.side(bin, kRight).rows()));
+}
+
+Solved Greedy::grow(Region region, int depth, int effort, RelaxedCost cap) {
+  int exact_root = -1;
+  if (solves_exactly(region.node(), depth, effort)) {
+    // Threads may share a node only if it is sorted, and a sketch is not.
+    if (!region.is_whole() || dataset_.is_sketch()) region.copy(worker_);
+    Solved exact = optimal_subtree(region.node(), depth, cap, costs_, worker_);
+    if (exact.cost >= cap || dataset_.space().is_free() || close_within_space(exact.tree, region))
+      return exact;
+    exact_root = region.node().find_bin(exact.tree.split);
   }
-  return best;
+  if (depth > 1) region.copy_if_sparse(worker_);
+  auto [best, bins] = scan(region, depth > 1 ? std::max(effort, 1) : 0);
+  if (exact_root >= 0 && std::ranges::count(bins, exact_root) == 0 &&
+      allows_split(region, exact_root))
+    bins.push_back(exact_root);
+  for (int rank = 0; rank < std::ssize(bins); ++rank) {
+    cap = std::min(cap, best.cost);
+    if (cap <= costs_.split_cost()) break;
+    Solved tried = grow_from(region, bins[rank], depth, effort / (rank + 1), cap);
+    if (tried.cost < cap) best = std::move(tried);
+  }
+  return std::move(best);
+}
+
+Subtree Greedy::regrow_bottom(const Subtree& tree, Region region, int depth, int levels,
+                              int effort) {
+  if (out_of_time_) return tree;
+  const int bin = tree.is_split() && depth > levels ? region.node().find_bin(tree.split) : -1;
+  if (bin >= 0) {
+    std::array<Subtree, 2> children = *tree.children;
+    const int first = random_ ? (*random_)() % 2 : 0;
+    for (const Side side : {static_cast<Side>(first), static_cast<Side>(1 - first)}) {
+      children[side] =
+          regrow_bottom(children[side], region.side(bin, side), depth - 1, levels, effort);
+    }
+    return Subtree::branch(tree.split, std::move(children[kLeft]), std::move(children[kRight]));
+  }
+  std::vector<std::int32_t> rows = region.rows();
+  Solved best = label_leaves(costs_, tree, rows);
+  if (best.cost == 0) return best.tree;
+  out_of_time_ = run_until_halt([&] {
+                   Solved grown = grow(std::move(region), depth, effort, best.cost);
+                   if (grown.cost < best.cost) best = std::move(grown);
+                 }) != Halt::none;
+  return best.tree;
 }
 
 }  // namespace paritree

@@ -11,7 +11,19 @@ bool Incumbent::is_feasible(const Candidate& candidate) const {
          (space.monotone.is_empty() || space.monotone.holds(dataset_.to_tree(candidate.tree)));
 }
 
+void Incumbent::keep_if_affordable(const CandidatePtr& candidate) {
+  const TreeSpace& space = dataset_.space();
+  if (space.column_budgets.empty() || candidate->objective >= affordable_objective_ ||
+      !space.affords(columns_of(dataset_.to_tree(candidate->tree))) || !is_feasible(*candidate))
+    return;
+  const std::lock_guard lock(mutex_);
+  if (candidate->objective >= affordable_objective_) return;
+  affordable_ = candidate;
+  affordable_objective_ = candidate->objective;
+}
+
 bool Incumbent::offer(CandidatePtr candidate, bool replace_equal) {
+  keep_if_affordable(candidate);
   if (candidate->objective > objective_ || !is_feasible(*candidate)) return false;
   const std::pair key(candidate->objective,
                       rank_of(candidate->tree.depth(), root_bin(candidate->tree)));
@@ -46,6 +58,11 @@ bool Incumbent::submit(Candidate candidate) {
 CandidatePtr Incumbent::best() const {
   const std::lock_guard lock(mutex_);
   return best_;
+}
+
+CandidatePtr Incumbent::best_affordable() const {
+  const std::lock_guard lock(mutex_);
+  return affordable_;
 }
 
 std::vector<CandidatePtr> Incumbent::pool() const {

@@ -24,7 +24,8 @@ class Incumbent {
       : dataset_(dataset),
         basis_(basis),
         max_objective_(max_objective),
-        objective_(std::min(max_objective + 1, cutoff)) {}
+        objective_(std::min(max_objective + 1, cutoff)),
+        affordable_objective_(objective_.load()) {}
 
   static std::int64_t rank_of(int depth, int root_bin) {
     return (std::int64_t{depth} << 32) + root_bin;
@@ -42,6 +43,11 @@ class Incumbent {
   bool submit(Candidate candidate);
 
   CandidatePtr best() const;
+  // The best tree may overspend a column budget. Under one, this is the best that does not.
+  CandidatePtr best_affordable() const;
+  bool overspends() const {
+    return !dataset_.space().column_budgets.empty() && objective_ < affordable_objective_;
+  }
   std::vector<CandidatePtr> pool() const;
   Cost max_objective() const { return max_objective_; }
   Cost objective() const { return objective_; }  // above any wanted while there is no tree
@@ -53,12 +59,16 @@ class Incumbent {
   }
 
  private:
+  void keep_if_affordable(const CandidatePtr& candidate);
+
   const Dataset& dataset_;
   const ConstraintBasis& basis_;
   Cost max_objective_;
   mutable std::mutex mutex_;
   CandidatePtr best_;
   std::atomic<Cost> objective_;
+  CandidatePtr affordable_;
+  std::atomic<Cost> affordable_objective_;
   std::atomic<std::int64_t> rank_ = -1;
   std::vector<CandidatePtr> constants_;
   std::deque<CandidatePtr> recent_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "search/data/split_sums.hpp"
+#include "search/heuristics/leaves.hpp"
 
 namespace paritree {
 namespace {
@@ -14,10 +15,13 @@ namespace {
 constexpr int kFirstActivity = 1;
 using Value = std::vector<Cost>;
 
-int count_splits(const Subtree& tree) {
-  return tree.is_split() ? 1 + count_splits(tree.child(kLeft)) + count_splits(tree.child(kRight))
-                         : 0;
-}
+// A way to share a node's rows between two subtrees.
+struct Move {
+  double score;
+  int bin;  // or -1 to give them all to the left one
+  const Subtree* left;
+  const Subtree* right;
+};
 
 class LocalSearch {
  public:
@@ -34,30 +38,66 @@ class LocalSearch {
 
   Subtree improve(Subtree tree, std::span<std::int32_t> rows, int depth) {
     if (depth == 0) return tree;
-    Value rest = total_;
-    add(rest, value_of(measure(dataset_, tree, rows)), -1);
-    best_score_ = score(total_.data());
-    std::optional<Subtree> move;
-    for (const auto& [first, second] : pairs_for(tree, rows))
-      find_move(first, second, rows, rest, move);
-    if (move) {
-      // Small leaves go, so the move is judged again on what is left of it.
-      Candidate moved = measure(dataset_, *move, rows, dataset_.space());
-      add(rest, value_of(moved), 1);
-      if (score(rest.data()) < score(total_.data())) {
-        tree = std::move(moved.tree);
-        total_ = std::move(rest);
-        changed_ = true;
-      }
-    }
+    change(tree, rows);
     if (!tree.is_split()) return tree;
     const auto parts = dataset_.partition(tree.split, rows);
-    Subtree left = improve(tree.child(kLeft), parts[kLeft], depth - 1);
-    Subtree right = improve(tree.child(kRight), parts[kRight], depth - 1);
-    return Subtree::branch(tree.split, std::move(left), std::move(right));
+    std::array<Subtree, 2> children = *tree.children;
+    for (const Side side : {kLeft, kRight}) {
+      ancestors_.push_back({tree.split, side, &children[1 - side]});
+      children[side] = improve(children[side], parts[side], depth - 1);
+      ancestors_.pop_back();
+    }
+    return Subtree::branch(tree.split, std::move(children[kLeft]), std::move(children[kRight]));
   }
 
  private:
+  struct Ancestor {
+    Split split;
+    Side side;
+    const Subtree* other_side;
+  };
+
+  void change(Subtree& tree, std::span<std::int32_t> rows) {
+    Value rest = total_;
+    add(rest, value_of(measure(dataset_, tree, rows)), -1);
+    // The best move may turn out not to be allowed. So there is one for each column and way round.
+    const int n_slots = dataset_.space().is_free() ? 1 : 2 * (dataset_.root().n_columns() + 1);
+    moves_.assign(n_slots, {score(total_.data()), -1, nullptr, nullptr});
+    const std::vector<std::array<Subtree, 2>> pairs = pairs_for(tree, rows);
+    for (const auto& [first, second] : pairs) find_moves(first, second, rows, rest);
+    std::erase_if(moves_, [](const Move& move) { return !move.left; });
+    std::ranges::sort(moves_, {}, &Move::score);
+    moves_.resize(std::min(moves_.size(), tuning::kMostMovesTried));
+    for (const auto& [_, bin, left, right] : moves_) {
+      const Subtree wanted =
+          bin < 0 ? *left : Subtree::branch(dataset_.root().split_at(bin), *left, *right);
+      // Small leaves go, so the move is judged again on what is left of it.
+      Candidate moved = measure(dataset_, wanted, rows, dataset_.space());
+      worker_.tick(16 * rows.size());
+      Value total = rest;
+      add(total, value_of(moved), 1);
+      if (score(total.data()) >= score(total_.data()) || !stays_monotone(moved.tree)) continue;
+      tree = std::move(moved.tree);
+      total_ = std::move(total);
+      changed_ = true;
+      return;
+    }
+  }
+
+  // Above the highest ordered split, the other sides cannot clash with this one.
+  bool stays_monotone(Subtree tree) const {
+    if (dataset_.space().monotone.is_empty()) return true;
+    const auto highest = std::ranges::find_if(
+        ancestors_, [&](const Ancestor& above) { return dataset_.direction(above.split) != 0; });
+    for (auto above = ancestors_.end(); above != highest;) {
+      const auto& [split, side, other] = *--above;
+      tree = side == kLeft ? Subtree::branch(split, tree, *other)
+                           : Subtree::branch(split, *other, tree);
+    }
+    worker_.tick(256 * tree.n_leaves());
+    return is_monotone(dataset_, tree);
+  }
+
   Value value_of(const Candidate& candidate) const {
     Value value = basis_.activity(candidate.selected);
     value.insert(value.begin(), candidate.objective);
@@ -116,15 +156,17 @@ class LocalSearch {
   }
 
   // Tries every split that shares the rows between two subtrees, either way round, and neither.
-  void find_move(const Subtree& first, const Subtree& second, std::span<const std::int32_t> rows,
-                 const Value& rest, std::optional<Subtree>& move) {
+  void find_moves(const Subtree& first, const Subtree& second, std::span<const std::int32_t> rows,
+                  const Value& rest) {
     const bool counts_samples = dataset_.space().counts_samples();
-    const Reservation memory(worker_.control(),
-                             2 * sizeof(Cost) * width_ * (rows.size() + dataset_.root().n_bins()));
+    const Reservation memory(worker_.control(), sizeof(Cost) * ((width_ + 1) * rows.size() +
+                                                                width_ * dataset_.root().n_bins()));
     std::array<Value, 2> all_to{rest, Value(width_, 0)};
     Value one(width_);
     std::vector<std::int32_t> movers;
     Value changes;  // by mover: what it adds by going to the first rather than the second
+    movers.reserve(rows.size());
+    changes.reserve(width_ * rows.size());
     Cost samples = 0;
     for (const std::int32_t row : rows) {
       const int a = decide(first, row);
@@ -142,19 +184,22 @@ class LocalSearch {
       add(all_to[1], one, -1);
     }
     add(all_to[1], all_to[0], 1);
-    const auto is_best = [&](Value& value, int splits) {
-      if (static_cast<double>(value[0] + splits * dataset_.problem().split_cost()) >= best_score_)
-        return false;
+    const NodeData& root = dataset_.root();
+    const auto offer = [&](Value& value, int splits, int bin, bool swapped) {
+      Move& held =
+          moves_[moves_.size() == 1 ? 0 : 2 * (bin < 0 ? 0 : root.column_of(bin) + 1) + swapped];
+      if (static_cast<double>(value[0] + splits * dataset_.problem().split_cost()) >= held.score)
+        return;
       add_splits(splits, value);
       const double own = score(value.data());
       add_splits(-splits, value);
-      return own < best_score_ && (best_score_ = own, true);
+      if (own < held.score)
+        held = {own, bin, swapped ? &second : &first, swapped ? &first : &second};
     };
-    if (is_best(all_to[0], count_splits(first))) move = first;
-    if (is_best(all_to[1], count_splits(second))) move = second;
+    offer(all_to[0], first.n_leaves() - 1, -1, false);
+    offer(all_to[1], second.n_leaves() - 1, -1, true);
 
-    const int splits = 1 + count_splits(first) + count_splits(second);
-    const NodeData& root = dataset_.root();
+    const int splits = first.n_leaves() + second.n_leaves() - 1;
     for_each_split_sum(root, movers, changes.data(), width_,
                        [&](const Column&, int bin, const Cost* left) {
                          worker_.tick(4 * width_);
@@ -163,11 +208,9 @@ class LocalSearch {
                              !dataset_.space().allows_split(left_samples, samples - left_samples))
                            return;
                          for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[1][k] + left[k];
-                         if (is_best(one, splits))
-                           move = Subtree::branch(root.split_at(bin), first, second);
+                         offer(one, splits, bin, false);
                          for (std::size_t k = 0; k < width_; ++k) one[k] = all_to[0][k] - left[k];
-                         if (is_best(one, splits))
-                           move = Subtree::branch(root.split_at(bin), second, first);
+                         offer(one, splits, bin, true);
                        });
     worker_.tick(changes.size() * root.n_columns());
   }
@@ -178,22 +221,20 @@ class LocalSearch {
   Worker& worker_;
   std::size_t width_;
   Value total_;
-  double best_score_ = 0;
+  std::vector<Ancestor> ancestors_;
+  std::vector<Move> moves_;
   bool changed_ = false;
 };
 
 }  // namespace
 
-Candidate local_search(const Dataset& dataset, const ConstraintBasis& basis, Candidate start,
-                       int depth, double penalty, Worker& worker) {
-  for (int sweep = 0; sweep < tuning::kMostSweeps; ++sweep) {
-    LocalSearch search(dataset, basis, start, penalty, worker);
-    std::vector<std::int32_t> rows = dataset.root().rows();
-    const Subtree tree = search.improve(start.tree, rows, depth);
-    if (!search.changed()) break;
-    start = measure(dataset, tree);
-  }
-  return start;
+std::optional<Candidate> improve_each_node(const Dataset& dataset, const ConstraintBasis& basis,
+                                           const Candidate& start, double penalty, Worker& worker) {
+  LocalSearch search(dataset, basis, start, penalty, worker);
+  std::vector<std::int32_t> rows = dataset.root().rows();
+  const Subtree tree = search.improve(start.tree, rows, dataset.space().max_depth);
+  if (!search.changed()) return std::nullopt;
+  return measure(dataset, tree);
 }
 
 }  // namespace paritree

@@ -8,12 +8,17 @@
 #include "search/dp/depth_two.hpp"
 #include "search/heuristics/greedy.hpp"
 #include "search/heuristics/last_level.hpp"
+#include "search/heuristics/leaves.hpp"
 #include "search/heuristics/local_search.hpp"
 
 namespace paritree {
 namespace {
 
-double uniform(std::mt19937_64& random) { return std::uniform_real_distribution<double>()(random); }
+// All that a cutting plane needs of a tree.
+CandidatePtr figures_of(Candidate candidate) {
+  candidate.tree = {};
+  return std::make_shared<const Candidate>(std::move(candidate));
+}
 
 }  // namespace
 
@@ -35,6 +40,7 @@ std::shared_ptr<const RelaxedProblem> PrimalHeuristics::relaxed(Worker& worker) 
   std::unique_lock lock(mutex_);
   if (relaxed_ && relaxed_->multipliers() == multipliers_) return relaxed_;
   const Multipliers wanted = multipliers_;
+  relaxed_.reset();
   lock.unlock();
   auto made = std::make_shared<const RelaxedProblem>(relaxation(wanted), worker);
   lock.lock();
@@ -46,39 +52,77 @@ Multipliers PrimalHeuristics::multipliers() const {
   return multipliers_;
 }
 
+CuttingPlaneModel PrimalHeuristics::model() const {
+  std::vector<CandidatePtr> trees = incumbent_.pool();
+  const std::lock_guard lock(mutex_);
+  trees.insert(trees.end(), outsized_.begin(), outsized_.end());
+  return {trees, basis_, dataset_.total_cost()};
+}
+
 bool PrimalHeuristics::is_settled(const CuttingPlaneModel& model, const Multipliers& target,
                                   const Multipliers& multipliers) const {
   const double value = model.value(multipliers);
   return model.value(target) - value <=
-         0.3 * static_cast<double>(dataset_.sample_cost()) + 0.0005 * value;
+         tuning::kLeastGainSamples * static_cast<double>(dataset_.sample_cost()) +
+             tuning::kSettledShare * value;
 }
 
 // How much worse than the best a tree may be and still be worth working on.
 Cost PrimalHeuristics::tolerance() const {
   const double variance =
       static_cast<double>(incumbent_.objective()) * static_cast<double>(dataset_.sample_cost());
-  return std::llround(0.2 * std::sqrt(variance));
+  return std::llround(tuning::kTolerance * std::sqrt(variance));
 }
 
+// Fills the open nodes, and makes the tree one of its space.
 Candidate PrimalHeuristics::close(const RelaxedProblem& relaxed, const Subtree& tree) const {
   std::vector<std::int32_t> rows = dataset_.root().rows();
-  return measure(dataset_, complete_tree(relaxed.costs, tree, rows), rows, dataset_.space());
+  Candidate closed =
+      measure(dataset_, complete_tree(relaxed.costs, tree, rows), rows, dataset_.space());
+  if (is_monotone(dataset_, closed.tree)) return closed;
+  return measure(dataset_, label_leaves(relaxed.costs, closed.tree, rows).tree);
 }
 
 void PrimalHeuristics::submit(const Candidate& candidate) {
-  if (!incumbent_.submit(candidate)) return;
+  const bool is_outsized = candidate.tree.n_leaves() > tuning::kMostPooledLeaves;
+  const bool gains = is_outsized ? incumbent_.offer(std::make_shared<const Candidate>(candidate))
+                                 : incumbent_.submit(candidate);
   const std::lock_guard lock(mutex_);
-  seconds_at_last_gain_ = seconds_[0] + seconds_[1];
+  if (gains) seconds_at_last_gain_ = seconds_spent();
+  if (!is_outsized) return;
+  outsized_.push_back(figures_of(candidate));
+  if (outsized_.size() > tuning::kPoolSize) outsized_.pop_front();
+}
+
+Candidate PrimalHeuristics::descend(Candidate candidate, const ConstraintBasis& basis,
+                                    double penalty, Worker& worker) {
+  for (int pass = 0; pass < tuning::kMostLocalPasses; ++pass) {
+    std::optional<Candidate> better =
+        improve_each_node(dataset_, basis, candidate, penalty, worker);
+    if (!better) break;
+    candidate = std::move(*better);
+    // A stop in the next pass must not lose this one.
+    if (candidate.objective < incumbent_.objective() && incumbent_.is_feasible(candidate))
+      submit(candidate);
+  }
+  return candidate;
 }
 
 // Descends under a penalty that rises until the tree is feasible.
 Candidate PrimalHeuristics::repair(Candidate candidate, double penalty, Worker& worker) {
-  const double ruinous = 1e3 * static_cast<double>(dataset_.total_cost() + 1);
-  for (int round = 0; round < 4; ++round, penalty *= 3) {
-    candidate = local_search(dataset_, basis_, std::move(candidate), depth_,
-                             round < 3 ? penalty : ruinous, worker);
+  // While the constraints do not bind, they should neither slow the descent nor divert it.
+  if (basis_.n_dimensions() > 0 && sum(multipliers()) == 0 && incumbent_.is_feasible(candidate)) {
+    candidate = descend(std::move(candidate), ConstraintBasis(dataset_, {}), 0, worker);
+    submit(candidate);
+    if (incumbent_.is_feasible(candidate)) return candidate;
+  }
+  const double ruinous = tuning::kRuinousPenalty * static_cast<double>(dataset_.total_cost() + 1);
+  for (int round = 1; round <= tuning::kRepairRounds; ++round, penalty *= tuning::kPenaltyGrowth) {
+    candidate = descend(std::move(candidate), basis_,
+                        round < tuning::kRepairRounds ? penalty : ruinous, worker);
     if (incumbent_.is_feasible(candidate) ||
-        candidate.objective >= incumbent_.objective() + dataset_.total_cost() / 100)
+        candidate.objective >=
+            incumbent_.objective() + dataset_.total_cost() / tuning::kAbandonedPart)
       break;
   }
   submit(candidate);
@@ -86,40 +130,52 @@ Candidate PrimalHeuristics::repair(Candidate candidate, double penalty, Worker& 
 }
 
 std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tree, Worker& worker) {
-  const std::size_t n_nodes =
-      std::min<std::size_t>(std::size_t{1} << (depth_ - 1), dataset_.n_rows());
-  const std::size_t bytes =
-      n_nodes * dataset_.root().n_bins() * (dataset_.n_cells() + 1) * 2 * sizeof(Cost);
-  if (basis_.n_dimensions() == 0 ||
-      bytes > std::min(tuning::kMostLastLevelBytes, worker.control().bytes_free() / 8))
-    return std::nullopt;
+  if (dataset_.space().monotone.is_empty()) return resolve_last_level(tree, depth_, worker);
+  return bring_within(tree, *relaxed(worker), depth_, worker);
+}
 
-  LastLevel last_level(dataset_, basis_, tree, depth_, worker);
-  std::vector<CandidatePtr> own = incumbent_.pool();
-  std::erase_if(own, [](const CandidatePtr& known) { return known->tree.is_split(); });
+std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tree, int depth,
+                                                              Worker& worker) {
+  if (basis_.n_dimensions() == 0) return std::nullopt;
+  LastLevel last_level(dataset_, basis_, tree, depth, worker);
+  std::vector<CandidatePtr> planes = incumbent_.pool();
+  std::erase_if(planes, [](const CandidatePtr& known) { return known->tree.is_split(); });
+  // The last few straddle the best multipliers, which is what the pool needs to know.
+  std::deque<Candidate> last_few;
   TrustRegion region(multipliers(), dataset_.total_cost());
   Multipliers trial = multipliers();
-  for (int step = 0; step < 8 + 4 * std::min(basis_.n_dimensions(), 16); ++step) {
-    own.push_back(std::make_shared<const Candidate>(last_level.cheapest(relaxation(trial))));
-    const CuttingPlaneModel model(own, basis_, dataset_.total_cost());
+  for (int step = 0; step < tuning::kLastLevelTrials.with(basis_.n_dimensions()); ++step) {
+    planes.push_back(figures_of(last_few.emplace_back(last_level.cheapest(relaxation(trial)))));
+    const bool is_outsized = last_few.back().tree.n_leaves() > tuning::kMostPooledLeaves;
+    if (is_outsized && last_few.size() > 1) submit(last_few.front());
+    if (std::ssize(last_few) > (is_outsized ? 1 : 2 + basis_.n_dimensions())) last_few.pop_front();
+    const CuttingPlaneModel model(planes, basis_, dataset_.total_cost());
     const Multipliers target = model.best();
     region.report(trial, model.value(trial));
     if (is_settled(model, target, trial)) break;
     trial = region.propose(target);
   }
-  // The last few straddle the best multipliers, which is what the pool needs to know.
-  for (std::size_t i = own.size() - std::min<std::size_t>(own.size(), 2 + basis_.n_dimensions());
-       i < own.size(); ++i)
-    submit(*own[i]);
+  for (const Candidate& candidate : last_few) submit(candidate);
 
   const Cost limit = std::min(incumbent_.objective() + tolerance(), incumbent_.max_objective());
-  const std::size_t width = std::clamp<std::size_t>(
-      dataset_.root().n_entries() / (8 * n_nodes * dataset_.root().n_bins()), 8, 256);
-  const std::optional<Candidate> found =
-      last_level.feasible(relaxation(region.centre()), limit, width);
-  if (!found) return *own.back();
+  std::optional<Candidate> found = last_level.feasible(relaxation(region.centre()), limit);
+  if (!found) return std::move(last_few.back());
   submit(*found);
-  return *found;
+  return found;
+}
+
+// Submits a grown tree, and returns the nearest thing to it within the rules.
+Candidate PrimalHeuristics::bring_within(const Subtree& tree, const RelaxedProblem& grown_at,
+                                         int depth, Worker& worker) {
+  Candidate candidate = close(grown_at, tree);
+  submit(candidate);
+  if (const std::int64_t most = dataset_.space().max_leaves; candidate.tree.n_leaves() > most) {
+    std::vector<std::int32_t> rows = dataset_.root().rows();
+    candidate = close(grown_at, prune(grown_at.costs, candidate.tree, rows, most).tree);
+    submit(candidate);
+  }
+  if (grown_at.is_free() && incumbent_.is_feasible(candidate)) return candidate;
+  return resolve_last_level(candidate.tree, depth, worker).value_or(candidate);
 }
 
 // Grows a tree at the present multipliers, and moves them to the best that the pool then knows of.
@@ -127,157 +183,52 @@ void PrimalHeuristics::find_multipliers(int effort, int most_steps, Worker& work
   TrustRegion region(multipliers(), dataset_.total_cost());
   for (int step = 0; step < most_steps; ++step) {
     const auto current = relaxed(worker);
-    const Solved grown = Greedy(current->costs, worker).grow(dataset_.root(), depth_, effort);
-    const Candidate candidate = close(*current, grown.tree);
-    submit(candidate);
+    const Solved grown =
+        Greedy(current->costs, worker).grow(Region(dataset_.root()), depth_, effort);
+    bring_within(grown.tree, *current, depth_, worker);
     if (basis_.n_dimensions() == 0) return;
-    resolve_last_level(candidate.tree, worker);
-    const CuttingPlaneModel model(incumbent_.pool(), basis_, dataset_.total_cost());
-    const Multipliers target = model.best();
-    region.report(current->multipliers(), model.value(current->multipliers()));
-    if (is_settled(model, target, current->multipliers())) break;
+    const CuttingPlaneModel known = model();
+    const Multipliers target = known.best();
+    region.report(current->multipliers(), known.value(current->multipliers()));
+    if (is_settled(known, target, current->multipliers())) break;
     const std::lock_guard lock(mutex_);
     multipliers_ = region.propose(target);
   }
+}
+
+void PrimalHeuristics::first_tree() {
+  Worker worker(runtime_);
+  const int depth = std::min(depth_, tuning::kFirstTreeDepth);
+  const auto current = relaxed(worker);
+  const Solved grown = Greedy(current->costs, worker).grow(Region(dataset_.root()), depth, 0);
+  bring_within(grown.tree, *current, depth, worker);
 }
 
 void PrimalHeuristics::start() {
   Worker worker(runtime_);
   const std::vector<int> roots =
       depth_ > 2 ? std::vector<int>()
-                 : Greedy(relaxed(worker)->costs, worker).rank_splits(dataset_.root(), 1);
+                 : Greedy(relaxed(worker)->costs, worker).rank_splits(Region(dataset_.root()), 1);
   for (const int bin : roots) {
     const Split split = dataset_.root().split_at(bin);
     if (basis_.n_dimensions() == 0)
       return submit(close(*relaxed(worker), Subtree::over_stumps(split)));
     resolve_last_level(Subtree::branch(split, {}, {}), worker);
-    const Multipliers target =
-        CuttingPlaneModel(incumbent_.pool(), basis_, dataset_.total_cost()).best();
+    const Multipliers target = model().best();
     const std::lock_guard lock(mutex_);
     multipliers_ = TrustRegion(multipliers_, dataset_.total_cost()).propose(target);
   }
   if (depth_ == 2) return;
-  const int most_steps = 2 + std::min(basis_.n_dimensions(), 8);
   // A deep tree takes long to grow, and a stop meanwhile should not find only a constant one.
-  if (depth_ > 6) {
-    const auto current = relaxed(worker);
-    submit(close(*current, Greedy(current->costs, worker).grow(dataset_.root(), 4, 0).tree));
-  }
+  if (const CandidatePtr best = incumbent_.best();
+      depth_ >= tuning::kLeastSlowDepth && !(best && best->tree.is_split()))
+    first_tree();
+  const int most_steps = tuning::kFirstTrials.with(basis_.n_dimensions());
   find_multipliers(0, depth_ == 3 ? 1 : most_steps, worker);
   if (incumbent_.objective() == 0) return;
   find_multipliers(1, most_steps, worker);
   if (const CandidatePtr best = incumbent_.best(); best && depth_ > 3)
-    repair(*best, 1.5 * sum(multipliers()), worker);
-}
-
-// Grows the next root split of a round. Each round has twice the effort of the last.
-void PrimalHeuristics::widen(Worker& worker) {
-  std::unique_lock lock(mutex_);
-  if (widening_.next >= std::ssize(widening_.roots)) {
-    const int effort = std::min(2 * widening_.effort, 1 << 20);
-    lock.unlock();
-    if (basis_.n_dimensions() > 0) find_multipliers(1, 3, worker);
-    const auto current = relaxed(worker);
-    Widening round{effort, 0, Greedy(current->costs, worker).rank_splits(dataset_.root(), effort)};
-    lock.lock();
-    if (widening_.next >= std::ssize(widening_.roots)) widening_ = std::move(round);
-    return;
-  }
-  const int bin = widening_.roots[widening_.next++];
-  const int effort = widening_.effort / widening_.next;
-  lock.unlock();
-  const auto current = relaxed(worker);
-  const Solved grown = Greedy(current->costs, worker)
-                           .grow_from(dataset_.root(), bin, depth_, effort, kNoRelaxedCost);
-  const Candidate candidate = close(*current, grown.tree);
-  submit(candidate);
-  repair(resolve_last_level(candidate.tree, worker).value_or(candidate),
-         1.5 * sum(current->multipliers()) + 1, worker);
-}
-
-// Replaces one subtree, picked at random, by a new one.
-Subtree PrimalHeuristics::regrow(const Subtree& tree, const NodeData& node, int depth,
-                                 const RelaxedProblem& relaxed, std::mt19937_64& random,
-                                 Worker& worker) const {
-  const int bin = tree.is_split() ? node.find_bin(tree.split) : -1;
-  if (bin >= 0 && depth > 2 && uniform(random) < (depth > 3 ? 0.8 : 0.4)) {
-    const Side side = random() % 2 ? kLeft : kRight;
-    std::array<Subtree, 2> children = *tree.children;
-    children[side] =
-        regrow(children[side], node.child(bin, side, worker), depth - 1, relaxed, random, worker);
-    return Subtree::branch(tree.split, std::move(children[kLeft]), std::move(children[kRight]));
-  }
-  const int effort = 1 << random() % (depth <= 4 ? 4 : 2);
-  const bool keeps_split = bin >= 0 && depth > 2 && random() % 3 == 0;
-  Greedy greedy(relaxed.costs, worker, &random);
-  return (keeps_split ? greedy.grow_from(node, bin, depth, effort, kNoRelaxedCost)
-                      : greedy.grow(node, depth, effort))
-      .tree;
-}
-
-void PrimalHeuristics::shake(std::mt19937_64& random, Worker& worker) {
-  std::shared_ptr<const RelaxedProblem> current = relaxed(worker);
-  const double multiplier_sum = sum(current->multipliers());
-  if (multiplier_sum > 0) {
-    Multipliers multipliers = current->multipliers();
-    const double spread = 0.5 * uniform(random);
-    for (double& multiplier : multipliers)
-      multiplier *= std::exp(spread * (2 * uniform(random) - 1));
-    current = std::make_shared<const RelaxedProblem>(relaxation(multipliers), worker);
-  }
-  std::unique_lock lock(mutex_);
-  CandidatePtr from = walker_;
-  lock.unlock();
-  if (!from || random() % 16 == 0) from = incumbent_.best();
-  if (!from) from = incumbent_.pool().back();
-
-  const Subtree tree = regrow(from->tree, dataset_.root(), depth_, *current, random, worker);
-  const double penalty = (multiplier_sum + 0.01 * static_cast<double>(dataset_.total_cost())) *
-                         (1 + 3 * uniform(random));
-  const Candidate candidate = close(*current, tree);
-  Candidate result =
-      repair(resolve_last_level(candidate.tree, worker).value_or(candidate), penalty, worker);
-  const auto worse_by = static_cast<double>(result.objective - incumbent_.objective());
-  if (worse_by > static_cast<double>(tolerance()) * uniform(random) ||
-      !incumbent_.is_feasible(result))
-    return;
-  lock.lock();
-  walker_ = std::make_shared<const Candidate>(std::move(result));
-}
-
-void PrimalHeuristics::step() {
-  const double begin = runtime_.control.seconds();
-  std::unique_lock lock(mutex_);
-  const int kind = seconds_[1] < seconds_[0];
-  std::mt19937_64 random(++n_steps_);
-  lock.unlock();
-
-  // While a step lasts, its thread's part of the proof stands still.
-  Worker worker(runtime_, begin + 0.05 + 0.5 * (begin - born_));
-  // What a halted step solved exactly stays in the cache for a later one.
-  run_until_halt([&] { kind == 0 ? widen(worker) : shake(random, worker); });
-  lock.lock();
-  const double seconds = runtime_.control.seconds() - begin;
-  seconds_[kind] += seconds;
-  runtime_.interlude_microseconds += std::llround(1e6 * seconds);
-}
-
-void PrimalHeuristics::interlude(bool proof_is_hopeless) {
-  const double age = runtime_.control.seconds() - born_;
-  // A shallow proof finds good trees by itself, so it is left alone for longer.
-  const bool shallow = depth_ <= 3 && basis_.n_dimensions() <= 1;
-  const double quiet = shallow ? 5 : 0.2;
-  if (age < std::min(quiet, runtime_.control.seconds_left() / 2) && !proof_is_hopeless) return;
-  {
-    const std::lock_guard lock(mutex_);
-    const double spent = seconds_[0] + seconds_[1];
-    const bool gaining = !shallow && spent < 3 * seconds_at_last_gain_;
-    const double share = proof_is_hopeless ? tuning::kHopelessShare
-                         : gaining         ? tuning::kGainingShare
-                                           : tuning::kLeastShare;
-    if (spent >= share * age * runtime_.threads) return;
-  }
-  step();
+    repair(*best, tuning::kRepairPenalty * sum(multipliers()), worker);
 }
 
 }  // namespace paritree

@@ -8,23 +8,35 @@
 namespace paritree {
 
 Engine::Engine(const Problem& problem, const SearchOptions& options, Runtime& runtime)
-    : problem_(problem), options_(options), runtime_(runtime), multipliers_(options.multipliers) {
+    : problem_(problem),
+      options_(options),
+      runtime_(runtime),
+      space_(problem.space()),
+      multipliers_(options.multipliers) {
+  space_.max_depth =
+      static_cast<int>(std::min<std::int64_t>(options.max_depth, space_.max_leaves - 1));
+  space_.columns = options.columns;
   if (sum(multipliers_) > 0x1p57) multipliers_.clear();
 }
 
-void Engine::prepare(std::vector<Constraint> constraints) {
+void Engine::prepare(std::vector<Constraint> constraints, bool sketches) {
   const std::vector<CandidatePtr> earlier =
       incumbent_ ? incumbent_->pool() : std::vector<CandidatePtr>();
   incumbent_.reset();
   canonical_ = false;
   Worker worker(runtime_);
-  if (!proof_) {
-    TreeSpace space = problem_.space();
-    space.max_depth =
-        static_cast<int>(std::min<std::int64_t>(options_.max_depth, space.max_leaves - 1));
-    space.columns = options_.columns;
-    dataset_.emplace(problem_, space, constraints, worker);
-    if (!options_.watched.empty() && space.allows(options_.watched)) {
+  std::vector<Tree> starts;
+  if (earlier.empty()) {
+    for (const Tree& start : options_.starts) starts.push_back(polish(problem_, start));
+    if (!sketched_.tree.empty()) starts.push_back(sketched_.tree);
+  }
+  if (!dataset_) {
+    std::optional<Sketch> sketch;
+    if (sketches) sketch.emplace(problem_.table(), starts);
+    dataset_.emplace(problem_, space_, constraints, worker, sketch ? &*sketch : nullptr);
+  }
+  if (!proof_ && !sketches) {
+    if (!options_.watched.empty() && space_.allows(options_.watched)) {
       runtime_.watch =
           &watch_.emplace(*dataset_, dataset_->from_tree(polish(problem_, options_.watched)));
     }
@@ -49,31 +61,34 @@ void Engine::prepare(std::vector<Constraint> constraints) {
   for (int decision = 0; decision < problem_.n_classes(); ++decision) {
     incumbent_->submit(constant_tree(*dataset_, decision));
   }
-  for (const Tree& start : options_.starts) {
-    const Tree polished = polish(problem_, start);
-    const TreeSpace& space = dataset_->space();
-    if (std::any_of(polished.begin(), polished.end(), [&](const Node& node) {
-          return !node.is_leaf() && !space.allows_column(node.feature);
-        }))
+  for (const Tree& start : starts) {
+    if (!std::ranges::all_of(columns_of(start),
+                             [&](int column) { return space_.allows_column(column); }))
       continue;
-    const Subtree tree = dataset_->from_tree(polished);
-    if (tree.depth() <= space.max_depth) incumbent_->submit(measure(*dataset_, tree, space));
+    const Subtree tree = dataset_->from_tree(start);
+    if (tree.depth() <= space_.max_depth) incumbent_->submit(measure(*dataset_, tree, space_));
   }
 }
 
+bool Engine::overspends() const {
+  const CandidatePtr best = incumbent_->best();
+  if (!best || space_.column_budgets.empty()) return false;
+  const Tree tree = dataset_->to_tree(best->tree);
+  return !space_.affords(columns_of(tree)) && !space_.affords(columns_of(polish(problem_, tree)));
+}
+
 Status Engine::prove() {
+  runtime_.control.poll();
   const int depth = dataset_->space().max_depth;
   PrimalHeuristics heuristics(*dataset_, *basis_, *incumbent_, runtime_, multipliers_);
   const bool has_splits = dataset_->root().n_columns() > 0;
   const bool is_warm = proof_->relaxations() > 0 || options_.n_parts > 1;
-  if (depth >= 2 && has_splits && !is_warm) {
+  if (depth >= 2 && has_splits && !is_warm && sketched_.tree.empty()) {
     heuristics.start();
     multipliers_ = heuristics.multipliers();
   }
   const CandidatePtr first_tree = incumbent_->best();
-  if (first_tree && !problem_.space().column_budgets.empty() &&
-      !problem_.space().affords(columns_of(outcome(Status::running).tree)))
-    return Status::running;
+  if (overspends()) return Status::running;
   const bool improves = options_.n_parts == 1 && depth > 1;
   const Halt halt =
       proof_->run(*basis_, *incumbent_, multipliers_, improves ? &heuristics : nullptr);
@@ -83,9 +98,14 @@ Status Engine::prove() {
     incumbent_->prefer(first_tree);
   }
   if (halt == Halt::out_of_reach) {
-    run_on_team(runtime_, [&](Worker& worker) {
-      for (; !proof_->is_proved(); worker.poll()) heuristics.step();
-    });
+    const auto goes_on = [&] { return !proof_->is_proved() && !overspends(); };
+    // One thread's overspent tree may be beaten by another's before all have stopped.
+    while (goes_on()) {
+      run_on_team(runtime_, [&](Worker& worker) {
+        for (; goes_on(); worker.poll()) heuristics.step();
+      });
+    }
+    if (overspends()) return Status::running;
   }
   return halt == Halt::limit ? runtime_.control.reason() : Status::optimal;
 }
@@ -94,9 +114,12 @@ Outcome Engine::solve(const std::vector<Constraint>& constraints) {
   Status status = Status::optimal;
   try {
     const Halt halt = run_until_halt([&] {
-      prepare(constraints);
-      runtime_.control.poll();
-      status = prove();
+      prepare_first_tree(constraints);
+      if (dataset_->is_sketch()) {
+        if (const std::optional<Status> end = search_sketch()) return void(status = *end);
+        prepare(constraints, false);
+      }
+      status = overspends() ? Status::running : prove();
     });
     if (halt == Halt::limit) status = runtime_.control.reason();
   } catch (const std::bad_alloc&) {
@@ -106,23 +129,25 @@ Outcome Engine::solve(const std::vector<Constraint>& constraints) {
   if (runtime_.control.reason() == Status::interrupted) status = Status::interrupted;
   if (proof_ && proof_->multipliers().size() == multipliers_.size())
     multipliers_ = proof_->multipliers();
-  return outcome(status);
+  const Outcome result = outcome(status);
+  sketched_ = {};
+  return result;
 }
 
 Outcome Engine::outcome(Status status) const {
-  Outcome result;
+  Outcome result = incumbent_ ? Outcome{} : sketched_;
   result.status = status;
-
   result.multipliers = multipliers_;
-
   if (!incumbent_) return result;
-  result.relaxations = proof_->relaxations();
+  if (proof_) result.relaxations = proof_->relaxations();
   // The bound is read first: it only passes a tree's objective after that tree is stored.
-  const Cost bound = proof_->lower_bound();
-  const CandidatePtr best = incumbent_->best();
+  const Cost bound = proof_ ? proof_->lower_bound() : options_.known_lower_bound;
+  CandidatePtr best = incumbent_->best();
   result.lower_bound = std::min(
       bound, best ? best->objective
                   : std::min(incumbent_->max_objective() + 1, options_.cutoff.value_or(kNoCost)));
+  const bool is_stopped = status != Status::running && status != Status::optimal;
+  if (is_stopped && overspends()) best = incumbent_->best_affordable();
   if (!best) return result;
   if (polished_.first != best) polished_ = {best, polish(problem_, dataset_->to_tree(best->tree))};
   result.tree = polished_.second;

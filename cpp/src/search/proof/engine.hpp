@@ -17,18 +17,24 @@ class Engine {
   Engine(const Problem& problem, const SearchOptions& options, Runtime& runtime);
 
   // Every call has the same constraints but for their upper limits, which never rise. So what one
-  // call proves holds for the next. If its first tree overspends a column budget, it leaves the
-  // proof undone and the status `running`.
+  // call proves holds for the next. If its best tree overspends a column budget, it may leave
+  // the proof undone and the status `running`.
   Outcome solve(const std::vector<Constraint>& constraints);
   Outcome outcome(Status status) const;
 
  private:
-  void prepare(std::vector<Constraint> constraints);
+  void prepare(std::vector<Constraint> constraints, bool sketches);
+  void prepare_first_tree(const std::vector<Constraint>& constraints);
+  // Returns the search's status, or nothing if the exact data is to take the sketch's place.
+  std::optional<Status> search_sketch();
+  bool outgrows_sketch() const;
+  bool overspends() const;
   Status prove();
 
   const Problem& problem_;
   const SearchOptions& options_;
   Runtime& runtime_;
+  TreeSpace space_;
   std::optional<Dataset> dataset_;
   std::optional<Watch> watch_;
   Reservation basis_memory_{runtime_.control};
@@ -36,6 +42,7 @@ class Engine {
   std::unique_ptr<Incumbent> incumbent_;
   std::unique_ptr<Proof> proof_;
   Multipliers multipliers_;
+  Outcome sketched_;  // the best tree, while the sketch gives way to the exact data
   bool canonical_ = false;
   mutable std::pair<CandidatePtr, Tree> polished_;
 };

@@ -32,12 +32,24 @@ SearchOptions checked(const Problem& problem, SearchOptions options) {
   return options;
 }
 
+// The coded table and the problem's own arrays count against the limit.
+std::optional<std::size_t> memory_left(const Problem& problem, std::optional<std::size_t> limit) {
+  if (!limit) return limit;
+  const Table& table = problem.table();
+  std::size_t bytes = 16 * table.n_rows() * problem.cells().partitions.size();
+  for (std::size_t index = 0; index < table.n_columns(); ++index)
+    bytes +=
+        sizeof(std::int32_t) * table.n_rows() + sizeof(double) * table.column(index).values.size();
+  return *limit - std::min(*limit, bytes);
+}
+
 }  // namespace
 
 Session::Session(const Problem& problem, SearchOptions options)
     : problem_(problem),
       options_(checked(problem, std::move(options))),
-      control_(options_.time_limit, options_.memory_limit, [this] { return report(); }),
+      control_(options_.time_limit, memory_left(problem, options_.memory_limit),
+               [this] { return report(); }),
       runtime_{control_, options_.kernels.value_or(simd::best_kernels()),
                std::clamp(options_.threads, 1, tuning::kMostThreads)},
       search_(problem, options_, runtime_) {
