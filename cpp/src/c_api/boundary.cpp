@@ -32,10 +32,6 @@ paritree_code report_exception() noexcept {
   }
 }
 
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
-
 void check_struct_size(std::size_t given, std::size_t known, const char* name) {
   if (given == known) return;
   throw std::invalid_argument("The struct_size of " + std::string(name) + " is " +

@@ -6,9 +6,12 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/require.hpp"
 #include "paritree/paritree.h"
 
 namespace paritree::c_api {
+
+using paritree::require;
 
 // A failure that has a code of its own.
 struct Failure : std::runtime_error {
@@ -30,8 +33,6 @@ paritree_code guarded(Work work) noexcept {
   }
 }
 
-void require(bool condition, const char* message);
-
 template <class Value>
 Value& required(Value* pointer, const char* name) {
   if (!pointer) throw std::invalid_argument(std::string(name) + " must not be NULL.");
@@ -49,10 +50,11 @@ Struct& sized(Struct* pointer, const char* name) {
 }
 
 template <class Struct>
-paritree_code write_defaults(Struct* options, std::size_t size, const Struct& defaults) noexcept {
+paritree_code write_defaults(Struct* target, std::size_t size, const Struct& defaults,
+                             const char* name = "options") noexcept {
   return guarded([&] {
-    check_struct_size(size, sizeof(Struct), "options");
-    required(options, "options") = defaults;
+    check_struct_size(size, sizeof(Struct), name);
+    required(target, name) = defaults;
   });
 }
 

@@ -55,17 +55,19 @@ Rules read_rules(const paritree_fit_options& options) {
   return rules;
 }
 
-Problem read_problem(const paritree_data* data, const paritree_fit_options& options) {
-  const std::vector<ColumnView> columns = column_views(data);
+Targets read_targets(const paritree_data* data, const paritree_fit_options& options) {
   Targets targets;
   targets.labels = {&required(data->labels, "labels"), data->n_rows};
   targets.n_classes = options.n_classes;
   if (data->groups) {
     targets.groups = {data->groups, data->n_rows};
     targets.n_groups = options.n_groups;
+    // The engine would take -1 for no group, and leave those rows out of the bound.
+    require(std::none_of(targets.groups.begin(), targets.groups.end(), [](int g) { return g < 0; }),
+            "A group of the data is negative. Only a paritree_parity may leave rows out.");
   }
   if (data->weights) targets.weights = {data->weights, data->n_rows};
-  return Problem(std::make_shared<Table>(columns, data->n_rows), targets, read_rules(options));
+  return targets;
 }
 
 SearchOptions read_limits(const paritree_fit_options& options) {
@@ -136,11 +138,14 @@ paritree_code paritree_fit(const paritree_data* data, const paritree_fit_options
     required(tree, "tree") = nullptr;
     if (result) sized(result, "result");
     const paritree_fit_options chosen = options ? sized(options, "options") : default_options();
-    const SearchOptions limits = read_limits(chosen);
-    const Problem problem = read_problem(data, chosen);
+    SearchOptions limits = read_limits(chosen);
+    const std::vector<ColumnView> columns = column_views(data);
+    const Targets targets = read_targets(data, chosen);
+    Rules rules = read_rules(chosen);
+    const Problem problem(std::make_shared<Table>(columns, data->n_rows), targets, rules);
 
     Outcome outcome = watched_search(problem, limits, chosen, seconds());
-    paritree_result figures = conclude(problem, outcome);
+    paritree_result figures = conclude(problem, targets, rules, outcome);
     figures.seconds = seconds();
     *tree = new paritree_tree(std::move(outcome.tree), data->n_columns);
     if (result) *result = figures;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "c_api/boundary.hpp"
 #include "core/recount.hpp"
@@ -13,15 +12,26 @@ namespace {
 
 constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
-// The weight of all the rows, and of those selected.
-std::pair<double, double> totals(const Problem& problem, const Recount& counted) {
-  const auto n_cells =
-      *std::max_element(problem.row_cells().begin(), problem.row_cells().end()) + 1;
-  const auto total = [&](const std::vector<std::int64_t>& weights) {
-    return static_cast<double>(
-        std::accumulate(weights.begin(), weights.begin() + n_cells, std::int64_t{0}));
-  };
-  return {total(problem.cells().weights), total(counted.selected)};
+// On the caller's own numbers, which the search may have rounded.
+struct Sums {
+  Sum weight, selected, errors, cost;
+};
+
+Sums add_up(const Problem& problem, const Targets& targets, const Rules& rules, const Tree& tree) {
+  Sums sums;
+  for (std::size_t row = 0; row < targets.labels.size(); ++row) {
+    const double weight = targets.weights.empty() ? 1 : targets.weights[row];
+    const int decision = decide(problem.table(), tree, 0, row), label = targets.labels[row];
+    const double error = decision != label ? weight : 0;
+    sums.weight.add(weight);
+    sums.errors.add(error);
+    sums.selected.add(problem.cells().is_positive[decision] ? weight : 0);
+    sums.cost.add(!rules.costs.empty() ? weight * rules.costs[row * targets.n_classes + decision]
+                  : rules.class_weight.empty() ? error
+                                               : error * rules.class_weight[label]);
+  }
+  sums.cost.add(rules.leaf_penalty * sums.weight.value() * static_cast<double>(tree.size() / 2));
+  return sums;
 }
 
 std::int32_t public_status(Status status) {
@@ -33,7 +43,8 @@ std::int32_t public_status(Status status) {
 
 }  // namespace
 
-paritree_result conclude(const Problem& problem, const Outcome& outcome) {
+paritree_result conclude(const Problem& problem, const Targets& targets, const Rules& rules,
+                         const Outcome& outcome) {
   if (outcome.status == Status::infeasible) {
     throw Failure(PARITREE_INFEASIBLE,
                   "No tree of this depth meets the constraints; this is proved. Loosen one of "
@@ -49,16 +60,19 @@ paritree_result conclude(const Problem& problem, const Outcome& outcome) {
     throw Failure(PARITREE_INTERNAL_ERROR,
                   "The tree failed its recount. This is a bug in paritree: please report it.");
   }
-  const auto [weight, selected] = totals(problem, counted);
+  const Sums sums = add_up(problem, targets, rules, outcome.tree);
   const std::optional<Gaps> widest = gaps(problem.cells(), problem.grouping(), counted.selected);
   paritree_result result{};
   result.struct_size = sizeof result;
   result.status = public_status(outcome.status);
-  result.objective = problem.objective().value(counted.objective);
-  result.lower_bound = problem.objective().value(outcome.lower_bound);
-  result.errors = static_cast<double>(counted.errors) * problem.weight_unit();
-  result.accuracy = 1 - static_cast<double>(counted.errors) / weight;
-  result.selection_rate = selected / weight;
+  result.objective = sums.cost.value();
+  result.lower_bound =
+      outcome.lower_bound == outcome.objective
+          ? result.objective
+          : std::min(problem.objective().value(outcome.lower_bound), result.objective);
+  result.errors = sums.errors.value();
+  result.accuracy = 1 - result.errors / sums.weight.value();
+  result.selection_rate = sums.selected.value() / sums.weight.value();
   result.disparity = widest ? widest->disparity.to_double() : kUndefined;
   result.ratio = widest && widest->ratio ? widest->ratio->to_double() : kUndefined;
   return result;

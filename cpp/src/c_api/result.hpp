@@ -5,7 +5,9 @@
 
 namespace paritree::c_api {
 
-// The outcome's figures, recounted on the rows. Throws Failure if it has no tree or a wrong one.
-paritree_result conclude(const Problem& problem, const Outcome& outcome);
+// The outcome's figures, recounted on the weights and costs that the problem was made from. Throws
+// Failure if it has no tree or a wrong one.
+paritree_result conclude(const Problem& problem, const Targets& targets, const Rules& rules,
+                         const Outcome& outcome);
 
 }  // namespace paritree::c_api

@@ -46,24 +46,23 @@ Recount recount(const Problem& problem, const Tree& tree) {
   Recount result;
   const Cells& cells = problem.cells();
   result.selected.assign(cells.size(), 0);
-  result.residuals.assign(cells.size(), 0);
+  std::vector<Sum> unrounded(cells.size());
   std::vector<std::int64_t> rows_in(tree.size(), 0);
   for (std::size_t row = 0; row < problem.table().n_rows(); ++row) {
-    const std::int64_t weight = problem.weights()[row];
-    if (weight == 0) continue;
+    if (problem.weights()[row] == 0) continue;
     const int leaf = find_leaf(problem.table(), tree, 0, row);
     const int decision = tree[leaf].decision;
     ++rows_in[leaf];
-    if (decision != problem.row_cells()[row] % cells.n_classes) result.errors += weight;
     for (const Partition& partition : cells.partitions) {
       const int cell = partition.cells[row];
       if (cell < 0) continue;
       result.objective += partition.amounts[row] * cells.costs_of(cell)[decision];
       if (!cells.is_positive[decision]) continue;
       result.selected[cell] += partition.amounts[row];
-      if (!partition.residuals.empty()) result.residuals[cell] += partition.residuals[row];
+      if (!partition.unrounded.empty()) unrounded[cell].add(partition.unrounded[row]);
     }
   }
+  for (const Sum& sum : unrounded) result.unrounded.push_back(sum.value());
   for (std::size_t index = 0; index < tree.size(); ++index) {
     if (!tree[index].is_leaf()) {
       result.objective += problem.split_cost();

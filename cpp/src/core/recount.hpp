@@ -12,9 +12,8 @@ namespace paritree {
 // What a tree does on the training rows, counted row by row with no help from any solver.
 struct Recount {
   Cost objective = 0;
-  std::int64_t errors = 0;             // in units of weight
   std::vector<std::int64_t> selected;  // weight by cell
-  std::vector<double> residuals;       // what rounding took from that
+  std::vector<double> unrounded;       // the same before rounding, where there was any
   bool feasible = true;                // within the tree space and the constraints, as rounded
 };
 

@@ -16,11 +16,11 @@ from paritree.problem.rates import Decided, Tally, exact_bound
 from paritree.problem.sums import Amounts
 
 ROUNDING = Fraction(1, 10**11)
-"""The doubt in a rate, or in a sum as a share of its terms' sizes, where no sum is exact."""
+"""The doubt in a rate, or in a sum as a share of its terms' sizes, unless all is whole."""
 
 Side = Literal["at most", "at least"]
 
-_LAST_DIGIT = Fraction(1, 2**52)
+_MOST_EXACT = 2**40  # the search rounds whole weights with a greater total
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,8 @@ def measure_gaps(
         rule = str(comparison.rule) if isinstance(comparison.rule, Parity) else name
         if name == "max_disparity":
             yield Measure(rule, "disparity", disparity, None, exact_bound(bound), _doubt(weights))
-        else:  # the doubt in the lower rate is magnified by dividing by the higher
-            high = 1 if ratio in (None, 1) or not disparity else abs(disparity / (1 - ratio))
-            yield Measure(rule, "ratio", ratio, exact_bound(bound), None, _doubt(weights) / high)
+        else:
+            yield Measure(rule, "ratio", ratio, exact_bound(bound), None, _doubt(weights))
 
 
 def measure_selection(allowed: Any, everyone: Tally, weights: Amounts | None) -> Measure:
@@ -85,17 +84,15 @@ def measure_quantity(
 ) -> Measure:
     selected, weights = decided.selected, decided.weights
     terms = Amounts.of(values).times(weights)
-    total, doubt = terms.total(selected), _doubt(terms) * terms.magnitude()
+    total, size = terms.total(selected), terms.magnitude(selected)
     low, high = (None if end is None else _as_typed(end) for end in (rule.at_least, rule.at_most))
-    # A bound such as 1/3 comes as the nearest float.
-    size = max(abs(end) for end in (low, high) if end is not None)
     if not isinstance(rule, SelectedMean):
-        return Measure(str(rule), "total", total, low, high, doubt + _LAST_DIGIT * size)
-    weights = weights or Amounts(np.ones(len(values)))
-    if not (weight := weights.total(selected)):
-        return Measure(str(rule), "mean", None, low, high, doubt)
-    doubt = (doubt + _doubt(terms) * size * weights.total()) / weight + _LAST_DIGIT * size
-    return Measure(str(rule), "mean", total / weight, low, high, doubt)
+        whole = all(end is None or end.denominator == 1 for end in (low, high))
+        doubt = (_doubt(terms) if whole else ROUNDING) * size
+        return Measure(str(rule), "total", total, low, high, doubt)
+    if not (weight := (weights or Amounts(np.ones(len(values)))).total(selected)):
+        return Measure(str(rule), "mean", None, low, high, Fraction(0))
+    return Measure(str(rule), "mean", total / weight, low, high, ROUNDING * size / weight)
 
 
 def measure_columns(rule: ColumnBudget, costs: list[float]) -> Measure:
@@ -105,7 +102,10 @@ def measure_columns(rule: ColumnBudget, costs: list[float]) -> Measure:
 
 
 def _doubt(amounts: Amounts | None) -> Fraction:
-    return Fraction(0) if amounts is None or amounts.exact else ROUNDING
+    whole = amounts is None or (
+        amounts.exact and amounts.unit == 1 and amounts.magnitude() <= _MOST_EXACT
+    )
+    return Fraction(0) if whole else ROUNDING
 
 
 def _as_typed(number: float) -> Fraction:

@@ -42,8 +42,8 @@ class Amounts:
     def total(self, rows: Any = slice(None)) -> Fraction:
         return Fraction(self.values[rows].sum().item()) * self.unit
 
-    def magnitude(self) -> Fraction:
-        return Fraction(np.abs(self.values).sum().item()) * self.unit
+    def magnitude(self, rows: Any = slice(None)) -> Fraction:
+        return Fraction(np.abs(self.values[rows]).sum().item()) * self.unit
 
 
 def sum_by(

@@ -13,10 +13,6 @@ namespace {
 
 constexpr double kMaxObjective = 0x1p52;
 
-bool is_nearly(double value, double whole) {
-  return std::abs(value - whole) <= 1e-15 * std::abs(value);
-}
-
 FixedPoint in_lowest_terms(FixedPoint fixed) {
   std::int64_t divisor = 0;
   for (const std::int64_t value : fixed.values) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -15,6 +16,11 @@ struct FixedPoint {
   double unit = 1;
   bool is_exact = true;
 };
+
+// Whether a number differs from another only in its last digit.
+inline bool is_nearly(double value, double other) {
+  return std::abs(value - other) <= 1e-15 * std::abs(value);
+}
 
 // The fraction that a number was typed as, if it is whole or has a denominator up to a million.
 std::optional<Fraction> as_fraction(double value);

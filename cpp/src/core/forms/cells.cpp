@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/forms/weights.hpp"
+
 namespace paritree {
 
 int Cells::add(int count, Partition partition) {
@@ -14,26 +16,26 @@ int Cells::add(int count, Partition partition) {
     if (partition.cells[sample] < 0) continue;
     const int cell = partition.cells[sample] += first;
     weights[cell] += partition.amounts[sample];
-    if (!partition.residuals.empty()) errors[cell] += std::abs(partition.residuals[sample]);
+    if (partition.unrounded.empty()) continue;
+    errors[cell] +=
+        std::abs(partition.unrounded[sample] - static_cast<double>(partition.amounts[sample]));
   }
   if (!partition.cells.empty()) partitions.push_back(std::move(partition));
   return first;
 }
 
-Partition round_amounts(std::vector<std::int32_t> cells, std::span<const double> amounts) {
-  Partition partition{std::move(cells), {}, {}};
-  for (const double amount : amounts) {
-    const std::int64_t whole = std::max<std::int64_t>(std::llround(amount), amount > 0);
-    partition.amounts.push_back(whole);
-    partition.residuals.push_back(static_cast<float>(amount - static_cast<double>(whole)));
-  }
+Partition round_amounts(std::vector<std::int32_t> cells, std::vector<double> amounts) {
+  Partition partition{std::move(cells), {}, std::move(amounts)};
+  for (const double amount : partition.unrounded)
+    partition.amounts.push_back(std::max<std::int64_t>(std::llround(amount), amount > 0));
   return partition;
 }
 
-void Constraint::allow_for_rounding(const Cells& all) {
+void Constraint::allow_for_rounding(const Cells& all, double limit) {
+  true_upper = limit;
   for (std::size_t term = 0; term < cells.size(); ++term) {
     const double error = all.errors[cells[term]];
-    if (error > 0) slack += BigInt(std::abs(coefficients[term])) * (std::llround(error) + 2);
+    slack += BigInt(std::abs(coefficients[term])) * (std::llround(error) + 2);
   }
   upper += slack;
 }
@@ -47,15 +49,16 @@ BigInt Constraint::activity(std::span<const std::int64_t> selected) const {
 }
 
 bool Constraint::truly_holds(std::span<const std::int64_t> selected,
-                             std::span<const double> residuals) const {
-  if (slack == 0) return activity(selected) <= upper;
-  double excess = (activity(selected) - upper + slack).to_double();
-  double unit = 0;
+                             std::span<const double> unrounded) const {
+  if (!true_upper) return activity(selected) <= upper;
+  Sum sum;
+  double size = 0;
   for (std::size_t term = 0; term < cells.size(); ++term) {
-    excess += static_cast<double>(coefficients[term]) * residuals[cells[term]];
-    unit = std::max(unit, std::abs(static_cast<double>(coefficients[term])));
+    const double amount = static_cast<double>(coefficients[term]) * unrounded[cells[term]];
+    sum.add(amount);
+    size += std::abs(amount);
   }
-  return excess <= unit;
+  return sum.value() - *true_upper <= 1e-14 * size;
 }
 
 bool satisfies(std::span<const Constraint> constraints, std::span<const std::int64_t> selected) {

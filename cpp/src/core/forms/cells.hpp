@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,7 +16,7 @@ using Cost = std::int64_t;
 struct Partition {
   std::vector<std::int32_t> cells;    // -1 for none
   std::vector<std::int64_t> amounts;  // 0 or more
-  std::vector<float> residuals;       // what rounding took from each amount; empty if nothing
+  std::vector<double> unrounded;      // empty if the amounts are exact
 };
 
 // A cell is a class of samples whose coefficients differ only by their amounts.
@@ -41,20 +42,21 @@ struct Cells {
 inline constexpr std::int64_t kRoundedTotal = 1'000'000'000'000;
 
 // A partition with real amounts. One above 0 stays above 0.
-Partition round_amounts(std::vector<std::int32_t> cells, std::span<const double> amounts);
+Partition round_amounts(std::vector<std::int32_t> cells, std::vector<double> amounts);
 
 // sum(coefficient * selected weight of its cell) <= upper
 struct Constraint {
   std::vector<int> cells;
   std::vector<std::int64_t> coefficients;
   BigInt upper;
-  BigInt slack = 0;  // the part of `upper` that only makes room for rounding
+  BigInt slack = 0;                    // the part of `upper` that only makes room for rounding
+  std::optional<double> true_upper{};  // for the unrounded amounts, if it has any
 
-  // Raises `upper`, so that rounding cannot exclude a tree that meets it on the true amounts.
-  void allow_for_rounding(const Cells& all);
+  // Raises `upper`, so that rounding cannot exclude a tree within `limit` on the true amounts.
+  void allow_for_rounding(const Cells& all, double limit);
   BigInt activity(std::span<const std::int64_t> selected) const;
-  // On the true amounts, to within one unit. `residuals` are those of the selected, by cell.
-  bool truly_holds(std::span<const std::int64_t> selected, std::span<const double> residuals) const;
+  // On the true amounts, to within the last digits of the terms that are selected.
+  bool truly_holds(std::span<const std::int64_t> selected, std::span<const double> unrounded) const;
 };
 
 // Whether each cell's selected weight meets the constraints.

@@ -14,6 +14,7 @@ struct Population {
   int group;
   std::vector<int> cells;
   std::int64_t weight = 0;
+  bool is_rounded = false;
 };
 
 // One population per group: their rates are compared with each other.
@@ -25,7 +26,7 @@ enum class Labels { all, positive, negative };
 Comparison compare_over(const Cells& cells, const Grouping& grouping, Labels labels) {
   Comparison comparison;
   for (int group = 0; group < grouping.n_groups; ++group) {
-    Population population{group, {}};
+    Population population{group, {}, 0, grouping.is_rounded};
     std::int64_t group_weight = 0;
     for (int label = 0; label < cells.n_classes; ++label) {
       const int cell = grouping.first_cell + group * cells.n_classes + label;
@@ -79,12 +80,13 @@ void add_term(Constraint& constraint, const Population& population, std::int64_t
 
 // plus * selected(high) - minus * selected(low) <= upper, in lowest terms.
 Constraint difference(const Cells& cells, const Population& high, std::int64_t plus,
-                      const Population& low, std::int64_t minus, const BigInt& upper) {
+                      const Population& low, std::int64_t minus, const Fraction& upper) {
   const std::int64_t divisor = std::gcd(plus, minus);
-  Constraint constraint{{}, {}, floor_div(upper, divisor)};
+  const Fraction limit{upper.numerator, upper.denominator * divisor};
+  Constraint constraint{{}, {}, floor_div(limit.numerator, limit.denominator)};
   add_term(constraint, high, plus / divisor);
   add_term(constraint, low, -minus / divisor);
-  constraint.allow_for_rounding(cells);
+  if (high.is_rounded) constraint.allow_for_rounding(cells, limit.to_double());
   return constraint;
 }
 
@@ -102,8 +104,8 @@ void bound_disparity(const Cells& cells, const Comparison& comparison, int refer
                      const Fraction& bound, bool strict, std::vector<Constraint>& constraints) {
   for_each_pair(comparison, reference, [&](const Population& high, const Population& low) {
     const BigInt scaled = bound.numerator * high.weight * low.weight - (strict ? 1 : 0);
-    constraints.push_back(difference(cells, high, low.weight, low, high.weight,
-                                     floor_div(scaled, bound.denominator)));
+    constraints.push_back(
+        difference(cells, high, low.weight, low, high.weight, {scaled, bound.denominator}));
   });
 }
 
@@ -112,7 +114,7 @@ void bound_ratio(const Cells& cells, const Comparison& comparison, int reference
   if (ratio.numerator != 0) {
     for_each_pair(comparison, reference, [&](const Population& high, const Population& low) {
       constraints.push_back(difference(cells, high, ratio.numerator.to_int64() * low.weight, low,
-                                       ratio.denominator.to_int64() * high.weight, 0));
+                                       ratio.denominator.to_int64() * high.weight, {}));
     });
   }
   // The ratio is undefined unless its denominator is above 0.
@@ -159,7 +161,7 @@ Grouping add_grouping(Cells& cells, const Parity& parity, std::span<const std::i
     if (own[sample] < 0 || weights[sample] == 0) continue;
     amounts[sample] = weights[sample] / totals[rate_of(sample)].value() * kRoundedTotal;
   }
-  cells.add(n_cells, round_amounts(std::move(own), amounts));
+  cells.add(n_cells, round_amounts(std::move(own), std::move(amounts)));
   return grouping;
 }
 
@@ -191,9 +193,10 @@ void bound_selection_rate(const Cells& cells, const Grouping& grouping,
   std::int64_t weight = 0;
   for (const Population& group : groups) weight += group.weight;
   for (const auto& [sign, rate] : {std::pair{-1, low}, std::pair{1, high}}) {
-    Constraint constraint{{}, {}, floor_div(rate.numerator * weight * sign, rate.denominator)};
+    const Fraction limit{rate.numerator * weight * sign, rate.denominator};
+    Constraint constraint{{}, {}, floor_div(limit.numerator, limit.denominator)};
     for (const Population& group : groups) add_term(constraint, group, sign);
-    constraint.allow_for_rounding(cells);
+    if (grouping.is_rounded) constraint.allow_for_rounding(cells, limit.to_double());
     constraints.push_back(std::move(constraint));
   }
 }

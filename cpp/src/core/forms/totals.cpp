@@ -27,15 +27,15 @@ struct WeightedSum {
 struct Written {
   Partition partition;
   Fraction limit;
+  std::optional<double> unrounded_limit{};
 };
 
 std::optional<Written> write_exactly(const WeightedSum& sum) {
   const Weights& weights = sum.weights;
   const std::optional<std::int64_t> scale = decimal_scale(sum.total.values);
-  const std::optional<Fraction> centre = as_fraction(sum.centre), limit = as_fraction(sum.limit);
+  const std::optional<Fraction> centre = as_fraction(sum.centre);
   const std::optional<Fraction> unit = as_fraction(sum.total.weighted ? weights.unit : 1);
-  if (!scale || !centre || !limit || !unit || (sum.total.weighted && !weights.is_exact))
-    return std::nullopt;
+  if (!scale || !centre || !unit || (sum.total.weighted && !weights.is_exact)) return std::nullopt;
 
   // Whole numbers below 2^53 are exact as doubles, and so is this arithmetic on them.
   const double steps = static_cast<double>(*scale), denominator = centre->denominator.to_double();
@@ -54,8 +54,13 @@ std::optional<Written> write_exactly(const WeightedSum& sum) {
   }
   divisor = std::max<std::int64_t>(divisor, 1);
   for (std::int64_t& amount : written.partition.amounts) amount /= divisor;
-  written.limit = {limit->numerator * *scale * unit->denominator,
-                   limit->denominator * divisor * unit->numerator};
+  // Here every sum is whole, so any limit between the same two whole numbers serves.
+  const double limit = sum.limit * steps * unit->denominator.to_double();
+  if (!(std::abs(limit) < 0x1p61)) return std::nullopt;
+  written.limit = {is_nearly(limit, std::nearbyint(limit))
+                       ? 2 * std::llround(limit)
+                       : 2 * std::llround(std::floor(limit)) + 1,
+                   unit->numerator * divisor * 2};
   return written;
 }
 
@@ -73,7 +78,7 @@ Written write_rounded(const WeightedSum& sum) {
     amounts.push_back(std::abs(sum.term(sample)) / reach * kRoundedTotal);
   }
   const double limit = std::clamp(sum.limit / reach, -2.0, 2.0) * kRoundedTotal;
-  return {round_amounts(std::move(cells), amounts), {std::llround(limit), 1}};
+  return {round_amounts(std::move(cells), std::move(amounts)), {std::llround(limit), 1}, limit};
 }
 
 }  // namespace
@@ -96,14 +101,15 @@ void bound_total(Cells& cells, const Total& total, const Weights& weights,
     // The two bounds of a sum share their cells, so that they are one dimension of the search.
     const Partition& last = cells.partitions.back();
     if (first < 0 || total.mean || last.amounts != written->partition.amounts ||
-        last.residuals != written->partition.residuals) {
+        last.unrounded != written->partition.unrounded) {
       first = cells.add(2, std::move(written->partition));
     }
     const BigInt upper = floor_div(written->limit.numerator * sign, written->limit.denominator);
     const BigInt beyond_any_sum = BigInt(1) << 54;
     Constraint constraint{
         {first, first + 1}, {sign, -sign}, std::clamp(upper, -beyond_any_sum, beyond_any_sum)};
-    constraint.allow_for_rounding(cells);
+    if (const auto limit = written->unrounded_limit)
+      constraint.allow_for_rounding(cells, *limit * sign);
     constraints.push_back(std::move(constraint));
   }
 }

@@ -43,6 +43,12 @@ std::optional<std::size_t> memory_left(const Problem& problem, std::optional<std
   return *limit - std::min(*limit, bytes);
 }
 
+auto first_broken(const std::vector<Constraint>& constraints, const Recount& counted) {
+  return std::find_if(constraints.begin(), constraints.end(), [&](const Constraint& one) {
+    return !one.truly_holds(counted.selected, counted.unrounded);
+  });
+}
+
 }  // namespace
 
 Session::Session(const Problem& problem, SearchOptions options)
@@ -103,8 +109,27 @@ Outcome Session::solve_rounded(const std::vector<Constraint>& constraints) {
   return outcome;
 }
 
-// Rounded amounts can admit a tree that is just outside a bound. That bound is then drawn in to
-// leave it out, and the second time by all that rounding can hide.
+// A bound that was drawn in can leave out a tree that meets it exactly, as a lone leaf often does.
+void Session::readmit_leaves(const std::vector<Constraint>& stated, Outcome& outcome) const {
+  for (int decision = 0; decision < problem_.n_classes(); ++decision) {
+    const Tree leaf{Node{.decision = decision}};
+    const Recount counted = recount(problem_, leaf);
+    const Cost held = outcome.tree.empty() ? options_.cutoff.value_or(kNoCost) : outcome.objective;
+    if (counted.objective >= held || !satisfies(stated, counted.selected) ||
+        first_broken(stated, counted) != stated.end())
+      continue;
+    if (outcome.status == Status::infeasible) outcome.status = Status::optimal;
+    outcome.tree = leaf;
+    outcome.tie_key.clear();
+    outcome.objective = counted.objective;
+    outcome.lower_bound = outcome.status == Status::optimal
+                              ? counted.objective
+                              : std::min(outcome.lower_bound, counted.objective);
+  }
+}
+
+// Rounded amounts can admit a tree that is just outside a bound. That bound is then drawn in, by
+// no more than it takes to leave the tree out.
 Outcome Session::solve(std::vector<Constraint> constraints) {
   if (is_idle_part_) {
     Outcome nothing;
@@ -116,22 +141,17 @@ Outcome Session::solve(std::vector<Constraint> constraints) {
   while (true) {
     for (const auto& [index, upper] : tightened_)
       constraints[index].upper = std::min(stated[index].upper, upper);
-    const Outcome outcome = solve_rounded(constraints);
+    Outcome outcome = solve_rounded(constraints);
+    if (!tightened_.empty()) readmit_leaves(stated, outcome);
     if (outcome.tree.empty()) return stamped(outcome);
     const Recount counted = recount(problem_, outcome.tree);
-    if (!counted.feasible || !satisfies(constraints, counted.selected) ||
+    if (!counted.feasible || !satisfies(stated, counted.selected) ||
         counted.objective != outcome.objective) {
       throw std::logic_error("The search's tree failed its recount.");
     }
-    const auto broken = std::find_if(stated.begin(), stated.end(), [&](const Constraint& one) {
-      return !one.truly_holds(counted.selected, counted.residuals);
-    });
+    const auto broken = first_broken(stated, counted);
     if (broken == stated.end()) return stamped(outcome);
-    const auto [entry, is_new] =
-        tightened_.emplace(broken - stated.begin(), broken->activity(counted.selected) - 1);
-    if (!is_new)
-      entry->second =
-          std::min(broken->activity(counted.selected) - 1, broken->upper - broken->slack * 2);
+    tightened_[broken - stated.begin()] = broken->activity(counted.selected) - 1;
   }
 }
 

@@ -18,6 +18,7 @@ class Session {
   Outcome stamped(Outcome outcome) const;
   Outcome solve_rounded(const std::vector<Constraint>& constraints);
   void fall_back_on_a_leaf(const std::vector<Constraint>& constraints, Outcome& outcome) const;
+  void readmit_leaves(const std::vector<Constraint>& stated, Outcome& outcome) const;
 
   const Problem& problem_;
   SearchOptions options_;

@@ -1,0 +1,64 @@
+"""Rules hold on the user's own numbers, where the search rounds them or they lie near a bound."""
+
+import numpy as np
+import pytest
+
+import paritree
+from paritree import FairTreeClassifier, Parity, SelectedMean, SelectedTotal
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::paritree.TinyGroupWarning", "ignore::paritree.ConstantDecisionWarning"
+)
+
+# The best tree with no rule selects the first ten rows, the next best nine of them.
+X = {"x": np.arange(1000.0)}
+y = (X["x"] < 10).astype(int)
+
+
+def selected(rule, values, weights=None):
+    model = FairTreeClassifier(1, constraints=[rule]).fit(X, y, weights, quantities={"q": values})
+    assert model.result_.status == "optimal"
+    return model.predict(X).sum()
+
+
+def test_a_light_group_does_not_break_the_bound_on_adult():
+    X, y, sex = paritree.load_adult()
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(y)) * np.where(sex == "Female", 1e-5, 1)
+    model = FairTreeClassifier(2, max_disparity=0.02).fit(X, y, weights, sensitive_features=sex)
+    chosen = model.predict(X) == ">50K"
+    women, men = (np.average(chosen[sex == s], weights=weights[sex == s]) for s in set(sex))
+    assert model.result_.status == "optimal"
+    assert model.result_.disparity == pytest.approx(abs(women - men), abs=1e-12)
+    assert 0 < abs(women - men) <= 0.02
+
+
+@pytest.mark.parametrize("value", [1e4, 1234.56, np.pi * 1e4])
+@pytest.mark.parametrize(("factor", "count"), [(1, 10), (1 - 6e-16, 10), (1 - 1e-12, 9)])
+def test_a_total_forgives_only_the_last_digit_of_its_bound(value, factor, count):
+    rule = SelectedTotal("q", at_most=10 * value * factor)
+    assert selected(rule, np.full(len(y), value)) == count
+
+
+@pytest.mark.parametrize(("factor", "count"), [(1, 10), (1 - 6e-16, 10), (1 - 1e-12, 9)])
+def test_a_mean_forgives_only_the_last_digit_of_its_bound(factor, count):
+    assert selected(SelectedMean("q", at_most=4.5 * factor), X["x"]) == count
+
+
+def test_a_huge_value_that_is_not_selected_does_not_loosen_a_total():
+    values = np.where(X["x"] == 500, 1e14, np.pi)
+    assert selected(SelectedTotal("q", at_most=25), values) == 7
+
+
+def test_heavy_rows_that_are_not_selected_do_not_loosen_a_mean():
+    weights = np.where(X["x"] < 20, np.pi * 1e-12, 1)
+    assert selected(SelectedMean("q", at_most=3.2), X["x"], weights) == 7
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rounding_does_not_make_a_problem_infeasible(seed):
+    """Selecting everyone gives equal rates, and sparing a few light rows very nearly does."""
+    draw = np.random.default_rng(seed)
+    weights = draw.uniform(0.5, 2, len(y)) * np.where(X["x"] < 30, 1e-10, 1)
+    group = draw.integers(2, size=len(y))
+    model = FairTreeClassifier(1, constraints=[Parity(0, max_disparity=0)], selection_rate=(0.5, 1))
+    assert model.fit(X, 1 - y, weights, sensitive_features=group).result_.disparity < 3e-14
