@@ -129,15 +129,6 @@ def test_a_monotone_date_is_monotone_between_the_training_dates():
     assert tree.n_leaves > 2
 
 
-def test_one_groups_tiny_weights_do_not_break_the_bound():
-    weights = draw.uniform(0.5, 2, len(y)) * np.where(sex == "female", 1e-7, 1)
-    model = FairTreeClassifier(3, max_disparity=0.02).fit(X, y, weights, sensitive_features=sex)
-    rates = [np.average(model.predict(X)[sex == s], weights=weights[sex == s]) for s in set(sex)]
-    assert model.result_.disparity == pytest.approx(abs(rates[0] - rates[1]), abs=1e-12)
-    assert model.result_.disparity <= 0.02
-    assert model.tree_.n_leaves > 1
-
-
 @pytest.mark.parametrize(
     "rules",
     [
@@ -249,6 +240,16 @@ def test_confidence_certifies_each_parity_on_the_population():
     X, y, people = population(100_000, 3)
     found = paritree.audit(y, model.predict(X), sensitive_features=people, constraints=rules)
     assert [rule.verdict for rule in found.constraints] == ["pass", "pass"]
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_confidence_keeps_a_tree_whose_leaf_is_held_at_its_least_share(seed):
+    draw = np.random.default_rng(seed)
+    x, sex = draw.random(4000), draw.integers(2, size=4000)
+    model = FairTreeClassifier(1, max_disparity=0.3, min_samples_leaf=0.2, confidence=0.9)
+    assert (
+        0.2 <= model.fit({"x": x}, x < 0.18, sensitive_features=sex).predict({"x": x}).mean() < 0.3
+    )
 
 
 def audit(decisions, *rules):

@@ -8,6 +8,7 @@ passes its test, so the whole procedure has the risk of a single test.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +29,7 @@ from paritree.fitting.confidence.claims import (
 from paritree.fitting.confidence.ladder import cautious_rules, tighter_rules
 from paritree.fitting.settings import Settings
 from paritree.model import Tree
+from paritree.problem.objective import objective_range
 from paritree.problem.rules import Rules
 from paritree.problem.sums import Amounts
 from paritree.problem.task import Task
@@ -39,6 +41,7 @@ from paritree.solvers.search import search
 
 _SET_ASIDE = 0.5  # the ladder takes the two halves to have the same standard errors
 _SAFE_MARGIN = 4.0  # standard errors, at which a candidate nearly always passes
+_LEAF_MARGIN = 1.5  # square roots of a leaf's rows: three standard errors of its half
 _SEARCH_SHARE = 0.95  # of the time; the rest is for the tests
 _PILOT_SHARE = 0.2
 
@@ -147,7 +150,8 @@ class _Certification:
                 run(self.solver, task, self.budget, WarmStart([constant.solution.nodes]))
             )
         except NoTreeFoundError:
-            unproved = constant.solution.stating(status="time_limit", lower_bound=0)
+            least, _ = objective_range(task)
+            unproved = constant.solution.stating(status="time_limit", lower_bound=least)
             return replace(constant, solution=unproved)
         return self._candidate(found, cautious=True)
 
@@ -239,6 +243,11 @@ class _Certification:
         return self._candidate(found, cautious=True)
 
     def _half(self, rules: Rules) -> Task:
+        if (share := rules.min_samples_leaf) < 1:
+            # A leaf at the very limit here would be too small on all the rows half the time.
+            least = self.task.space.min_leaf_rows
+            safe = share * np.count_nonzero(self.searched) + _LEAF_MARGIN * math.sqrt(least)
+            rules = replace(rules, min_samples_leaf=min(least, math.ceil(safe)))
         return replace(self.task, rules=rules, weights=self.searched)
 
     def _candidate(self, solution: Solution, cautious: bool) -> _Candidate:
