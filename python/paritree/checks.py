@@ -1,6 +1,6 @@
 """Checks of a single parameter."""
 
-import math
+import sys
 from collections.abc import Collection
 from decimal import Decimal
 from numbers import Integral, Real
@@ -22,8 +22,8 @@ def check_number(name: str, value: Any) -> None:
 
 def check_finite(name: str, value: Any) -> None:
     check_number(name, value)
-    if not math.isfinite(value):
-        raise ValueError(about(name, f"must be a finite number, not {value}."))
+    if value != value or abs(value) > sys.float_info.max:
+        raise ValueError(about(name, f"must be a finite number, not {value!s:.40}."))
 
 
 def check_share(name: str, value: Any) -> None:

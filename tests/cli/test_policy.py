@@ -98,6 +98,11 @@ def test_a_bound_beside_a_policy_is_on_the_columns_of_sensitive_alone(run):
     assert all(len(point["groups"]) == 2 for point in points.json["points"])
 
 
+def test_no_depth_limit_from_flags(run):
+    done = run(f"{FIT} --depth none --max-leaf-nodes 3 --cost yes=loss --drop amount")
+    assert "no allowed tree of any depth does better" in done.out
+
+
 @pytest.mark.parametrize(
     ("policy", "words"),
     [

@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 
 import paritree
+from paritree import ColumnBudget, Parity, SelectedMean, SelectedTotal
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses a Unix compiler's flags")
 
@@ -80,6 +81,10 @@ def assert_same_tree(printed, model, rows):
             assert (float(threshold), missing_left) == (node.threshold, node.missing_left)
         assert category == (-1 if node.category is None else node.category)
     assert printed["decisions"] == model.predict(rows.X).tolist()
+    for name in printed.keys() - {"nodes", "decisions"}:
+        expected = getattr(model.result_, name)
+        expected = np.nan if expected is None else expected
+        assert float(printed[name]) == pytest.approx(expected, rel=1e-11, nan_ok=True), name
 
 
 @pytest.mark.parametrize(
@@ -108,10 +113,46 @@ def test_a_c_program_gets_the_tree_and_the_figures_that_python_gets(
     model = rows.fit(**in_both, **in_python)
     printed = rows.run(built / "fit", *(word for pair in (in_both | in_c).items() for word in pair))
     assert_same_tree(printed, model, rows)
-    for name in printed.keys() - {"nodes", "decisions"}:
-        expected = getattr(model.result_, name)
-        expected = np.nan if expected is None else expected
-        assert float(printed[name]) == pytest.approx(expected, nan_ok=True), name
+
+
+POLICY = {  # the parts that policy.c knows
+    "costs": {},
+    "weights": {},
+    "parities": {
+        "constraints": [
+            Parity("group", max_disparity=0.1, fairness="equal_opportunity"),
+            Parity("region", min_ratio=1, reference=2),
+        ]
+    },
+    "totals": {
+        "constraints": [SelectedTotal("age", at_most=1500), SelectedMean("income", at_least=1.25)]
+    },
+    "thresholds": {"thresholds": {"income": 0.75, "debt": [0.25, 0.5]}},
+    "budgets": {"constraints": [ColumnBudget(2), ColumnBudget(3, {"income": 2, "job": 1.5})]},
+    "monotone": {"monotonic_cst": {"income": -1, "age": 1}},
+    "leaves": {"max_leaf_nodes": 3},
+    "any_depth": {"max_leaf_nodes": 4, "max_depth": None},
+}
+
+
+@pytest.mark.filterwarnings("ignore::paritree.TinyGroupWarning")
+@pytest.mark.parametrize(
+    "parts", [*POLICY, "costs weights parities totals thresholds budgets leaves"]
+)
+def test_a_c_program_gets_the_tree_that_python_gets_under_a_policy(built, parts):
+    rows, parts = Rows(150), parts.split()
+    params = {name: value for part in parts for name, value in POLICY[part].items()}
+    params["constraints"] = [rule for part in parts for rule in POLICY[part].get("constraints", ())]
+    people = {"group": rows.groups, "region": np.where(rows.X["region"], rows.X["region"], np.nan)}
+    data = {"sensitive_features": people if "parities" in parts else None}
+    if "costs" in parts:
+        data["costs"] = np.outer(rows.X["age"] * np.where(rows.y, -0.5, 0.75), [0, 1])
+    if "weights" in parts:
+        data["sample_weight"] = rows.weights * np.where(rows.groups, 1e-9, 1)
+    model = paritree.FairTreeClassifier(2, categorical_features=CATEGORICAL).set_params(**params)
+    model.fit(rows.X, rows.y, **data)
+    assert model.result_.objective != rows.fit(max_depth=2).result_.objective
+    assert_same_tree(rows.run(built / "policy", *parts), model, rows)
 
 
 def test_a_cpp_program_with_threads_and_callbacks_gets_the_tree_that_python_gets(built):

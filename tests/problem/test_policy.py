@@ -119,6 +119,15 @@ def test_costs_named_like_the_labels_are_matched_by_name():
     assert fits[0] == fits[1]
 
 
+def test_a_series_of_directions_is_matched_by_name():
+    directions = {"job": 0, "age": 0, "income": -1}
+    fits = [
+        FairTreeClassifier(2, monotonic_cst=given).fit(X, y).tree_
+        for given in (directions, pd.Series(directions), None)
+    ]
+    assert fits[0] == fits[1] != fits[2]
+
+
 def test_a_monotone_date_is_monotone_between_the_training_dates():
     days = np.datetime64("2020-01-01") + X["age"] * np.timedelta64(30, "D")
     tree = FairTreeClassifier(3, monotonic_cst=[1, 0]).fit({"day": days, "job": X["job"]}, y).tree_
@@ -166,6 +175,7 @@ def test_the_recount_catches_a_solver_that_ignores_a_rule(rules):
         (lambda: Parity(sex, min_ratio=0.8), "several different ones"),
         (lambda: SelectedTotal("amount", at_least=2, at_most=1), "at_least is above at_most"),
         (lambda: SelectedMean("amount", at_most=np.nan), "at_most must be a finite number"),
+        (lambda: SelectedTotal("amount", at_most=10**400), "must be a finite number"),
         (lambda: ColumnBudget(1, {"age": -1}), "The cost of 'age' is -1"),
     ],
 )
@@ -204,7 +214,9 @@ def ratio(column, **more):
         ({"thresholds": {"age": [1, np.inf]}}, "thresholds of 'age' must be a finite"),
         ({"max_depth": None}, "leaf_penalty or max_leaf_nodes"),
         ({"costs": COSTS[:, 1]}, "costs has the wrong shape"),
-        ({"costs": COSTS[1:]}, "costs has 499"),
+        ({"costs": COSTS[1:]}, "costs has the wrong shape: .499, 2., and not .500, 2."),
+        ({"costs": [[0, 1], [5, 0]]}, "costs has 2"),
+        ({"costs": {"loss": COSTS[:, 1]}}, "costs has the wrong shape"),
         ({"costs": np.where(AMOUNT[:, None] > 4000, np.inf, COSTS)}, "costs.*infinite in row"),
         ({"class_weight": "balanced"}, "costs replaces class_weight"),
         (

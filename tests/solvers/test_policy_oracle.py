@@ -52,7 +52,7 @@ def test_each_rule_alone(rule):
     assert any([check(random_policy(seed, 1 + seed % 2, [rule])) for seed in seeds(8)])  # noqa: C419
 
 
-@pytest.mark.parametrize(("depth", "count"), [(1, 80), (2, 60), (3, 12)])
+@pytest.mark.parametrize(("depth", "count"), [(1, 80), (2, 60), (3, 12), (None, 15)])
 def test_mixes_of_all_the_rules(depth, count):
     assert {check(random_policy(seed, depth)) for seed in seeds(count)} == {True, False}
 

@@ -62,3 +62,20 @@ def test_rounding_does_not_make_a_problem_infeasible(seed):
     group = draw.integers(2, size=len(y))
     model = FairTreeClassifier(1, constraints=[Parity(0, max_disparity=0)], selection_rate=(0.5, 1))
     assert model.fit(X, 1 - y, weights, sensitive_features=group).result_.disparity < 3e-14
+
+
+def fit_with_a_prohibitive_cost(cost):
+    costs = np.outer(np.where(y, -np.pi, np.e), [0, 1])
+    costs[500, 1] = cost
+    return FairTreeClassifier(1).fit(X, y, costs=costs)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_prohibitive_cost_does_not_round_the_others_away():
+    assert fit_with_a_prohibitive_cost(1e12).result_.objective == pytest.approx(-10 * np.pi)
+
+
+def test_costs_that_no_grid_can_hold_get_a_warning():
+    with pytest.warns(paritree.ParitreeWarning, match="span too many digits"):
+        model = fit_with_a_prohibitive_cost(1e30)
+    assert model.result_.objective == 0

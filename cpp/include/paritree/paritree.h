@@ -174,6 +174,73 @@ PARITREE_API paritree_code paritree_predict_matrix(const paritree_tree* tree, co
 /* NULL is allowed. */
 PARITREE_API void paritree_tree_free(paritree_tree* tree);
 
+/* ---- Policies: rules beyond the options, with the meanings that they have in Python ---- */
+
+/* Bounds of its own on the rates of some groups. */
+typedef struct paritree_parity {
+  size_t struct_size;
+  const int32_t* groups; /* one for each row, from 0 up; -1 is in no group for this rule */
+  int32_t n_groups;      /* 2 */
+  int32_t fairness;      /* PARITREE_DEMOGRAPHIC_PARITY */
+  double max_disparity;  /* PARITREE_NONE */
+  double min_ratio;      /* PARITREE_NONE */
+  int32_t reference;     /* -1; or a group, whose rate the others may exceed freely */
+} paritree_parity;
+
+/* Bounds on the weighted sum, or mean, of some values over the selected rows. */
+typedef struct paritree_total {
+  size_t struct_size;
+  const double* values; /* one for each row */
+  double at_most;       /* PARITREE_NONE */
+  double at_least;      /* PARITREE_NONE */
+  int32_t mean;         /* 0; nonzero to bound the mean, which selecting nobody meets */
+} paritree_total;
+
+/* The only t allowed in a numeric column's x <= t: the multiples of a step, or else a list. */
+typedef struct paritree_thresholds {
+  size_t struct_size;
+  int32_t column;
+  double step; /* 0 with a list */
+  const double* values;
+  size_t n_values;
+} paritree_thresholds;
+
+/* The columns that the tree uses cost at most this much. */
+typedef struct paritree_column_budget {
+  size_t struct_size;
+  double at_most;
+  const double* costs; /* one for each column, or NULL for 1 each */
+} paritree_column_budget;
+
+/* A field that is 0 or NULL states no rule. */
+typedef struct paritree_policy {
+  size_t struct_size;
+  /* In place of class_weights: row i's cost of decision k is costs[i * n_classes + k]. */
+  const double* costs;
+  const paritree_parity* parities;
+  size_t n_parities;
+  const paritree_total* totals;
+  size_t n_totals;
+  const paritree_thresholds* thresholds;
+  size_t n_thresholds;
+  const paritree_column_budget* column_budgets;
+  size_t n_column_budgets;
+  const int32_t* monotonic_cst; /* 1, 0 or -1 for each column */
+  int32_t max_leaf_nodes;
+  int32_t any_depth; /* nonzero lifts max_depth; it needs max_leaf_nodes or a leaf_penalty */
+} paritree_policy;
+
+/* Each writes the defaults. Pass the size of the struct. */
+PARITREE_API paritree_code paritree_parity_init(paritree_parity* parity, size_t size);
+PARITREE_API paritree_code paritree_total_init(paritree_total* total, size_t size);
+
+/* As paritree_fit, under the options and the policy together. `policy` may be NULL. The result's
+ * disparity and ratio are those of the data's own groups. */
+PARITREE_API paritree_code paritree_fit_policy(const paritree_data* data,
+                                               const paritree_fit_options* options,
+                                               const paritree_policy* policy, paritree_tree** tree,
+                                               paritree_result* result);
+
 /* ---- Streams: label 1 is the favourable one and 0 the other; groups go from 0 to 255 ---- */
 
 typedef struct paritree_stream paritree_stream;

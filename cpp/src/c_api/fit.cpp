@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "c_api/boundary.hpp"
+#include "c_api/policy.hpp"
 #include "c_api/result.hpp"
 #include "c_api/tree.hpp"
 
@@ -131,6 +132,12 @@ paritree_code paritree_fit_options_init(paritree_fit_options* options, size_t si
 
 paritree_code paritree_fit(const paritree_data* data, const paritree_fit_options* options,
                            paritree_tree** tree, paritree_result* result) {
+  return paritree_fit_policy(data, options, nullptr, tree, result);
+}
+
+paritree_code paritree_fit_policy(const paritree_data* data, const paritree_fit_options* options,
+                                  const paritree_policy* policy, paritree_tree** tree,
+                                  paritree_result* result) {
   return guarded([&] {
     const auto seconds = [start = std::chrono::steady_clock::now()] {
       return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -142,6 +149,8 @@ paritree_code paritree_fit(const paritree_data* data, const paritree_fit_options
     const std::vector<ColumnView> columns = column_views(data);
     const Targets targets = read_targets(data, chosen);
     Rules rules = read_rules(chosen);
+    if (policy) add_policy(rules, sized(policy, "policy"), *data, chosen.n_classes);
+    if (policy && policy->any_depth) limits.max_depth = {};
     const Problem problem(std::make_shared<Table>(columns, data->n_rows), targets, rules);
 
     Outcome outcome = watched_search(problem, limits, chosen, seconds());

@@ -150,12 +150,14 @@ def find_quantity(
 def _read_costs(
     given: Any, classes: NDArray[Any], n_rows: int, kept: NDArray[np.bool_] | None
 ) -> NDArray[np.float64]:
-    columns = read_quantities(given, n_rows, kept, "costs")
-    if len(columns) != len(classes):
+    shape = getattr(given, "shape", None)
+    if shape in (None, (n_rows, len(classes))):
+        columns = read_quantities(given, n_rows, kept, "costs")
+        shape = (n_rows, len(columns))
+    if shape != (n_rows, len(classes)):
         raise ValueError(
-            f"costs has the wrong shape: {len(columns)} column{'s' * (len(columns) != 1)} for "
-            f"{len(classes)} classes. Give each row a cost for each decision, in the order "
-            f"{list_some(classes.tolist())}."
+            f"costs has the wrong shape: {shape}, and not {(n_rows, len(classes))}. Give each row "
+            f"a cost for each decision, in the order {list_some(classes.tolist())}."
         )
     labels = [describe_value(label) for label in classes]
     names = labels if set(labels) == set(columns) else list(columns)

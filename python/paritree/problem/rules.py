@@ -54,6 +54,9 @@ class Rules:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "constraints", check_constraints(self.constraints) or None)
+        for name in ("monotonic_cst", "thresholds"):  # a pandas Series goes by its labels
+            if hasattr(given := getattr(self, name), "index") and hasattr(given, "to_dict"):
+                object.__setattr__(self, name, given.to_dict())
         check_choice("fairness", self.fairness, COMPARED_RATES)
         if self.max_disparity is not None:
             check_share("max_disparity", self.max_disparity)

@@ -39,7 +39,7 @@ def tree_space(
 def check_monotonic(given: Any) -> None:
     if given is None:
         return
-    if not _is_list(given):
+    if not _is_list(given) or isinstance(given, set | frozenset):
         words = f"is {given!r}. Give a dict by column, or a list by position, of 1, 0 and -1."
         raise TypeError(about("monotonic_cst", words))
     for column, direction in given.items() if isinstance(given, Mapping) else enumerate(given):

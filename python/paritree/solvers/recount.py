@@ -176,14 +176,14 @@ class Recount:
             raise _bug(f"costs {claimed}, with status {outcome.status} and the bound {lower_bound}")
         dearest = max(task.class_costs) if costs is None else float(np.abs(costs).max())
         greatest = dearest * self._weight + self._penalty
-        if abs(self.objective - claimed) <= _NOISE * greatest:
+        if costs is None and abs(self.objective - claimed) <= _NOISE * greatest:
             return claimed, lower_bound
         given = (task.weights, costs, task.class_costs, task.rules.leaf_penalty)
         whole = all(
             np.all(np.asarray(numbers, float) % 1 == 0) for numbers in given if numbers is not None
         )
         rounding = 0 if whole and greatest < 2**40 else _ROUNDING_PER_ROW * self.tree.nodes[0].rows
-        if abs(self.objective - claimed) > rounding * greatest:
+        if abs(self.objective - claimed) > max(rounding, _NOISE) * greatest:
             raise _bug(f"costs {self.objective}, and not {claimed}")
         objective = tidy_number(self.objective)
         return objective, objective if outcome.lower_bound == units else min(lower_bound, objective)

@@ -85,6 +85,7 @@ def conclude(task: Task, outcome: Outcome, seconds: float) -> Solution:
     counted = recount(task, outcome.nodes)
     result = counted.result(outcome, seconds)
     reasons.warn_of_loss(outcome, result)
+    reasons.warn_of_rounding(task, outcome, result)
     return Solution(task, counted.tree, result, outcome, outcome.stopped)
 
 

@@ -68,4 +68,4 @@ def _is_allowed(threshold: float | None, allowed: float | list[float]) -> bool:
         return True
     if isinstance(allowed, list):
         return threshold in allowed
-    return math.isclose(threshold, round(threshold / allowed) * allowed, rel_tol=1e-15)
+    return abs(math.remainder(threshold, allowed)) <= 2e-15 * abs(threshold)

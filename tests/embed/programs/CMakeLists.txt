@@ -10,7 +10,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Werror)
 find_package(paritree 0.1 REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(source fit.c misuse.c stream.c host.cpp)
+foreach(source fit.c misuse.c policy.c stream.c host.cpp)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE paritree::paritree Threads::Threads)

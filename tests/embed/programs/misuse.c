@@ -64,6 +64,7 @@ static void misuse_fit(void) {
   FIT_REFUSES(labels[1] = 2, "label");
   FIT_REFUSES(labels[1] = -1, "label");
   FIT_REFUSES(groups[1] = 2, "group");
+  FIT_REFUSES(groups[1] = -1, "group");
   FIT_REFUSES((data.groups = NULL, options.max_disparity = 0.1), "two groups");
   FIT_REFUSES(options.n_classes = -1, "n_classes");
   FIT_REFUSES(options.n_groups = 100000, "groups");
@@ -88,6 +89,83 @@ static void misuse_fit(void) {
   reset();
   codes[1] = INT32_MAX;
   OK(fit());
+}
+
+static paritree_parity parity;
+static paritree_total total;
+static paritree_thresholds grids[2];
+static paritree_column_budget budget;
+static paritree_policy policy;
+static int32_t directions[2];
+static double costs[8];
+
+static void reset_policy(void) {
+  reset();
+  OK(paritree_parity_init(&parity, sizeof parity));
+  OK(paritree_total_init(&total, sizeof total));
+  parity.groups = groups;
+  parity.min_ratio = 0.8;
+  total.values = numbers;
+  total.at_most = 5;
+  grids[0] = grids[1] = (paritree_thresholds){sizeof *grids, 0, 0.5, NULL, 0};
+  budget = (paritree_column_budget){sizeof budget, 1, NULL};
+  directions[0] = 1;
+  directions[1] = 0;
+  costs[7] = -1;
+  policy = (paritree_policy){sizeof policy, costs, &parity,    1, &total, 1, grids, 1,
+                             &budget,       1,     directions, 2, 0};
+}
+
+static paritree_code fit_policy(void) {
+  paritree_tree* tree = (paritree_tree*)&data;
+  const paritree_code code = paritree_fit_policy(&data, &options, &policy, &tree, NULL);
+  CHECK((tree != NULL) == (code == PARITREE_OK));
+  paritree_tree_free(tree);
+  return code;
+}
+
+#define POLICY_REFUSES(change, word) \
+  reset_policy();                    \
+  change;                            \
+  REFUSED(fit_policy(), word)
+
+static void misuse_policy(void) {
+  static const double not_finite[4] = {1, NAN, 1, 1};
+  reset_policy();
+  OK(fit_policy());
+  total.at_most = 4;
+  CHECK(fit_policy() == PARITREE_INFEASIBLE);
+  REFUSED(paritree_parity_init(NULL, sizeof parity), "parity");
+  REFUSED(paritree_total_init(&total, 8), "struct_size of total");
+  POLICY_REFUSES(policy.struct_size = 0, "struct_size of policy");
+  POLICY_REFUSES(policy.parities = NULL, "parities");
+  POLICY_REFUSES(policy.n_totals = (size_t)-1, "totals");
+  POLICY_REFUSES(policy.n_thresholds = 2, "thresholds[1]: An earlier entry");
+  POLICY_REFUSES(policy.max_leaf_nodes = -1, "max_leaf_nodes");
+  POLICY_REFUSES((policy.max_leaf_nodes = 0, policy.any_depth = 1), "leaf_penalty");
+  POLICY_REFUSES(costs[7] = NAN, "cost");
+  POLICY_REFUSES(options.class_weights = numbers, "not both");
+  POLICY_REFUSES(parity.struct_size = 0, "parities[0]: The struct_size");
+  POLICY_REFUSES(parity.groups = NULL, "parities[0]: groups");
+  POLICY_REFUSES(parity.n_groups = 1, "group");
+  POLICY_REFUSES(parity.fairness = 4, "fairness");
+  POLICY_REFUSES(parity.min_ratio = PARITREE_NONE, "bounds nothing");
+  POLICY_REFUSES(parity.max_disparity = NAN, "max_disparity");
+  POLICY_REFUSES(parity.reference = 2, "reference");
+  POLICY_REFUSES(total.values = NULL, "totals[0]: values");
+  POLICY_REFUSES(total.values = not_finite, "finite");
+  POLICY_REFUSES(total.at_most = PARITREE_NONE, "bounds nothing");
+  POLICY_REFUSES(total.at_least = 6, "above at_most");
+  POLICY_REFUSES(total.at_least = NAN, "finite bounds");
+  POLICY_REFUSES(grids[0].column = 1, "numeric column");
+  POLICY_REFUSES(grids[0].column = 2, "numeric column");
+  POLICY_REFUSES(grids[0].step = -1, "step");
+  POLICY_REFUSES(grids[0].n_values = 1, "not both");
+  POLICY_REFUSES((grids[0].step = 0, grids[0].n_values = 1), "values");
+  POLICY_REFUSES(budget.at_most = -1, "budget");
+  POLICY_REFUSES(budget.costs = not_finite, "budget");
+  POLICY_REFUSES(directions[0] = 2, "direction");
+  POLICY_REFUSES(directions[1] = 1, "categories");
 }
 
 static void misuse_tree(void) {
@@ -175,6 +253,7 @@ static void misuse_stream(void) {
 int main(void) {
   CHECK(paritree_last_error()[0] == '\0');
   misuse_fit();
+  misuse_policy();
   misuse_tree();
   misuse_stream();
   printf("{\"version\": \"%s\"}\n", paritree_version());

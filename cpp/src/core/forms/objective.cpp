@@ -39,13 +39,27 @@ Objective charge_errors(Cells& cells, const Rules& rules, const Weights& weights
           fixed.unit * weights.unit};
 }
 
+// Two billion steps in all suit the search best. A few prohibitive costs would then round the
+// others away, so if a tenth of the regrets would keep under ten steps, the grid is the finest.
+double rounding_unit(std::vector<double> regrets, double total, double splits) {
+  const auto unit_for = [&](double steps) {
+    const double least = std::max({total / steps, splits / 0x1p51, 1e-290});
+    return std::pow(10.0, std::ceil(std::log10(least)));
+  };
+  const double usual = unit_for(2e9);
+  std::erase(regrets, 0.0);
+  const auto coarse = std::count_if(regrets.begin(), regrets.end(),
+                                    [&](double regret) { return regret < 10 * usual; });
+  return 10 * coarse > std::ssize(regrets) ? unit_for(0x1p51) : usual;
+}
+
 // Each decision gets a cell, in which a sample's amount is its regret: the cost over its cheapest.
 Objective charge_samples(Cells& cells, const Rules& rules, const Weights& weights) {
   const std::size_t n_classes = cells.n_classes;
   require(rules.class_weight.empty(), "Give costs or class weights, not both.");
   require(rules.costs.size() == weights.size() * n_classes,
           "There must be a cost for each row and class.");
-  std::vector<double> cheapest(weights.size());
+  std::vector<double> cheapest(weights.size()), spans(weights.size());
   Sum offset, regret;
   for (std::size_t sample = 0; sample < weights.size(); ++sample) {
     const auto own = rules.costs.subspan(sample * n_classes, n_classes);
@@ -53,7 +67,7 @@ Objective charge_samples(Cells& cells, const Rules& rules, const Weights& weight
     const auto [low, high] = std::minmax_element(own.begin(), own.end());
     cheapest[sample] = *low;
     offset.add(weights[sample] * *low);
-    regret.add(weights[sample] * (*high - *low));
+    regret.add(spans[sample] = weights[sample] * (*high - *low));
   }
   const std::int64_t total = total_of(weights.whole);
   const double splits = 0x1p13 * rules.leaf_penalty * static_cast<double>(total) * weights.unit;
@@ -64,8 +78,8 @@ Objective charge_samples(Cells& cells, const Rules& rules, const Weights& weight
   const double steps = scale ? static_cast<double>(*scale) : 0;
   const bool is_exact =
       scale && weights.is_exact && (regret.value() + splits) / weights.unit * steps <= 0x1p52;
-  const double coarsest = std::max({regret.value() / 2e9, splits / 0x1p51, 1e-290});
-  double unit = is_exact ? weights.unit / steps : std::pow(10.0, std::ceil(std::log10(coarsest)));
+  double unit =
+      is_exact ? weights.unit / steps : rounding_unit(std::move(spans), regret.value(), splits);
   std::vector<Partition> regrets(n_classes, {std::vector<std::int32_t>(weights.size(), 0), {}, {}});
   std::int64_t divisor = 0;
   for (std::size_t i = 0; i < rules.costs.size(); ++i) {

@@ -2,6 +2,8 @@
 
 import argparse
 import gzip
+from dataclasses import replace
+from typing import Any
 
 from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import DONE, INTERRUPTED, notice, print_result
@@ -16,7 +18,20 @@ from paritree.io.adult import ADULT_CREDIT, ADULT_PATH
 from paritree.model.atomic import write_atomically
 
 _BOUND = 0.05
-_NOT_FEATURES = ("income", "sex", "fnlwgt")  # the last is a survey weight
+# A reviewer would accept no split on a protected trait, on husband or wife, or on a survey weight.
+_NOT_FEATURES = (
+    "income",
+    "sex",
+    "race",
+    "native-country",
+    "relationship",
+    "marital-status",
+    "fnlwgt",
+    "education",
+    "age",
+)
+_STEPS = {"education-num": 1, "hours-per-week": 5, "capital-gain": 1000, "capital-loss": 500}
+_SHAPE: dict[str, Any] = {"monotonic_cst": dict.fromkeys(_STEPS, 1), "thresholds": _STEPS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,9 +47,9 @@ def run(args: argparse.Namespace) -> int:
         notice(f"Wrote {args.save_data}: {ADULT_CREDIT}.")
         return DONE
     fits = {
-        "With no bound": Settings(max_depth=args.depth),
-        f"With the rates of women and men at most {_BOUND} apart": Settings(
-            max_depth=args.depth, max_disparity=_BOUND
+        "With no bound": (free := Settings(max_depth=args.depth, **_SHAPE)),
+        f"With the rates of women and men at most {_BOUND} apart": replace(
+            free, max_disparity=_BOUND
         ),
     }
     table = read_table(ADULT_PATH)
@@ -44,7 +59,8 @@ def run(args: argparse.Namespace) -> int:
     )
     print_result(
         f"Who earns over $50K? The best tree of depth {args.depth} for {len(table.sheet):,} "
-        f"people, never shown their sex.\nData: {ADULT_CREDIT}."
+        "people, never shown their sex.\nIts thresholds are round, and more schooling, hours or "
+        f"capital never turns a yes into a no.\nData: {ADULT_CREDIT}."
     )
     results = []
     for title, settings in fits.items():
@@ -54,9 +70,8 @@ def run(args: argparse.Namespace) -> int:
         if interrupted:
             return INTERRUPTED
         results.append(model.result)
-    free, fair = results
     print_result(
-        f"\n{describe_cost(fair, free)}\n\nOn a file of your own:\n"
+        f"\n{describe_cost(results[1], results[0])}\n\nOn a file of your own:\n"
         f"  paritree fit FILE --target COL --sensitive COL --max-disparity {_BOUND}"
     )
     return DONE

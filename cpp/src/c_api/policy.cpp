@@ -1,0 +1,89 @@
+#include "c_api/policy.hpp"
+
+#include "c_api/boundary.hpp"
+
+namespace paritree::c_api {
+namespace {
+
+// An error names the entry, as in "parities[1]: ...".
+template <class Struct, class Read>
+void for_each(const Struct* entries, std::size_t count, const char* name, Read read) {
+  check_count(count, name);
+  require((entries != nullptr) || count == 0, std::string(name) + " must not be NULL.");
+  for (std::size_t index = 0; index < count; ++index) {
+    try {
+      read(sized(entries + index, "this entry"));
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(name + ("[" + std::to_string(index) + "]: ") + error.what());
+    }
+  }
+}
+
+Parity read_parity(const paritree_parity& given, std::size_t n_rows) {
+  const Parity parity{{&required(given.groups, "groups"), n_rows},
+                      given.n_groups,
+                      choice(given.fairness, Fairness::equalized_odds, "fairness"),
+                      unless_none(given.max_disparity),
+                      unless_none(given.min_ratio),
+                      given.reference};
+  require(parity.max_disparity || parity.min_ratio,
+          "It bounds nothing. Set max_disparity, min_ratio or both.");
+  return parity;
+}
+
+Total read_total(const paritree_total& given, std::size_t n_rows) {
+  const Total total{.values = {&required(given.values, "values"), n_rows},
+                    .mean = given.mean != 0,
+                    .at_most = unless_none(given.at_most),
+                    .at_least = unless_none(given.at_least)};
+  require(total.at_most || total.at_least, "It bounds nothing. Set at_most, at_least or both.");
+  require(!total.at_least || !(given.at_least > given.at_most),
+          "at_least is above at_most. Exchange them.");
+  return total;
+}
+
+Thresholds read_thresholds(const paritree_thresholds& given) {
+  check_count(given.n_values, "n_values");
+  if (given.n_values == 0) return {given.step, {}};
+  require(given.step == 0, "Set a step or list the values, not both.");
+  return {0, {&required(given.values, "values"), given.values + given.n_values}};
+}
+
+}  // namespace
+
+void add_policy(Rules& rules, const paritree_policy& policy, const paritree_data& data,
+                int n_classes) {
+  if (policy.costs) rules.costs = {policy.costs, data.n_rows * n_classes};
+  for_each(policy.parities, policy.n_parities, "parities",
+           [&](const auto& given) { rules.parities.push_back(read_parity(given, data.n_rows)); });
+  for_each(policy.totals, policy.n_totals, "totals",
+           [&](const auto& given) { rules.totals.push_back(read_total(given, data.n_rows)); });
+
+  TreeSpace& space = rules.space;
+  for_each(policy.thresholds, policy.n_thresholds, "thresholds", [&](const auto& given) {
+    require(space.thresholds.emplace(given.column, read_thresholds(given)).second,
+            "An earlier entry names the same column. Keep one of the two.");
+  });
+  for_each(policy.column_budgets, policy.n_column_budgets, "column_budgets",
+           [&](const auto& given) {
+             std::vector<double> costs(data.n_columns, 1);
+             if (given.costs) costs.assign(given.costs, given.costs + data.n_columns);
+             space.column_budgets.push_back({std::move(costs), given.at_most});
+           });
+  if (policy.monotonic_cst)
+    space.monotone.directions.assign(policy.monotonic_cst, policy.monotonic_cst + data.n_columns);
+  if (policy.max_leaf_nodes != 0) space.max_leaves = policy.max_leaf_nodes;
+}
+
+}  // namespace paritree::c_api
+
+paritree_code paritree_parity_init(paritree_parity* parity, size_t size) {
+  const paritree_parity defaults{sizeof defaults, nullptr,       2, PARITREE_DEMOGRAPHIC_PARITY,
+                                 PARITREE_NONE,   PARITREE_NONE, -1};
+  return paritree::c_api::write_defaults(parity, size, defaults, "parity");
+}
+
+paritree_code paritree_total_init(paritree_total* total, size_t size) {
+  const paritree_total defaults{sizeof defaults, nullptr, PARITREE_NONE, PARITREE_NONE, 0};
+  return paritree::c_api::write_defaults(total, size, defaults, "total");
+}
