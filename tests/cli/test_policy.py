@@ -93,7 +93,7 @@ def test_a_bound_beside_a_policy_is_on_the_columns_of_sensitive_alone(run):
     found = run(f"{FIT} {flags} --json").json
     assert [group["name"] for group in found["groups"]] == ["female", "male"]
     assert [rule["rule"] for rule in found["constraints"]][-1] == "max_disparity"
-    assert len(found["holdout"]["constraints"]) == 3
+    assert len(found["holdout"]["constraints"]) == 2  # a total is for the rows that were solved
     points = run("frontier book.csv --target repaid --sensitive sex --policy policy.toml --json")
     assert all(len(point["groups"]) == 2 for point in points.json["points"])
 

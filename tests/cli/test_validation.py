@@ -62,8 +62,29 @@ def test_a_challenge_shows_held_out_figures_beside_the_proof(challenge):
     assert done.status == 0
     assert "A less disparate alternative exists. It is proved" in done.out
     assert re.search(r"On 100 held-out rows.*\n.*\nincumbent .*\ntree ", done.out)
+    assert "less disparate on these rows, but the intervals overlap" in done.out
     page = Path("report.html").read_text(encoding="utf-8")
     assert all(part in page for part in ("On 100 held-out rows", "in 2 folds", "Cost of fairness"))
+
+
+def test_under_a_policy_the_held_out_figures_are_of_the_challenged_groups_and_costs(run, book):
+    book.assign(loss=np.where(book.approved == "yes", -1, 3)).to_csv("book.csv", index=False)
+    Path("policy.toml").write_text(
+        'costs = { yes = "loss" }\n'
+        '[[Parity]]\ncolumn = "quarter"\nmax_disparity = 0.9\n'
+        '[[SelectedTotal]]\ncolumn = "amount"\nat_least = 400_000\n'
+    )
+    flags = (
+        "--predictions old --depth 2 --policy policy.toml --holdout 0.25 --max-accuracy-loss 0.1"
+    )
+    done = run(f"challenge book.csv {ROLES} {flags} --json")
+    found, held = done.json, done.json["incumbent_holdout"]
+    assert (done.status, found["columns"]) == (0, ["sex"])
+    for audit in (held, found["model"]["holdout"]):
+        assert [group["name"] for group in audit["groups"]] == ["F", "M"]
+        assert [rule["measure"] for rule in audit["constraints"]] == ["disparity"]
+    everyone = np.where(book.approved == "yes", -1, 3)[book.old == "yes"].sum()
+    assert found["incumbent_objective"] + 100 * held["objective_per_row"] == pytest.approx(everyone)
 
 
 def test_a_proof_that_no_tree_is_as_good_is_an_answer_too(challenge):

@@ -172,6 +172,21 @@ def test_every_part_of_the_evidence_keeps_the_users_text_as_text(rows, written):
     assert not page.attributes & {"src", "href"}
 
 
+def test_the_report_says_whether_other_rows_bear_an_alternative_out(rows, written):
+    X, y, sex = rows
+    bounds = {"max_accuracy_loss": 0.3, "max_depth": 1, "max_disparity": 0.5}
+    found = paritree.least_disparate(X, y, y, sensitive_features=sex, **bounds)
+    half = pd.DataFrame(X)[:300], y[:300]
+    for incumbent, expected in (
+        (y[:300], "the intervals lie apart. Its rules: pass."),
+        (["no"] * 300, "the tree is not less disparate than the incumbent"),
+    ):
+        assert (
+            expected
+            in written(found, *half, sensitive_features=sex[:300], incumbent=incumbent).text
+        )
+
+
 def test_a_proof_that_there_is_no_alternative_has_a_report(rows, written):
     X, y, sex = rows
     text = written(paritree.least_disparate(X, y, y, sensitive_features=sex, max_depth=1)).text
@@ -189,6 +204,10 @@ def test_a_weighted_report_calls_only_rows_rows(rows, written):
         assert f"total weight of {weights.sum():,}" in text
         assert set(re.findall(r" ([\d,]+) (?:[a-z]+ )?rows", text)) == {"600"}
         assert ("Group People" in text) == (kind == "count")
+    with pytest.raises(ValueError, match="their weights sum to 600 and those of the fit to 60"):
+        written(model, X, y, sensitive_features=sex)
+    text = written(model, pd.DataFrame(X)[:300], y[:300], sensitive_features=sex[:300]).text
+    assert "Unlike the training figures, all on these rows are unweighted." in text
 
 
 @pytest.mark.parametrize(
@@ -199,6 +218,7 @@ def test_a_weighted_report_calls_only_rows_rows(rows, written):
         ({"y": ["no"] * 5}, "lengths differ"),
         ({"y": [0, 1] * 300}, "Code them as they were at fit"),
         ({"sensitive_features": None}, "Pass sensitive_features"),
+        ({"incumbent": ["no"] * 600}, "for the result of least_disparate"),
         ({"cv": 1}, "cv must be from 2"),
         ({"by": [1, None] * 300}, "has a missing value"),
     ],

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from paritree import FairTreeClassifier
+from paritree import FairTreeClassifier, SelectedTotal
 from paritree.fitting.settings import Settings
 from paritree.validation.folds import assign_folds, cross_validate
 
@@ -46,6 +46,15 @@ def test_each_folds_figures_are_those_of_a_fit_that_never_saw_it(rows):
     alike = [np.average(a == b, weights=weights) for a, b in itertools.combinations(decisions, 2)]
     assert found.agreement == pytest.approx(np.mean(alike))
     assert all(0.6 < auc < 0.95 for auc in found.figures["boosting"]["auc"])
+
+
+def test_a_bound_on_a_total_shrinks_with_a_folds_rows(rows):
+    X, y, _, _ = rows
+    settings = Settings(max_depth=1, constraints=[SelectedTotal("one", at_least=200)])
+    task = settings.read_task(X, y, quantities={"one": np.ones(240)})
+    found = cross_validate(task, settings, assign_folds(task, 2, 0))
+    assert found.statuses == ["optimal"] * 2
+    assert all(0.7 < rate < 1 for rate in found.figures["paritree"]["selection_rate"])
 
 
 def test_a_fold_with_no_tree_is_counted_and_the_peers_still_run():

@@ -108,7 +108,7 @@ def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = 3) -> None
     add("--memory-limit", type=number, metavar="MB", help="(default: half of the machine's)")
     add("--threads", type=int, metavar="N", help="(default: every core)")
     add("--scheduler", metavar="ADDRESS", help="run the search on this Dask cluster")
-    add("--seed", type=whole(0), metavar="N", help="for --holdout and --confidence")
+    add("--seed", type=whole(0), metavar="N", help="for --holdout, --cv and --confidence")
     add("--verbose", action="store_true", help="log the progress, and HiGHS's own lines")
 
 

@@ -3,9 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from paritree.data import check_same_order
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.fitting.settings import Settings
+from paritree.problem.columns import find_column, read_columns
+from paritree.problem.constraints import Parity
+from paritree.problem.groups import WithMain
 from paritree.validation.alternative import Alternative, find_alternative
 
 
@@ -16,6 +20,7 @@ def least_disparate(
     *,
     sensitive_features: Any,
     max_accuracy_loss: float = 0,
+    compare: Any = None,
     sample_weight: Any = None,
     quantities: Any = None,
     costs: Any = None,
@@ -33,12 +38,22 @@ def least_disparate(
     max_accuracy_loss
         How much worse the tree's objective may be, as a share of the range of objectives. Where
         every error costs the same, 0.01 is one point of accuracy.
+    compare
+        The sensitive column, or the list of them, whose disparity is meant, where the others are
+        there only for a `Parity`. The model then states its bound as a `Parity` too.
     **params
         Any parameter of `FairTreeClassifier` but `confidence`. `fairness` names the rates that
         are compared, and `time_limit` covers the whole call.
 
     Ctrl-C raises `FitInterrupted`, whose `model` is the `Alternative` so far.
     """
+    main = None
+    if compare is not None and sensitive_features is not None:
+        names = read_columns(sensitive_features, "sensitive_features", None).names
+        wanted = compare if isinstance(compare, list | tuple) else [compare]
+        main = [names[find_column(c, names, "compare", "sensitive_features")] for c in wanted]
+        check_same_order(X=X, y=y, incumbent=incumbent, sensitive_features=sensitive_features)
+        sensitive_features = WithMain(sensitive_features, main)
     try:
         found = find_alternative(
             X,
@@ -52,9 +67,20 @@ def least_disparate(
             costs=costs,
         )
     except FitInterrupted as stop:
-        raise FitInterrupted(_with_estimator(stop.model)) from None
-    return _with_estimator(found)
+        raise FitInterrupted(_with_estimator(stop.model, main)) from None
+    return _with_estimator(found, main)
 
 
-def _with_estimator(found: Alternative) -> Alternative:
-    return replace(found, model=found.model and FairTreeClassifier.from_model(found.model))
+def _with_estimator(found: Alternative, main: list[str] | None) -> Alternative:
+    if (model := found.model) is None:
+        return found
+    if main:  # in a refit, the shorthand would mean all the sensitive columns
+        stated = model.settings
+        bounds = {name: stated[name] for name in ("max_disparity", "min_ratio", "fairness")}
+        rule = Parity(main if len(main) > 1 else main[0], **bounds)
+        rules = [rule.to_dict(), *(stated["constraints"] or ())]
+        restated = {"max_disparity": None, "min_ratio": None, "constraints": rules}
+        model = replace(
+            model, settings=stated | restated, sensitive=tuple(main) if found.columns else ()
+        )
+    return replace(found, model=FairTreeClassifier.from_model(model))

@@ -59,7 +59,7 @@ def comparisons_of(
 ) -> list[Comparison]:
     """The first is the one that a tree's counts and a result's disparity describe.
 
-    That is the intersection of all the columns, unless only Parity rules compare groups.
+    That is the intersection of the main columns, unless only Parity rules ask for any groups.
     """
     parities = rules.listed(Parity)
     if sensitive is None:
@@ -74,7 +74,9 @@ def comparisons_of(
     if not parities and not gaps_allowed:
         return [Comparison(rules, sensitive.complete_groups())]
     found = [_apply(parity, sensitive) for parity in parities]
-    return [Comparison(rules, sensitive.groups()), *found] if rules.compares_groups else found
+    if rules.compares_groups or sensitive.singled_out:
+        found.insert(0, Comparison(rules, sensitive.groups()))
+    return found
 
 
 def _apply(rule: Parity, sensitive: Sensitive) -> Comparison:

@@ -123,7 +123,7 @@ def read_dataset(
     if sensitive_features is not None:
         sensitive = read_sensitive(sensitive_features, frame.n_rows, kept)
     if costs is not None:
-        costs = _read_costs(costs, labels.classes, frame.n_rows, kept)
+        costs = read_costs(costs, labels.classes, frame.n_rows, kept)
     quantities = read_quantities(quantities, frame.n_rows, kept)
     return Dataset(encoded, labels, sensitive, quantities, costs, kept), weights
 
@@ -147,7 +147,7 @@ def find_quantity(
     return finite_numbers(quantities[name], f"{rule}: Column {name!r}", kept)
 
 
-def _read_costs(
+def read_costs(
     given: Any, classes: NDArray[Any], n_rows: int, kept: NDArray[np.bool_] | None
 ) -> NDArray[np.float64]:
     shape = getattr(given, "shape", None)

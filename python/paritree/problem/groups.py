@@ -54,6 +54,7 @@ class Sensitive:
     columns: list[Coded]
     kept: NDArray[np.bool_] | None  # among the caller's rows
     main: Sequence[int]  # the columns that a rule compares if it names none
+    singled_out: bool = False  # whether the caller named the main ones
     _made: dict[Any, Groups] = field(default_factory=dict, repr=False)
 
     def groups(self, positions: Sequence[int] = (), bins: Sequence[float] = ()) -> Groups:
@@ -117,7 +118,7 @@ def read_sensitive(
     raws = (frame.column(index) for index in range(len(frame.names)))
     columns = [factorize(raw if rows is None else raw[rows]) for raw in raws]
     positions = [frame.names.index(name) for name in main or frame.names]
-    return Sensitive(frame.names, frame.named, columns, rows, positions)
+    return Sensitive(frame.names, frame.named, columns, rows, positions, bool(main))
 
 
 def read_groups(sensitive: Any, n_rows: int | None = None) -> Groups:

@@ -45,7 +45,7 @@ def training_section(result: Result, audit: Audit | None) -> Markup:
     return section(heading, _groups(audit), caution)
 
 
-def holdout_section(found: Assessment | None, set_aside: bool) -> Markup:
+def holdout_section(found: Assessment | None, set_aside: bool, weighted: bool) -> Markup:
     heading = "Held-out rows" if set_aside else "Other rows"
     if found is None:
         return section(
@@ -59,8 +59,13 @@ def holdout_section(found: Assessment | None, set_aside: bool) -> Markup:
     rows = f"{found.rows:,} rows" if audit is None else audit.basis
     known = "The fit never saw these" if set_aside else "These are not the rows that were solved"
     summary = join(f"{known}: {rows}. Accuracy on them is {share(found.accuracy)}.")
+    if found.objective is not None:
+        summary = join(summary, f" The objective per row is {found.objective:.4f}.")
     if audit is None:
         return section(heading, paragraph(summary))
+    if weighted != (audit.weighting is not None):
+        kind = "unweighted" if weighted else "weighted"
+        summary = join(summary, f" Unlike the training figures, all on these rows are {kind}.")
     if audit.verdict is not None:
         summary = join(summary, " Verdict: ", verdict(audit.verdict), ". ")
         summary = join(summary, _VERDICTS[audit.verdict][1])

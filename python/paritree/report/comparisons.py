@@ -14,18 +14,23 @@ from paritree.validation.periods import Periods
 def alternative_section(found: Alternative, evidence: Evidence) -> Markup:
     loss = found.max_objective - found.incumbent_objective
     allowed = f" plus an allowed loss of {describe_weight(loss)}" if loss else ""
+    groups = f" of {' and '.join(found.columns)}" if found.columns else ""
     parts = [
         paragraph(found.finding()),
         subheading("On the rows that were solved"),
         grid(found.table()),
         note(
-            f"A tree counts as equally good if its objective is no worse than the incumbent's"
+            f"Disparity compares the {audits.compared_rates(found.settings['fairness'])} between "
+            f"the groups{groups}. "
+            "A tree counts as equally good if its objective is no worse than the incumbent's"
             f"{allowed}. The proof covers the trees that the policy below allows, and no other "
-            "kind of model."
+            "kind of model. Below, the tree's own disparity stands as its max_disparity."
         ),
     ]
     if (held := evidence.incumbent_holdout) is not None:
-        parts += [subheading(f"On {held.rows:,} held-out rows"), grid(evidence.holdout_table())]
+        rows = f"{held.rows:,} {'held-out' if evidence.set_aside else 'other'} rows"
+        parts += [subheading(f"On {rows}"), grid(evidence.holdout_table())]
+        parts += [paragraph(remark)] if (remark := evidence.holdout_remark()) else []
         parts += [note(audits.intervals_note(held.audit))] if held.audit else []
     return section("The less discriminatory alternative", *parts)
 

@@ -9,7 +9,7 @@ from paritree.auditing.proxies import find_proxies
 from paritree.data import describe_value
 from paritree.export.markup import Markup, element, join
 from paritree.export.svg import to_svg
-from paritree.model import Result, Tree
+from paritree.model import Model, Result, Tree
 from paritree.model.atomic import PathLike, write_atomically
 from paritree.report import audits, comparisons
 from paritree.report.parts import card, note, paragraph, section, share, table
@@ -56,7 +56,7 @@ def render(evidence: Evidence) -> str:
 def _sections(evidence: Evidence) -> Iterator[Markup]:
     model = evidence.model
     if model is not None:
-        yield _introduction(model.tree, model.result)
+        yield _introduction(model)
     yield element("div", *_cards(evidence), class_="cards")
     if evidence.alternative is not None:
         yield comparisons.alternative_section(evidence.alternative, evidence)
@@ -72,7 +72,7 @@ def _sections(evidence: Evidence) -> Iterator[Markup]:
             result, evidence.training.audit if evidence.training else None
         )
     if result.groups or evidence.holdout:
-        yield audits.holdout_section(evidence.holdout, evidence.set_aside)
+        yield audits.holdout_section(evidence.holdout, evidence.set_aside, tree.weighted)
     if evidence.periods is not None:
         yield comparisons.periods_section(evidence.periods)
     if evidence.cross_validation is not None:
@@ -85,17 +85,20 @@ def _sections(evidence: Evidence) -> Iterator[Markup]:
         yield audits.proxy_section(find_proxies(tree))
 
 
-def _introduction(tree: Tree, result: Result) -> Markup:
+def _introduction(model: Model) -> Markup:
+    tree, result = model.tree, model.result
+    target = f", a label of {model.target}" if model.target else ""
+    groups = f" The groups come from {' and '.join(model.sensitive)}." * bool(model.sensitive)
     favourable = " or ".join(describe_value(tree.classes[index]) for index in tree.positive)
     weighted = (
         f" The rows have a total weight of {describe_weight(tree.counts[0].sum())}. Every rate, "
-        "share and objective is weighted; only a figure that is called rows counts rows."
+        "share and objective on them is weighted; only a figure that is called rows counts rows."
     )
     return paragraph(
         f"Depth {tree.depth}, {tree.n_leaves:,} {'leaves' if tree.depth else 'leaf'}, "
         f"{result.rows:,} training rows. The favourable decision is ",
         element("b", favourable),
-        "." + weighted * tree.weighted,
+        f"{target}.{groups}{weighted * tree.weighted}",
     )
 
 
@@ -123,6 +126,9 @@ def _cards(evidence: Evidence) -> Iterator[Markup]:
     if (held := evidence.holdout) is not None and held.audit is not None and held.audit.verdict:
         heading = "Held-out verdict" if evidence.set_aside else "Verdict on other rows"
         yield card(heading, audits.verdict(held.audit.verdict), f"on {held.rows:,} rows")
+    if (periods := evidence.periods) is not None and periods.verdict:
+        worst = f"the worst of {len(periods.periods):,}"
+        yield card(f"Verdict by {periods.column}", audits.verdict(periods.verdict), worst)
     if unconstrained is not None:
         points, unit = cost_of_fairness(result, unconstrained)
         proof = "" if proved and unconstrained.status == "optimal" else ", not proved"

@@ -63,6 +63,7 @@ def rate(estimate: Estimate) -> Markup:
         element("circle", cx=value, cy=5, r=3, fill=BLUE),
         width=_BAR_WIDTH + 8,
         height=10,
+        viewBox=f"0 0 {_BAR_WIDTH + 8} 10",
         aria_hidden="true",
     )
     interval = element("small", f"{estimate.low:.1%} to {estimate.high:.1%}")

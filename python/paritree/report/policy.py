@@ -64,6 +64,8 @@ def _shape(model: Model | None, settings: Mapping[str, Any]) -> Iterator[str]:
         )
         return model.tree.schema.names[column] if model and by_position else str(column)
 
+    for label, column in (model.metadata.get("costs", {}) if model else {}).items():
+        yield f"Each row's cost of the decision {label} is in the column {column}."
     given = settings.get("monotonic_cst")
     directions = (
         given if isinstance(given, Mapping) else dict(enumerate(() if given is None else given))

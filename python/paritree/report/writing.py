@@ -16,11 +16,12 @@ from paritree.model import Model
 from paritree.model.atomic import PathLike
 from paritree.problem.columns import position_of, read_columns
 from paritree.problem.constraints import Parity, SelectedQuantity
+from paritree.problem.groups import WithMain
 from paritree.report.page import save_report
 from paritree.solvers.recount import recount
 from paritree.tree.nodes import to_engine
 from paritree.validation.alternative import Alternative
-from paritree.validation.assessment import assess_tree, tree_arguments
+from paritree.validation.assessment import assess, assess_tree, audit_arguments, tree_arguments
 from paritree.validation.cases import Cases
 from paritree.validation.cost import without_fairness
 from paritree.validation.evidence import Evidence
@@ -38,6 +39,7 @@ def write_report(
     sample_weight: Any = None,
     quantities: Any = None,
     costs: Any = None,
+    incumbent: Any = None,
     cv: int | None = None,
     by: Any = None,
 ) -> None:
@@ -50,6 +52,8 @@ def write_report(
     X, y, sensitive_features, sample_weight, quantities, costs
         Rows to audit the tree on, as for `fit`. If they are its training rows, it is fitted again
         without its bounds on the groups, to show their cost.
+    incumbent
+        For an `Alternative` and other rows than its own: the incumbent's decisions on them.
     cv
         Cross-validate the model's settings on these rows, in this many folds.
     by
@@ -57,7 +61,12 @@ def write_report(
     """
     evidence = _evidence_of(model)
     metadata = {"sensitive_features": sensitive_features, "quantities": quantities, "costs": costs}
-    others = {"y": y, **metadata, "sample_weight": sample_weight, "cv": cv, "by": by}
+    others = {"y": y, **metadata, "sample_weight": sample_weight, "incumbent": incumbent}
+    others |= {"cv": cv, "by": by}
+    if incumbent is not None and evidence.alternative is None:
+        raise ValueError(
+            "incumbent is for the result of least_disparate. Pass that, or no incumbent."
+        )
     if X is None:
         if given := [name for name, value in others.items() if value is not None]:
             raise ValueError(f"{given[0]} needs the rows. Pass X and y too.")
@@ -67,7 +76,12 @@ def write_report(
         check_same_order(X=X, **others)
         frame = read_frame(X)
         cases = Cases(frame, y, read_weights(sample_weight, frame.n_rows), metadata)
-        evidence = _with_rows(evidence, cases, cv, by)
+        hashes = [*evidence.hashes, ("the rows that were given", cases.sha256())]
+        evidence, cases = replace(evidence, hashes=hashes), _with_main(cases, evidence)
+        if evidence.model is not None:
+            evidence = _with_rows(evidence, evidence.model, cases, cv, by)
+        if incumbent is not None and evidence.training is None:
+            evidence = _with_incumbent(evidence, cases, incumbent)
     save_report(evidence, path)
 
 
@@ -90,23 +104,46 @@ def _evidence_of(given: Any) -> Evidence:
     )
 
 
-def _with_rows(evidence: Evidence, cases: Cases, cv: int | None, by: Any) -> Evidence:
-    hashes = [*evidence.hashes, ("the rows that were given", cases.sha256())]
-    evidence, model = replace(evidence, hashes=hashes), evidence.model
-    if model is None:
-        return evidence
+def _with_main(cases: Cases, evidence: Evidence) -> Cases:
+    """The groups are the fit's own, though more columns may be there for a Parity."""
+    if cases.sensitive is None:
+        return cases
+    names = read_columns(cases.sensitive, "sensitive_features", cases.features.n_rows).names
+    if (found := evidence.alternative) is not None:
+        main = found.columns if found.columns and set(found.columns) <= set(names) else names
+    elif evidence.model is None or not set(main := evidence.model.sensitive) < set(names):
+        return cases
+    return replace(
+        cases, metadata=cases.metadata | {"sensitive_features": WithMain(cases.sensitive, main)}
+    )
+
+
+def _with_incumbent(evidence: Evidence, cases: Cases, decisions: Any) -> Evidence:
+    settings = Settings.from_params(saved_parameters(evidence.settings))
+    given = read_labels(decisions, cases.features.n_rows, what="incumbent").classes.tolist()
+    labelled = evidence.model.tree if evidence.model else read_labels(cases.labels)
+    _check_labels("incumbent", given, classes := labelled.classes.tolist())
+    arguments = audit_arguments(cases, settings, classes)
+    found = assess(_with_quantities(cases, settings), decisions, settings, **arguments)
+    return replace(evidence, incumbent_holdout=found, set_aside=False)
+
+
+def _check_labels(name: str, given: list[Any], classes: list[Any]) -> None:
+    if stray := [label for label in given if label not in classes]:
+        raise ValueError(
+            f"{name} holds {list_some(stray)}, but the labels are {list_some(classes)}. "
+            "Code them as they were at fit."
+        )
+
+
+def _with_rows(evidence: Evidence, model: Model, cases: Cases, cv: int | None, by: Any) -> Evidence:
     settings = Settings.from_params(saved_parameters(evidence.settings))
     if cases.sensitive is None and (
         settings.compares_groups or settings.listed(Parity) or by is not None
     ):
         raise ValueError("The report compares groups. Pass sensitive_features with the rows.")
     solved = Settings.from_params(saved_parameters(model.settings))  # an alternative has its bound
-    classes = model.tree.classes.tolist()
-    if stray := [c for c in read_labels(cases.labels).classes.tolist() if c not in classes]:
-        raise ValueError(
-            f"y holds {list_some(stray)}, but the tree's labels are {list_some(classes)}. "
-            "Code them as they were at fit."
-        )
+    _check_labels("y", read_labels(cases.labels).classes.tolist(), model.tree.classes.tolist())
     tree, audited = model.tree, _with_quantities(cases, settings)
     found = assess_tree(tree, audited, settings)
     if by is not None:

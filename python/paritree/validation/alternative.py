@@ -47,7 +47,8 @@ class Alternative:
     `lower_bound` is proved: no such tree has a smaller disparity. `status` is "optimal" if it
     equals `disparity`, "infeasible" if there is no such tree (`lower_bound` is then infinite), and
     otherwise says what came before the proof. `improves` is whether `model` is less disparate
-    than the incumbent. Printing it gives the comparison.
+    than the incumbent. `columns` are the sensitive ones that were compared, if they have names.
+    Printing it gives the comparison.
     """
 
     model: Any
@@ -61,6 +62,7 @@ class Alternative:
     incumbent_disparity: float
     incumbent_ratio: float | None
     incumbent_selection_rate: float
+    columns: tuple[str, ...]
     solves: int
     seconds: float
     settings: dict[str, Any]
@@ -161,6 +163,7 @@ def find_alternative(
         incumbent_disparity=float(disparity),
         incumbent_ratio=None if ratio is None else float(ratio),
         incumbent_selection_rate=float(decided.everyone().rate("selection_rate") or 0),
+        columns=task.comparisons[0].groups.columns,
         solves=bisection.solves,
         seconds=budget.elapsed(),
         settings=settings.saved(),

@@ -8,38 +8,54 @@ import numpy as np
 from paritree.auditing.audit import audit
 from paritree.auditing.result import Audit
 from paritree.data import read_labels
+from paritree.data.targets import class_array
 from paritree.fitting.settings import Settings
 from paritree.model import Tree
-from paritree.problem.constraints import ColumnBudget
+from paritree.problem.constraints import Parity, SelectedMean
+from paritree.problem.dataset import read_costs
 from paritree.problem.groups import read_sensitive
+from paritree.problem.rules import class_costs
 from paritree.text import describe_figure
 from paritree.validation.cases import Cases
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """Without two groups among the rows there is no audit."""
+    """Without two groups among the rows there is no audit.
+
+    `objective` is the cost for each unit of weight, where the fit priced its errors.
+    """
 
     rows: int
     accuracy: float
     audit: Audit | None
+    objective: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        priced = {} if self.objective is None else {"objective_per_row": self.objective}
         if self.audit is None:
-            return {"verdict": None, "rows": self.rows, "accuracy": self.accuracy}
-        return self.audit.to_dict()
+            return {"verdict": None, "rows": self.rows, "accuracy": self.accuracy, **priced}
+        return self.audit.to_dict() | priced
 
     def __str__(self) -> str:
-        return str(self.audit or f"{self.rows:,} rows, accuracy {describe_figure(self.accuracy)}.")
+        text = str(self.audit or f"{self.rows:,} rows, accuracy {describe_figure(self.accuracy)}.")
+        return (
+            text if self.objective is None else f"{text}\nObjective per row: {self.objective:.4f}"
+        )
 
 
 def audit_arguments(cases: Cases, settings: Settings, classes: list[Any]) -> dict[str, Any]:
-    """What `audit` takes, besides the rows, to test the bounds of a fit."""
+    """What `audit` takes, besides the rows, to test the bounds of a fit.
+
+    A bound on a total is for the rows that were solved, and says nothing of fewer or more.
+    """
     # Weights that are not whole cannot be counts, and a fit takes them without being told so.
     broken = cases.weights is not None and bool((cases.weights % 1).any())
     names = ("max_disparity", "min_ratio", "selection_rate", "fairness")
     return {name: getattr(settings, name) for name in names} | {
-        "constraints": [r for r in settings.constraints or () if not isinstance(r, ColumnBudget)],
+        "constraints": [
+            r for r in settings.constraints or () if isinstance(r, Parity | SelectedMean)
+        ],
         "pos_label": classes[-1] if settings.pos_label is None else settings.pos_label,
         "classes": classes,
         "confidence": settings.confidence or 0.95,
@@ -58,13 +74,25 @@ def audit_cases(cases: Cases, decisions: Any, **arguments: Any) -> Audit:
     )
 
 
-def assess(cases: Cases, decisions: Any, **arguments: Any) -> Assessment:
+def assess(cases: Cases, decisions: Any, settings: Settings, **arguments: Any) -> Assessment:
     """`arguments` are those of `audit_arguments`."""
     decided = read_labels(decisions)
     truth = read_labels(cases.labels, len(decided.codes))
     weights = np.ones(len(truth.codes)) if cases.weights is None else cases.weights
-    alike = [[one == other for other in decided.classes.tolist()] for one in truth.classes.tolist()]
-    accuracy = float(weights @ np.array(alike)[truth.codes, decided.codes] / (weights.sum() or 1))
+    shares, classes = weights / (weights.sum() or 1), arguments["classes"]
+    labels, chosen = (
+        np.array([classes.index(label) for label in each.classes.tolist()])[each.codes]
+        for each in (truth, decided)
+    )
+    objective = None
+    if (costs := cases.metadata.get("costs")) is not None:
+        table = read_costs(costs, class_array(classes), len(labels), None)
+        objective = float(shares @ table[np.arange(len(table)), chosen])
+    elif settings.class_weight is not None:
+        totals = np.bincount(labels, weights, len(classes))
+        prices = np.array(class_costs(settings.class_weight, class_array(classes), totals))
+        objective = float(shares @ (prices[labels] * (labels != chosen)))
+    accuracy = float(weights @ (labels == chosen) / (weights.sum() or 1))
     counted = weights > 0
     columns = (
         []
@@ -73,11 +101,12 @@ def assess(cases: Cases, decisions: Any, **arguments: Any) -> Assessment:
     )
     comparable = any(len(column.categories) > 1 for column in columns)
     found = audit_cases(cases, decisions, **arguments) if comparable else None
-    return Assessment(int(counted.sum()), accuracy, found)
+    return Assessment(int(counted.sum()), accuracy, found, objective)
 
 
 def assess_tree(tree: Tree, cases: Cases, settings: Settings) -> Assessment:
-    return assess(cases, tree.predict(cases.features), **tree_arguments(tree, cases, settings))
+    decisions = tree.predict(cases.features)
+    return assess(cases, decisions, settings, **tree_arguments(tree, cases, settings))
 
 
 def tree_arguments(tree: Tree, cases: Cases, settings: Settings) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from paritree.checks import check_whole
 from paritree.errors import InfeasibleError, Message, NoTreeFoundError
 from paritree.fitting.fit import fit_task
 from paritree.fitting.settings import Settings
+from paritree.problem.constraints import SelectedTotal
 from paritree.problem.objective import row_costs
 from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.sums import Amounts
@@ -146,9 +147,7 @@ def cross_validate(
         unseen, seen = np.where(folds == fold, weights, 0), np.where(folds == fold, 0, weights)
         try:
             with warnings.catch_warnings(action="ignore"):  # they would seem to be the real fit's
-                model = fit_task(
-                    replace(task, weights=seen), settings, settings.start_budget(progress)
-                )
+                model = fit_task(_part(task, seen), settings, settings.start_budget(progress))
         except (InfeasibleError, NoTreeFoundError) as error:
             statuses.append("infeasible" if isinstance(error, InfeasibleError) else "no_tree_found")
             by_fold["paritree"].append({})
@@ -174,6 +173,17 @@ def cross_validate(
     return CrossValidation(figures, statuses, agreement)
 
 
+def _part(task: Task, weights: Floats) -> Task:
+    """The task on the rows that have these weights. A bound on a total shrinks with the rows."""
+    share = float(weights.sum() / (len(weights) if task.weights is None else task.weights.sum()))
+    rules = list(task.rules.constraints or ())
+    for at, rule in enumerate(rules):
+        if isinstance(rule, SelectedTotal):
+            most, least = (end and end * share for end in (rule.at_most, rule.at_least))
+            rules[at] = replace(rule, at_most=most, at_least=least)
+    return replace(task, weights=weights, rules=replace(task.rules, constraints=rules))
+
+
 def _measure(task: Task, weights: Floats, decisions: NDArray[Any], shares: Floats) -> Figures:
     """The figures of the rows that have weight."""
     from sklearn.metrics import roc_auc_score
@@ -188,7 +198,9 @@ def _measure(task: Task, weights: Floats, decisions: NDArray[Any], shares: Float
         "auc": roc_auc_score(favourable, scores, sample_weight=weights[rows]) if ranked else None,
         "selection_rate": decided.everyone().rate("selection_rate"),
     }
-    for comparison in task.comparisons:
+    # Rules that differ only in their bounds have the same figures.
+    alike = {(id(c.groups), c.rule.fairness, c.reference): c for c in reversed(task.comparisons)}
+    for comparison in (c for c in task.comparisons if c in alike.values()):
         tallies = comparison.tally(decided)
         whole = len(tallies) == len(task.group_rows(comparison))
         gaps = comparison.gaps(tallies) if whole else (None, None)

@@ -15,6 +15,7 @@ from paritree.errors import Message
 from paritree.limits import check_limit
 from paritree.model import Tree
 from paritree.problem.columns import read_columns
+from paritree.problem.constraints import SelectedTotal
 from paritree.text import align, describe_figure, printable
 from paritree.validation.assessment import audit_cases
 from paritree.validation.cases import Cases
@@ -84,7 +85,9 @@ class Periods:
 def audit_periods(
     by: Any, cases: Cases, decisions: Any, tree: Tree | None = None, **arguments: Any
 ) -> Periods:
-    """`by` is one column, or a table of one. `arguments` go to each audit."""
+    """`by` is one column, or a table of one. `arguments` go to each audit, but for totals."""
+    rules = [r for r in arguments.get("constraints", ()) if not isinstance(r, SelectedTotal)]
+    arguments["constraints"] = rules
     decided = read_labels(decisions)
     frame = read_columns(by, "by", len(decided.codes))
     if len(frame.names) != 1:

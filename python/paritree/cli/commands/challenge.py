@@ -15,7 +15,7 @@ from paritree.cli.summary import describe_model
 from paritree.cli.training import Rows, add_training_flags
 from paritree.errors import FitInterrupted
 from paritree.fitting.settings import Settings
-from paritree.text import align
+from paritree.text import align, printable
 from paritree.validation.alternative import Alternative, find_alternative
 from paritree.validation.assessment import assess, audit_arguments
 from paritree.validation.evidence import Evidence
@@ -48,10 +48,8 @@ def run(args: argparse.Namespace) -> int:
         found, interrupted = _search(training.rows, settings, args.max_accuracy_loss)
         held = None
         if (aside := training.holdout) is not None:
-            classes = training.classes
-            held = assess(
-                aside.cases, aside.incumbent, **audit_arguments(aside.cases, settings, classes)
-            )
+            arguments = audit_arguments(aside.cases, settings, training.classes)
+            held = assess(aside.cases, aside.incumbent, settings, **arguments)
         known: dict[str, Any] = {
             "settings": found.settings,
             "alternative": found,
@@ -103,7 +101,8 @@ def _describe(found: Alternative, evidence: Evidence) -> str:
         parts.insert(0, describe_model(model, find_proxies(model.tree)))
     if (held := evidence.incumbent_holdout) is not None:
         table = align(list(zip(*evidence.holdout_table(), strict=True)))
-        parts.append("\n".join([f"On {held.rows:,} held-out rows, with 95% intervals:", *table]))
+        title = f"On {held.rows:,} held-out rows, with 95% intervals:"
+        parts.append("\n".join([title, *table, printable(evidence.holdout_remark())]).rstrip())
     if evidence.cross_validation is not None:
         parts.append(str(evidence.cross_validation))
     return "\n\n".join(parts)
