@@ -1,13 +1,16 @@
 """The stream learner's results: `python -m benchmarks.faht [SECTION]...`.
 
-Sex is the sensitive column and not a feature. Figures are percentages.
+The sensitive column is sex, or in bank-full being married, and is not a feature.
+Figures are percentages.
 """
 
 import argparse
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks import datasets
 from benchmarks.stream_peers import as_categories
@@ -15,14 +18,9 @@ from paritree import FairHoeffdingTreeClassifier as Tree
 from paritree import FairWindowEnsemble, prequential
 
 SHUFFLES = 5
-# The table, the bound, the control, and the mean accuracy to reach.
-BOUNDS = (
-    ("adult", 0.11, "leaf", 0.830),
-    ("adult", 0.02, "leaf", 0.810),
-    ("adult", 0.02, "group", 0.828),
-    ("census", 0.02, "leaf", None),
-    ("census", 0.02, "group", 0.944),
-)
+MANY_SHUFFLES = 300
+LIVE_SHUFFLES = 30
+Bounded = partial(Tree, "info_gain", "logistic")
 
 
 def _row(*cells):
@@ -43,10 +41,14 @@ def _mean(runs, figure):
     return np.mean([getattr(run, figure) for run in runs])
 
 
-def _shuffles(name):
-    X, y, sex = as_categories(datasets.load(name))
-    orders = (np.random.default_rng(seed).permutation(len(y)) for seed in range(SHUFFLES))
-    return [(X.iloc[order], y.iloc[order], sex.iloc[order]) for order in orders]
+def _table_of(name):
+    return as_categories(datasets.load(name))
+
+
+def _shuffles(data, count=SHUFFLES):
+    for seed in range(count):
+        order = np.random.default_rng(seed).permutation(len(data.y))
+        yield datasets.Dataset(*(part.iloc[order] for part in data))
 
 
 def _runs(model, shuffles):
@@ -73,7 +75,7 @@ def comparison():
         *("r(female, decision)", "r(decision, label)"),
     )
     for table in ("adult", "census"):
-        shuffles = _shuffles(table)
+        shuffles = list(_shuffles(_table_of(table)))
         for name, model in learners.items():
             found = runs[table, name] = _runs(model, shuffles)
             correlations = [run.correlations for run in found]
@@ -96,26 +98,72 @@ def comparison():
         _row(table, *vars(test).values(), f"{test.statistic:.1f}", f"{test.p_value:.1g}")
 
 
-def bounds():
-    """the controller, with information gain and logistic leaves"""
+def near_the_bound(rows=20_000):
+    """The best rule's gap is about 2 points, and the features say little about the groups."""
+    rng = np.random.default_rng(0)
+    group = rng.random(rows) < 0.6
+    X = pd.DataFrame(rng.normal(size=(rows, 4)), columns=["income", "debt", "tenure", "noise"])
+    X["income"] += 0.11 * group
+    y = X["income"] - X["debt"] + X["tenure"] / 2 + 0.6 * rng.logistic(size=rows) > 1.5
+    return datasets.Dataset(X, y, pd.Series(group))
+
+
+def _skewed(shuffles):
+    """Moves 200 favourable rows of one group to the front, of each group in turn."""
+    for at, (X, y, group) in enumerate(shuffles):
+        chosen = (y.cat.codes == 1) & (group.cat.codes == at % 2)
+        order = np.argsort(~(chosen & (chosen.cumsum() <= 200)).to_numpy(), kind="stable")
+        yield datasets.Dataset(X.iloc[order], y.iloc[order], group.iloc[order])
+
+
+def _spread_table(title):
     _table(
-        f"Over {SHUFFLES} shuffles",
-        *("table", "bound", "control", "accuracy", "target", "recall", "largest final disparity"),
+        f"{title}. The lag is a window's behind the unbounded learner's, after the first window",
+        *("stream", "control", "mean accuracy", "deviation", "worst run", "mean recall"),
+        *("worst window", "worst lag", "largest final gap"),
     )
-    for table in ("adult", "census"):
-        shuffles = _shuffles(table)
-        for name, bound, control, target in [(table, None, "leaf", None), *BOUNDS]:
-            if name != table:
-                continue
-            runs = _runs(Tree("info_gain", "logistic", bound, control), shuffles)
-            figures = (_mean(runs, "accuracy"), target, _mean(runs, "recall"))
-            largest = max(run.disparity for run in runs)
-            _row(
-                table,
-                _percent(bound),
-                control if bound else "",
-                *map(_percent, (*figures, largest)),
-            )
+
+
+def _spread_rows(name, shuffles, controls, bound=0.02, selection_rate=None, **feedback):
+    figures = {control: [] for control in ("none", *controls)}
+    for X, y, group in shuffles:
+        for control, found in figures.items():
+            limits = () if control == "none" else (bound, control)
+            model = Bounded(*limits, selection_rate=selection_rate)
+            run = prequential(model, X, y, sensitive_features=group, **feedback)
+            windows = np.array([window.accuracy for window in run.windows])
+            if control == "none":
+                free = windows
+            lag = (free - windows)[1:].max()
+            found.append((run.accuracy, run.recall, windows.min(), lag, run.disparity))
+    for control, found in figures.items():
+        accuracy, recall, window, lag, gap = np.transpose(found)
+        spread = accuracy.mean(), accuracy.std(), accuracy.min()
+        worst = window.min(), None if control == "none" else lag.max(), gap.max()
+        _row(name, control, *map(_percent, (*spread, recall.mean(), *worst)))
+
+
+def bounds():
+    """the controller's spread over many shuffles, with information gain and logistic leaves"""
+    _spread_table(f"{MANY_SHUFFLES} shuffles at a bound of 2")
+    tables = {name: _table_of(name) for name in ("adult", "bank-full")}
+    for name, data in (tables | {"near the bound": near_the_bound()}).items():
+        _spread_rows(name, _shuffles(data, MANY_SHUFFLES), ("leaf", "group"))
+
+
+def live():
+    """a skewed start, late labels, many groups, labels for the selected only, and Census"""
+    _spread_table(f"{LIVE_SHUFFLES} shuffles at a bound of 2")
+    both, adult = ("leaf", "group"), _table_of("adult")
+    shuffles = partial(_shuffles, count=LIVE_SHUFFLES)
+    _spread_rows("bank-full, skewed start", _skewed(shuffles(_table_of("bank-full"))), both)
+    _spread_rows("adult, labels 5,000 rows late", shuffles(adult), both, delay=5000)
+    X = adult.X.drop(columns="race").assign(sex=adult.sensitive)
+    by_race = datasets.Dataset(X, adult.y, adult.X["race"])
+    _spread_rows("adult, five races, bound 5", shuffles(by_race), both, bound=0.05)
+    lending = {"selection_rate": (0.15, 0.3), "labels": "selected"}
+    _spread_rows("adult, labels for the selected", shuffles(adult), both, **lending)
+    _spread_rows("census", shuffles(_table_of("census")), both)
 
 
 def applications(rng, rows, sign=1):
@@ -170,7 +218,7 @@ def memory():
 
 
 # Memory comes first, while the process has no freed memory to hide growth in.
-SECTIONS = {section.__name__: section for section in (memory, comparison, bounds, drift)}
+SECTIONS = {section.__name__: section for section in (memory, comparison, bounds, live, drift)}
 
 
 def main():

@@ -126,9 +126,9 @@ def measure():
         frame, river, rows = _fastest(coded, _as_numbers(coded))
         moa = _time_moa(coded)
         results += [
-            (f"prequential, {name}", "River, Rust", river, frame, 10),
+            (f"prequential, {name}", "River, Rust", river, frame, 15),
             (f"prequential, {name}", "MOA", moa, frame, 10),
-            (f"predict_one and learn_one, {name} as numbers", "River, Rust", river, rows, 1.5),
+            (f"predict_one and learn_one, {name} as numbers", "River, Rust", river, rows, 3),
         ]
     text = datasets.load("adult")
     frame, river, _ = _fastest(text, text)

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <cstddef>
 #include <utility>
 
 namespace paritree::bindings {
 namespace {
 
 template <typename T>
-const T* view(const py::array& array, std::ptrdiff_t& stride) {
+const T* view(const py::array& array, std::size_t count, std::ptrdiff_t& stride) {
+  if (array.ndim() != 1 || static_cast<std::size_t>(array.size()) != count) {
+    throw py::value_error("A column must have one value for each row.");
+  }
   const auto address = reinterpret_cast<std::uintptr_t>(array.data());
   constexpr auto kSize = static_cast<py::ssize_t>(sizeof(T));
   if (address % alignof(T) != 0 || (array.size() > 1 && array.strides(0) % kSize != 0)) {
@@ -17,6 +20,29 @@ const T* view(const py::array& array, std::ptrdiff_t& stride) {
   }
   stride = array.strides(0) / kSize;
   return static_cast<const T*>(array.data());
+}
+
+const std::int32_t* view_table(py::handle item) {
+  using Table = py::array_t<std::int32_t, py::array::c_style>;
+  const auto valid = [](std::int32_t code) {
+    return code >= stream::kMissingCode && code <= stream::kMaxCategories;
+  };
+  if (py::isinstance<Table>(item)) {
+    const auto table = py::reinterpret_borrow<Table>(item);
+    if (table.size() == 256 && std::all_of(table.data(), table.data() + 256, valid))
+      return table.data();
+  }
+  throw py::value_error("A table must hold 256 valid codes.");
+}
+
+// Up to Python 3.11, each state of each dict has a number of its own. Later there is none, and 0
+// stands for that.
+std::uint64_t version_of([[maybe_unused]] PyObject* dict) {
+#if PY_VERSION_HEX < 0x030C0000
+  return reinterpret_cast<PyDictObject*>(dict)->ma_version_tag;
+#else
+  return 0;
+#endif
 }
 
 // Calls visit with a view of the codes, which is a copy only if they are of an unusual type.
@@ -35,19 +61,18 @@ std::vector<stream::Column> view_columns(const py::tuple& arrays, std::size_t co
   std::vector<stream::Column> columns;
   for (const py::handle item : arrays) {
     stream::Column& column = columns.emplace_back();
-    if (item.is_none()) continue;
-    const bool numeric = py::isinstance<py::array_t<double>>(item);
-    if (!numeric && !py::isinstance<py::array_t<std::int32_t>>(item)) {
-      throw py::type_error("A column must be a float64 array, an int32 array or None.");
-    }
-    const auto array = py::reinterpret_borrow<py::array>(item);
-    if (array.ndim() != 1 || static_cast<std::size_t>(array.size()) != count) {
-      throw py::value_error("A column must have one value for each row.");
-    }
-    if (numeric) {
-      column.numbers = view<double>(array, column.stride);
-    } else {
-      column.codes = view<std::int32_t>(array, column.stride);
+    const bool is_keyed = py::isinstance<py::tuple>(item) && py::len(item) == 2;
+    if (is_keyed) column.code_of_key = view_table(PyTuple_GET_ITEM(item.ptr(), 1));
+    const auto views = [&]<typename T>(const T*& values) {
+      const py::handle array = is_keyed ? PyTuple_GET_ITEM(item.ptr(), 0) : item;
+      if (py::isinstance<py::array_t<T>>(array))
+        values = view<T>(py::reinterpret_borrow<py::array>(array), count, column.stride);
+      return values != nullptr;
+    };
+    if (is_keyed ? !views(column.keys)
+                 : !(item.is_none() || views(column.numbers) || views(column.integers) ||
+                     views(column.codes))) {
+      throw py::type_error("A column must be float64, int64, int32, keys with a table, or None.");
     }
   }
   return columns;
@@ -101,8 +126,7 @@ int RowReader::code_in(const py::dict& codes, py::handle value) {
   return code ? static_cast<int>(PyLong_AsLong(code)) : -1;
 }
 
-bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
-                          stream::Record& record) const {
+bool RowReader::read_cell(std::size_t column, PyObject* value) {
   if (value == Py_None) return true;
   const Kind kind = kinds_[column];
   const bool is_text = PyUnicode_CheckExact(value);
@@ -119,10 +143,10 @@ bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
       number = static_cast<double>(PyLong_AsLongLongAndOverflow(value, &overflow));
       if (overflow) return false;
     }
-    record.numbers[column] = number;
+    record_.numbers[column] = number;
     return std::abs(number) <= stream::kMaxMagnitude;
   }
-  if (kind == Kind::kEmpty) return !learning;
+  if (kind == Kind::kEmpty) return has_news_ = true;
   if (kind != Kind::kCategory && !(kind == Kind::kText && is_text)) return false;
   // A subclass could run Python code when it is hashed, and change the row under the loop.
   if (!is_text && !PyLong_CheckExact(value) && !PyBool_Check(value) && !PyFloat_CheckExact(value)) {
@@ -130,29 +154,42 @@ bool RowReader::read_cell(std::size_t column, PyObject* value, bool learning,
   }
   int code = code_in(categories_[column], value);
   if (code < 0) {
-    const bool has_room = PyDict_Size(categories_[column].ptr()) < stream::kMaxCategories;
-    if ((learning && has_room) || std::isinf(number)) return false;
+    if (std::isinf(number)) return false;
+    has_news_ |= PyDict_Size(categories_[column].ptr()) < stream::kMaxCategories;
     code = stream::kMaxCategories;
   }
-  record.codes[column] = code;
+  record_.codes[column] = code;
   return true;
 }
 
-bool RowReader::read(py::handle row, bool learning, stream::Record& record) const {
+bool RowReader::read(py::handle row, bool learning) {
   if (!PyDict_Check(row.ptr())) return false;
+  // A row is mostly learnt just after it was decided, and reading it is half of the work.
+  const std::uint64_t version = version_of(row.ptr());
+  if (version == 0 || version != version_) {
+    version_ = 0;
+    if (!read_cells(row.ptr())) return false;
+    version_ = version;
+  }
+  return !(learning && has_news_);
+}
+
+bool RowReader::read_cells(PyObject* row) {
+  has_news_ = false;
   const std::size_t width = kinds_.size();
-  record.numbers.assign(width, stream::kMissingNumber);
-  record.codes.assign(width, stream::kMissingCode);
+  record_.numbers.assign(width, stream::kMissingNumber);
+  record_.codes.assign(width, stream::kMissingCode);
   cells_.assign(width, Py_None);
   PyObject* key = nullptr;
   PyObject* value = nullptr;
   Py_ssize_t cursor = 0;
-  for (std::size_t column = 0; PyDict_Next(row.ptr(), &cursor, &key, &value); ++column) {
+  for (std::size_t column = 0; PyDict_Next(row, &cursor, &key, &value); ++column) {
     if (column >= width || usual_keys_[column].ptr() != key) {
       if (!PyUnicode_CheckExact(key) && !PyLong_CheckExact(key)) return false;
       const int position = code_in(positions_, key);
-      if (position < 0 && !learning) continue;
-      if (position < 0 || static_cast<std::size_t>(position) >= width) return false;
+      has_news_ |= position < 0;
+      if (position < 0) continue;
+      if (static_cast<std::size_t>(position) >= width) return false;
       column = static_cast<std::size_t>(position);
       usual_keys_[column] = py::reinterpret_borrow<py::object>(key);
     }
@@ -160,6 +197,7 @@ bool RowReader::read(py::handle row, bool learning, stream::Record& record) cons
 #ifdef __GNUC__
     // A row's values lie far apart, so all are fetched before any is read.
     __builtin_prefetch(value);
+    __builtin_prefetch(reinterpret_cast<const char*>(value) + offsetof(PyFloatObject, ob_fval));
 #endif
   }
   for (std::size_t column = 0; column < width; ++column) {
@@ -167,8 +205,8 @@ bool RowReader::read(py::handle row, bool learning, stream::Record& record) cons
     // read_cell gives the same for a plain number, but slows a wide row by up to a tenth.
     if (PyFloat_CheckExact(cell) && kinds_[column] == Kind::kNumber &&
         std::abs(PyFloat_AS_DOUBLE(cell)) <= stream::kMaxMagnitude) {
-      record.numbers[column] = PyFloat_AS_DOUBLE(cell);
-    } else if (!read_cell(column, cell, learning, record)) {
+      record_.numbers[column] = PyFloat_AS_DOUBLE(cell);
+    } else if (!read_cell(column, cell)) {
       return false;
     }
   }

@@ -12,7 +12,8 @@ namespace paritree::bindings {
 
 namespace py = pybind11;
 
-// Views of a tuple of float64 arrays, int32 arrays and Nones, each `count` long.
+// Views of a tuple of columns, each `count` long: float64 or int64 numbers, int32 codes, a pair of
+// uint8 keys and their 256 codes, or None.
 std::vector<stream::Column> view_columns(const py::tuple& arrays, std::size_t count);
 
 // The codes from 0 up that occur in an array of integers below `count`, in order of appearance.
@@ -31,15 +32,17 @@ class RowReader {
   RowReader(py::dict positions, const std::vector<int>& kinds, std::vector<py::dict> categories,
             py::dict labels, py::dict groups);
 
-  // While learning, a new column or category is declined too.
-  bool read(py::handle row, bool learning, stream::Record& record) const;
+  // Fills record(). While learning, a new column or category is declined too.
+  bool read(py::handle row, bool learning);
+  const stream::Record& record() const { return record_; }
   // A code, or -1 if the value is not known.
   int label(py::handle value) const { return code_in(labels_, value); }
   int group(py::handle value) const { return code_in(groups_, value); }
 
  private:
   static int code_in(const py::dict& codes, py::handle value);
-  bool read_cell(std::size_t column, PyObject* value, bool learning, stream::Record& record) const;
+  bool read_cells(PyObject* row);
+  bool read_cell(std::size_t column, PyObject* value);
 
   py::dict positions_;
   std::vector<Kind> kinds_;
@@ -47,8 +50,11 @@ class RowReader {
   py::dict labels_;
   py::dict groups_;
   // The key that last stood at each column's place. Rows mostly share their key objects.
-  mutable std::vector<py::object> usual_keys_;
-  mutable std::vector<PyObject*> cells_;  // borrowed from the row being read
+  std::vector<py::object> usual_keys_;
+  std::vector<PyObject*> cells_;  // borrowed from the row being read
+  stream::Record record_;
+  bool has_news_ = false;      // the record leaves out a new column or category
+  std::uint64_t version_ = 0;  // of the dict that the record was read from
 };
 
 }  // namespace paritree::bindings

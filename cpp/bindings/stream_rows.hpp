@@ -18,7 +18,7 @@ struct RowCalls {
         method<&RowCalls::decide, 2>("decide"), method<&RowCalls::predict, 2>("predict"),
         method<&RowCalls::score, 1>("score")};
     const py::capsule self(
-        new RowCalls{kernel, kernel.cast<Shared<Kernel>&>(), reader, predicted, {}, {}},
+        new RowCalls{kernel, kernel.cast<Shared<Kernel>&>(), reader, predicted, {}},
         [](void* calls) { delete static_cast<RowCalls*>(calls); });
     py::dict by_name;
     for (PyMethodDef& each : methods) {
@@ -49,47 +49,47 @@ struct RowCalls {
   PyObject* learn(PyObject* const* row_label_group) {
     const int label = reader.label(row_label_group[1]);
     const int group = reader.group(row_label_group[2]);
-    if (label < 0 || group < 0 || !reader.read(row_label_group[0], true, record)) Py_RETURN_NONE;
+    if (label < 0 || group < 0 || !reader.read(row_label_group[0], true)) Py_RETURN_NONE;
     const std::unique_lock lock(shared.mutex);
     if constexpr (kDecides) {
-      shared.kernel.learn(record, static_cast<std::uint8_t>(group), label == 1, appraisal);
+      shared.kernel.learn(reader.record(), static_cast<std::uint8_t>(group), label == 1, appraisal);
     } else {
-      shared.kernel.observe(record, static_cast<std::uint8_t>(group), label == 1, appraisal);
+      shared.kernel.observe(reader.record(), static_cast<std::uint8_t>(group), label == 1,
+                            appraisal);
     }
     Py_RETURN_TRUE;
   }
 
   PyObject* decide(PyObject* const* row_group) {
     const int group = reader.group(row_group[1]);
-    if (group < 0 || !reader.read(row_group[0], true, record)) Py_RETURN_NONE;
+    if (group < 0 || !reader.read(row_group[0], true)) Py_RETURN_NONE;
     const std::unique_lock lock(shared.mutex);
     return PyLong_FromLong(
-        shared.kernel.decide(record, static_cast<std::uint8_t>(group), appraisal));
+        shared.kernel.decide(reader.record(), static_cast<std::uint8_t>(group), appraisal));
   }
 
   PyObject* predict(PyObject* const* row_group) {
     const bool by_group = shared.kernel.options().bounds_by(stream::ControlBy::kGroup);
     const int group = by_group ? reader.group(row_group[1]) : 0;
-    if (group < 0 || !reader.read(row_group[0], false, record)) Py_RETURN_NONE;
+    if (group < 0 || !reader.read(row_group[0], false)) Py_RETURN_NONE;
     const std::shared_lock lock(shared.mutex);
-    return predicted[shared.kernel.predict(record, static_cast<std::uint8_t>(group), appraisal)]
+    return predicted[shared.kernel.predict(reader.record(), static_cast<std::uint8_t>(group),
+                                           appraisal)]
         .inc_ref()
         .ptr();
   }
 
   PyObject* score(PyObject* const* row) {
-    if (!reader.read(row[0], false, record)) Py_RETURN_NONE;
+    if (!reader.read(row[0], false)) Py_RETURN_NONE;
     const std::shared_lock lock(shared.mutex);
-    return PyFloat_FromDouble(shared.kernel.probability(record, appraisal));
+    return PyFloat_FromDouble(shared.kernel.probability(reader.record(), appraisal));
   }
 
   py::object owner;  // keeps `shared` alive
   Shared<Kernel>& shared;
   RowReader reader;
   std::array<py::object, 2> predicted;
-  // These two are guarded by the GIL.
-  stream::Record record;
-  stream::Appraisal appraisal;
+  stream::Appraisal appraisal;  // guarded by the GIL, as the reader is
 };
 
 }  // namespace paritree::bindings

@@ -10,8 +10,9 @@ MAX_CATEGORIES: int
 MAX_GROUPS: int
 MAX_MAGNITUDE: float
 
-# Numbers with NaN for gaps, codes with -1 for gaps, or None for a column of gaps.
-_Columns = tuple[NDArray[np.float64] | NDArray[np.int32] | None, ...]
+# Numbers (float64 with NaN for gaps, or int64), codes (int32 with -1 for gaps), a pair of uint8
+# keys and their 256 codes, or None for a column of gaps.
+_Columns = tuple[NDArray[Any] | tuple[NDArray[np.uint8], NDArray[np.int32]] | None, ...]
 _Bits = NDArray[np.uint8]
 
 def gains(criterion: int, branches: Sequence[Sequence[Sequence[float]]], /) -> list[float]:

@@ -91,8 +91,8 @@ void Ensemble::remember(const Rows& rows) {
   for (std::size_t at = 0; at < kinds_.size(); ++at) {
     const Column& column = rows.columns[at];
     auto& [numbers, codes] = values_[at];
-    if (column.numbers) kinds_[at] = Kind::kNumeric;
-    if (column.codes) kinds_[at] = Kind::kCategorical;
+    if (column.has_numbers()) kinds_[at] = Kind::kNumeric;
+    if (column.has_codes()) kinds_[at] = Kind::kCategorical;
     if (kinds_[at] == Kind::kNumeric) {
       numbers.resize(labels_.size(), kMissingNumber);
       for (std::size_t row = 0; row < rows.count; ++row) numbers.push_back(number_at(column, row));

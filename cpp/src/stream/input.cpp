@@ -1,6 +1,8 @@
 #include "stream/input.hpp"
 
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <string>
 
 namespace paritree::stream {
@@ -22,7 +24,8 @@ void check_values(const Rows& rows) {
     for (std::size_t at = 0; at < rows.columns.size(); ++at) {
       const Column column = rows.columns[at];
       for (std::size_t index = start; column.numbers && index < end; ++index) {
-        if (std::abs(number_at(column, index)) > kMaxMagnitude) {
+        if (std::abs(column.numbers[static_cast<std::ptrdiff_t>(index) * column.stride]) >
+            kMaxMagnitude) {
           throw InvalidValue(index, at, "a number must lie within 1e100 of zero, or be NaN.");
         }
       }
@@ -37,8 +40,9 @@ void check_values(const Rows& rows) {
 }
 
 void check_binary(const std::uint8_t* values, std::size_t count, const char* what) {
+  if (std::accumulate(values, values + count, std::uint8_t{0}, std::bit_or<std::uint8_t>()) <= 1)
+    return;
   const auto* bad = std::find_if(values, values + count, [](std::uint8_t v) { return v > 1; });
-  if (bad == values + count) return;
   throw std::invalid_argument("Row " + std::to_string(bad - values) + " has " + what + " " +
                               std::to_string(*bad) + ", but a stream takes only 0 and 1.");
 }
@@ -60,8 +64,8 @@ void check_columns(const Rows& rows, std::span<const Kind> kinds) {
   for (std::size_t at = 0; at < width; ++at) {
     const Column& column = rows.columns[at];
     const Kind kind = at < kinds.size() ? kinds[at] : Kind::kEmpty;
-    if (column.numbers ? column.codes || kind == Kind::kCategorical
-                       : column.codes && kind == Kind::kNumeric) {
+    if (column.has_numbers() ? column.has_codes() || kind == Kind::kCategorical
+                             : column.has_codes() && kind == Kind::kNumeric) {
       throw std::invalid_argument("Column " + std::to_string(at) +
                                   " mixes numbers and category codes. Keep to one kind.");
     }
@@ -84,8 +88,9 @@ void require_groups(const Rows& rows) {
 
 Rows slice(const Rows& rows, std::size_t start, std::size_t count, std::vector<Column>& columns) {
   columns.clear();
-  for (const auto& [numbers, codes, stride] : rows.columns) {
-    columns.push_back({advanced(numbers, start, stride), advanced(codes, start, stride), stride});
+  for (const auto& [numbers, codes, stride, integers, keys, table] : rows.columns) {
+    columns.push_back({advanced(numbers, start, stride), advanced(codes, start, stride), stride,
+                       advanced(integers, start, stride), advanced(keys, start, stride), table});
   }
   return {count, columns, advanced(rows.groups, start), advanced(rows.labels, start)};
 }

@@ -21,14 +21,37 @@ Rows slice(const Rows& rows, std::size_t start, std::size_t count, std::vector<C
 std::span<const Column> view(const Record& record, std::vector<Column>& columns);
 Answers from(const Answers& answers, std::size_t start);
 
+// These two call `use` with a function from a row to its value, chosen once for many rows.
+template <typename Use>
+auto with_numbers(const Column& column, Use use) {
+  const std::ptrdiff_t stride = column.stride;
+  if (const auto* numbers = column.numbers)
+    return use([=](std::ptrdiff_t row) { return numbers[row * stride]; });
+  if (const auto* integers = column.integers) {
+    return use([=](std::ptrdiff_t row) { return static_cast<double>(integers[row * stride]); });
+  }
+  return use([](std::ptrdiff_t) { return kMissingNumber; });
+}
+
+template <typename Use>
+auto with_codes(const Column& column, Use use) {
+  const std::ptrdiff_t stride = column.stride;
+  if (const auto* codes = column.codes) {
+    return use([=](std::ptrdiff_t row) { return std::min(codes[row * stride], kMaxCategories); });
+  }
+  if (const auto* keys = column.keys) {
+    return use(
+        [=, table = column.code_of_key](std::ptrdiff_t row) { return table[keys[row * stride]]; });
+  }
+  return use([](std::ptrdiff_t) { return kMissingCode; });
+}
+
 inline double number_at(const Column& column, std::size_t index) {
-  if (!column.numbers) return kMissingNumber;
-  return column.numbers[static_cast<std::ptrdiff_t>(index) * column.stride];
+  return with_numbers(column, [index](auto at) { return at(index); });
 }
 
 inline std::int32_t code_at(const Column& column, std::size_t index) {
-  if (!column.codes) return kMissingCode;
-  return std::min(column.codes[static_cast<std::ptrdiff_t>(index) * column.stride], kMaxCategories);
+  return with_codes(column, [index](auto at) { return at(index); });
 }
 
 inline void write(const Answers& answers, std::size_t index, bool decision, double probability,

@@ -24,6 +24,12 @@ std::vector<std::int32_t> branch_codes(const Node& node, const Features& feature
   return codes;
 }
 
+// Writes both counts, so that no address has to wait for the decision.
+void tally(std::int64_t* by_decision, bool decision) {
+  by_decision[0] += !decision;
+  by_decision[1] += decision;
+}
+
 // By their bits, so that gaps are equal.
 template <typename T>
 bool same(const std::vector<T>& one, const std::vector<T>& other) {
@@ -64,9 +70,12 @@ inline Verdict Learner::State::decide(const Row& row, double probability, int gr
 }
 
 inline bool Learner::State::settle(const Row& row, double probability, int group) {
+  const Options& options = tree.options();
   const Verdict verdict = decide(row, probability, group, guess);
-  controller.count(row, probability, group, verdict, tree.options(), guess);
-  ++outcomes[group].decided[verdict.decision];
+  controller.ledger.count(group, verdict.decision, options.kept());
+  if (options.is_controlled())
+    controller.adapt(row, probability, group, verdict.priced, options, guess);
+  tally(outcomes[group].decided.data(), verdict.decision);
   return verdict.decision;
 }
 
@@ -108,21 +117,22 @@ void Learner::State::take(const Rows& batch, const Answers& answers,
       const double probability = estimate.probability;
       // After the estimate, since making room can rest the leaf and the group must not decide.
       if (static_cast<std::size_t>(group) >= outcomes.size()) extend_controller(group + 1);
+      const int label = kLearns ? batch.labels[index] : 0;
+      const bool is_news = block.ends_with_news && at + 1 == count;
+      // The controller reads nothing of the tree, so learning can fill the wait for the estimate.
+      if (kLearns && !is_news) learn(node, row, label, group, estimate);
       const bool decision =
           kDecides ? settle(row, probability, group) : decisions && decisions[index];
+      if (kLearns && (kDecides || decisions)) tally(&outcomes[group].scored[2 * label], decision);
 
-      if (block.ends_with_news && at + 1 == count) {
+      if (is_news) {
         // No split knows the new values, so the row's leaf stays the same.
         tree.admit(batch, index);
         extend_controller(outcomes.size());
         features.read(batch, index, index + 1, block);
         row = block.row(0);
         node.leaf->estimate(row, options.leaf, needed, estimate);
-      }
-      if constexpr (kLearns) {
-        const int label = batch.labels[index];
-        if (kDecides || decisions) ++outcomes[group].scored[2 * label + decision];
-        learn(node, row, label, group, estimate);
+        if (kLearns) learn(node, row, label, group, estimate);
       }
       write(answers, index, decision, probability, tree.nodes());
     }
@@ -216,7 +226,7 @@ void Learner::learn(const Record& record, std::uint8_t group, std::uint8_t label
   if (appraisal.known && group < state_->outcomes.size()) {
     const Row row = appraisal.block.row(0);
     const bool decision = state_->settle(row, appraisal.estimate.probability, group);
-    ++state_->outcomes[group].scored[2 * label + decision];
+    tally(&state_->outcomes[group].scored[2 * label], decision);
     return state_->learn(*appraisal.node, row, label, group, appraisal.estimate);
   }
   std::vector<Column> columns;

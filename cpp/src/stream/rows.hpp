@@ -19,12 +19,19 @@ inline constexpr double kMaxMagnitude = 1e100;
 inline constexpr std::size_t kMaxColumns = 100000;
 inline constexpr std::size_t kMaxGroups = 256;
 
-// A view of one column. Set one pointer, or neither if every value is missing.
+// A view of one column. Set one of the four arrays, or none if every value is missing.
 // A column's first real value fixes its kind for good.
 struct Column {
   const double* numbers = nullptr;      // NaN is missing
   const std::int32_t* codes = nullptr;  // 0 and up, or kMissingCode
   std::ptrdiff_t stride = 1;            // in elements
+  // The forms in which data frames mostly hold the same, to spare a copy.
+  const std::int64_t* integers = nullptr;
+  const std::uint8_t* keys = nullptr;
+  const std::int32_t* code_of_key = nullptr;  // 256 valid codes, none above kMaxCategories
+
+  bool has_numbers() const { return numbers || integers; }
+  bool has_codes() const { return codes || keys; }
 };
 
 // A view of a batch. A later batch may add columns at the end, but not drop any.

@@ -110,12 +110,9 @@ def factorize(column: RawColumn) -> Coded:
     """The column coded by its distinct values, ascending and all in use. Gaps get the code -1."""
     if not isinstance(column, Coded):
         return _factorize_array(column)
-    used = np.zeros(len(column.categories) + 1, dtype=bool)
-    column = replace(column, codes=column.codes.astype(np.intp, copy=False))  # indexed with twice
-    used[column.codes] = True
     present = {
         code: value
-        for code in np.flatnonzero(used[:-1]).tolist()
+        for code in _used_codes(column)
         if not is_missing(value := column.categories[code])
     }
     distinct = _sorted(list(dict.fromkeys(present.values())))
@@ -123,7 +120,18 @@ def factorize(column: RawColumn) -> Coded:
     table = [-1] * len(column.categories)
     for code, value in present.items():
         table[code] = position[value]
-    return Coded(column.lookup(table, -1, np.int32), distinct, column.categorical)
+    is_same = table == list(range(len(table)))
+    codes = column.codes.astype(np.int32) if is_same else column.lookup(table, -1, np.int32)
+    return Coded(codes, distinct, column.categorical)
+
+
+def _used_codes(column: Coded) -> list[int]:
+    count = len(column.categories)
+    if count <= 4:  # a comparison takes a tenth of the time that indexing does
+        return [code for code in range(count) if (column.codes == code).any()]
+    used = np.zeros(count + 1, dtype=bool)
+    used[column.codes] = True
+    return list(np.flatnonzero(used[:-1]).tolist())
 
 
 def _factorize_array(values: NDArray[Any]) -> Coded:

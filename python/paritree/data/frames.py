@@ -201,7 +201,11 @@ def _read_pandas(array: Any, where: str) -> RawColumn:
     if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "storage", None) == "pyarrow":
         return _read_arrow(array.__arrow_array__(), where)
     if dtype.name == "category":
-        return Coded(array.codes, dtype.categories.tolist(), ordered=bool(dtype.ordered))
+        values = dtype.categories.array
+        in_arrow = values.dtype.kind == "O" and getattr(values.dtype, "storage", None) == "pyarrow"
+        # pandas lists Arrow's text by way of numpy, which takes four times as long.
+        categories = values.__arrow_array__().to_pylist() if in_arrow else dtype.categories.tolist()
+        return Coded(array.codes, categories, ordered=bool(dtype.ordered))
     if hasattr(dtype, "tz"):
         return with_unit(np.asarray(array.tz_convert(None)), "UTC")
     if dtype.kind == "f":

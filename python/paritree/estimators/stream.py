@@ -1,6 +1,7 @@
 """The stream learners as estimators: frames for scikit-learn's ways, and dicts for River's."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -92,7 +93,8 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `sensitive` is the row's group, or a tuple of its values in several sensitive columns.
         """
         stream = self._stream
-        if stream is None or not stream.learn_known(row, label, sensitive):
+        learn = None if stream is None else stream.learn_known  # a local is called sooner
+        if learn is None or not learn(row, label, sensitive):
             stream = stream or Stream(self._settings())
             stream.learn_row(row, label, sensitive)
             self._stream = stream
@@ -113,7 +115,8 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stream = self._stream
         if stream is None:
             return None
-        label = stream.predict_known(row, sensitive)
+        predict = stream.predict_known
+        label = predict(row, sensitive)
         return stream.predict_row(row, sensitive) if label is None else label
 
     def predict_proba_one(self, row: Mapping[Any, Any]) -> dict[Any, float]:
@@ -139,6 +142,11 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not columns.named:
             raise AttributeError("The stream's columns have no names.")
         return np.array(columns.names, dtype=object)
+
+    @classmethod
+    @cache  # reading the signature takes as long as learning a thousand rows
+    def _get_param_names(cls) -> tuple[str, ...]:
+        return tuple(super()._get_param_names())
 
     def _settings(self) -> StreamSettings:
         return StreamSettings(**self.get_params(deep=False))

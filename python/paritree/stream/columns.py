@@ -39,14 +39,21 @@ class Values:
     source: NDArray[Any] | None = None
     table: NDArray[Any] | None = None
 
-    def part(self, rows: slice) -> NDArray[Any] | None:
+    def part(self, rows: slice) -> Any:
+        """In a form that the kernel reads; a view where the source has one."""
         if self.source is None:
             return None
         if self.table is not None and self.table.dtype == np.int32:
-            return _stream.recode(self.source[rows], self.table)
+            if self.source.dtype != np.int8 or len(self.table) > 129:
+                return _stream.recode(self.source[rows], self.table)
+            by_byte = np.full(256, -1, np.int32)
+            by_byte[: len(self.table)] = self.table
+            return self.source[rows].view(np.uint8), by_byte
         if self.table is not None:
             return self.table.take(self.source[rows], mode="wrap")
-        numbers = self.source[rows].astype(np.float64, copy=False)
+        numbers = self.source[rows]
+        if numbers.dtype != np.int64:
+            numbers = numbers.astype(np.float64, copy=False)
         return numbers if numbers.flags.aligned else numbers.copy()
 
 

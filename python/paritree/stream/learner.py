@@ -16,8 +16,8 @@ from paritree.stream.columns import KINDS, BadRow, Columns, Values
 from paritree.stream.settings import Kernel, StreamSettings
 from paritree.stream.targets import Bits, Classes, Groups
 
-# Batches are converted in parts that stay in the cache, and Ctrl-C is heard between them.
-_PART_ROWS = 4096
+# Batches are converted in parts, to bound the copies, and Ctrl-C is heard between them.
+_PART_CELLS = 2**20
 _NO_LABELS = np.empty(0, np.uint8)
 
 
@@ -48,9 +48,13 @@ class Admitted:
     groups: Bits | None
     labels: Bits
 
+    @property
+    def part_rows(self) -> int:
+        return max(256, _PART_CELLS // (len(self.values) + 4))
+
     def parts(self) -> Iterator[tuple[slice, tuple[int, tuple[Any, ...], Bits | None]]]:
-        for start in range(0, self.count, _PART_ROWS):
-            rows = slice(start, min(self.count, start + _PART_ROWS))
+        for start in range(0, self.count, self.part_rows):
+            rows = slice(start, min(self.count, start + self.part_rows))
             yield rows, self.part(rows)
 
     def part(self, rows: slice) -> tuple[int, tuple[Any, ...], Bits | None]:
@@ -113,8 +117,8 @@ class Stream:
         else:
             whole = batch.part(slice(0, batch.count))
             way = min(feedback.delay, batch.count), feedback.selected_only
-            for start in range(0, batch.count + way[0], _PART_ROWS):
-                steps = start, start + _PART_ROWS
+            for start in range(0, batch.count + way[0], batch.part_rows):
+                steps = start, start + batch.part_rows
                 self.kernel.replay(*whole, batch.labels, decisions, sizes, *way, *steps)
         ends = [*sizes[window - 1 : -1 : window].tolist(), *sizes[-1:].tolist()] if window else []
         return Learnt(decisions, batch.labels, batch.groups, ends)

@@ -165,8 +165,8 @@ class Groups:
                     f"{groups.names[code]!r} is one group more than the {_stream.MAX_GROUPS} that "
                     "a stream compares. Cut a numeric column into bands, or merge the rare values.",
                 )
-        table = np.array([known.get(name, 0) for name in groups.names], np.uint8)
-        return Groups(tuple(known)), table.take(groups.codes)
+        table = np.array([*(known.get(name, 0) for name in groups.names), 0], np.int32)
+        return Groups(tuple(known)), _stream.recode(groups.codes, table).astype(np.uint8)
 
 
 def _as_list(classes: NDArray[Any]) -> list[Any]:

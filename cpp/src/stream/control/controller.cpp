@@ -23,13 +23,11 @@ Verdict Controller::decide(const Row& row, double probability, int group, const 
   return {priced, decision};
 }
 
-void Controller::count(const Row& row, double probability, int group, Verdict verdict,
+void Controller::adapt(const Row& row, double probability, int group, bool priced,
                        const Options& options, const Guess& guess) {
-  const double kept = options.kept();
-  ledger.count(group, verdict.decision, kept);
-  if (!options.is_controlled()) return;
-  if (options.bounds_by(ControlBy::kLeaf)) group_model.learn(row, probability, guess, group, kept);
-  if (prices.count(group, probability, verdict.priced, ledger))
+  if (options.bounds_by(ControlBy::kLeaf))
+    group_model.learn(row, probability, guess, group, options.kept());
+  if (prices.count(group, probability, priced, ledger))
     prices.step(ledger, group_model.insight(), options);
 }
 

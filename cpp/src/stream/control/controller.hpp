@@ -21,7 +21,8 @@ struct Controller {
   // By group this reads `group`. By leaf it does not, and leaves its own guess in `guess`.
   Verdict decide(const Row& row, double probability, int group, const Options& options,
                  Guess& guess) const;
-  void count(const Row& row, double probability, int group, Verdict verdict, const Options& options,
+  // Call once the ledger has counted the decision.
+  void adapt(const Row& row, double probability, int group, bool priced, const Options& options,
              const Guess& guess);
 
   std::size_t groups() const { return ledger.groups.size(); }

@@ -20,10 +20,7 @@ bool least_excess(bool wanted, Excess excess) {
 
 }  // namespace
 
-void Ledger::count(int group, bool decision, double kept) {
-  groups[group] = groups[group].after(decision);
-  all = all.after(decision);
-  if (kept == 1) return;
+void Ledger::fade(double kept) {
   all = {all.rows * kept, all.selected * kept};
   for (Account& account : groups) {
     account = {account.rows * kept, account.selected * kept};

@@ -21,7 +21,12 @@ struct Ledger {
   Account all;
 
   // `kept` is the share of their weight that the counts retain.
-  void count(int group, bool decision, double kept);
+  void count(int group, bool decision, double kept) {
+    groups[group] = groups[group].after(decision);
+    all = all.after(decision);
+    if (kept < 1) fade(kept);
+  }
+  void fade(double kept);
   // The highest selection rate minus the lowest; NaN until two groups have been seen.
   double disparity() const;
 

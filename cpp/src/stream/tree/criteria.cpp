@@ -66,12 +66,12 @@ Merit::Merit(Criterion criterion, Cells parent)
       group_bits_(criterion == Criterion::kKamiran ? group_bits(parent) : 0),
       discrimination_(discrimination(parent)) {}
 
-double Merit::operator()(const Branches& branches) const {
-  const double gain = information_gain(branches);
-  if (criterion_ == Criterion::kInformationGain) return gain;
-  if (criterion_ == Criterion::kKamiran) return gain - group_gain(branches);
+double Merit::operator()(const Branches& branches, double least) const {
+  if (criterion_ == Criterion::kInformationGain) return information_gain(branches);
+  if (criterion_ == Criterion::kKamiran) return information_gain(branches) - group_gain(branches);
   const double fairness = fairness_gain(branches);
-  return std::abs(fairness) < kNoGain ? gain : gain * fairness;
+  if (std::abs(fairness) < kNoGain) return information_gain(branches);
+  return fairness * ceiling() < least ? 0 : information_gain(branches) * fairness;
 }
 
 double Merit::information_gain(const Branches& branches) const {

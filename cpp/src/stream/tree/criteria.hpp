@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -45,7 +46,8 @@ class Merit {
  public:
   Merit(Criterion criterion, Cells parent);
 
-  double operator()(const Branches& branches) const;
+  // May give 0 for a merit below `least`, if that is positive.
+  double operator()(const Branches& branches, double least = -HUGE_VAL) const;
   double information_gain(const Branches& branches) const;
   double fairness_gain(const Branches& branches) const;
   // No information gain is higher: the entropy of the labels.

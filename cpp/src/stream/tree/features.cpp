@@ -8,6 +8,17 @@ namespace {
 
 constexpr std::size_t kCodes = kMaxCategories + 2;  // with the missing and the shared one
 
+// Asks for some rows of a column before they are needed. The processor follows only a few columns
+// on its own.
+template <typename T>
+void prefetch([[maybe_unused]] const T* values, [[maybe_unused]] std::size_t start,
+              [[maybe_unused]] std::size_t end) {
+#ifdef __GNUC__
+  for (std::size_t at = start; values && at < end; at += 64 / sizeof(T))
+    __builtin_prefetch(values + at);
+#endif
+}
+
 }  // namespace
 
 void Features::read(const Rows& rows, std::size_t start, std::size_t end, Block& block) const {
@@ -16,20 +27,33 @@ void Features::read(const Rows& rows, std::size_t start, std::size_t end, Block&
   const std::size_t categorical_width = block.categorical_width = categorical_.size();
   block.numbers.resize(count * numeric_width);
   block.slots.resize(count * categorical_width);
+  const std::size_t next = start + count;
+  const std::size_t last = std::min(end, next + count);
+  for (const Column& column : next < last ? rows.columns : std::span<const Column>()) {
+    if (column.stride != 1) continue;
+    prefetch(column.numbers, next, last);
+    prefetch(column.integers, next, last);
+    prefetch(column.codes, next, last);
+    prefetch(column.keys, next, last);
+  }
   for (std::size_t feature = 0; feature < numeric_width; ++feature) {
     const Column column = feature < numeric_.size() ? rows.columns[numeric_[feature]] : Column{};
     double* numbers = block.numbers.data() + feature;
-    for (std::size_t at = 0; at < count; ++at) {
-      numbers[at * numeric_width] = number_at(column, start + at);
-    }
+    with_numbers(column, [=](auto number_of) {
+#pragma GCC unroll 8
+      for (std::size_t at = 0; at < count; ++at)
+        numbers[at * numeric_width] = number_of(start + at);
+    });
   }
   for (std::size_t feature = 0; feature < categorical_width; ++feature) {
     const Column column = rows.columns[categorical_[feature].column];
     const std::int32_t* slot_of_code = categorical_[feature].slot_of_code.data() + 1;
     std::int32_t* slots = block.slots.data() + feature;
-    for (std::size_t at = 0; at < count; ++at) {
-      slots[at * categorical_width] = slot_of_code[code_at(column, start + at)];
-    }
+    with_codes(column, [=](auto code_of) {
+#pragma GCC unroll 8
+      for (std::size_t at = 0; at < count; ++at)
+        slots[at * categorical_width] = slot_of_code[code_of(start + at)];
+    });
   }
 }
 
@@ -54,7 +78,9 @@ bool Features::read(const Record& record, Block& block) const {
 
 void Features::stop_at_news(const Rows& rows, std::size_t start, Block& block) const {
   std::size_t first = block.count;
-  if (std::count(block.slots.begin(), block.slots.end(), kUnseenSlot) > 0) {
+  int any_unseen = 0;  // a pass that the compiler vectorises
+  for (const std::int32_t slot : block.slots) any_unseen |= slot == kUnseenSlot;
+  if (any_unseen) {
     const auto unseen = std::find(block.slots.begin(), block.slots.end(), kUnseenSlot);
     first = static_cast<std::size_t>(unseen - block.slots.begin()) / block.categorical_width;
   }

@@ -17,23 +17,21 @@ constexpr double kMaxLogOdds = 4;
 // The likelihoods of a category under labels 0 and 1, up to a common factor.
 class Likelihoods {
  public:
-  Likelihoods(const Observers& observers, Pair seen)
+  Likelihoods(const Observers& observers, Pair seen, double divisor = 1)
       : categories_(observers.categories.data()),
-        groups_(observers.groups()),
-        scale_(seen.sum() / seen) {}
+        scale_(seen.sum() / (seen * divisor)),
+        prior_(kPriorRows / divisor) {}
 
-  Pair of(std::size_t slot) const {
-    const Lanes* cells = categories_ + slot * groups_;
-    Pair rows = Pair(cells[0]) + cells[1];
-    if (groups_ > 2) [[unlikely]]
-      rows = by_label({cells, groups_});
-    return rows * scale_ + kPriorRows;
+  Pair of(std::size_t slot, std::size_t groups) const {
+    const Lanes* cells = categories_ + slot * groups;
+    const Pair rows = groups == 2 ? Pair(cells[0]) + cells[1] : by_label({cells, groups});
+    return rows * scale_ + prior_;
   }
 
  private:
   const Lanes* categories_;
-  std::size_t groups_;
   Pair scale_;
+  Pair prior_;
 };
 
 // For two numbers. The log-odds of each are (log(precision_ratio) + distance) / 2.
@@ -68,6 +66,31 @@ bool has_both_labels(Pair rows) { return rows.first() > 0 && rows.second() > 0; 
 double rough_log_ratio(double above, double below) {
   const auto apart = std::bit_cast<std::int64_t>(above) - std::bit_cast<std::int64_t>(below);
   return static_cast<double>(apart) * (std::numbers::ln2 / 0x1p52);
+}
+
+// Twice the log-odds by naive Bayes, to within 0.06; or 0 if a product leaves the range of doubles.
+double rough_bayes(const Observers& observers, const Row& row, Pair rows, std::size_t groups) {
+  const Pair seen = by_label({observers.counts.data(), groups});
+  if (!has_both_labels(seen)) return 0;
+  // No factor is above 1, so an underflow on the way shows at the end.
+  const Likelihoods likelihoods(observers, seen, seen.sum() + kPriorRows);
+  Pair distance = 0.0;
+  Pair ratio = 1.0;
+  Pair least = 1.0;
+  const double* numbers = row.numbers.data();
+  for (const auto& gaussians : observers.by_label) {
+    const NumberOdds odds = number_odds(gaussians, numbers);
+    distance = distance + odds.distance;
+    ratio = ratio * odds.precision_ratio;
+    least = lesser(ratio, least);
+    numbers += 2;
+  }
+#pragma GCC unroll 4
+  for (const std::int32_t slot : row.slots) rows = rows * likelihoods.of(slot, groups);
+  const Pair halves = ratio * rows.second();
+  const double above = halves.first() * halves.second();
+  if ((Pair(1e-70) > lesser(least, rows)).any() || !(above < 1e300)) return 0;
+  return distance.sum() + rough_log_ratio(above, rows.first() * rows.first());
 }
 
 double sigmoid(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
@@ -114,7 +137,7 @@ double Leaf::frequency() const {
 }
 
 // Multiplies odds rather than adding their logarithms, which would take most of a row's time.
-double Leaf::naive_bayes(const Row& row, Precision precision) const {
+[[gnu::noinline]] double Leaf::naive_bayes(const Row& row) const {
   const Observers& observers = statistics->observers;
   const Pair seen = by_label(observers.counts);
   if (!has_both_labels(seen)) return frequency();
@@ -144,25 +167,18 @@ double Leaf::naive_bayes(const Row& row, Precision precision) const {
   for (std::size_t start = 0; start < row.slots.size(); start += kBlock) {
     Pair product = 1.0;
     for (std::size_t at = start; at < std::min(row.slots.size(), start + kBlock); ++at) {
-      product = product * likelihoods.of(row.slots[at]);
+      product = product * likelihoods.of(row.slots[at], observers.groups());
     }
     const double odds = product.second() / product.first();
     multiply(odds * odds);
   }
   twice_log_odds += distance.first() + distance.second();
   const Pair rows = counts.by_label();
-  if (precision == Precision::kSide) {
-    const Pair squares = rows * rows;
-    const double rough =
-        twice_log_odds + rough_log_ratio(squared_odds * squares.second(), squares.first());
-    if (std::abs(rough) > 0.07) [[likely]]
-      return rough > 0;  // its error is under 0.06
-  }
   const double yes = rows.second() * std::sqrt(squared_odds);
   return yes / (yes + rows.first() * std::exp(-twice_log_odds / 2));
 }
 
-double Leaf::logistic(const Row& row, std::vector<double>& log_odds) const {
+[[gnu::noinline]] double Leaf::logistic(const Row& row, std::vector<double>& log_odds) const {
   const Observers& observers = statistics->observers;
   const Weights& weights = statistics->weights;
   log_odds.assign(1 + weights.numeric.size() + weights.categorical.size(), 0);
@@ -185,25 +201,35 @@ double Leaf::logistic(const Row& row, std::vector<double>& log_odds) const {
   }
   const Likelihoods likelihoods(observers, seen);
   for (std::size_t at = 0; at < row.slots.size(); ++at) {
-    const Pair likelihood = likelihoods.of(row.slots[at]);
+    const Pair likelihood = likelihoods.of(row.slots[at], observers.groups());
     add(weights.categorical[at], std::log(likelihood.second() / likelihood.first()));
   }
   return sigmoid(sum);
 }
 
-void Leaf::estimate(const Row& row, LeafModel model, Precision precision, Estimate& out) const {
+PARITREE_STREAM_CLONED void Leaf::estimate(const Row& row, LeafModel model, Precision precision,
+                                           Estimate& out) const {
   if (!statistics || model == LeafModel::kMajority) {
     out.probability = frequency();
   } else if (model == LeafModel::kLogistic) {
     out.probability = logistic(row, out.log_odds);
   } else {
-    out.bayes = naive_bayes(row, precision);
-    out.probability = statistics->bayes_lead < 0 ? frequency() : out.bayes;
+    const Observers& observers = statistics->observers;
+    const auto roughly = [&](auto groups) {
+      return rough_bayes(observers, row, counts.by_label(), groups);
+    };
+    const double rough = precision == Precision::kSide ? observers.with_groups(roughly) : 0;
+    out.bayes = std::abs(rough) > 0.07 ? rough > 0 : naive_bayes(row);
+    // Without a branch, which would follow the leaves and so be unpredictable.
+    const Mask leads = Pair(statistics->bayes_lead) >= 0.0;
+    out.probability = where(leads, Pair(out.bayes), frequency()).first();
   }
 }
 
-void Leaf::learn(const Row& row, int label, int group, LeafModel model, const Estimate& estimate) {
+PARITREE_STREAM_CLONED void Leaf::learn(const Row& row, int label, int group, LeafModel model,
+                                        const Estimate& estimate) {
   if (statistics) {
+    statistics->observers.add(row, label, group);
     if (model == LeafModel::kAdaptiveBayes) {
       const Pair rows = counts.by_label();
       const int majority = rows.second() > rows.first();
@@ -218,11 +244,10 @@ void Leaf::learn(const Row& row, int label, int group, LeafModel model, const Es
       for (Weight& weight : weights.numeric) descend(weight, error * *input++);
       for (Weight& weight : weights.categorical) descend(weight, error * *input++);
     }
-    statistics->observers.add(row, label, group);
   }
   Lanes& own = counts.rows[group > 0];
   (own + Pair(1 - label, label)).store(own);
-  mistakes += static_cast<int>(estimate.probability > 0.5) != label;
+  mistakes += static_cast<int>(estimate.probability > 0.5) ^ label;
 }
 
 }  // namespace paritree::stream

@@ -65,7 +65,7 @@ struct Leaf {
 
  private:
   double frequency() const;
-  double naive_bayes(const Row& row, Precision precision) const;
+  double naive_bayes(const Row& row) const;
   double logistic(const Row& row, std::vector<double>& log_odds) const;
 };
 

@@ -8,6 +8,15 @@
 #define PARITREE_STREAM_SSE2
 #endif
 
+// Compiles a function and all that it calls a second time for AVX2, whose encoding needs a third
+// fewer instructions. The loader picks one, and both give the same bits.
+#if defined(PARITREE_STREAM_SSE2) && defined(__GLIBC__) && !defined(__clang__) && \
+    !defined(__SANITIZE_THREAD__)
+#define PARITREE_STREAM_CLONED __attribute__((flatten, target_clones("avx2", "default")))
+#else
+#define PARITREE_STREAM_CLONED
+#endif
+
 // Two doubles worked on at once. Each operation rounds as it does on one, so the two
 // implementations give the same bits.
 namespace paritree::stream {

@@ -14,8 +14,9 @@ constexpr double kRowsForBranch = 5;
 // entered first.
 class Contest {
  public:
-  Contest(const Observers& observers, Criterion criterion)
+  Contest(const Observers& observers, Criterion criterion, double least = -HUGE_VAL)
       : observers_(observers),
+        least_(least),
         merit_(criterion, observers.counts),
         winner_{{}, Branches(observers.groups())},
         entrant_(winner_),
@@ -34,7 +35,7 @@ class Contest {
     const double smallest = kSmallestShare * total(observers_.counts);
     int large = 0;
     for (std::size_t at = 0; at < branches.size(); ++at) large += total(branches[at]) > smallest;
-    return large < 2 ? 0 : merit_(branches);
+    return large < 2 ? 0 : merit_(branches, least_);
   }
 
   // Merits within rounding error are a tie, and the earlier split keeps its place.
@@ -51,6 +52,7 @@ class Contest {
   }
 
   const Observers& observers_;
+  double least_;  // lower merits need not be exact
   Merit merit_;
   double best_ = 0;
   double second_ = 0;
@@ -136,7 +138,7 @@ void Contest::enter_categorical(std::uint32_t feature, const std::vector<std::in
 // Whether no split's merit reaches `merit`. Only the features that pass the screen are scored.
 bool all_fall_short(double merit, const Observers& observers, const Features& features,
                     Criterion criterion) {
-  Contest contest(observers, criterion);
+  Contest contest(observers, criterion, merit);
   if (contest.ceiling() < merit) return true;
   for (std::uint32_t feature = 0; feature < features.numeric().size(); ++feature) {
     if (!numeric_gain_is_below(merit, observers, feature)) contest.enter_numeric(feature);

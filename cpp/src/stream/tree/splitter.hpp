@@ -18,10 +18,13 @@ struct Split {
   std::uint32_t fallback_rank = 0;            // the category that the fallback was made for
 
   std::uint32_t branch(const Row& row, const Features& features) const {
-    if (categorical) {
-      const std::uint32_t rank = features.slots()[row.slots[feature]].rank;
-      return rank < branch_of_rank.size() ? branch_of_rank[rank] : fallback;
-    }
+    return categorical ? by_category(row, features) : by_number(row);
+  }
+  std::uint32_t by_category(const Row& row, const Features& features) const {
+    const std::uint32_t rank = features.slots()[row.slots[feature]].rank;
+    return rank < branch_of_rank.size() ? branch_of_rank[rank] : fallback;
+  }
+  std::uint32_t by_number(const Row& row) const {
     const double value = row.numbers[feature];
     return std::isnan(value) ? fallback : value > threshold;
   }

@@ -54,38 +54,30 @@ Tree::Tree(const Options& options, Features features, std::unique_ptr<Node> root
   account(*root_, 1, false);
 }
 
-// Steps all rows down together, so that their waits for memory overlap.
+// Steps all rows down together, so that their waits for memory overlap. They are sorted by the kind
+// of their next split, since a branch on that would be unpredictable.
 void Tree::route(const Block& block, std::span<Node*> nodes) const {
-  std::array<std::uint8_t, Block::kMaxRows> moving;
-  std::size_t count = root_->leaf ? 0 : block.count;
-  for (std::size_t at = 0; at < block.count; ++at) {
-    nodes[at] = root_.get();
-    moving[at] = static_cast<std::uint8_t>(at);
-  }
-  while (count > 0) {
-    std::size_t kept = 0;
-    for (const std::uint8_t at : std::span(moving).first(count)) {
-      nodes[at] = nodes[at]->children[nodes[at]->split.branch(block.row(at), features_)].get();
-      moving[kept] = at;
-      kept += !nodes[at]->leaf;
+  using Places = std::array<std::uint8_t, Block::kMaxRows>;
+  std::array<Places, 2> next{};  // the rows at a numeric split, and those at a categorical one
+  std::array<std::size_t, 2> counts{};
+  const auto arrive = [&](std::size_t at, Node* node) {
+    nodes[at] = node;
+    const bool moves = !node->leaf;
+    next[0][counts[0]] = next[1][counts[1]] = static_cast<std::uint8_t>(at);
+    counts[0] += moves & !node->split.categorical;
+    counts[1] += moves & node->split.categorical;
+  };
+  for (std::size_t at = 0; at < block.count; ++at) arrive(at, root_.get());
+  while (counts[0] + counts[1] > 0) {
+    const Places numeric = next[0];
+    const Places categorical = next[1];
+    const auto [numbers, categories] = std::exchange(counts, {});
+    for (const std::uint8_t at : std::span(numeric).first(numbers)) {
+      arrive(at, nodes[at]->children[nodes[at]->split.by_number(block.row(at))].get());
     }
-    count = kept;
-  }
-}
-
-void Tree::learn(Node& node, const Row& row, int label, int group, const Estimate& estimate) {
-  train(node, false, row, label, group, estimate);
-  if (options_.drift)
-    watch_for_drift(row, label, group, (estimate.probability > 0.5) != (label == 1));
-}
-
-void Tree::train(Node& node, bool in_rival, const Row& row, int label, int group,
-                 const Estimate& estimate) {
-  Leaf& leaf = *node.leaf;
-  leaf.learn(row, label, group, options_.leaf, estimate);
-  if (leaf.statistics && ++leaf.statistics->since_attempt >= options_.grace_period) {
-    leaf.statistics->since_attempt = 0;
-    attempt_split(node, in_rival);
+    for (const std::uint8_t at : std::span(categorical).first(categories)) {
+      arrive(at, nodes[at]->children[nodes[at]->split.by_category(block.row(at), features_)].get());
+    }
   }
 }
 

@@ -76,4 +76,21 @@ class Tree {
   Estimate rival_estimate_;
 };
 
+inline void Tree::learn(Node& node, const Row& row, int label, int group,
+                        const Estimate& estimate) {
+  train(node, false, row, label, group, estimate);
+  if (options_.drift)
+    watch_for_drift(row, label, group, (estimate.probability > 0.5) != (label == 1));
+}
+
+inline void Tree::train(Node& node, bool in_rival, const Row& row, int label, int group,
+                        const Estimate& estimate) {
+  Leaf& leaf = *node.leaf;
+  leaf.learn(row, label, group, options_.leaf, estimate);
+  if (leaf.statistics && ++leaf.statistics->since_attempt >= options_.grace_period) {
+    leaf.statistics->since_attempt = 0;
+    attempt_split(node, in_rival);
+  }
+}
+
 }  // namespace paritree::stream
