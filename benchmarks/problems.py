@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import datasets
-from benchmarks.suites.tables import categorical_table, numeric_table
+from benchmarks.suites.tables import categorical_table, flag_table, numeric_table
 
 
 class Problem(NamedTuple):
@@ -29,6 +29,17 @@ class Problem(NamedTuple):
     def named(cls, name):
         table, depth, *bound = name.split(":")
         return cls(table, int(depth), *map(float, bound))
+
+
+class Penalised(NamedTuple):
+    """A table and a `leaf_penalty`, at any depth."""
+
+    table: str
+    penalty: float
+
+    @property
+    def name(self):
+        return f"{self.table}@{self.penalty:g}"
 
 
 class Table(NamedTuple):
@@ -94,7 +105,30 @@ NUMERIC = [
 ]
 MANY_ROWS = _listed("numeric/avila:2 numeric/htru:2")
 
-_SYNTHETIC = {"numbers": numeric_table, "categories": categorical_table}
+SPARSE = [
+    *(Penalised(f"flags-{shape}", 0.02) for shape in ("150x20", "500x15", "2000x12")),
+    Penalised("flags-200x10", 0.01),
+    Penalised("flags-1000x12", 0.005),
+    Penalised("flags-7000x12", 0.001),
+    Penalised("iris", 0.01),
+    Penalised("wine", 0.02),
+    Penalised("binary/hypothyroid", 0.005),
+    *(Penalised(f"binary/{table}", 0.01) for table in ("kr-vs-kp", "tic-tac-toe")),
+    *(Penalised(f"binary/{table}", 0.02) for table in ("anneal", "australian-credit")),
+    *(
+        Penalised(f"binary/{table}", 0.03)
+        for table in ("diabetes", "heart-cleveland", "ionosphere", "splice-1", "yeast")
+    ),
+]
+HARD_SPARSE = [
+    Penalised("binary/heart-cleveland", 0.02),
+    Penalised("binary/hypothyroid", 0.002),
+    Penalised("numeric/banknote", 0.005),
+    Penalised("numeric/raisin", 0.02),
+    Penalised("diabetes", 0.02),
+]
+
+_SYNTHETIC = {"numbers": numeric_table, "categories": categorical_table, "flags": flag_table}
 
 
 @cache

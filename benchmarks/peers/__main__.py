@@ -18,17 +18,17 @@ SECTIONS = {
     for section in (
         *(sections.unbounded, sections.bounded, sections.floor, sections.large, sections.threads),
         *(sections.deep, sections.scale, sections.predict, sections.streams, sections.proofs),
-        *(standard.binary, standard.numeric),
+        *(standard.binary, standard.numeric, standard.sparse, standard.hard_sparse),
     )
 }
-PACKAGES = ("pycontree", "pytrees-rs", "pystreed", "scikit-learn", "river")
+PACKAGES = ("pycontree", "pytrees-rs", "pystreed", "imodels", "scikit-learn", "river")
 
 
 def main():
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.peers",
         description=__doc__,
-        epilog="sections:\n" + "\n".join(f"  {k:10} {v.__doc__}" for k, v in SECTIONS.items()),
+        epilog="sections:\n" + "\n".join(f"  {k:12} {v.__doc__}" for k, v in SECTIONS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, metavar="NAME")

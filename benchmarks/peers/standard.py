@@ -22,13 +22,51 @@ def numeric(runner, scores):
     _suite(runner, scores, "Numeric, depth 2", problems.MANY_ROWS, learners.pycontree, 10, 10)
 
 
+def sparse(runner, scores):
+    """trees with a leaf penalty and no depth, against imodels' FastSmallTree"""
+    if ratios := _race_sparse(runner, scores, "Sparse", problems.SPARSE):
+        overall = Ratio.geometric_mean(ratios)
+        scores.row("geometric mean", *[""] * 5, overall, scores.at_least(overall, 4))
+
+
+def hard_sparse(runner, scores):
+    """the same, where FastSmallTree has no proof in 30 s"""
+    _race_sparse(runner, scores, "Hard sparse", problems.HARD_SPARSE)
+
+
 def paritree(problem, limit):
+    return _paritree(problem.table, max_depth=problem.depth, time_limit=limit)
+
+
+def sparse_paritree(problem, limit, depth):
+    return _paritree(problem.table, max_depth=depth, leaf_penalty=problem.penalty, time_limit=limit)
+
+
+def _paritree(table, **params):
     from paritree import FairTreeClassifier
 
-    X, y = _arrays(problem.table)
+    X, y = _arrays(table)
     FairTreeClassifier(max_depth=1).fit(X[:20], np.arange(20) % 2)  # finishes the lazy imports
-    model = FairTreeClassifier(max_depth=problem.depth, time_limit=limit, n_jobs=1)
-    return lambda: model.fit(X, y), lambda _: _facts(model, X, y, model.result_.status == "optimal")
+    model = FairTreeClassifier(n_jobs=1, **params)
+
+    def describe(_):
+        proved = model.result_.status == "optimal"
+        return _facts(model, X, y, proved, model.leaf_penalty * (model.tree_.n_leaves - 1))
+
+    return lambda: model.fit(X, y), describe
+
+
+def fast_small_tree(problem, limit):
+    from imodels import FastSmallTreeClassifier
+
+    X, y = _arrays(problem.table)
+    FastSmallTreeClassifier().fit(X[:20], np.arange(20) % 2)  # compiles it, or loads that
+    model = FastSmallTreeClassifier(regularization=problem.penalty, time_limit=limit)
+
+    def describe(_):
+        return _facts(model, X, y, model.optimal_, problem.penalty * (model.n_leaves_ - 1))
+
+    return lambda: model.fit(X, y), describe
 
 
 def pystreed(problem, limit):
@@ -53,8 +91,10 @@ def _arrays(table):
     return np.ascontiguousarray(X, dtype=np.intc if table.startswith("binary/") else float), y
 
 
-def _facts(model, X, y, proved):
-    return {"errors": int((model.predict(X) != y).sum()), "finished": proved}
+def _facts(model, X, y, proved, penalty=0):
+    """A penalty, which is a share of the rows, counts as that many errors."""
+    wrong = int((model.predict(X) != y).sum())
+    return {"errors": round(wrong + penalty * len(y), 6), "finished": proved}
 
 
 def _suite(runner, scores, title, listed, peer, each, mean, least_seconds=0):
@@ -77,3 +117,23 @@ def _suite(runner, scores, title, listed, peer, each, mean, least_seconds=0):
     if ratios:
         overall = Ratio.geometric_mean(ratios)
         scores.row("geometric mean", *[""] * 4, overall, scores.at_least(overall, mean))
+
+
+def _race_sparse(runner, scores, title, listed):
+    """Each ratio is to the slower of paritree's two fits."""
+    scores.table(
+        f"{title}, one thread",
+        *("problem", "objective", "optima", "any depth", "depth 12", "FastSmallTree"),
+        *("ratio", "target"),
+    )
+    ratios = []
+    for problem in runner.select(listed):
+        ours = {depth: runner.fit(sparse_paritree, problem, depth) for depth in (None, 12)}
+        its = runner.fit(fast_small_tree, problem)
+        optima = scores.compare_optima(problem.name, {**ours, "FastSmallTree": its})
+        slower = max(ours.values(), key=lambda fit: (not fit.finished, fit.seconds or runner.cap))
+        ratios.append(Ratio.of(its, slower))
+        times = map(seconds, [*ours.values(), its])
+        verdict = scores.at_least(ratios[-1], 1)
+        scores.row(problem.name, errors(ours[None]), optima, *times, ratios[-1], verdict)
+    return ratios

@@ -6,13 +6,14 @@ import numpy as np
 
 import paritree
 
-from .tables import binary_table, class_table
+from .tables import binary_table, class_table, flag_table
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 SEEDED = {
     "small": lambda: binary_table(300, 4),
     "bits": lambda: binary_table(2000, 12),
     "classes": lambda: class_table(1500, 8, classes=6),
+    "flags": lambda: flag_table(1000, 12)[:2],
 }
 PROBLEMS = [
     *("small:4", "bits:4", "bits:5", "classes:3"),
@@ -29,7 +30,7 @@ class Standard:
 
     def setup(self, problem):
         table, depth = problem.split(":")
-        self.X, self.y = SEEDED[table]() if table in SEEDED else _read(table)
+        self.X, self.y = _read(table)
         self.model = paritree.FairTreeClassifier(max_depth=int(depth), time_limit=None, n_jobs=1)
 
     def time_fit(self, _):
@@ -44,7 +45,27 @@ class Standard:
     track_subproblems.unit = "subproblems"
 
 
+class Sparse(Standard):
+    """TABLE:PENALTY, with no limit on depth."""
+
+    params = (
+        [
+            *("small:0.02", "flags:0.005", "binary/anneal:0.02", "binary/kr-vs-kp:0.01"),
+            *("binary/tic-tac-toe:0.01", "numeric/banknote:0.01"),
+        ],
+    )
+
+    def setup(self, problem):
+        table, penalty = problem.split(":")
+        self.X, self.y = _read(table)
+        self.model = paritree.FairTreeClassifier(
+            max_depth=None, leaf_penalty=float(penalty), time_limit=None, n_jobs=1
+        )
+
+
 def _read(table):
+    if table in SEEDED:
+        return SEEDED[table]()
     path = DATA / f"{table}.txt.gz"
     if not path.exists():
         raise NotImplementedError(f"{path} is absent.")  # which asv takes as a skip

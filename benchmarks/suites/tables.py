@@ -53,6 +53,14 @@ def binary_table(rows, columns):
     return np.hstack([tests, ~tests]).astype(np.int8), y
 
 
+def flag_table(rows, columns):
+    """Yes-or-no columns that are related to each other, some of them seldom yes."""
+    X, y, groups = numeric_table(rows, columns)
+    shares = np.random.default_rng(0).uniform(0.2, 0.8, size=columns)
+    flags = [x > np.quantile(x, share) for x, share in zip(X.values(), shares, strict=True)]
+    return _named(np.array(flags, dtype=np.int8)), y, groups
+
+
 def class_table(rows, columns, *, classes, seed=0):
     """Overlapping clouds of measurements, some classes much rarer than others."""
     rng = np.random.default_rng(seed)

@@ -65,7 +65,7 @@ auto run_watched(SearchOptions options, const py::object& progress, Solve solve)
   return result;
 }
 
-SearchOptions limits(int max_depth, std::optional<double> time_limit,
+SearchOptions limits(std::optional<int> max_depth, std::optional<double> time_limit,
                      std::optional<std::size_t> memory_limit, int threads) {
   SearchOptions options;
   options.max_depth = max_depth;
@@ -75,12 +75,12 @@ SearchOptions limits(int max_depth, std::optional<double> time_limit,
   return options;
 }
 
-Outcome run_search(const Problem& problem, int max_depth, std::optional<double> time_limit,
-                   std::optional<std::size_t> memory_limit, int threads,
-                   const std::optional<std::string>& kernels, const py::object& progress,
-                   const std::vector<py::dict>& starts, std::vector<double> prices,
-                   Cost known_lower_bound, int part, int n_parts, std::optional<Cost> cutoff,
-                   std::optional<std::vector<int>> columns) {
+Outcome run_search(const Problem& problem, std::optional<int> max_depth,
+                   std::optional<double> time_limit, std::optional<std::size_t> memory_limit,
+                   int threads, const std::optional<std::string>& kernels,
+                   const py::object& progress, const std::vector<py::dict>& starts,
+                   std::vector<double> prices, Cost known_lower_bound, int part, int n_parts,
+                   std::optional<Cost> cutoff, std::optional<std::vector<int>> columns) {
   SearchOptions options = limits(max_depth, time_limit, memory_limit, threads);
   for (const simd::KernelTable& table : simd::available_kernels()) {
     if (table.name == kernels) options.kernels = table;
@@ -96,7 +96,7 @@ Outcome run_search(const Problem& problem, int max_depth, std::optional<double> 
   return run_watched(options, progress, [&](auto& watched) { return search(problem, watched); });
 }
 
-std::vector<Outcome> run_frontier(const Problem& problem, int max_depth,
+std::vector<Outcome> run_frontier(const Problem& problem, std::optional<int> max_depth,
                                   std::optional<double> time_limit,
                                   std::optional<std::size_t> memory_limit, int threads,
                                   const py::object& progress) {

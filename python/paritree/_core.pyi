@@ -147,7 +147,7 @@ class Outcome:
 
 def search(
     problem: Problem,
-    max_depth: int,
+    max_depth: int | None,
     *,
     time_limit: float | None = None,
     memory_limit: int | None = None,  # bytes
@@ -174,7 +174,7 @@ def search(
 
 def frontier(
     problem: Problem,
-    max_depth: int,
+    max_depth: int | None,
     *,
     time_limit: float | None = None,
     memory_limit: int | None = None,

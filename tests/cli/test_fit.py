@@ -209,3 +209,12 @@ def test_census_at_depth_two(run, shared_data):
         "instance weight",
     )
     assert (done.json["status"], done.json["errors"]) == ("optimal", 16_609)
+
+
+@pytest.mark.parametrize("size", ["--leaf-penalty 0.03", "--max-leaf-nodes 5"])
+def test_a_fair_tree_of_any_depth_is_proved_and_saved(fit, size):
+    for depth in ("none", "12"):
+        done = fit(f"{size} --max-disparity 0.1 --depth {depth} --json --output {depth}.json")
+        assert (done.status, done.json["status"]) == (0, "optimal")
+    assert load("none.json").max_depth is None
+    assert load("none.json").tree_ == load("12.json").tree_

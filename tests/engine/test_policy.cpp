@@ -1,5 +1,6 @@
 // Mixes of all the rules, against every tree on a small grid of inputs.
 #include <bit>
+#include <numeric>
 #include <set>
 
 #include "core/recount.hpp"
@@ -137,7 +138,7 @@ class EveryTree {
   std::map<std::pair<Inputs, int>, Subtrees> known_;
 };
 
-Problem make_policy(Maker& maker, Grid& grid, int n_rows) {
+Problem make_policy(Maker& maker, Grid& grid, int n_rows, bool is_sparse) {
   std::vector<std::vector<double>> numbers(grid.n_columns());
   std::vector<std::vector<std::int32_t>> codes(grid.n_columns());
   std::vector<ColumnView> views;
@@ -179,15 +180,21 @@ Problem make_policy(Maker& maker, Grid& grid, int n_rows) {
   if (maker.one_in(4))
     rules.space.column_budgets.push_back(
         {std::vector(grid.n_columns(), 1.0), 1.0 + maker.below(2)});
+  if (is_sparse && rules.space.max_leaves == INT64_MAX) {
+    rules.leaf_penalty = 0.01 * maker.below(4);
+    if (rules.leaf_penalty == 0) rules.space.max_leaves = 5 + maker.below(3);
+  }
   return {std::make_shared<Table>(views, n_rows), {labels, 2, groups, 2, {}}, rules};
 }
 
-void check_policies(int depth, std::vector<int> sizes, int n_rows) {
+void check_policies(std::optional<int> depth, std::vector<int> sizes, int n_rows) {
   Maker maker(harness::seed);
   Grid grid{std::move(sizes), {}, {}};
-  const Problem problem = make_policy(maker, grid, n_rows + maker.below(2 * n_rows));
+  const Problem problem = make_policy(maker, grid, n_rows + maker.below(2 * n_rows), !depth);
   EveryTree every_tree(problem, grid);
-  const std::optional<Cost> expected = every_tree.optimum(depth);
+  // Each split on a path takes away at least one value of its column.
+  const std::optional<Cost> expected =
+      every_tree.optimum(depth.value_or(std::reduce(grid.sizes.begin(), grid.sizes.end())));
   SearchOptions options;
   options.max_depth = depth;
   const Outcome outcome = search(problem, options);
@@ -212,6 +219,12 @@ TEST(a_policy_has_the_brute_force_optimum_deeper) {
   FOR_SEEDS(60) {
     check_policies(harness::seed % 6 ? 3 : 4,
                    harness::seed % 2 ? std::vector{2, 3, 2} : std::vector{4, 3}, 8);
+  }
+}
+
+TEST(a_sparse_policy_has_the_brute_force_optimum_at_any_depth) {
+  FOR_SEEDS(80) {
+    check_policies(std::nullopt, harness::seed % 2 ? std::vector{2, 2, 2} : std::vector{4, 3}, 10);
   }
 }
 

@@ -202,7 +202,7 @@ def test_nodes_that_are_no_tree_are_refused(link, document, load):
 
 def test_a_tree_past_the_depth_limit_is_refused(document, load):
     split, leaf, nodes = document["nodes"][0], document["nodes"][-1], []
-    for index in range(0, 2 * limits.MAX_DEPTH + 2, 2):
+    for index in range(0, 2 * limits.DEEPEST_TREE + 2, 2):
         nodes += [{**split, "left": index + 1, "right": index + 2}, leaf]
     with pytest.raises(ValueError, match="deeper than"):
         load({**document, "nodes": [*nodes, leaf]})

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <stdexcept>
+#include <string>
 
 namespace paritree {
 namespace {
@@ -30,7 +31,11 @@ int decide(const Table& table, const Tree& tree, int node, std::size_t row) {
 int check_tree(const Tree& tree, const Problem& problem) {
   const std::size_t n_columns = problem.table().n_columns();
   const int depth = check_tree(tree, n_columns);
-  if (depth > kMaxDepth) throw std::invalid_argument("The tree is deeper than the limit.");
+  if (depth > kDeepestTree) {
+    throw std::invalid_argument("The tree is deeper than the limit of " +
+                                std::to_string(kDeepestTree) +
+                                " levels. Set max_depth, or raise leaf_penalty.");
+  }
   for (const Node& node : tree) {
     const bool fits = node.is_leaf() ? node.decision >= 0 && node.decision < problem.n_classes()
                                      : static_cast<std::size_t>(node.feature) < n_columns &&

@@ -10,7 +10,9 @@
 
 namespace paritree {
 
-inline constexpr int kMaxDepth = 20;
+inline constexpr int kMaxDepth = 20;       // the highest limit that can be asked for
+inline constexpr int kAnyDepth = 1 << 24;  // no limit, since no search goes that deep
+inline constexpr int kDeepestTree = 100;   // that can be returned, saved and exported
 
 // The only `t` allowed in a column's `x <= t`: the multiples of a step, or else those listed.
 struct Thresholds {

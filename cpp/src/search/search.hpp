@@ -28,8 +28,8 @@ struct Outcome {
 };
 
 struct SearchOptions {
-  int max_depth = 3;
-  std::optional<double> time_limit;         // seconds
+  std::optional<int> max_depth = 3;  // none needs a cost for a split, or a limit on the leaves
+  std::optional<double> time_limit;  // seconds
   std::optional<std::size_t> memory_limit;  // bytes; by default half of the machine's memory
   int threads = 1;
   std::optional<simd::KernelTable> kernels;  // by default the fastest

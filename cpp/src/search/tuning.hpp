@@ -44,6 +44,27 @@ inline constexpr double kHistogramNode = 1000;  // The rest of a subproblem of d
 // Of n thresholds, bisection tries about the root of this times n.
 inline constexpr double kBisectedSquare = 6;
 
+// ---- Sparse trees
+// Sets of rows that are kept. A search that fills this is far from any proof.
+inline constexpr std::size_t kSparseCacheBytes = std::size_t{1} << 30;
+// From this many thresholds on, a higher cap that rules out neighbours too is worth its cost.
+inline constexpr int kLongRun = 4;
+// Each cap should take this many times the work of all before it, so that little is done twice.
+inline constexpr double kGrowthPerRound = 8;
+// The last cap is taken at once when it is within this many steps.
+inline constexpr double kLastSteps = 2;
+// Growth slows near the optimum, so a forecast counts only this power of it.
+inline constexpr double kHopefulGrowth = 0.6;
+// Most small proofs take less than the heuristics' start, so they get this much work before it,
+// about a tenth of a second's. With under a second left it shrinks in step.
+inline constexpr double kFirstTryWork = 1e8;
+// The solvers for the last three levels are too quick to beat.
+inline constexpr int kLeastSparseDepth = 4;
+// At that depth it wins if the cap pays for fewer splits than this, and with each further level
+// for this many times more. A limit on the splits prunes less, and may grow by two for each level.
+inline constexpr double kSparseSplits = 4;
+inline constexpr double kSparseSplitsPerLevel = 3;
+
 // ---- Multipliers
 // The most passes over the root's splits, or over one. Cutting planes gain little after them.
 inline constexpr int kPasses = 12;

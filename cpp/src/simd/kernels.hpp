@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
@@ -99,10 +100,21 @@ struct Kernels {
                       Lane* sides, Lane* costs);
 };
 
+// Rows of one weight, within one word of a bitset.
+struct WeightedBits {
+  std::uint64_t bits;
+  std::int64_t weight;
+  std::size_t word;
+};
+
 struct KernelTable {
   const char* name;
   // The bits set in both of two bitsets.
   std::size_t (*count_common)(const std::uint64_t* a, const std::uint64_t* b, std::size_t words);
+  // For each set, the weight of the terms' rows that are in it. The results are `stride` apart.
+  void (*weigh_common)(std::span<const WeightedBits> terms,
+                       std::span<const std::uint64_t* const> sets, std::int64_t* out,
+                       std::size_t stride);
   Kernels<std::int16_t> narrow;
   Kernels<std::int32_t> medium;
   Kernels<std::int64_t> wide;

@@ -5,6 +5,7 @@
 #include "simd/histogram_loops.hpp"
 #include "simd/pair_loops.hpp"
 #include "simd/stump_loops.hpp"
+#include "simd/weigh_loop.hpp"
 
 namespace paritree::simd {
 namespace {
@@ -24,8 +25,12 @@ Kernels<typename V::Lane> make_kernels() {
 
 template <template <class> class Vector>
 KernelTable make_table(const char* name, decltype(KernelTable::count_common) count_common) {
-  return {name, count_common, make_kernels<Vector<std::int16_t>>(),
-          make_kernels<Vector<std::int32_t>>(), make_kernels<Vector<std::int64_t>>()};
+  return {name,
+          count_common,
+          weigh_common,
+          make_kernels<Vector<std::int16_t>>(),
+          make_kernels<Vector<std::int32_t>>(),
+          make_kernels<Vector<std::int64_t>>()};
 }
 
 }  // namespace

@@ -245,7 +245,7 @@ def _check_preorder(nodes: tuple[Node, ...]) -> None:
     for index, node in enumerate(nodes):
         _require(bool(waiting) and waiting[-1][0] == index, "its nodes do not form a tree")
         _, depth = waiting.pop()
-        _require(depth <= limits.MAX_DEPTH, f"its tree is deeper than {limits.MAX_DEPTH}")
+        _require(depth <= limits.DEEPEST_TREE, f"its tree is deeper than {limits.DEEPEST_TREE}")
         if not node.is_leaf:
             waiting += [(node.right, depth + 1), (node.left, depth + 1)]
     _require(not waiting, "its nodes do not form a tree")

@@ -5,6 +5,7 @@
 #include "search/dp/bitset/solver.hpp"
 #include "search/dp/depth_three.hpp"
 #include "search/dp/depth_two.hpp"
+#include "search/dp/sparse/sparse.hpp"
 
 namespace paritree {
 namespace {
@@ -214,6 +215,9 @@ std::unique_ptr<ChildSolver> ChildSolverFactory::make(Worker& worker) const {
 
 Solved optimal_subtree(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
                        Worker& worker) {
+  if (const auto limit = sparse::Size::at_most(depth);
+      sparse::is_quicker(limit, cap, costs.split_cost()))
+    return sparse::optimal_subtree(node, limit, cap, costs, worker);
   return through_cache(costs, node.path(), depth, 0, cap, [&](RelaxedCost floor) {
     SplitBounds bounds(node.n_bins());
     int probe = -1;
@@ -227,6 +231,12 @@ SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, cons
   SplitBounds bounds(node.n_bins());
   AllSplits goal(cap);
   if (worker.watch()) bounds.watched = worker.watch()->split_of(node, depth, costs);
+  if (const auto limit = sparse::Size::at_most(depth);
+      sparse::is_quicker(limit, cap, costs.split_cost())) {
+    const RelaxedCost whole = sparse::optimal_subtree(node, limit, cap, costs, worker).cost;
+    if (whole < cap) sparse::search_splits(node, depth, whole, goal, bounds, costs, worker);
+    return bounds;
+  }
   const Masses masses(node, costs);
   SplitSearch search(node, masses, costs.split_cost(), bounds, goal);
   const auto solver =

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "search/dp/sparse/solver.hpp"
+
 namespace paritree {
 
 RowCosts::RowCosts(const Dataset& dataset, std::vector<RelaxedCost> costs_by_cell,
@@ -48,6 +50,12 @@ Solved RowCosts::best_leaf(const Cost* sums) const {
     return {RelaxedCost::of(sums[1] + std::min<Cost>(0, sums[0])), Subtree::leaf(sums[0] < 0)};
   const Cost* best = std::max_element(sums, sums + n_classes_);
   return {RelaxedCost::of(sums[n_classes_] - *best), Subtree::leaf(static_cast<int>(best - sums))};
+}
+
+sparse::Shared& RowCosts::sparse(Worker& worker) const {
+  const std::lock_guard lock(sparse_mutex_);
+  if (!sparse_) sparse_ = std::make_shared<sparse::Shared>(*this, worker);
+  return *sparse_;
 }
 
 RelaxedCost RowCosts::regret(int row) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <span>
 
 #include "search/data/dataset.hpp"
@@ -7,6 +9,10 @@
 #include "search/dp/relaxed_cost.hpp"
 
 namespace paritree {
+
+namespace sparse {
+struct Shared;
+}
 
 // A fixed cost for each row and decision, with the subproblems solved under them.
 //
@@ -55,6 +61,8 @@ class RowCosts {
     cache_.store(path, depth, found);
     return std::move(found.solved);
   }
+  // The tables and the cache of the search for sparse trees, made by the first call.
+  sparse::Shared& sparse(Worker& worker) const;
 
  private:
   const Dataset& dataset_;
@@ -66,6 +74,8 @@ class RowCosts {
   Buffer<RelaxedCost> masses_;
   RelaxedCost total_shift_ = 0;
   mutable PathCache<Known> cache_;
+  mutable std::mutex sparse_mutex_;
+  mutable std::shared_ptr<sparse::Shared> sparse_;
   Reservation memory_;
 };
 

@@ -28,7 +28,7 @@ PrimalHeuristics::PrimalHeuristics(const Dataset& dataset, const ConstraintBasis
       basis_(basis),
       incumbent_(incumbent),
       runtime_(runtime),
-      depth_(dataset.space().max_depth),
+      depth_(std::min(dataset.space().max_depth, kMaxDepth)),
       born_(runtime.control.seconds()),
       multipliers_(std::move(multipliers)) {}
 

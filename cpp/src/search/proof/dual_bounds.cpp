@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "search/dp/depth_two.hpp"
+#include "search/dp/sparse/sparse.hpp"
 #include "search/proof/proof.hpp"
 #include "search/proof/root_pass.hpp"
 
@@ -176,8 +177,13 @@ void Proof::pass(DualPoint& dual, Scope scope, bool minimise) {
   const bool by_whole = depth_ <= 3 && scope.only < 0 && !dual.whole;
   pace_.start(4 * dataset_.root().columns().size());
   try {
-    search_root(dual.relaxed->costs, depth_, dual.masses, dual.bounds, goal, goal.probe(),
-                by_whole ? &dual.whole : nullptr, runtime_, pace_);
+    if (sparse::is_quicker(sparse::Size::at_most(depth_), highest_cap(goal),
+                           dual.relaxed->split_cost())) {
+      sparse_pass(dual, goal, scope, minimise);
+    } else {
+      search_root(dual.relaxed->costs, depth_, dual.masses, dual.bounds, goal, goal.probe(),
+                  by_whole ? &dual.whole : nullptr, runtime_, pace_);
+    }
   } catch (const Stopped&) {
     goal.submit();
     throw;

@@ -13,8 +13,8 @@ Engine::Engine(const Problem& problem, const SearchOptions& options, Runtime& ru
       runtime_(runtime),
       space_(problem.space()),
       multipliers_(options.multipliers) {
-  space_.max_depth =
-      static_cast<int>(std::min<std::int64_t>(options.max_depth, space_.max_leaves - 1));
+  space_.max_depth = static_cast<int>(
+      std::min<std::int64_t>(options.max_depth.value_or(kAnyDepth), space_.max_leaves - 1));
   space_.columns = options.columns;
   if (sum(multipliers_) > 0x1p57) multipliers_.clear();
 }
@@ -84,6 +84,8 @@ Status Engine::prove() {
   const bool has_splits = dataset_->root().n_columns() > 0;
   const bool is_warm = proof_->relaxations() > 0 || options_.n_parts > 1;
   if (depth >= 2 && has_splits && !is_warm && sketched_.tree.empty()) {
+    canonical_ = proof_->try_sparse(*basis_, *incumbent_, multipliers_);
+    if (canonical_) return overspends() ? Status::running : Status::optimal;
     heuristics.start();
     multipliers_ = heuristics.multipliers();
   }

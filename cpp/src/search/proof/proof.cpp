@@ -109,8 +109,8 @@ int Proof::least_bin(const std::vector<int>& bins) const {
 
 double Proof::dual_value(const DualPoint& dual, int bin) const {
   const RelaxedProblem& relaxed = *dual.relaxed;
-  const RelaxedCost cost =
-      dual.bounds.floor(bin) + relaxed.split_cost() + relaxed.costs.total_shift();
+  const RelaxedCost cost = std::max(dual.least, dual.bounds.floor(bin) + relaxed.split_cost()) +
+                           relaxed.costs.total_shift();
   return static_cast<double>((cost - dual.allowance).units()) /
          static_cast<double>(relaxed.scale());
 }
@@ -189,22 +189,27 @@ void Proof::solve() {
   }
 }
 
-Halt Proof::run(const ConstraintBasis& basis, Incumbent& incumbent, const Multipliers& start,
-                PrimalHeuristics* heuristics) {
-  is_first_run_ = relaxations_ == 0;
+void Proof::adopt(const ConstraintBasis& basis, Incumbent& incumbent, const Multipliers& start) {
   basis_ = &basis;
   incumbent_ = &incumbent;
-  heuristics_ = heuristics;
   multipliers_ = start;
   for (const auto& dual : duals_) dual->adopt(basis, runtime_.control);
+}
+
+Halt Proof::run(const ConstraintBasis& basis, Incumbent& incumbent, const Multipliers& start,
+                PrimalHeuristics* heuristics) {
+  adopt(basis, incumbent, start);
+  heuristics_ = heuristics;
   runtime_.interlude = this;
   const Halt halt = run_until_halt([&] {
+    if (solve_sparse()) return;
     solve();
     if (!incumbent.best()) return;
     limit_tie_work();
     break_ties();
     write_canonical_tree();
   });
+  is_first_run_ = false;
   runtime_.interlude = nullptr;
   runtime_.work_limit = INT64_MAX;
   return halt;

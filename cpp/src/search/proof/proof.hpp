@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "search/dp/sparse/size.hpp"
 #include "search/enumerate/enumerator.hpp"
 #include "search/heuristics/primal.hpp"
 #include "search/proof/pace.hpp"
@@ -24,6 +25,7 @@ struct DualPoint {
   std::vector<RelaxedCost> left_shifts;
   SplitBounds bounds;
   std::optional<RelaxedCost> whole;  // the optimum one level shallower, once it is known
+  RelaxedCost least = 0;             // a lower bound for all trees
   RelaxedCost allowance = 0;
   std::unique_ptr<ParetoCache> sets;
   std::pair<Split, CandidatePtr> closed;  // at depth two, the last root split given its stumps
@@ -44,6 +46,9 @@ class Proof final : Interlude {
   Halt run(const ConstraintBasis& basis, Incumbent& incumbent, const Multipliers& start,
            PrimalHeuristics* heuristics);
 
+  // A brief try at a sparse proof, before any heuristic. True if it ended as run() would.
+  bool try_sparse(const ConstraintBasis& basis, Incumbent& incumbent, const Multipliers& start);
+
   void raise_floor(Cost floor);
   // These may be called from any thread during a run.
   Cost lower_bound() const;
@@ -62,6 +67,7 @@ class Proof final : Interlude {
   };
 
   Proof(const Proof& deeper, int depth);
+  void adopt(const ConstraintBasis& basis, Incumbent& incumbent, const Multipliers& start);
   void take_turn() override;
   void limit_tie_work();
   void raise_bound(int bin, Cost bound, const char* step);
@@ -70,6 +76,12 @@ class Proof final : Interlude {
   void break_ties();
   void write_canonical_tree();
 
+  bool solve_sparse();
+  void sparse_pass(DualPoint& dual, Goal& goal, Scope scope, bool minimise);
+  RelaxedCost deepen(DualPoint& dual, sparse::Size limit, const std::function<RelaxedCost()>& cap);
+  RelaxedCost highest_cap(const Goal& goal) const;
+
+  bool covers_all() const { return first_bin_ == 0 && end_bin_ == dataset_.root().n_bins(); }
   bool has_cheap_splits() const;
   // Whether the dynamic program's optimum is the problem's.
   bool is_unconstrained() const {

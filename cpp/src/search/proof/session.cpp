@@ -10,8 +10,13 @@ namespace paritree {
 namespace {
 
 SearchOptions checked(const Problem& problem, SearchOptions options) {
-  require(options.max_depth >= 0 && options.max_depth <= kMaxDepth,
+  const int depth = options.max_depth.value_or(0);
+  require(depth >= 0 && depth <= kMaxDepth,
           "max_depth must be from 0 to " + std::to_string(kMaxDepth) + ".");
+  require(
+      options.max_depth || problem.split_cost() > 0 || problem.space().max_leaves < kAnyDepth / 2,
+      "With no max_depth there must be a max_leaf_nodes, or a leaf_penalty that does not round to "
+      "0.");
   require(!options.time_limit || *options.time_limit >= 0, "time_limit must be 0 or more.");
   require(options.threads >= 1, "The search needs at least one thread.");
   require(options.part >= 0 && options.part < options.n_parts,
