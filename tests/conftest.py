@@ -1,4 +1,6 @@
+import math
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,18 @@ def ctrl_c_is_heard():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, previous)
+
+
+@pytest.fixture
+def only_workers(monkeypatch):
+    """Leaves even a small problem to the executor: the local search only prepares its rows."""
+    from paritree.solvers.cluster import solver
+    from paritree.solvers.interface import Outcome
+
+    def prepare(session, task, budget):
+        opening = Outcome.of(session.search(splits=(0, 0)))
+        has_splits = len(session.bounds()) > 0
+        return replace(opening, status="running") if has_splits else Outcome.of(session.search())
+
+    monkeypatch.setattr(solver, "open_search", prepare)
+    monkeypatch.setattr(solver, "HELP_AFTER_SECONDS", math.inf)

@@ -8,7 +8,7 @@
 
 #include "core/polish.hpp"
 #include "core_rules.hpp"
-#include "search/search.hpp"
+#include "search/proof/session.hpp"
 #include "simd/kernels.hpp"
 
 namespace py = pybind11;
@@ -79,8 +79,8 @@ Outcome run_search(const Problem& problem, std::optional<int> max_depth,
                    std::optional<double> time_limit, std::optional<std::size_t> memory_limit,
                    int threads, const std::optional<std::string>& kernels,
                    const py::object& progress, const std::vector<py::dict>& starts,
-                   std::vector<double> prices, Cost known_lower_bound, int part, int n_parts,
-                   std::optional<Cost> cutoff, std::optional<std::vector<int>> columns) {
+                   std::vector<double> prices, Cost known_lower_bound, std::optional<Cost> cutoff,
+                   std::optional<std::vector<int>> columns) {
   SearchOptions options = limits(max_depth, time_limit, memory_limit, threads);
   for (const simd::KernelTable& table : simd::available_kernels()) {
     if (table.name == kernels) options.kernels = table;
@@ -89,11 +89,28 @@ Outcome run_search(const Problem& problem, std::optional<int> max_depth,
   for (const py::dict& start : starts) options.starts.push_back(to_tree(start));
   options.multipliers = std::move(prices);
   options.known_lower_bound = known_lower_bound;
-  options.part = part;
-  options.n_parts = n_parts;
   options.cutoff = cutoff;
   options.columns = std::move(columns);
   return run_watched(options, progress, [&](auto& watched) { return search(problem, watched); });
+}
+
+std::unique_ptr<Session> make_session(const Problem& problem, std::optional<int> max_depth,
+                                      std::optional<std::size_t> memory_limit, int threads,
+                                      const std::vector<py::dict>& starts,
+                                      std::vector<double> prices, Cost known_lower_bound) {
+  SearchOptions options = limits(max_depth, std::nullopt, memory_limit, threads);
+  for (const py::dict& start : starts) options.starts.push_back(to_tree(start));
+  options.multipliers = std::move(prices);
+  options.known_lower_bound = known_lower_bound;
+  return std::make_unique<Session>(problem, std::move(options));
+}
+
+Outcome resume_session(Session& session, std::optional<std::pair<int, int>> splits,
+                       std::optional<double> time_limit, const py::object& progress) {
+  SearchOptions turn;
+  turn.time_limit = time_limit;
+  if (splits) turn.splits = {splits->first, splits->second};
+  return run_watched(turn, progress, [&](auto& watched) { return session.resume(watched); });
 }
 
 std::vector<Outcome> run_frontier(const Problem& problem, std::optional<int> max_depth,
@@ -186,11 +203,28 @@ void bind_search(py::module_& module) {
       .def_readonly("subproblems", &Outcome::subproblems)
       .def_readonly("prices_tried", &Outcome::relaxations);
 
+  py::class_<Session>(module, "Session")
+      .def(py::init(&make_session), py::keep_alive<1, 2>(), "problem"_a, "max_depth"_a,
+           py::kw_only(), "memory_limit"_a, "threads"_a, "starts"_a, "prices"_a,
+           "known_lower_bound"_a)
+      .def("search", &resume_session, py::kw_only(), "splits"_a = py::none(),
+           "time_limit"_a = py::none(), "progress"_a = py::none())
+      .def_property_readonly("is_divisible", &Session::is_divisible)
+      .def_property_readonly("max_depth", &Session::max_depth)
+      .def("split_work", [](Session& s) { return to_array(s.split_work()); })
+      .def("bounds", [](Session& s) { return to_array(s.bounds()); })
+      .def("offer", [](Session& s, const py::dict& nodes) { s.offer(to_tree(nodes)); })
+      .def("raise_bounds",
+           [](Session& s, int first, const Array<Cost>& bounds) {
+             s.raise_bounds(first, as_span(bounds));
+           })
+      .def("give_up_from", &Session::give_up_from);
+
   module.def("search", &run_search, "problem"_a, "max_depth"_a, py::kw_only(),
              "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
              "kernels"_a = py::none(), "progress"_a = py::none(), "starts"_a = py::tuple(),
-             "prices"_a = py::tuple(), "known_lower_bound"_a = 0, "part"_a = 0, "n_parts"_a = 1,
-             "cutoff"_a = py::none(), "columns"_a = py::none());
+             "prices"_a = py::tuple(), "known_lower_bound"_a = 0, "cutoff"_a = py::none(),
+             "columns"_a = py::none());
   module.def("frontier", &run_frontier, "problem"_a, "max_depth"_a, py::kw_only(),
              "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
              "progress"_a = py::none());
@@ -202,6 +236,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_DEPTH") = kMaxDepth;
   module.attr("MAX_CLASSES") = kMaxClasses;
   module.attr("MAX_GROUPS") = kMaxGroups;
+  module.attr("NO_COST") = kNoCost;
   bind_problem(module);
   bind_search(module);
 

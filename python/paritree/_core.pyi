@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 MAX_DEPTH: int
 MAX_CLASSES: int
 MAX_GROUPS: int
+NO_COST: int  # the bound where there is no feasible tree
 
 class Nodes(TypedDict):
     """A flat tree in preorder. A row goes left when the split's test holds."""
@@ -140,7 +141,7 @@ class Outcome:
     lower_bound: int
     seconds: float
     prices: list[float]  # the best known price of each constraint: a hint for a later search
-    # Among finished parts, the least (objective, tie_key) is the whole search's tree.
+    # The tree's depth and root split. Of equally good trees, the least comes first.
     tie_key: list[int]
     subproblems: int
     prices_tried: int
@@ -157,8 +158,6 @@ def search(
     starts: Sequence[Nodes] = (),
     prices: Sequence[float] = (),
     known_lower_bound: int = 0,
-    part: int = 0,
-    n_parts: int = 1,
     cutoff: int | None = None,  # only trees of a lower objective are feasible
     columns: Sequence[int] | None = None,  # the only ones allowed
 ) -> Outcome:
@@ -166,11 +165,52 @@ def search(
 
     `progress` is called on the calling thread about ten times a second; returning True stops the
     search as "interrupted". So does Ctrl-C, which is not raised: the caller stores the tree and
-    raises it. `starts` need not be feasible. With `n_parts` above 1, only that part of the root
-    splits is searched: the tree is the best of the part and the starts, `lower_bound` is the
-    lesser of the part's bound and that tree's objective, and "optimal" or "infeasible" means
-    that the part is finished. The least `lower_bound` of all the parts bounds the whole.
+    raises it. `starts` need not be feasible.
     """
+
+class Session:
+    """A search that can stop and resume. Sessions of one problem can share its proof.
+
+    All but `search` need the rows prepared, and are for use between searches or in `progress`.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        max_depth: int | None,
+        *,
+        memory_limit: int | None,
+        threads: int,
+        starts: Sequence[Nodes],
+        prices: Sequence[float],
+        known_lower_bound: int,
+    ) -> None: ...
+    def search(
+        self,
+        *,
+        splits: tuple[int, int] | None = None,
+        time_limit: float | None = None,
+        progress: Callable[[Outcome], bool | None] | None = None,
+    ) -> Outcome:
+        """As the function `search`, with all that the session has learnt.
+
+        `splits` is a share: the first root split to search, and the end. Then "optimal" only says
+        that the share is finished, and ties are left unbroken. `(0, 0)` prepares the rows.
+        """
+    @property
+    def is_divisible(self) -> bool:
+        """Whether the proof is under way, and goes root split by root split. Ask at any time."""
+    @property
+    def max_depth(self) -> int: ...
+    def split_work(self) -> NDArray[np.float64]:
+        """A guess of each root split's work."""
+    def bounds(self) -> NDArray[np.int64]:
+        """For each root split, a lower bound on the feasible trees that start with it."""
+    def offer(self, nodes: Nodes, /) -> None: ...
+    def raise_bounds(self, first: int, bounds: NDArray[np.int64], /) -> None:
+        """They are taken on trust."""
+    def give_up_from(self, split: int, /) -> None:
+        """Shorten the share in hand."""
 
 def frontier(
     problem: Problem,

@@ -95,25 +95,18 @@ def check_budget(time_limit: float | None, memory_limit: float | None, n_jobs: i
 
 
 def usable_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may run on, within any CPU quota of its container."""
+    import proclimits
+
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, math.ceil(proclimits.get_cpu_limit() or cores))
 
 
 @cache
 def machine_memory() -> int:
-    """The bytes of physical memory, or the container's allowance where that is less."""
-    if sys.platform == "win32":
-        import ctypes
+    """The bytes of physical memory, or the tightest limit on this process where that is less."""
+    import proclimits
 
-        kilobytes = ctypes.c_ulonglong()
-        ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
-        return kilobytes.value * 1024 or 8 * 2**30  # some virtual machines report nothing
-    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    for path in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        try:
-            with open(path, "rb") as allowance:
-                return min(physical, int(allowance.read()))
-        except (OSError, ValueError):  # no such controller, or "max"
-            continue
-    return physical
+    physical = proclimits.get_machine_memory_bytes() or 8 * 2**30  # some systems do not say
+    allowance = proclimits.get_memory_budget()
+    return physical if allowance is None else min(physical, allowance.limit)

@@ -102,7 +102,7 @@ class ProbabilityWarning(ParitreeWarning):
 
 
 class ClusterWarning(ParitreeWarning):
-    """The executor was lost before the proof. The tree and its lower bound still hold."""
+    """The executor was lost, or some workers cannot be used. The tree and its bound still hold."""
 
 
 def warn(message: str, category: type[Warning]) -> None:

@@ -170,11 +170,9 @@ def test_highs_proves_the_same_optimum(fit):
     assert highs["errors"] == fit(flags).json["errors"]
 
 
-def test_a_scheduler_gives_the_same_tree(fit, monkeypatch):
+def test_a_scheduler_gives_the_same_tree(fit, only_workers):
     from distributed import LocalCluster
 
-    # Otherwise so small a problem is proved before it reaches the cluster.
-    monkeypatch.setattr("paritree.solvers.cluster.solver.OPENING_SECONDS", 0)
     with LocalCluster(
         n_workers=1,
         processes=False,

@@ -2,7 +2,7 @@
 
 #include "brute_force.hpp"
 #include "harness.hpp"
-#include "search/search.hpp"
+#include "search/proof/session.hpp"
 #include "tables.hpp"
 
 using namespace paritree;
@@ -81,19 +81,23 @@ TEST(threads_kernels_starts_and_parts_all_give_one_tree) {
     options.starts = {search(problem, at_depth(depth - 1)).tree};
     CHECK(search(problem, options).tree == alone.tree);
 
+    // Two sessions take turns at shares, the last splits first, and tell a third what they find.
     options = at_depth(depth);
-    options.n_parts = 2 + maker.below(4);
-    options.multipliers = alone.multipliers;
-    std::optional<Outcome> best;
-    for (options.part = options.n_parts - 1; options.part >= 0; --options.part) {
-      const Outcome part = search(problem, options);
-      CHECK(part.status == Status::optimal && part.lower_bound >= alone.objective);
-      if (!best ||
-          std::tie(part.objective, part.tie_key) < std::tie(best->objective, best->tie_key))
-        best = part;
-      options.starts = {best->tree};
+    options.watched = alone.tree;
+    Session lead(problem, options), one(problem, options), other(problem, options);
+    SearchOptions turn;
+    turn.splits = {0, 0};
+    for (Session* session : {&lead, &one, &other}) session->resume(turn);
+    for (int end = static_cast<int>(lead.bounds().size()); end > 0; end = turn.splits->first) {
+      turn.splits = {std::max(0, end - 1 - maker.below(40)), end};
+      Session& searcher = maker.one_in(2) ? one : other;
+      const Outcome share = searcher.resume(turn);
+      CHECK(share.status == Status::optimal && share.lower_bound <= alone.objective);
+      for (Session* session : {&lead, &one, &other}) session->offer(share.tree);
+      lead.raise_bounds(0, searcher.bounds());
     }
-    CHECK(best->tree == alone.tree);
+    CHECK(std::ranges::min(lead.bounds()) >= alone.objective);
+    CHECK(lead.resume({}).tree == alone.tree);
   }
 }
 

@@ -5,7 +5,7 @@
 #include "brute_force.hpp"
 #include "search/dp/sparse/solver.hpp"
 #include "search/dp/sparse/sparse.hpp"
-#include "search/search.hpp"
+#include "search/proof/session.hpp"
 
 namespace {
 
@@ -179,15 +179,16 @@ TEST(the_first_sparse_tree_is_the_one_that_the_enumeration_finds) {
     SearchOptions options;
     options.max_depth = 4 + maker.below(3);
     const Outcome whole = search(problem, options);
-    options.n_parts = 2;
-    std::optional<Outcome> first;
-    for (options.part = 0; options.part < options.n_parts; ++options.part) {
-      const Outcome part = search(problem, options);
-      if (!part.tree.empty() && (!first || std::tie(part.objective, part.tie_key) <
-                                               std::tie(first->objective, first->tie_key))) {
-        first = part;
-      }
+    Session lead(problem, options);
+    SearchOptions turn;
+    turn.splits = {0, 0};
+    lead.resume(turn);
+    const int n_splits = static_cast<int>(lead.bounds().size());
+    for (const SplitRange range :
+         {SplitRange{0, n_splits / 2}, SplitRange{n_splits / 2, n_splits}}) {
+      turn.splits = range;
+      lead.resume(turn);
     }
-    CHECK(whole.tree == (first ? first->tree : Tree{}));
+    CHECK(whole.tree == lead.resume({}).tree);
   }
 }

@@ -13,7 +13,6 @@ import pytest
 import paritree
 from oracles.policy import RULES, PolicyOracle, random_policy
 from paritree import FairTreeClassifier, InfeasibleError
-from paritree.solvers.cluster import solver as cluster
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::paritree.TinyGroupWarning", "ignore::paritree.ConstantDecisionWarning"
@@ -80,8 +79,7 @@ def test_the_rules_that_a_conflict_names_do_conflict_and_are_all_needed():
     assert conflicts >= 3
 
 
-def test_a_cluster_keeps_the_policy(monkeypatch):
-    monkeypatch.setattr(cluster, "OPENING_SECONDS", 0)
+def test_a_cluster_keeps_the_policy(only_workers):
     with ThreadPoolExecutor(2) as pool:
         for seed in seeds(10):
             check(random_policy(seed, 2), executor=pool)

@@ -21,10 +21,16 @@ struct Outcome {
   Cost lower_bound = 0;
   double seconds = 0;
   std::vector<double> multipliers;  // the best known multiplier of each constraint
-  // Among finished parts, the least (objective, tie_key) is the whole search's tree.
+  // The tree's depth and root split. Of equally good trees, the least comes first.
   std::vector<std::int64_t> tie_key;
   std::int64_t subproblems = 0;
   std::int64_t relaxations = 0;
+};
+
+// Some of the root's splits, by their bins.
+struct SplitRange {
+  int first;
+  int end;
 };
 
 struct SearchOptions {
@@ -48,9 +54,9 @@ struct SearchOptions {
   // For tests: an optimal tree. The first step that cuts it off throws std::logic_error.
   Tree watched;
 
-  // Search only one part of the root splits. The least lower bound of all parts bounds the whole.
-  int part = 0;
-  int n_parts = 1;
+  // A share of a proof: only these root splits are searched, and ties are left unbroken. It is
+  // for Session::resume.
+  std::optional<SplitRange> splits;
 };
 
 // Both throw std::invalid_argument for bad options. A limit is a status, not an exception.

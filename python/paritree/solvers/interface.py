@@ -38,6 +38,11 @@ class Outcome:
         return self.status in ("optimal", "infeasible")
 
     @property
+    def rank(self) -> tuple[bool, int, tuple[int, ...]]:
+        """Lower for a better tree, and for the equal one that the tie rule prefers."""
+        return self.objective is None, self.objective or 0, tuple(self.tie_key)
+
+    @property
     def stopped(self) -> bool:
         """Whether the caller stopped it, by Ctrl-C or through the progress callback."""
         return self.status == "interrupted" and self.lost is None

@@ -17,8 +17,6 @@ def search(
     budget: Budget,
     start: WarmStart = COLD,
     watch: Watch | None = None,
-    part: int = 0,
-    n_parts: int = 1,
     **only: Any,
 ) -> Outcome:
     """The best tree within the budget. `watch` takes the place of the budget's callback.
@@ -26,20 +24,19 @@ def search(
     `only` narrows the search, by the `columns` and the `cutoff` of `_core.search`.
     """
     problem = task.problem  # built before the time left is read
-    found = _core.search(
-        problem,
+    limits = _limits(task, budget, watch)
+    return Outcome.of(_core.search(problem, _depth(task), **_warm(task, start), **only, **limits))
+
+
+def open_session(task: Task, budget: Budget, start: WarmStart = COLD) -> _core.Session:
+    """A search within the budget's memory and threads that can stop and resume."""
+    return _core.Session(
+        task.problem,
         _depth(task),
-        starts=start.trees,
-        prices=start.prices
-        if start.prices and len(start.prices) == len(problem.constraints)
-        else (),
-        known_lower_bound=start.lower_bound,
-        part=part,
-        n_parts=n_parts,
-        **only,
-        **_limits(task, budget, watch),
+        memory_limit=budget.memory_bytes,
+        threads=budget.threads,
+        **_warm(task, start),
     )
-    return Outcome.of(found)
 
 
 def search_frontier(task: Task, budget: Budget) -> list[Outcome]:
@@ -50,6 +47,12 @@ def search_frontier(task: Task, budget: Budget) -> list[Outcome]:
 
 def _depth(task: Task) -> Any:
     return None if task.rules.max_depth is None else task.max_depth
+
+
+def _warm(task: Task, start: WarmStart) -> dict[str, Any]:
+    fits = start.prices and len(start.prices) == len(task.problem.constraints)
+    prices = start.prices if fits else ()
+    return {"starts": start.trees, "prices": prices, "known_lower_bound": start.lower_bound}
 
 
 def _limits(task: Task, budget: Budget, watch: Watch | None) -> dict[str, Any]:

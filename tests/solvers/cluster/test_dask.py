@@ -10,18 +10,17 @@ from benchmarks.cluster import loopback_cluster
 from benchmarks.suites.tables import numeric_table
 from distributed import Client
 
+import paritree
 from paritree import ClusterWarning, FairTreeClassifier, LimitWarning
 from paritree.solvers.cluster import dask as cluster_dask
-from paritree.solvers.cluster import solver as cluster
+from paritree.solvers.cluster import host
 from paritree.solvers.cluster.ledger import Ledger
-from paritree.solvers.cluster.parts import Shipment
+from paritree.solvers.cluster.messages import Shipment
 
-pytestmark = pytest.mark.filterwarnings("ignore::paritree.ConstantDecisionWarning")
-
-
-@pytest.fixture(autouse=True)
-def no_opening(monkeypatch):
-    monkeypatch.setattr(cluster, "OPENING_SECONDS", 0)
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::paritree.ConstantDecisionWarning"),
+    pytest.mark.usefixtures("only_workers"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -41,11 +40,14 @@ def alone():
     return fit(None)
 
 
-def fit_endless(client, model=None, time_limit=None):
+def fit_endless(client, model=None, time_limit=None, **options):
     X, y, groups = numeric_table(5000, 10)
     model = FairTreeClassifier() if model is None else model
     model.set_params(
-        max_depth=7, max_disparity=0.02, time_limit=time_limit, executor=client.get_executor()
+        max_depth=7,
+        max_disparity=0.02,
+        time_limit=time_limit,
+        executor=client.get_executor(**options),
     )
     return model.fit(X, y, sensitive_features=groups)
 
@@ -70,14 +72,22 @@ def when_busy(client, action):
     return thread
 
 
-def is_clean(client):
-    def held(dask_scheduler):
-        return [*dask_scheduler.plugins, *dask_scheduler.worker_plugins]
+def holders(client):
+    """The addresses of the workers that hold a table."""
+    return {address for address, held in client.run(lambda: len(host._hosts)).items() if held}
 
-    names = client.run_on_scheduler(held)
-    for plugins in client.run(lambda dask_worker: list(dask_worker.plugins)).values():
-        names += plugins
-    return not busy_workers(client) and not any(name.startswith("paritree") for name in names)
+
+def is_clean(client):
+    return not busy_workers(client) and not holders(client)
+
+
+def watch_holders(client, monkeypatch):
+    """A set that gathers the holders whenever a searcher reports."""
+    seen, record = set(), Ledger.record
+    monkeypatch.setattr(
+        Ledger, "record", lambda *both: seen.update(holders(client)) or record(*both)
+    )
+    return seen
 
 
 def test_two_workers_give_the_tree_of_one_process_and_the_table_leaves_once(
@@ -85,37 +95,86 @@ def test_two_workers_give_the_tree_of_one_process_and_the_table_leaves_once(
 ):
     pickled, reduce = [], Shipment.__reduce__
     monkeypatch.setattr(Shipment, "__reduce__", lambda self: pickled.append(1) or reduce(self))
+    seen = watch_holders(client, monkeypatch)
     model = fit(client.get_executor())
     assert model.result_.status == "optimal"
     assert model.tree_ == alone.tree_
-    assert len(pickled) == 1
-    for lines in client.get_worker_logs().values():
-        assert sum("Starting Worker plugin paritree" in line for _, line in lines) == 1
+    assert (len(pickled), len(seen)) == (1, 2)
     eventually(lambda: is_clean(client))
 
 
+def test_only_the_executors_own_workers_see_the_table(client, alone, monkeypatch):
+    address, info = max(client.scheduler_info()["workers"].items())
+    seen = watch_holders(client, monkeypatch)
+    assert fit(client.get_executor(workers=[info["name"]])).tree_ == alone.tree_
+    assert seen == {address}
+    eventually(lambda: is_clean(client))
+
+
+@pytest.mark.parametrize(
+    ("options", "threads"),
+    [
+        ({}, [4, 2]),
+        ({"workers": "127.0.0.1:1"}, [4]),
+        ({"workers": ["small"]}, [2]),
+        ({"workers": ["127.0.0.1"]}, [4, 2]),
+        ({"workers": ["absent"]}, []),
+        ({"workers": ["absent"], "allow_other_workers": True}, [4, 2]),
+        ({"resources": {"licence": 2}}, [1]),
+    ],
+)
+def test_restrictions_count_as_in_dask(options, threads):
+    large = {"name": 0, "host": "127.0.0.1", "nthreads": 4, "resources": {"licence": 3}}
+    small = {"name": "small", "host": "127.0.0.1", "nthreads": 2, "resources": {}}
+    workers = {"tcp://127.0.0.1:1": large, "tcp://127.0.0.1:2": small}
+    assert list(cluster_dask._allowed(workers, options).values()) == threads
+
+
+def test_workers_of_another_version_are_named_and_left_out(client, alone, monkeypatch):
+    def set_version(version):
+        paritree.__version__ = version
+
+    other, older = client.nthreads()
+    client.run(set_version, "0.0.1", workers=[older])
+    try:
+        seen = watch_holders(client, monkeypatch)
+        with pytest.warns(ClusterWarning, match=f"left out: .*{older} has paritree 0.0.1"):
+            assert fit(client.get_executor()).tree_ == alone.tree_
+        assert seen == {other}
+        with pytest.warns(ClusterWarning, match="no Dask worker can be used"):
+            assert fit(client.get_executor(workers=older)).result_.status == "interrupted"
+    finally:
+        client.run(set_version, paritree.__version__)
+
+
 def test_a_killed_worker_costs_only_time(client, alone, monkeypatch):
-    victims, record = [min(client.run(os.getpid).values())], Ledger.record
+    """It dies with a share in hand, and what it has just found is lost."""
+    killed, record = [], Ledger.record
 
-    def record_and_kill(ledger, part, standing):
-        record(ledger, part, standing)
-        if part >= 4 and victims:
-            os.kill(victims.pop(), signal.SIGKILL)
+    def searching(name):
+        return any(thread.name == name for thread in threading.enumerate()) and os.getpid()
 
-    monkeypatch.setattr(Ledger, "record", record_and_kill)
+    def kill_or_record(ledger, report):
+        if report.share is None or killed:
+            return record(ledger, report)
+        killed.append(max(client.run(searching, report.searcher).values()))
+        assert killed[0]
+        os.kill(killed[0], signal.SIGKILL)
+
+    monkeypatch.setattr(Ledger, "record", kill_or_record)
     model = fit(client.get_executor())
-    assert not victims
+    assert killed
     assert (model.result_.status, model.tree_) == ("optimal", alone.tree_)
     client.wait_for_workers(2)
 
 
-def test_the_time_limit_stops_the_running_parts(client):
+def test_the_time_limit_stops_the_searchers(client):
     with pytest.warns(LimitWarning):
         assert fit_endless(client, time_limit=1.5).result_.status == "time_limit"
     eventually(lambda: is_clean(client))
 
 
-def test_ctrl_c_stops_the_running_parts(client):
+def test_ctrl_c_stops_the_searchers(client):
     model = FairTreeClassifier()
     when_busy(client, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
@@ -125,6 +184,7 @@ def test_ctrl_c_stops_the_running_parts(client):
 
 
 def test_a_client_that_goes_away_leaves_nothing_on_the_cluster(client):
+    client.run(lambda: setattr(host, "LEASE_SECONDS", 2))
     with Client(client.scheduler.address, set_as_default=False) as second:
         closer = when_busy(client, lambda _: second.close())
         with pytest.warns(ClusterWarning):

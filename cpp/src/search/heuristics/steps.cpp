@@ -133,7 +133,7 @@ void PrimalHeuristics::step() {
   std::unique_lock lock(mutex_);
   const auto end = seconds_.end() - (depth_ < tuning::kLeastSweepDepth);
   const auto kind = static_cast<Step>(std::min_element(seconds_.begin(), end) - seconds_.begin());
-  std::mt19937_64 random(++n_steps_);
+  std::mt19937_64 random((runtime_.seed << 32) + ++n_steps_);
   lock.unlock();
 
   Worker worker(runtime_, deadline);

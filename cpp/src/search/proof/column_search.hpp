@@ -16,6 +16,7 @@ class ColumnSearch {
   // As for an Engine.
   Outcome solve(const std::vector<Constraint>& constraints);
   Outcome outcome(Status status) const;
+  Engine& whole() { return whole_; }
 
  private:
   // The trees that use all of `kept`, and otherwise only `others`.

@@ -189,7 +189,9 @@ void Proof::pass(DualPoint& dual, Scope scope, bool minimise) {
     throw;
   }
   goal.submit();
-  if (!minimise || !heuristics_ || !is_first_run_ || !goal.cheapest_tree().is_split()) return;
+  if (!minimise || !heuristics_ || !(is_first_run_ || is_share_) ||
+      !goal.cheapest_tree().is_split())
+    return;
   Worker worker(runtime_);
   heuristics_->resolve_last_level(goal.cheapest_tree(), worker);
 }

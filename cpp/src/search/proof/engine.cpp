@@ -23,7 +23,6 @@ void Engine::prepare(std::vector<Constraint> constraints, bool sketches) {
   const std::vector<CandidatePtr> earlier =
       incumbent_ ? incumbent_->pool() : std::vector<CandidatePtr>();
   incumbent_.reset();
-  canonical_ = false;
   Worker worker(runtime_);
   std::vector<Tree> starts;
   if (earlier.empty()) {
@@ -40,7 +39,7 @@ void Engine::prepare(std::vector<Constraint> constraints, bool sketches) {
       runtime_.watch =
           &watch_.emplace(*dataset_, dataset_->from_tree(polish(problem_, options_.watched)));
     }
-    proof_ = std::make_unique<Proof>(*dataset_, runtime_, options_.part, options_.n_parts);
+    proof_ = std::make_unique<Proof>(*dataset_, runtime_);
     proof_->raise_floor(options_.known_lower_bound);
   }
   multipliers_.resize(constraints.size(), 0);
@@ -61,13 +60,15 @@ void Engine::prepare(std::vector<Constraint> constraints, bool sketches) {
   for (int decision = 0; decision < problem_.n_classes(); ++decision) {
     incumbent_->submit(constant_tree(*dataset_, decision));
   }
-  for (const Tree& start : starts) {
-    if (!std::ranges::all_of(columns_of(start),
-                             [&](int column) { return space_.allows_column(column); }))
-      continue;
-    const Subtree tree = dataset_->from_tree(start);
-    if (tree.depth() <= space_.max_depth) incumbent_->submit(measure(*dataset_, tree, space_));
-  }
+  for (const Tree& start : starts) offer(start);
+}
+
+void Engine::offer(const Tree& tree) {
+  if (!std::ranges::all_of(columns_of(tree),
+                           [&](int column) { return space_.allows_column(column); }))
+    return;
+  const Subtree coded = dataset_->from_tree(tree);
+  if (coded.depth() <= space_.max_depth) incumbent_->submit(measure(*dataset_, coded, space_));
 }
 
 bool Engine::overspends() const {
@@ -82,7 +83,8 @@ Status Engine::prove() {
   const int depth = dataset_->space().max_depth;
   PrimalHeuristics heuristics(*dataset_, *basis_, *incumbent_, runtime_, multipliers_);
   const bool has_splits = dataset_->root().n_columns() > 0;
-  const bool is_warm = proof_->relaxations() > 0 || options_.n_parts > 1;
+  const bool is_warm = proof_->relaxations() > 0 || options_.splits;
+  proof_->cover(options_.splits);
   if (depth >= 2 && has_splits && !is_warm && sketched_.tree.empty()) {
     canonical_ = proof_->try_sparse(*basis_, *incumbent_, multipliers_);
     if (canonical_) return overspends() ? Status::running : Status::optimal;
@@ -91,10 +93,8 @@ Status Engine::prove() {
   }
   const CandidatePtr first_tree = incumbent_->best();
   if (overspends()) return Status::running;
-  const bool improves = options_.n_parts == 1 && depth > 1;
   const Halt halt =
-      proof_->run(*basis_, *incumbent_, multipliers_, improves ? &heuristics : nullptr);
-  canonical_ = halt == Halt::none;
+      proof_->run(*basis_, *incumbent_, multipliers_, depth > 1 ? &heuristics : nullptr);
   // Unlike the ties found since, the first tree does not depend on the threads' timing.
   if (halt == Halt::work_limit && first_tree && first_tree->objective == incumbent_->objective()) {
     incumbent_->prefer(first_tree);
@@ -158,8 +158,7 @@ Outcome Engine::outcome(Status status) const {
       best->objective -
       problem_.split_cost() *
           ((std::ssize(dataset_->to_tree(best->tree)) - std::ssize(result.tree)) / 2);
-  const int bin = incumbent_->root_bin(best->tree);
-  result.tie_key = {best->tree.depth(), bin, !(canonical_ && proof_->covers(bin))};
+  result.tie_key = {best->tree.depth(), incumbent_->root_bin(best->tree)};
   return result;
 }
 

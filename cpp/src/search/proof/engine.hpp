@@ -22,6 +22,12 @@ class Engine {
   Outcome solve(const std::vector<Constraint>& constraints);
   Outcome outcome(Status status) const;
 
+  // Null until the exact rows are prepared.
+  Proof* proof() const { return incumbent_ ? proof_.get() : nullptr; }
+  // These need a proof. The tree is polished, and need not be feasible.
+  const Dataset& dataset() const { return *dataset_; }
+  void offer(const Tree& tree);
+
  private:
   void prepare(std::vector<Constraint> constraints, bool sketches);
   void prepare_first_tree(const std::vector<Constraint>& constraints);
@@ -43,7 +49,6 @@ class Engine {
   std::unique_ptr<Proof> proof_;
   Multipliers multipliers_;
   Outcome sketched_;  // the best tree, while the sketch gives way to the exact data
-  bool canonical_ = false;
   mutable std::pair<CandidatePtr, Tree> polished_;
 };
 

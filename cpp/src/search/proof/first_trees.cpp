@@ -37,7 +37,7 @@ void Engine::prepare_first_tree(const std::vector<Constraint>& constraints) {
   Control& control = runtime_.control;
   if (dataset_) return prepare(constraints, dataset_->is_sketch());
   const Reach reach(problem_.table(), space_);
-  if (options_.n_parts > 1 || space_.max_depth == 0 || reach.n_entries < tuning::kLeastLargeEntries)
+  if (options_.splits || space_.max_depth == 0 || reach.n_entries < tuning::kLeastLargeEntries)
     return prepare(constraints, false);
 
   // The first tree takes less time than coding the table did, so it is worth being late for.

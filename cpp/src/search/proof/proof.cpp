@@ -2,41 +2,39 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace paritree {
-namespace {
 
-// Where part `part` of `n_parts` begins. Bisection makes a chain cost about the root of its length.
-int first_bin_of_part(const NodeData& root, int part, int n_parts) {
-  std::vector<double> work;
-  for (const Column& column : root.columns()) {
-    const double each = column.categorical ? 1 : std::min(1.0, 4 / std::sqrt(column.n_splits()));
-    work.insert(work.end(), column.n_splits(), each);
-    work.insert(work.end(), column.n_bins - column.n_splits(), 0);
-  }
-  if (part == n_parts || work.empty()) return root.n_bins();
-  std::partial_sum(work.begin(), work.end(), work.begin());
-  return static_cast<int>(std::upper_bound(work.begin(), work.end(), work.back() * part / n_parts) -
-                          work.begin());
-}
-
-}  // namespace
-
-Proof::Proof(const Dataset& dataset, Runtime& runtime, int part, int n_parts)
+Proof::Proof(const Dataset& dataset, Runtime& runtime)
     : dataset_(dataset),
       runtime_(runtime),
       depth_(dataset.space().max_depth),
-      first_bin_(first_bin_of_part(dataset.root(), part, n_parts)),
-      end_bin_(first_bin_of_part(dataset.root(), part + 1, n_parts)),
+      end_bin_(dataset.root().n_bins()),
       bounds_(dataset.root().n_bins()) {
   const NodeData& root = dataset.root();
   const std::vector<char> allowed = dataset.allowed_splits(root, dataset.space());
   for (int bin = 0; bin < root.n_bins(); ++bin) {
-    const bool open = depth_ > 0 && covers(bin) && allowed[bin];
+    const bool open = depth_ > 0 && allowed[bin];
     bounds_[bin] = open ? dataset.problem().split_cost() : kNoCost;
   }
+}
+
+void Proof::cover(std::optional<SplitRange> share) {
+  const SplitRange range = share.value_or(SplitRange{0, dataset_.root().n_bins()});
+  first_bin_ = range.first;
+  end_bin_ = range.end;
+  is_share_ = share.has_value();
+}
+
+std::vector<Cost> Proof::bounds() const {
+  std::vector<Cost> all(bounds_.size());
+  for (int bin = 0; bin < std::ssize(all); ++bin) all[bin] = bound(bin);
+  return all;
+}
+
+void Proof::raise_bounds(int first_bin, std::span<const Cost> bounds) {
+  for (const Cost bound : bounds) raise_bound(first_bin++, bound, "another search");
 }
 
 void Proof::raise_floor(Cost floor) {
@@ -63,7 +61,7 @@ bool Proof::is_proved() const {
   const std::size_t first = witness_;
   for (std::size_t step = 0; step < bounds_.size(); ++step) {
     const std::size_t bin = first + step - (first + step < bounds_.size() ? 0 : bounds_.size());
-    if (bounds_[bin] >= objective) continue;
+    if (bounds_[bin] >= objective || !covers(static_cast<int>(bin))) continue;
     witness_ = bin;
     return false;
   }
@@ -204,7 +202,7 @@ Halt Proof::run(const ConstraintBasis& basis, Incumbent& incumbent, const Multip
   const Halt halt = run_until_halt([&] {
     if (solve_sparse()) return;
     solve();
-    if (!incumbent.best()) return;
+    if (is_share_ || !incumbent.best()) return;
     limit_tie_work();
     break_ties();
     write_canonical_tree();

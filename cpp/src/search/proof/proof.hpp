@@ -8,6 +8,7 @@
 #include "search/enumerate/enumerator.hpp"
 #include "search/heuristics/primal.hpp"
 #include "search/proof/pace.hpp"
+#include "search/search.hpp"
 
 namespace paritree {
 
@@ -37,8 +38,11 @@ struct DualPoint {
 // lower bound, and the splits that survive all multipliers have their subtrees listed.
 class Proof final : Interlude {
  public:
-  // It covers one of `n_parts` runs of the root's splits, and no tree without a split.
-  Proof(const Dataset& dataset, Runtime& runtime, int part, int n_parts);
+  // It covers no tree without a split.
+  Proof(const Dataset& dataset, Runtime& runtime);
+
+  // Chooses the root splits of the next runs: a share of them, or all. A share breaks no ties.
+  void cover(std::optional<SplitRange> share);
 
   // Unless it is halted, the incumbent ends as the best tree, and the first of its equals. It may
   // be called again with tighter constraints, and keeps what it has proved. `heuristics`, if any,
@@ -52,7 +56,10 @@ class Proof final : Interlude {
   void raise_floor(Cost floor);
   // These may be called from any thread during a run.
   Cost lower_bound() const;
-  bool is_proved() const;  // that no tree beats the incumbent
+  bool is_proved() const;  // that no covered tree beats the incumbent
+  std::vector<Cost> bounds() const;
+  void raise_bounds(int first_bin, std::span<const Cost> bounds);
+  void give_up_from(int bin) { end_bin_ = std::clamp<int>(bin, first_bin_, end_bin_); }
 
   bool covers(int root_bin) const { return root_bin >= first_bin_ && root_bin < end_bin_; }
   const Multipliers& multipliers() const { return multipliers_; }
@@ -106,7 +113,8 @@ class Proof final : Interlude {
   Runtime& runtime_;
   int depth_;
   int first_bin_ = 0;
-  int end_bin_ = 0;
+  std::atomic<int> end_bin_ = 0;
+  bool is_share_ = false;
   const ConstraintBasis* basis_ = nullptr;
   Incumbent* incumbent_ = nullptr;
   PrimalHeuristics* heuristics_ = nullptr;

@@ -1,8 +1,10 @@
 #include "search/proof/session.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "core/polish.hpp"
 #include "core/recount.hpp"
 #include "core/require.hpp"
 
@@ -19,8 +21,6 @@ SearchOptions checked(const Problem& problem, SearchOptions options) {
       "0.");
   require(!options.time_limit || *options.time_limit >= 0, "time_limit must be 0 or more.");
   require(options.threads >= 1, "The search needs at least one thread.");
-  require(options.part >= 0 && options.part < options.n_parts,
-          "part must be from 0 to n_parts - 1.");
   require(options.multipliers.empty() || options.multipliers.size() == problem.constraints().size(),
           "There must be one multiplier for each constraint.");
   for (const double multiplier : options.multipliers)
@@ -63,17 +63,17 @@ Session::Session(const Problem& problem, SearchOptions options)
                [this] { return report(); }),
       runtime_{control_, options_.kernels.value_or(simd::best_kernels()),
                std::clamp(options_.threads, 1, tuning::kMostThreads)},
-      search_(problem, options_, runtime_) {
-  // Sets of columns have root splits of their own, so under a budget the first part is the whole.
-  if (problem.space().column_budgets.empty()) return;
-  is_idle_part_ = options_.part > 0;
-  options_.part = 0;
-  options_.n_parts = 1;
-}
+      search_(problem, options_, runtime_) {}
 
 bool Session::report() {
   if (options_.cancelled && options_.cancelled()) return true;
-  return options_.progress && options_.progress(stamped(search_.outcome(Status::running)));
+  if (!options_.progress) return false;
+  if (!options_.splits) return options_.progress(stamped(search_.outcome(Status::running)));
+  // A share may wait there for news. Its pace and its heuristics' time should not count that.
+  const Outcome outcome = stamped(search_.whole().outcome(Status::running));
+  const bool stops = options_.progress(outcome);
+  if (runtime_.threads == 1) control_.discount(control_.seconds() - outcome.seconds);
+  return stops;
 }
 
 Outcome Session::stamped(Outcome outcome) const {
@@ -136,12 +136,6 @@ void Session::readmit_leaves(const std::vector<Constraint>& stated, Outcome& out
 // Rounded amounts can admit a tree that is just outside a bound. That bound is then drawn in, by
 // no more than it takes to leave the tree out.
 Outcome Session::solve(std::vector<Constraint> constraints) {
-  if (is_idle_part_) {
-    Outcome nothing;
-    nothing.status = Status::infeasible;
-    nothing.lower_bound = kNoCost;
-    return nothing;
-  }
   const std::vector<Constraint> stated = constraints;
   while (true) {
     for (const auto& [index, upper] : tightened_)
@@ -158,6 +152,64 @@ Outcome Session::solve(std::vector<Constraint> constraints) {
     if (broken == stated.end()) return stamped(outcome);
     tightened_[broken - stated.begin()] = broken->activity(counted.selected) - 1;
   }
+}
+
+Outcome Session::resume(const SearchOptions& turn) {
+  const std::optional<SplitRange> share = turn.splits;
+  require(!turn.time_limit || *turn.time_limit >= 0, "time_limit must be 0 or more.");
+  require(!share || (share->first == 0 && share->end == 0) ||
+              (0 <= share->first && share->first <= share->end &&
+               share->end <= prepared().dataset().root().n_bins()),
+          "The root has no such splits.");
+  options_.splits = share;
+  options_.cancelled = turn.cancelled;
+  options_.progress = turn.progress;
+  control_.resume(turn.time_limit);
+  if (!share) return solve(problem_.constraints());
+  runtime_.seed = static_cast<std::uint64_t>(share->first) + share->end;
+  return stamped(search_.whole().solve(problem_.constraints()));
+}
+
+Engine& Session::prepared() {
+  require(search_.whole().proof(), "The session has not prepared its rows yet.");
+  return search_.whole();
+}
+
+// Under a column budget, each set of columns has root splits of its own.
+bool Session::is_divisible() {
+  const Proof* proof = search_.whole().proof();
+  return proof && proof->relaxations() > 0 && max_depth() >= 2 &&
+         problem_.space().column_budgets.empty();
+}
+
+int Session::max_depth() { return prepared().dataset().space().max_depth; }
+
+// Bisection makes a chain of thresholds cost about the root of its length.
+std::vector<double> Session::split_work() {
+  std::vector<double> work;
+  for (const Column& column : prepared().dataset().root().columns()) {
+    const double each = column.categorical ? 1 : std::min(1.0, 4 / std::sqrt(column.n_splits()));
+    work.insert(work.end(), column.n_bins, each);
+  }
+  return work;
+}
+
+std::vector<Cost> Session::bounds() { return prepared().proof()->bounds(); }
+
+void Session::offer(const Tree& tree) {
+  check_tree(tree, problem_);
+  prepared().offer(polish(problem_, tree));
+}
+
+void Session::raise_bounds(int first, std::span<const Cost> bounds) {
+  require(first >= 0 && first + std::ssize(bounds) <= prepared().dataset().root().n_bins(),
+          "The root has no such splits.");
+  prepared().proof()->raise_bounds(first, bounds);
+}
+
+void Session::give_up_from(int split) {
+  require(options_.splits.has_value(), "Only a share can be shortened.");
+  prepared().proof()->give_up_from(split);
 }
 
 Outcome search(const Problem& problem, const SearchOptions& options) {

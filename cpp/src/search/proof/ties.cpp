@@ -11,8 +11,7 @@ Proof::Proof(const Proof& deeper, int depth)
     : dataset_(deeper.dataset_),
       runtime_(deeper.runtime_),
       depth_(depth),
-      first_bin_(deeper.first_bin_),
-      end_bin_(deeper.end_bin_),
+      end_bin_(dataset_.root().n_bins()),
       basis_(deeper.basis_),
       incumbent_(deeper.incumbent_),
       bounds_(deeper.bounds_.size()),
@@ -52,7 +51,7 @@ void Proof::write_canonical_tree() {
   const CandidatePtr best = incumbent_->best();
   const int depth = best->tree.depth();
   const int bin = incumbent_->root_bin(best->tree);
-  if (depth == 0 || !covers(bin)) return;
+  if (depth == 0) return;
   if (depth == 1) return solve_stump();
 
   Worker worker(runtime_);

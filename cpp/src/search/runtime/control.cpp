@@ -50,6 +50,18 @@ void Control::set_deadline(double seconds) {
   if (reason_ == Status::time_limit) reason_ = Status::running;
 }
 
+void Control::resume(std::optional<double> time_limit) {
+  deadline_ = seconds() + time_limit.value_or(std::numeric_limits<double>::infinity());
+  owner_ = std::this_thread::get_id();
+  reason_ = Status::running;
+}
+
+void Control::discount(double seconds) {
+  start_ += std::chrono::duration_cast<std::chrono::steady_clock::duration>(
+      std::chrono::duration<double>(seconds));
+  deadline_ -= seconds;
+}
+
 bool Control::should_stop() {
   if (reason_ != Status::running) return true;
   const double now = seconds();

@@ -46,6 +46,10 @@ class Control {
   double seconds_left() const { return deadline_ - seconds(); }
   // Moves the deadline, and forgets a stop that the old one caused.
   void set_deadline(double seconds);
+  // Forgets any stop. Reports go to the calling thread from now on.
+  void resume(std::optional<double> time_limit);
+  // Takes a pause off the clock, though not off the time to the deadline. For one thread only.
+  void discount(double seconds);
 
   // Notices the deadline and reports if that is due. True once the search must stop.
   bool should_stop();

@@ -29,6 +29,7 @@ struct Runtime {
   std::atomic<std::int64_t> subproblems = 0;
   Interlude* interlude = nullptr;
   const Watch* watch = nullptr;
+  std::uint64_t seed = 0;  // of the heuristics, so that the shares of a proof try different trees
   std::atomic<std::int64_t> work_limit = INT64_MAX;
   std::atomic<std::int64_t> work = 0;
   std::atomic<std::int64_t> interlude_microseconds = 0;  // over all threads

@@ -1,77 +1,101 @@
 """One search spread over the workers of an executor.
 
-A short local search finds a tree, a bound and prices. The root splits then go out in parts, each
-with the best tree so far. The engine's tie rule picks among the parts' trees, so a finished search
-returns the tree that one process would.
+The search begins and ends here. In between, the workers supply it with trees, and with a bound for
+each root split. So its answer, ties included, is the one that it would have reached alone.
 """
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
+from paritree import _core
 from paritree.budget import Budget
+from paritree.errors import ClusterWarning, warn
 from paritree.problem.task import Task
-from paritree.solvers.cluster.dispatch import RETURN_SECONDS, Dispatcher
+from paritree.solvers.cluster.dispatch import Dispatcher
 from paritree.solvers.cluster.ledger import Ledger
-from paritree.solvers.cluster.parts import Shipment
+from paritree.solvers.cluster.messages import Shipment
 from paritree.solvers.cluster.workers import Workers
 from paritree.solvers.interface import COLD, Outcome, WarmStart, report
-from paritree.solvers.search import search
+from paritree.solvers.search import open_session
 
-OPENING_SECONDS = 1.0
+OPENING_SECONDS = 0.5
 """The least time of the local search. A problem that it proves never reaches the executor."""
 
-_PATIENCE = 2  # the opening ends once it has run this many times as long as its best tree took
-_LONGEST_OPENING = 30  # times the shortest
-_OPENING_SHARE = 0.25  # of the time limit, at most
-_PACE_SHARE = 0.1  # of the time left, before the parts' pace is judged
+HELP_AFTER_SECONDS = 0.1
+"""From then on, the local search goes on whenever no worker does."""
+
 _PROGRESS_SECONDS = 0.1
+_RELEASE_SECONDS = 0.25
 
 
 def search_on(executor: Executor, task: Task, budget: Budget, start: WarmStart = COLD) -> Outcome:
     """If the workers are lost, the status is "interrupted" and `lost` says why.
 
-    The budget's threads are for the local searches; each part runs on one thread.
+    The budget's threads are for the local search; each task runs on one thread.
     """
-    opening = open_search(task, budget, start)
-    if opening.finished or opening.status == "interrupted" or budget.remaining() == 0:
+    session = open_session(task, budget, start)
+    opening = open_search(session, task, budget)
+    if opening.status != "running":
         return opening
 
-    workers = _connect(executor, Shipment(task))
-    dispatcher = Dispatcher(workers, Ledger(opening), budget)
-    watch = _Watch(dispatcher, task)
-    try:
-        dispatcher.start()
-        watch.wait()
-    except KeyboardInterrupt:
-        watch.stopped = True
-    finally:
-        dispatcher.stop.set()
-    try:
-        dispatcher.join(RETURN_SECONDS + _PROGRESS_SECONDS)
-    except KeyboardInterrupt:
-        watch.stopped = True
-    return watch.conclude()
+    workers = _connect(executor, Shipment(task, opening.prices))
+    lead = _Lead(session, task, Dispatcher(workers, Ledger(session, opening), budget))
+    outcome = lead.search()
+    if not outcome.lost and (refusals := workers.refusals()):
+        warn(f"Some workers were left out: {refusals}.", ClusterWarning)
+    return outcome
 
 
-def open_search(task: Task, budget: Budget, start: WarmStart = COLD) -> Outcome:
-    """Search here for as long as the tree keeps improving, since every part prunes by it."""
-    best, improved_at, stalled = None, 0.0, False
+def open_search(session: _core.Session, task: Task, budget: Budget) -> Outcome:
+    """Search here until the proof is under way. The status is "running" if it can be shared."""
+    is_ready = False
 
-    def watch(outcome: Outcome) -> bool:
-        nonlocal best, improved_at, stalled
-        if report(task, budget, outcome):
+    def watch(found: _core.Outcome) -> bool:
+        nonlocal is_ready
+        if report(task, budget, Outcome.of(found)):
             return True
-        if outcome.objective != best or not outcome.prices_tried:  # or it has no prices yet
-            best, improved_at = outcome.objective, outcome.seconds
-        stalled = outcome.seconds >= max(OPENING_SECONDS, _PATIENCE * improved_at)
-        return stalled
+        is_ready = found.seconds >= OPENING_SECONDS and session.is_divisible
+        return is_ready
 
-    opening_budget = budget.share(_OPENING_SHARE).within(_LONGEST_OPENING * OPENING_SECONDS)
-    opening = search(task, opening_budget, start, watch)
-    return replace(opening, status="time_limit") if stalled else opening
+    opening = Outcome.of(session.search(time_limit=budget.remaining(), progress=watch))
+    return replace(opening, status="running") if is_ready else opening
+
+
+def finish_search(
+    session: _core.Session, ledger: Ledger, budget: Budget, watch: Callable[[Any], bool] | None
+) -> Outcome:
+    """Do what the workers have left, which is usually only to choose among equal trees."""
+    best, bounds = ledger.best, ledger.bounds()
+    if best.nodes is not None:
+        # That choice needs the relaxations of the best root split, so it is proved again.
+        root = best.tie_key[1]
+        bounds[root] = 0
+        session.offer(best.nodes)
+        session.raise_bounds(0, bounds)
+        found = session.search(
+            splits=(root, root + 1), time_limit=budget.remaining(), progress=watch
+        )
+        if found.status == "interrupted":
+            return replace(_resume(session, ledger, 0), status="interrupted")
+    return _resume(session, ledger, budget.remaining(), watch)
+
+
+def _resume(
+    session: _core.Session,
+    ledger: Ledger,
+    seconds: float | None,
+    watch: Callable[[Any], bool] | None = None,
+) -> Outcome:
+    bounds = ledger.bounds()  # read first: a bound may rest on a tree that came with it
+    if (nodes := ledger.best.nodes) is not None:
+        session.offer(nodes)
+    session.raise_bounds(0, bounds)
+    return Outcome.of(session.search(time_limit=seconds, progress=watch))
 
 
 def _connect(executor: Any, shipment: Shipment) -> Workers:
@@ -83,59 +107,72 @@ def _connect(executor: Any, shipment: Shipment) -> Workers:
     return DaskWorkers(executor.get_executor() if is_client else executor, shipment)
 
 
-class _Watch:
+class _Lead:
     """The calling thread's side: progress, the deadline, and the news of a lost cluster."""
 
-    def __init__(self, dispatcher: Dispatcher, task: Task) -> None:
-        self.dispatcher, self.task = dispatcher, task
+    def __init__(self, session: _core.Session, task: Task, dispatcher: Dispatcher) -> None:
+        self.session, self.task, self.dispatcher = session, task, dispatcher
         self.ledger, self.budget = dispatcher.ledger, dispatcher.budget
         self.stopped = False  # by the caller
         self.lost: str | None = None
-        self._over = False
 
-    def wait(self) -> None:
-        began, helped = self.budget.elapsed(), False
+    def search(self) -> Outcome:
+        outcome = None
+        try:
+            self.dispatcher.start()
+            outcome = self._wait()
+            self.dispatcher.stop.set()
+            if outcome is None and not (self.stopped or self.lost):
+                outcome = finish_search(self.session, self.ledger, self.budget, self._tell)
+            self.dispatcher.join(_RELEASE_SECONDS)
+        except KeyboardInterrupt:
+            self.stopped = True
+        finally:
+            self.dispatcher.stop.set()
+        outcome = self.ledger.with_efforts(outcome or _resume(self.session, self.ledger, 0))
+        if self.stopped:
+            return replace(outcome, status="interrupted")
+        if self.lost and not outcome.finished:
+            return replace(outcome, status="interrupted", lost=self.lost)
+        return outcome
+
+    def _wait(self) -> Outcome | None:
+        """The answer, if the local search comes to it."""
+        helps_from = self.budget.elapsed() + HELP_AFTER_SECONDS
         while not self._is_over():
-            if not helped and self._is_behind(began):
-                helped = True
-                self._help()
-            else:
+            if self.budget.elapsed() < helps_from or self.ledger.has_searchers():
                 self.dispatcher.stop.wait(_PROGRESS_SECONDS)
+            elif (outcome := self._help()).finished:
+                return outcome
+            elif outcome.status == "memory_limit":
+                helps_from = math.inf
+        return None
 
-    def conclude(self) -> Outcome:
-        if self.stopped:  # the caller must hear of it even if the last part finished meanwhile
-            standing = self.ledger.standing("interrupted", self.budget.elapsed())
-            return replace(standing, status="interrupted")
-        out_of_memory = self.budget.remaining() != 0 and self.ledger.ran_out_of_memory()
-        limit = "memory_limit" if out_of_memory else "time_limit"
-        status = "interrupted" if self.lost else limit
-        return self.ledger.standing(status, self.budget.elapsed(), self.lost)
+    def _help(self) -> Outcome:
+        is_relieved = False
+
+        def watch(found: _core.Outcome) -> bool:
+            nonlocal is_relieved
+            self._learn(found)
+            is_relieved = self._is_over() or self.ledger.has_searchers()
+            return is_relieved
+
+        outcome = _resume(self.session, self.ledger, self.budget.remaining(), watch)
+        self.stopped |= outcome.status == "interrupted" and not is_relieved
+        return outcome
+
+    def _learn(self, found: _core.Outcome) -> None:
+        self.ledger.learn(Outcome.of(found), 0, self.session.bounds())
+
+    def _tell(self, found: _core.Outcome | None = None) -> bool:
+        """Report progress. True if the caller has asked to stop."""
+        if found is not None:
+            self._learn(found)
+        self.stopped = self.stopped or report(self.task, self.budget, self.ledger.standing())
+        return self.stopped
 
     def _is_over(self) -> bool:
         dispatcher = self.dispatcher
         ended = dispatcher.stop.is_set()  # read first: a failure is stored before it is set
         self.lost = self.lost or dispatcher.workers.trouble() or dispatcher.failure
-        standing = self.ledger.standing("running", self.budget.elapsed())
-        self.stopped = self.stopped or report(self.task, self.budget, standing)
-        self._over |= ended or standing.finished
-        self._over |= self.stopped or bool(self.lost) or self.budget.remaining() == 0
-        return self._over
-
-    def _is_behind(self, began: float) -> bool:
-        """Whether the parts, at their pace so far, will not finish in time."""
-        spent, left = self.budget.elapsed() - began, self.budget.remaining()
-        if left is None or spent < _PACE_SHARE * left:
-            return False
-        return self.ledger.share_done() < spent / (spent + left)
-
-    def _help(self) -> None:
-        """Parts only prove. Where they will not finish, the whole search finds better trees."""
-
-        def watch(outcome: Outcome) -> bool:
-            self.ledger.record_whole(outcome)
-            return self._is_over()
-
-        best = self.ledger.standing("running", 0).nodes
-        found = search(self.task, self.budget, WarmStart([] if best is None else [best]), watch)
-        self.ledger.record_whole(found)
-        self.stopped |= found.status == "interrupted" and not self._over
+        return self._tell() or ended or bool(self.lost) or self.budget.remaining() == 0
