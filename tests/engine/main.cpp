@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 
 #include "harness.hpp"
 
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
   int failed = 0;
   for (const harness::Test& test : harness::tests()) {
     if (argc > 1 && !std::strstr(test.name, argv[1])) continue;
+    const std::clock_t start = std::clock();
     try {
       test.run();
       ++passed;
@@ -22,6 +24,8 @@ int main(int argc, char** argv) {
       std::printf("%s failed at seed %u: %s\n", test.name, harness::seed, error.what());
       ++failed;
     }
+    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+    if (seconds > 1) std::printf("%s took %.1f s\n", test.name, seconds);
   }
   std::printf("%d passed, %d failed\n", passed, failed);
   return failed > 0 || passed == 0;

@@ -86,8 +86,8 @@ Status Engine::prove() {
   const bool is_warm = proof_->relaxations() > 0 || options_.splits;
   proof_->cover(options_.splits);
   if (depth >= 2 && has_splits && !is_warm && sketched_.tree.empty()) {
-    canonical_ = proof_->try_sparse(*basis_, *incumbent_, multipliers_);
-    if (canonical_) return overspends() ? Status::running : Status::optimal;
+    if (proof_->try_sparse(*basis_, *incumbent_, multipliers_))
+      return overspends() ? Status::running : Status::optimal;
     heuristics.start();
     multipliers_ = heuristics.multipliers();
   }

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from distributed.comm import resolve_address
+from distributed.comm.addressing import resolve_address
 
 from paritree.budget import machine_memory
 from paritree.errors import list_some

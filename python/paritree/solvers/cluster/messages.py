@@ -40,7 +40,7 @@ class Shipment:
     def unpack(self) -> Task:
         if self.version != paritree.__version__:
             raise RuntimeError(f"a worker {other_version(paritree.__version__, self.version)}")
-        return pickle.loads(self.task) if isinstance(self.task, bytes) else self.task  # type: ignore[no-any-return]
+        return pickle.loads(self.task) if isinstance(self.task, bytes) else self.task
 
 
 def other_version(theirs: str, ours: str) -> str:
