@@ -49,8 +49,10 @@ def test_the_best_tree_may_be_deeper_than_any_max_depth(tmp_path):
 def test_a_cache_that_overflows_changes_nothing():
     X, y = noisy_rules(500, 12)
     free, tight = (
-        FairTreeClassifier(max_depth=None, leaf_penalty=0.004, memory_limit=limit).fit(X, y)
-        for limit in (None, 2**20)
+        FairTreeClassifier(max_depth=None, leaf_penalty=0.004, memory_limit=limit, n_jobs=1).fit(
+            X, y
+        )
+        for limit in (None, 1)
     )
     assert tight.result_.status == "optimal"
     assert tight.result_.subproblems > free.result_.subproblems

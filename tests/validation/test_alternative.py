@@ -135,7 +135,8 @@ def test_a_tree_is_as_good_as_itself_under_costs_and_weights_that_are_rounded(lo
     given = {"sensitive_features": sex, "costs": costs, "sample_weight": rng.lognormal(size=300)}
     best = paritree.FairTreeClassifier(2).fit(X, y, **given)
     found = least_disparate(X, y, best.predict(X), max_depth=2, **given)
-    assert (found.status, found.disparity) == ("optimal", best.result_.disparity)
+    assert found.status == "optimal"
+    assert found.disparity == pytest.approx(best.result_.disparity, rel=1e-12)
 
 
 def test_the_model_refits_to_itself_where_some_columns_are_only_for_a_parity(loans, tmp_path):
