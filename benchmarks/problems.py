@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import datasets
-from benchmarks.suites.tables import categorical_table, flag_table, numeric_table
+from benchmarks.suites.tables import account_table, categorical_table, flag_table, numeric_table
 
 
 class Problem(NamedTuple):
@@ -128,7 +128,7 @@ HARD_SPARSE = [
     Penalised("diabetes", 0.02),
 ]
 
-_SYNTHETIC = {"numbers": numeric_table, "categories": categorical_table, "flags": flag_table}
+_SYNTHETIC = {"numbers": numeric_table, "categories": categorical_table, "flags": flag_table, "accounts": account_table}
 
 
 @cache

@@ -61,6 +61,17 @@ def flag_table(rows, columns):
     return _named(np.array(flags, dtype=np.int8)), y, groups
 
 
+def account_table(rows, columns, *, seed=0):
+    """Like card accounts: 8 columns of a few levels, and amounts that take 10,000 values each."""
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(2, size=rows)
+    risk = rng.normal(size=rows) + 0.3 * groups
+    leanings = rng.uniform(0.1, 0.7, size=(columns, 1))
+    values = leanings * risk + rng.normal(size=(columns, rows))
+    levels, amounts = values[:8].clip(-3, 3).round(), (2200 * values[8:]).round()
+    return _named([*levels, *amounts]), _labels(risk, rng), groups
+
+
 def class_table(rows, columns, *, classes, seed=0):
     """Overlapping clouds of measurements, some classes much rarer than others."""
     rng = np.random.default_rng(seed)
