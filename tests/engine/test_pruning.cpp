@@ -61,7 +61,9 @@ TEST(a_thinned_pareto_set_completes_as_well_as_the_full_one) {
       builder.add(value.data());
     }
     const ParetoPtr pareto_set = builder.finish();
-    const ParetoSet none(bench.control, 3, {0, 0, 0});
+    const std::vector<Cost> nothing{0, 0, 0};
+ const auto none = std::make_shared<const ParetoSet>(bench.control, 3, nothing);
+ Matcher matcher(bench.basis, bench.dataset, nothing, {}, bench.worker);
     for (Cost rest = -200; rest <= 200; ++rest) {
       std::optional<Cost> expected;
       for (const auto& value : values) {
@@ -70,8 +72,7 @@ TEST(a_thinned_pareto_set_completes_as_well_as_the_full_one) {
           expected = std::min(expected.value_or(kNoCost), value[kObjective]);
       }
       const Cost extra[] = {0, 0, rest};
-      CHECK(best_feasible_sum(*pareto_set, none, extra, bench.basis, RelaxedCost::of(1000), 1000,
-                              bench.worker) == expected);
+      CHECK(matcher.best_sum({pareto_set, none}, extra, RelaxedCost::of(1000), 1000) == expected);
     }
   }
 }

@@ -76,6 +76,9 @@ inline constexpr double kLeastGainSamples = 0.3;
 inline constexpr double kGainOfGap = 0.1;
 inline constexpr double kGainShare = 0.002;
 inline constexpr double kCheapGainShare = 0.01;
+// An interval is halved for the sake of closing its splits while its bound may be this share of the
+// gap below their costs.
+inline constexpr double kClosingSlack = 0.5;
 // Only the most broken constraints get one, which keeps the dense simplex quick.
 inline constexpr std::size_t kMostActive = 256;
 inline constexpr std::size_t kPoolSize = 192;       // Recent trees that serve as cutting planes.
@@ -97,6 +100,14 @@ inline constexpr std::size_t kSplitsWorthAProbe = 8;  // Fewer are as quickly li
 // Sets are cached in number, but a large one seldom recurs.
 inline constexpr std::size_t kCachedParetoSets = std::size_t{1} << 19;
 inline constexpr std::size_t kLargestCachedParetoSet = 512;
+// For each value of two sets: the sums that are listed rather than left to the matcher, and the
+// pairs that it tries one by one rather than in groups.
+inline constexpr std::size_t kListedPerValue = 2;
+inline constexpr std::size_t kPairsPerValue = 64;
+inline constexpr std::size_t kMostAxes = 128;  // The matcher's time for a step follows them.
+// When it halves a group, a constraint counts as if its multiplier were higher by this share of the
+// total cost.
+inline constexpr double kIdleMultiplier = 0.05;
 // A larger set could not be matched with another in any usual time limit.
 inline constexpr std::size_t kMostBytesUnderDeadline = std::size_t{1} << 27;
 

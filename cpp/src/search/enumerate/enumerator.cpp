@@ -8,7 +8,7 @@
 namespace paritree {
 
 Enumerator::Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis,
-                       const TreeSpace& space, ParetoCache& cache, Worker& worker)
+                       const TreeSpace& space, ParetoCache& cache, std::vector<Multipliers> guides, Worker& worker)
     : relaxed_(relaxed),
       dataset_(relaxed.dataset()),
       basis_(basis),
@@ -18,7 +18,8 @@ Enumerator::Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& bas
       allowance_(relaxed.allowance(basis)),
       stumps_(relaxed, basis, space),
       nothing_(stumps_.nothing()),
-      split_(stumps_.split()) {}
+      split_(stumps_.split()),
+ matcher_(basis, dataset_, split_, std::move(guides), worker) {}
 
 // A feasible tree within the limit has a relaxed cost within this budget.
 void Enumerator::aim_at(Cost limit) {
@@ -166,18 +167,14 @@ ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, R
 
 // A set within whose budget the optimum's subtree lies must have a value that can take its place.
 ParetoPtr Enumerator::watched(ParetoPtr set, const NodeData& node, int depth,
-                              RelaxedCost budget) const {
-  const Candidate* known = worker_.watch() ? worker_.watch()->subtree_of(node, depth) : nullptr;
+                              RelaxedCost budget) {
+ const Candidate* known = worker_.watch() ? worker_.watch()->subtree_of(node, depth) : nullptr;
   if (!known || relaxed_.relaxed_cost(known->objective, known->selected) > budget) return set;
   std::vector<Cost> rest = worker_.watch()->whole().selected;
   std::transform(rest.begin(), rest.end(), known->selected.begin(), rest.begin(), std::minus());
-  bool is_kept = false;
-  for (std::size_t i = 0; i < set->size() && !is_kept; ++i) {
-    std::vector<Cost> total = basis_.activity(rest);
-    std::transform(total.begin(), total.end(), (*set)[i] + kActivity, total.begin(), std::plus());
-    is_kept = (*set)[i][kObjective] <= known->objective && basis_.allow(total.data());
-  }
-  Watch::check(is_kept, "a Pareto set");
+  std::vector<Cost> beside = nothing_;
+  std::ranges::copy(basis_.activity(rest), beside.begin() + kActivity);
+  Watch::check(matcher_.has_sum({set, single(nothing_)}, beside.data(), kNoRelaxedCost, known->objective), "a Pareto set");
   return set;
 }
 
@@ -196,7 +193,7 @@ ParetoPtr Enumerator::pareto_set(const NodeData& node, int depth, RelaxedCost bu
             [&](const Cost* value, ListedTree, ListedTree) { builder.add(value); });
       });
     } else if (const auto sets = child_sets(open, bin, floors, builder.budget())) {
-      builder.add_sums(*(*sets)[kLeft], *(*sets)[kRight], split_.data());
+      builder.add_sums((*sets)[kLeft], (*sets)[kRight], split_.data());
     }
     return false;
   });
@@ -210,8 +207,8 @@ ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, Relax
   if (known && known->budget >= budget) return known->pareto_set;
   ParetoPtr found = pareto_set(open.node.child(bin, side, worker_), open.depth - 1, budget);
   // A path of one test is met again only when the root's tree is written out.
-  if (path.tests().size() == 1 || found->size() <= tuning::kLargestCachedParetoSet) {
-    if (worker_.control().try_reserve(0) && found->size() <= 64 * tuning::kLargestCachedParetoSet) {
+  if (path.tests().size() == 1 || found->n_held() <= tuning::kLargestCachedParetoSet) {
+    if (worker_.control().try_reserve(0) && found->n_held() <= 64 * tuning::kLargestCachedParetoSet) {
       cache_.store(path, open.depth - 1, {budget, found});
     }
   }
@@ -234,13 +231,12 @@ std::optional<Cost> Enumerator::best_objective(OpenNode& root, int bin, Floors f
   aim_at(limit);
   const auto sets = child_sets(root, bin, floors, total_budget_);
   if (!sets) return std::nullopt;
-  std::optional<Cost> best = best_feasible_sum(*(*sets)[kLeft], *(*sets)[kRight], split_.data(),
-                                               basis_, total_budget_, limit, worker_);
+  std::optional<Cost> best = matcher_.best_sum({(*sets)[kLeft], (*sets)[kRight]}, split_.data(), total_budget_, limit);
   // That took each side on its own, so under an order between them it is only a bound.
   if (!best || !is_ordered(root, bin)) return best;
   best.reset();
   with_pairing(root, bin, floors, total_budget_, [&](Pairing& pairing) {
-    best = pairing.best_feasible_sum(split_.data(), basis_, total_budget_, limit);
+    best = pairing.best_sum(matcher_, split_.data(), total_budget_, limit);
   });
   return best;
 }
@@ -261,54 +257,53 @@ std::optional<Subtree> Enumerator::best_stump(const NodeData& root, Cost limit) 
 }
 
 ParetoPtr Enumerator::single(std::vector<Cost> value) const {
-  return std::make_shared<const ParetoSet>(worker_.control(), static_cast<int>(nothing_.size()),
+  return std::make_shared<const ParetoSet>(worker_.control(), nothing_.size(),
                                            std::move(value));
 }
 
-ParetoPtr Enumerator::sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
-                           RelaxedCost budget) {
+ParetoPtr Enumerator::under_split(const ParetoPtr& a, const ParetoPtr& b, RelaxedCost budget) {
   ParetoBuilder builder(basis_, budget, worker_);
-  builder.add_sums(a, b, extra);
+  builder.add_sums(a, b, split_.data());
   return builder.finish();
 }
 
-bool Enumerator::completes(const ParetoSet& a, const ParetoSet& b, const Cost* extra) {
-  return best_feasible_sum(a, b, extra, basis_, total_budget_, limit_, worker_).has_value();
+bool Enumerator::completes(const ParetoPtr& a, const ParetoPtr& b, const Cost* extra) {
+  return matcher_.has_sum({a, b}, extra, total_budget_, limit_);
 }
 
 // `rest` holds the values that the other parts of the tree can still take.
 std::optional<Enumerator::Chosen> Enumerator::choose_below(OpenNode& open, int bin, Floors floors,
-                                                           const ParetoSet& rest) {
-  const auto sets = child_sets(open, bin, floors, total_budget_ - rest.cheapest());
+                                                           const ParetoPtr& rest) {
+  const auto sets = child_sets(open, bin, floors, total_budget_ - rest->cheapest());
   if (!sets) return std::nullopt;
   const auto& [lefts, rights] = *sets;
   const ParetoPtr beside_left =
-      sums(*rights, rest, split_.data(), total_budget_ - lefts->cheapest());
-  if (!completes(*lefts, *beside_left, nothing_.data())) return std::nullopt;
+      under_split(rights, rest, total_budget_ - lefts->cheapest());
+  if (!completes(lefts, beside_left, nothing_.data())) return std::nullopt;
 
   if (is_ordered(open, bin)) {
     std::optional<Chosen> chosen;
-    with_pairing(open, bin, floors, total_budget_ - rest.cheapest(), [&](Pairing& pairing) {
-      chosen = pairing.first(split_.data(), rest, basis_, total_budget_, limit_);
+    with_pairing(open, bin, floors, total_budget_ - rest->cheapest(), [&](Pairing& pairing) {
+      chosen = pairing.first(matcher_, split_.data(), rest, total_budget_, limit_);
     });
     return chosen;
   }
-  Chosen left = choose(open.node.child(bin, kLeft, worker_), open.depth - 1, *beside_left);
+  Chosen left = choose(open.node.child(bin, kLeft, worker_), open.depth - 1, beside_left);
   const ParetoPtr beside_right =
-      sums(*single(left.value), rest, split_.data(), total_budget_ - rights->cheapest());
-  Chosen right = choose(open.node.child(bin, kRight, worker_), open.depth - 1, *beside_right);
+      under_split(single(left.value), rest, total_budget_ - rights->cheapest());
+  Chosen right = choose(open.node.child(bin, kRight, worker_), open.depth - 1, beside_right);
   for (std::size_t k = 0; k < split_.size(); ++k) left.value[k] += right.value[k] + split_[k];
   return Chosen{
       Subtree::branch(open.node.split_at(bin), std::move(left.tree), std::move(right.tree)),
       std::move(left.value)};
 }
 
-Enumerator::Chosen Enumerator::choose(const NodeData& node, int depth, const ParetoSet& rest) {
+Enumerator::Chosen Enumerator::choose(const NodeData& node, int depth, const ParetoPtr& rest) {
   std::optional<Chosen> chosen;
-  const RelaxedCost budget = total_budget_ - rest.cheapest();
+  const RelaxedCost budget = total_budget_ - rest->cheapest();
   const ParetoPtr none = single(nothing_);
   const auto fits = [&](const std::vector<Cost>& value) {
-    return !chosen && completes(*none, rest, value.data());
+    return !chosen && completes(none, rest, value.data());
   };
   stumps_.for_each_leaf(count(node).data(), [&](int decision, const std::vector<Cost>& value) {
     if (fits(value)) chosen = {Subtree::leaf(decision), value};
@@ -337,7 +332,7 @@ Enumerator::Chosen Enumerator::choose(const NodeData& node, int depth, const Par
 std::optional<Subtree> Enumerator::first_tree(OpenNode& root, int bin, Floors floors,
                                               Cost objective) {
   aim_at(objective);
-  const std::optional<Chosen> chosen = choose_below(root, bin, floors, *single(nothing_));
+  const std::optional<Chosen> chosen = choose_below(root, bin, floors, single(nothing_));
   return chosen ? std::optional(chosen->tree) : std::nullopt;
 }
 

@@ -31,9 +31,9 @@ using Floors = std::array<RelaxedCost, 2>;
 
 class Enumerator {
  public:
-  // The cache belongs to this relaxation and these constraints.
+  // The cache belongs to this relaxation and these constraints. `guides` are for the matcher.
   Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis, const TreeSpace& space,
-             ParetoCache& cache, Worker& worker);
+             ParetoCache& cache, std::vector<Multipliers> guides, Worker& worker);
 
   // The best objective, up to `limit`, of a feasible tree with this split at the root. The depth
   // is 2 or more.
@@ -66,15 +66,15 @@ class Enumerator {
   template <class Use>
   void with_pairing(OpenNode& open, int bin, Floors floors, RelaxedCost budget, Use use);
 
-  ParetoPtr watched(ParetoPtr set, const NodeData& node, int depth, RelaxedCost budget) const;
+  ParetoPtr watched(ParetoPtr set, const NodeData& node, int depth, RelaxedCost budget);
   std::vector<Cost> count(const NodeData& node) const;
 
   void aim_at(Cost limit);
   ParetoPtr single(std::vector<Cost> value) const;
-  ParetoPtr sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra, RelaxedCost budget);
-  bool completes(const ParetoSet& a, const ParetoSet& b, const Cost* extra);
-  Chosen choose(const NodeData& node, int depth, const ParetoSet& rest);
-  std::optional<Chosen> choose_below(OpenNode& open, int bin, Floors floors, const ParetoSet& rest);
+  ParetoPtr under_split(const ParetoPtr& a, const ParetoPtr& b, RelaxedCost budget);
+  bool completes(const ParetoPtr& a, const ParetoPtr& b, const Cost* extra);
+  Chosen choose(const NodeData& node, int depth, const ParetoPtr& rest);
+  std::optional<Chosen> choose_below(OpenNode& open, int bin, Floors floors, const ParetoPtr& rest);
 
   const RelaxedProblem& relaxed_;
   const Dataset& dataset_;
@@ -86,6 +86,7 @@ class Enumerator {
   Stumps stumps_;
   const std::vector<Cost>& nothing_;
   const std::vector<Cost>& split_;
+  Matcher matcher_;
   Cost limit_ = 0;
   RelaxedCost total_budget_ = 0;
 };

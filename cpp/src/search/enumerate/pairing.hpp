@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "search/enumerate/matcher.hpp"
 #include "search/enumerate/tree_list.hpp"
 
 namespace paritree {
@@ -35,7 +36,7 @@ class Pairing {
   }
 
   // As for two Pareto sets.
-  std::optional<Cost> best_feasible_sum(const Cost* extra, const ConstraintBasis& basis,
+  std::optional<Cost> best_sum(Matcher& matcher, const Cost* extra,
                                         RelaxedCost budget, Cost limit);
 
   struct Chosen {
@@ -44,8 +45,7 @@ class Pairing {
   };
   // The first tree in the canonical order that some value of `rest` makes feasible within the
   // limit.
-  std::optional<Chosen> first(const Cost* split, const ParetoSet& rest,
-                              const ConstraintBasis& basis, RelaxedCost budget, Cost limit);
+  std::optional<Chosen> first(Matcher& matcher, const Cost* split, const ParetoPtr& rest, RelaxedCost budget, Cost limit);
 
  private:
   // For each leaf that could break the order, a set of bits for the tests on its path.

@@ -19,7 +19,35 @@ void sort_by(std::vector<std::int32_t>& indices, Worker& worker, KeyOf key_of) {
   });
 }
 
+void check_reach(std::size_t bytes, const Worker& worker) {
+  if (bytes > 2 * tuning::kMostBytesUnderDeadline && std::isfinite(worker.control().seconds_left()))
+    throw Stopped{Halt::out_of_reach};
+}
+
 }  // namespace
+
+ParetoSet::ParetoSet(Control& control, std::size_t width, std::vector<Cost> values,
+                     std::vector<Sum> sums, RelaxedCost split_cost)
+    : memory_(control, values.capacity() * sizeof(Cost) + sums.capacity() * sizeof(Sum) + sizeof(ParetoSet)),
+      width_(width),
+      size_(values.size() / width),
+      n_held_(size_),
+      values_(std::move(values)),
+      sums_(std::move(sums)),
+      cheapest_(size_ == 0 ? kNoRelaxedCost : relaxed_cost(values_)) {
+  for (const auto& [left, right] : sums_) {
+    cheapest_ = std::min(cheapest_, left->cheapest() + right->cheapest() + split_cost);
+    n_held_ += left->n_held() + right->n_held();
+  }
+}
+
+std::size_t affordable_pairs(const ParetoSet& a, const ParetoSet& b, RelaxedCost budget) {
+  std::size_t pairs = 0;
+  for (std::size_t i = 0, j = b.size(); i < a.size() && j > 0; ++i, pairs += j) {
+    while (j > 0 && relaxed_cost(a[i]) + relaxed_cost(b[j - 1]) > budget) --j;
+  }
+  return pairs;
+}
 
 // With one dimension, activity is cut into buckets no wider than its window. A window that holds a
 // activity then holds any lower or any higher one from the same bucket, so a value between two
@@ -127,12 +155,22 @@ std::vector<std::int32_t> ParetoBuilder::survivors() {
   return indices;
 }
 
-void ParetoBuilder::add_sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra) {
+// With several dimensions few sums are equal, so listing many of them would save the matcher nothing.
+void ParetoBuilder::add_sums(const ParetoPtr& lefts, const ParetoPtr& rights, const Cost* split) {
+  const ParetoSet &a = *lefts, &b = *rights;
+  split_cost_ = relaxed_cost(split);
+  if (a.empty() || b.empty()) return;
+  if (width_ > kActivity + 1 && (!a.sums().empty() || !b.sums().empty() ||
+       affordable_pairs(a, b, budget_ - split_cost_) > tuning::kListedPerValue * (a.size() + b.size()))) {
+    sums_.push_back({lefts, rights});
+    n_in_sums_ += a.n_held() + b.n_held();
+    return check_reach(n_in_sums_ * width_ * sizeof(Cost), worker_);
+  }
   for (std::size_t i = 0; i < a.size(); ++i) {
-    const RelaxedCost spent = relaxed_cost(a[i]) + relaxed_cost(extra);
+    const RelaxedCost spent = relaxed_cost(a[i]) + split_cost_;
     std::size_t j = 0;
     for (; j < b.size() && spent + relaxed_cost(b[j]) <= budget_; ++j) {
-      for (int k = 0; k < width_; ++k) sum_[k] = a[i][k] + b[j][k] + extra[k];
+      for (int k = 0; k < width_; ++k) sum_[k] = a[i][k] + b[j][k] + split[k];
       add(sum_.data());
     }
     if (j == 0) break;
@@ -149,63 +187,12 @@ ParetoPtr ParetoBuilder::finish() {
     values.insert(values.end(), at(index), at(index) + width_);
     worker_.tick(16);
   }
-  return std::make_shared<const ParetoSet>(worker_.control(), width_, std::move(values));
+  return std::make_shared<const ParetoSet>(worker_.control(), width_, std::move(values), std::move(sums_), split_cost_);
 }
 
 void reserve_set(Reservation& memory, std::size_t bytes, Worker& worker) {
-  if (bytes > 2 * tuning::kMostBytesUnderDeadline && std::isfinite(worker.control().seconds_left()))
-    throw Stopped{Halt::out_of_reach};
+  check_reach(bytes, worker);
   memory.resize(2 * bytes);
-}
-
-std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
-                                      const ConstraintBasis& basis, RelaxedCost budget, Cost limit,
-                                      Worker& worker, const PairFilter& accepts) {
-  std::optional<Cost> best;
-  std::vector<Cost> activity(basis.n_dimensions());
-  const auto consider = [&](std::size_t i, std::size_t j) {
-    const Cost *first = a[i], *second = b[j];
-    const Cost objective = first[kObjective] + second[kObjective] + extra[kObjective];
-    if (objective > limit) return;
-    for (std::size_t k = 0; k < activity.size(); ++k) {
-      activity[k] = first[kActivity + k] + second[kActivity + k] + extra[kActivity + k];
-    }
-    worker.tick(basis.n_constraints());
-    if (!basis.allow(activity.data()) || (accepts && !accepts(i, j))) return;
-    best = objective;
-    limit = objective - 1;
-  };
-
-  // Each value of `a` meets either those of `b` that it can afford, or those that land it in the
-  // first window, whichever are fewer.
-  const ConstraintBasis::Window window = basis.first_window();
-  std::vector<std::int32_t> by_activity;
-  if (std::min(a.size(), b.size()) > 32 && window.low > -kNoCost && window.high < kNoCost) {
-    by_activity.resize(b.size());
-    std::iota(by_activity.begin(), by_activity.end(), 0);
-    sort_by(by_activity, worker, [&](std::int32_t j) { return b[j][kActivity]; });
-  }
-  std::size_t affordable = b.size();
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    const RelaxedCost left = budget - relaxed_cost(extra) - relaxed_cost(a[i]);
-    while (affordable > 0 && relaxed_cost(b[affordable - 1]) > left) --affordable;
-    if (affordable == 0) break;
-    const auto first_above = [&](Cost total) {
-      return std::partition_point(by_activity.begin(), by_activity.end(), [&](std::int32_t j) {
-        return a[i][kActivity] + b[j][kActivity] + extra[kActivity] <= total;
-      });
-    };
-    const std::span<const std::int32_t> inside(first_above(window.low - 1),
-                                               first_above(std::max(window.low - 1, window.high)));
-    if (!by_activity.empty() && inside.size() < affordable) {
-      for (const std::int32_t j : inside) consider(i, j);
-      worker.tick(inside.size() + 32);
-    } else {
-      for (std::size_t j = 0; j < affordable; ++j) consider(i, j);
-      worker.tick(affordable);
-    }
-  }
-  return best;
 }
 
 }  // namespace paritree

@@ -1,10 +1,9 @@
 // Pareto sets: the values that a node's subtrees can take within a budget of relaxed cost.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "search/dp/relaxed_cost.hpp"
@@ -19,28 +18,37 @@ inline constexpr int kActivity = 2;
 
 inline RelaxedCost relaxed_cost(const auto& value) { return RelaxedCost::of(value[kRelaxed]); }
 
-// Values in order of relaxed cost.
+class ParetoSet;
+using ParetoPtr = std::shared_ptr<const ParetoSet>;
+
+// Listed values, in order of relaxed cost, and sums that are too many to list.
 class ParetoSet {
  public:
-  ParetoSet(Control& control, int width, std::vector<Cost> values)
-      : memory_(control, values.capacity() * sizeof(Cost) + sizeof(ParetoSet)),
-        width_(width),
-        size_(values.size() / width),
-        values_(std::move(values)) {}
+  // A split with any value from each set.
+  using Sum = std::array<ParetoPtr, 2>;
 
-  std::size_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
+  ParetoSet(Control& control, std::size_t width, std::vector<Cost> values,
+            std::vector<Sum> sums = {}, RelaxedCost split_cost = 0);
+
+  bool empty() const { return size_ == 0 && sums_.empty(); }
+  RelaxedCost cheapest() const { return cheapest_; }
+  std::size_t size() const { return size_; }  // of the list
   const Cost* operator[](std::size_t index) const { return &values_[index * width_]; }
-  RelaxedCost cheapest() const { return empty() ? kNoRelaxedCost : relaxed_cost(values_); }
+  const std::vector<Sum>& sums() const { return sums_; }
+  std::size_t n_held() const { return n_held_; }  // listed here or within the sums
 
  private:
   Reservation memory_;
   std::size_t width_;
   std::size_t size_;
+  std::size_t n_held_;
   std::vector<Cost> values_;
+  std::vector<Sum> sums_;
+  RelaxedCost cheapest_;
 };
 
-using ParetoPtr = std::shared_ptr<const ParetoSet>;
+// How many pairs of listed values are within a budget.
+std::size_t affordable_pairs(const ParetoSet& a, const ParetoSet& b, RelaxedCost budget);
 
 // Collects values, and keeps enough of them that whatever completes a dropped value to a feasible
 // tree also completes a kept one, at no higher objective.
@@ -51,8 +59,8 @@ class ParetoBuilder {
   // With no activity only the best value matters, so the budget falls as values come in.
   RelaxedCost budget() const { return budget_; }
   void add(const Cost* value);
-  // Adds each sum of a value from both, and `extra`, that is within the budget.
-  void add_sums(const ParetoSet& a, const ParetoSet& b, const Cost* extra);
+  // Adds each sum of a value from both, and a split's, that is within the budget.
+  void add_sums(const ParetoPtr& lefts, const ParetoPtr& rights, const Cost* split);
   ParetoPtr finish();
 
  private:
@@ -71,19 +79,13 @@ class ParetoBuilder {
   std::vector<std::int32_t> slots_;
   std::size_t n_keys_ = 0;
   std::vector<Cost> sum_;
+  std::vector<ParetoSet::Sum> sums_;
+  std::size_t n_in_sums_ = 0;
+  RelaxedCost split_cost_ = 0;
   Reservation memory_;
 };
 
 // Counts the memory of a growing set. Under a time limit, one too large to use halts the proof.
 void reserve_set(Reservation& memory, std::size_t bytes, Worker& worker);
-
-// Whether two values may go together, by their places in their sets.
-using PairFilter = std::function<bool(std::size_t, std::size_t)>;
-
-// The least objective, up to `limit`, of a feasible sum of a value from each Pareto set and
-// `extra`. Only sums whose relaxed cost is within `budget` are tried.
-std::optional<Cost> best_feasible_sum(const ParetoSet& a, const ParetoSet& b, const Cost* extra,
-                                      const ConstraintBasis& basis, RelaxedCost budget, Cost limit,
-                                      Worker& worker, const PairFilter& accepts = {});
 
 }  // namespace paritree

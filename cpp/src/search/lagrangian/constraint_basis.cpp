@@ -122,10 +122,8 @@ bool ConstraintBasis::allow(const std::int64_t* activity) const {
     const Row& row = rows_[index];
     if (row.terms.empty()) continue;
     if (row.fits_int64) {
-      std::int64_t sum = 0;
-      for (const Term& term : row.terms) sum += term.coefficient * activity[term.index];
-      if (sum > row.exact_upper) return false;
-    } else {
+      if (left_side(static_cast<int>(index), activity) > row.exact_upper) return false;
+} else {
       BigInt sum;
       for (const Term& term : row.terms) sum += BigInt(activity[term.index]) * term.coefficient;
       if (sum > constraints_[index].upper) return false;

@@ -39,6 +39,15 @@ class ConstraintBasis {
   bool can_break(int constraint) const { return !rows_[constraint].terms.empty(); }
   bool allow(const std::int64_t* activity) const;  // exact
 
+  // A constraint that can break, and whose left side and upper limit fit 64 bits.
+  bool is_narrow(int constraint) const { return can_break(constraint) && rows_[constraint].fits_int64; }
+  std::int64_t upper(int constraint) const { return rows_[constraint].exact_upper; }
+  std::int64_t left_side(int constraint, const std::int64_t* activity) const {
+    std::int64_t sum = 0;
+    for (const Term& term : rows_[constraint].terms) sum += term.coefficient * activity[term.index];
+    return sum;
+  }
+
   // For steering only. A constraint's excess is its overshoot as a share of its span, which is
   // the distance between the least and the most that its left side can be.
   double span(int constraint) const { return rows_[constraint].span; }

@@ -1,3 +1,4 @@
+#include "/tmp/w/trace.hpp" //TRACE
 // The first half of a proof: multipliers that bound each root split.
 #include <algorithm>
 #include <cmath>
@@ -31,15 +32,16 @@ Cost DualPoint::objective_bound(RelaxedCost shifted) const {
 
 // Wants the splits whose relaxed cost leaves room for a better tree; when minimising, only the
 // cheapest of them, whose trees join the pool.
-class Proof::RootGoal final : public Goal {
+class Proof::Pass final : public RootGoal {
  public:
-  RootGoal(Proof& proof, DualPoint& dual, Scope scope, bool minimise)
+  Pass(Proof& proof, DualPoint& dual, Scope scope, bool minimise)
       : proof_(proof),
         dual_(dual),
         relaxed_(*dual.relaxed),
         scope_(scope),
         minimise_(minimise),
-        offset_(dual.allowance - relaxed_.costs.total_shift()) {
+        offset_(dual.allowance - relaxed_.costs.total_shift()),
+ reach_(relaxed_.scaled(std::llround(KNOB("REACH",0.02) * static_cast<double>(proof.incumbent_->objective())))) {
     if (!minimise) return;
     defers_ = proof.is_unconstrained();
     thorough_ = proof.has_cheap_splits() && !proof.is_unconstrained();
@@ -59,6 +61,13 @@ class Proof::RootGoal final : public Goal {
     // With no rule to break, a tree that awaits closing already beats its later equals.
     if (defers_ && bin > pending_bin_) cheapest -= kRelaxedUnit;
     return std::min(cheapest, relaxed_.scaled(limit) + offset_) + kRelaxedUnit;
+  }
+
+  RelaxedCost closing_cap(int bin) const override {
+    const RelaxedCost needed = cap(bin);
+    if (needed == 0 || proof_.is_unconstrained() || proof_.depth_ == 2) return needed;
+    const RelaxedCost closing = relaxed_.scaled(proof_.incumbent_->limit(proof_.depth_, bin)) + offset_ + kRelaxedUnit;
+    return closing <= needed + reach_ ? std::max(needed, closing) : needed;
   }
 
   void found(int bin, RelaxedCost cost, Subtree left, Subtree right) override {
@@ -126,6 +135,7 @@ class Proof::RootGoal final : public Goal {
   bool thorough_ = false;
   bool defers_ = false;
   RelaxedCost offset_;  // from a scaled objective to a budget of shifted cost
+  RelaxedCost reach_;  // of the closing cap above the cap
   std::mutex mutex_;
   std::atomic<RelaxedCost> cheapest_ = kNoRelaxedCost;
   int probe_ = -1;
@@ -156,22 +166,32 @@ DualPoint& Proof::dual_at(const Multipliers& multipliers) {
 }
 
 // The higher a split's bound under some multipliers, the less of its budget is left to list.
-DualPoint* Proof::best_dual(int bin, bool settled) const {
+DualPoint* Proof::best_dual(int bin) const {
   DualPoint* best = nullptr;
   for (const auto& dual : duals_) {
-    if (settled && !dual->bounds.settled[bin]) continue;
+    
     if (!best || dual_value(*dual, bin) > dual_value(*best, bin)) best = dual.get();
   }
   return best;
 }
 
+// The multipliers that bound a split best come first.
+std::vector<Multipliers> Proof::guides(int bin) const {
+  std::vector<Multipliers> guides{best_dual(bin)->relaxed->multipliers()};
+  for (const auto& dual : duals_) {
+    if (basis_->n_dimensions() > 1 && dual->relaxed->multipliers() != guides[0]) guides.push_back(dual->relaxed->multipliers());
+  }
+  return guides;
+}
+
 void Proof::pass(DualPoint& dual, Scope scope, bool minimise) {
+Trace trace([&]{fprintf(stderr,"pass d%d min=%d target=%lld lam=%.1f scale=%lld scope=%zu open=%zu lb=%lld least=%lld inc=%lld sub=%lld",depth_,minimise,(long long)std::min<Cost>(scope.target,999999999999),sum(dual.relaxed->multipliers()),(long long)dual.relaxed->scale(),open_bins(scope).size(),open_bins({}).size(),(long long)lower_bound(),(long long)least_bound(scope),(long long)incumbent_->objective(),(long long)runtime_.subproblems);}); //TRACE
   dual.last_used = ++clock_;
   // A split on its own is solved again for the sake of its tree.
   if (scope.only >= 0 && minimise) dual.bounds.settled[scope.only] = false;
   if (runtime_.watch)
     dual.bounds.watched = runtime_.watch->split_of(dataset_.root(), depth_, dual.relaxed->costs);
-  RootGoal goal(*this, dual, scope, minimise);
+  Pass goal(*this, dual, scope, minimise);
   goal.raised(first_bin_, end_bin_ - 1);
   // The whole is solved by one thread, which is worth it only while that is quick.
   const bool by_whole = depth_ <= 3 && scope.only < 0 && !dual.whole;
@@ -262,7 +282,7 @@ void Proof::relax_single_splits(Scope scope, std::vector<char>& visited) {
     const int reach = column.categorical ? 0 : column.n_bins / 8;
     std::fill(visited.begin() + std::max(column.first_bin, bin - reach),
               visited.begin() + std::min(column.end_bin(), bin + reach + 1), true);
-    const Multipliers start = best_dual(bin, false)->relaxed->multipliers();
+    const Multipliers start = best_dual(bin)->relaxed->multipliers();
     DualPoint* dual = tighten({scope.target, bin}, start);
     if (dual && bound(bin) - before > slack / 4) {
       pass(*dual, scope, false);

@@ -1,3 +1,5 @@
+extern long STEPS[4]; //TRACE
+#include "/tmp/w/trace.hpp" //TRACE
 #include "search/proof/proof.hpp"
 
 #include <algorithm>
@@ -70,7 +72,7 @@ bool Proof::is_proved() const {
 
 void Proof::take_turn() {
   if (is_proved()) return limit_tie_work();
-  if (heuristics_) heuristics_->interlude(pace_.misses_deadline());
+  if (heuristics_ && !KNOB("STOP",0)) heuristics_->interlude(pace_.misses_deadline());
 }
 
 // At depth two with few splits for the rows, a pass costs the same whatever it skips, and
@@ -120,6 +122,9 @@ Floors Proof::floors(const DualPoint& dual, int bin) const {
 }
 
 void Proof::enumerate(Scope scope) {
+Trace t2([&]{fprintf(stderr,"steps %ld %ld %ld nodes %ld",STEPS[0],STEPS[1],STEPS[2],STEPS[3]); if(scope.target>=KNOB("STOP",1e18)) _Exit(0);}); //TRACE
+
+const size_t n0=open_bins(scope).size(); Trace trace([&]{fprintf(stderr,"enum d%d target=%lld bins=%zu open=%zu lb=%lld inc=%lld",depth_,(long long)std::min<Cost>(scope.target,999999999999),n0,open_bins({}).size(),(long long)lower_bound(),(long long)incumbent_->objective());}); //TRACE
   std::vector<int> bins = open_bins(scope);
   // At depth two the counts follow the split, so it moves in order. Deeper, the best goes first.
   if (depth_ > 2) {
@@ -133,8 +138,8 @@ void Proof::enumerate(Scope scope) {
       const int bin = bins[index];
       const Cost most = limit(bin, scope);
       if (bound(bin) > most) continue;
-      const DualPoint& dual = *best_dual(bin, false);
-      Enumerator enumerator(*dual.relaxed, *basis_, dataset_.space(), *dual.sets, worker);
+      const DualPoint& dual = *best_dual(bin);
+      Enumerator enumerator(*dual.relaxed, *basis_, dataset_.space(), *dual.sets, guides(bin), worker);
       const std::optional<Cost> best =
           enumerator.best_objective(root, bin, floors(dual, bin), most);
       if (best && *best <= incumbent_->limit(depth_, bin)) {
@@ -150,6 +155,10 @@ void Proof::enumerate(Scope scope) {
 void Proof::solve() {
   if (open_bins({}).empty()) return;
   if (depth_ == 1) return solve_stump();
+  if (const CandidatePtr best = incumbent_->best(); KNOB("PRE",1) && depth_ > 2 && basis_->n_dimensions() > 0 && best && best->tree.is_split()) {
+    if (const DualPoint* own = tighten({kNoCost, incumbent_->root_bin(best->tree)}, multipliers_))
+      multipliers_ = own->relaxed->multipliers();
+  }
   if (const DualPoint* best = tighten({}, multipliers_))
     multipliers_ = best->relaxed->multipliers();
 
@@ -172,7 +181,7 @@ void Proof::solve() {
       step = std::max(dataset_.sample_cost(),
                       gap / (depth_ == 3 && basis_->n_dimensions() <= 1 ? tuning::kStepsPerCheapGap
                                                                         : tuning::kStepsPerGap));
-    const Scope scope{least + step - 1};
+    const Scope scope{KNOB("STOP",0)?Cost(KNOB("STOP",0)):least + step - 1};
     // At depth three a pass costs much the same for any near target, so it serves the next too.
     if (scope.target > settled_to) {
       settled_to = scope.target + (depth_ == 3 ? 2 * step : 0);

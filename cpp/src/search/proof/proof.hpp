@@ -66,7 +66,7 @@ class Proof final : Interlude {
   std::int64_t relaxations() const { return relaxations_; }
 
  private:
-  class RootGoal;
+  class Pass;
   // The splits that a pass is for: one of them, or all, as far as they could reach `target`.
   struct Scope {
     Cost target = kNoCost;
@@ -102,7 +102,8 @@ class Proof final : Interlude {
   double dual_value(const DualPoint& dual, int bin) const;
 
   DualPoint& dual_at(const Multipliers& multipliers);
-  DualPoint* best_dual(int bin, bool settled) const;
+  DualPoint* best_dual(int bin) const;
+  std::vector<Multipliers> guides(int bin) const;
   void pass(DualPoint& dual, Scope scope, bool minimise);
   DualPoint* tighten(Scope scope, const Multipliers& start);
   void relax_single_splits(Scope scope, std::vector<char>& visited);

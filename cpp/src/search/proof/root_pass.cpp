@@ -10,10 +10,53 @@
 namespace paritree {
 namespace {
 
+// Searches wide intervals up to the closing cap, and narrow ones only up to the cap. A narrow one's
+// bound is already so near its splits' costs that halving it would close few more of them.
+class RootSearch final : Goal {
+ public:
+  RootSearch(const RowCosts& costs, const Masses& masses, SplitBounds& bounds, RootGoal& goal)
+      : root_(costs.dataset().root()),
+        masses_(masses),
+        goal_(goal),
+        needed_(root_, masses, costs.split_cost(), bounds, goal),
+        closing_(root_, masses, costs.split_cost(), bounds, *this) {}
+
+  void bound_by_whole(RelaxedCost whole) { needed_.bound_by_whole(whole); }
+  // Trims the interval, and returns the search for it, or null if there is nothing to do.
+  SplitSearch* search_for(Interval& interval) {
+    if (!closing_.trim(interval)) return nullptr;
+    if (is_wide(interval)) return &closing_;
+    return needed_.trim(interval) ? &needed_ : nullptr;
+  }
+
+ private:
+  RelaxedCost cap(int bin) const override { return goal_.closing_cap(bin); }
+  void found(int bin, RelaxedCost cost, Subtree left, Subtree right) override {
+    goal_.found(bin, cost, std::move(left), std::move(right));
+  }
+  void raised(int first, int last) override { goal_.raised(first, last); }
+
+  bool is_wide(const Interval& interval) const {
+    const Column& column = root_.columns()[root_.column_of(interval.first)];
+    if (column.categorical) return true;
+    const auto real = [](RelaxedCost cost) { return static_cast<double>(cost.units()); };
+    const RelaxedCost before = interval.first > column.first_bin ? masses_.left[interval.first - 1] : 0;
+    const double share = real(masses_.left[interval.last + 1] - before) / (real(masses_.total) + 1);
+    const double needed = real(goal_.cap(interval.first));
+    return share * needed >= tuning::kClosingSlack * (real(cap(interval.first)) - needed);
+  }
+
+  const NodeData& root_;
+  const Masses& masses_;
+  RootGoal& goal_;
+  SplitSearch needed_;
+  SplitSearch closing_;
+};
+
 // The intervals that no thread has taken.
 class Queue {
  public:
-  Queue(const NodeData& root, const SplitSearch& search, const SplitBounds& bounds, bool best_first,
+  Queue(const NodeData& root, RootSearch& search, const SplitBounds& bounds, bool best_first,
         int probe)
       : root_(root),
         search_(search),
@@ -32,7 +75,7 @@ class Queue {
   std::size_t put(std::vector<Interval>& intervals, int finished_column) {
     std::vector<Entry> entries;
     for (Interval& interval : intervals) {
-      if (!search_.trim(interval)) continue;
+      if (!search_.search_for(interval)) continue;
       RelaxedCost floor = kNoRelaxedCost;
       for (int bin = interval.first; bin <= interval.last; ++bin)
         floor = std::min(floor, bounds_.floor(bin));
@@ -86,7 +129,7 @@ class Queue {
   };
 
   const NodeData& root_;
-  const SplitSearch& search_;
+  RootSearch& search_;
   const SplitBounds& bounds_;
   bool best_first_;
   int probe_;
@@ -113,16 +156,16 @@ std::vector<Interval> first_intervals(const NodeData& root, int probe) {
 }  // namespace
 
 void search_root(const RowCosts& costs, int depth, const Masses& masses, SplitBounds& bounds,
-                 Goal& goal, int probe, std::optional<RelaxedCost>* whole, Runtime& runtime,
+                 RootGoal& goal, int probe, std::optional<RelaxedCost>* whole, Runtime& runtime,
                  Pace& pace) {
   const NodeData& root = costs.dataset().root();
-  SplitSearch search(root, masses, costs.split_cost(), bounds, goal);
+  RootSearch search(costs, masses, bounds, goal);
   const ChildSolverFactory factory(root, depth, costs, runtime.kernels,
                                    runtime.control.bytes_free() / runtime.threads);
   Queue queue(root, search, bounds, depth > 3, probe);
   std::vector<Interval> intervals = first_intervals(root, probe);
   if (std::none_of(intervals.begin(), intervals.end(),
-                   [&](Interval copy) { return search.trim(copy); }))
+                   [&](Interval copy) { return search.search_for(copy); }))
     return;
 
   // The first thread fills the queue. The others prepare their solvers meanwhile.
@@ -145,7 +188,7 @@ void search_root(const RowCosts& costs, int depth, const Masses& masses, SplitBo
     std::vector<Interval> rest;
     while (std::optional<Interval> interval = queue.take(column, worker)) {
       column = root.column_of(interval->first);
-      if (search.trim(*interval)) search.step(std::move(*interval), *solver, rest);
+      if (SplitSearch* own = search.search_for(*interval)) own->step(std::move(*interval), *solver, rest);
       pace.step(queue.put(rest, column));
     }
   });

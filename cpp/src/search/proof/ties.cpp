@@ -1,3 +1,4 @@
+#include "/tmp/w/trace.hpp" //TRACE
 // The end of a proof: the one tree that stands for all those of the best objective.
 #include <algorithm>
 
@@ -27,7 +28,7 @@ void Proof::limit_tie_work() {
 void Proof::solve_stump() {
   const DualPoint& free = dual_at(Multipliers(basis_->n_constraints(), 0));
   Worker worker(runtime_);
-  Enumerator enumerator(*free.relaxed, *basis_, dataset_.space(), *free.sets, worker);
+  Enumerator enumerator(*free.relaxed, *basis_, dataset_.space(), *free.sets, {}, worker);
   const Cost most = std::min(incumbent_->objective(), incumbent_->max_objective());
   if (const std::optional<Subtree> stump = enumerator.best_stump(dataset_.root(), most)) {
     incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, *stump)), true);
@@ -48,6 +49,7 @@ void Proof::break_ties() {
 }
 
 void Proof::write_canonical_tree() {
+Trace trace([&]{fprintf(stderr,"canon");}); //TRACE
   const CandidatePtr best = incumbent_->best();
   const int depth = best->tree.depth();
   const int bin = incumbent_->root_bin(best->tree);
@@ -56,7 +58,7 @@ void Proof::write_canonical_tree() {
 
   Worker worker(runtime_);
   OpenNode root(dataset_.root(), depth);
-  DualPoint* dual = best_dual(bin, false);
+  DualPoint* dual = best_dual(bin);
   if (!dual) dual = &dual_at(multipliers_);
   if (depth == 2 && is_unconstrained()) {  // the two stumps do not depend on each other
     if (const auto& [split, closed] = dual->closed; closed && dataset_.bin_of(split) == bin) {
@@ -69,9 +71,9 @@ void Proof::write_canonical_tree() {
     incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, tree, rows)), true);
     return;
   }
-  const auto write = [&](const ConstraintBasis& basis, const TreeSpace& space, ParetoCache& sets) {
+  const auto write = [&](const ConstraintBasis& basis, const TreeSpace& space, ParetoCache& sets, std::vector<Multipliers> guides) {
     const std::optional<Subtree> tree =
-        Enumerator(*dual->relaxed, basis, space, sets, worker)
+        Enumerator(*dual->relaxed, basis, space, sets, std::move(guides), worker)
             .first_tree(root, bin, floors(*dual, bin), best->objective);
     const auto candidate = std::make_shared<const Candidate>(measure(dataset_, tree.value()));
     incumbent_->offer(candidate, true);
@@ -82,9 +84,9 @@ void Proof::write_canonical_tree() {
   if (!is_unconstrained() && dual->relaxed->is_free() &&
       dual_value(*dual, bin) >= static_cast<double>(best->objective)) {
     ParetoCache sets(runtime_.control, tuning::kCachedParetoSets);
-    if (write(ConstraintBasis(dataset_, {}), TreeSpace{}, sets)) return;
+    if (write(ConstraintBasis(dataset_, {}), TreeSpace{}, sets, {})) return;
   }
-  write(*basis_, dataset_.space(), *dual->sets);
+  write(*basis_, dataset_.space(), *dual->sets, guides(bin));
 }
 
 }  // namespace paritree
