@@ -128,7 +128,12 @@ HARD_SPARSE = [
     Penalised("diabetes", 0.02),
 ]
 
-_SYNTHETIC = {"numbers": numeric_table, "categories": categorical_table, "flags": flag_table, "accounts": account_table}
+_SYNTHETIC = {
+    "numbers": numeric_table,
+    "categories": categorical_table,
+    "flags": flag_table,
+    "accounts": account_table,
+}
 
 
 @cache

@@ -5,7 +5,7 @@
 
 #include "harness.hpp"
 #include "kernels.hpp"
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/recursion.hpp"
 #include "search/lagrangian/relaxation.hpp"
 #include "tables.hpp"

@@ -1,5 +1,6 @@
 // Each rule that lets the search skip work, against trying everything.
 #include "bench.hpp"
+#include "search/enumerate/matcher.hpp"
 #include "search/enumerate/stumps.hpp"
 
 TEST(merged_bins_and_skipped_values_keep_the_best_stump) {
@@ -62,8 +63,8 @@ TEST(a_thinned_pareto_set_completes_as_well_as_the_full_one) {
     }
     const ParetoPtr pareto_set = builder.finish();
     const std::vector<Cost> nothing{0, 0, 0};
- const auto none = std::make_shared<const ParetoSet>(bench.control, 3, nothing);
- Matcher matcher(bench.basis, bench.dataset, nothing, {}, bench.worker);
+    const auto none = std::make_shared<const ParetoSet>(bench.control, 3, nothing);
+    Matcher matcher(bench.basis, bench.dataset, nothing, {}, bench.worker);
     for (Cost rest = -200; rest <= 200; ++rest) {
       std::optional<Cost> expected;
       for (const auto& value : values) {
@@ -75,6 +76,86 @@ TEST(a_thinned_pareto_set_completes_as_well_as_the_full_one) {
       CHECK(matcher.best_sum({pareto_set, none}, extra, RelaxedCost::of(1000), 1000) == expected);
     }
   }
+}
+
+// The values are random selections of rows, so that their sums are as near the limits as trees'
+// are.
+TEST(the_matcher_finds_the_best_of_all_feasible_sums) {
+  int n_unlisted = 0, n_feasible = 0, n_infeasible = 0;
+  FOR_SEEDS(60) {
+    Maker maker(harness::seed);
+    Rules rules;
+    if (maker.one_in(2)) {
+      rules.max_disparity = 0.01 * (1 + maker.below(8));
+    } else {
+      rules.min_ratio = 0.01 * (85 + maker.below(14));
+    }
+    const int most_weight = std::array{1, 300, 40'000'000}[maker.below(3)];
+    Bench bench(maker.problem(400, 1, 3, 2, 3 + maker.below(3), rules, most_weight), maker);
+    const Stumps stumps(bench.relaxed, bench.basis, bench.dataset.space());
+    using Value = std::vector<Cost>;
+    const auto plus = [](Value a, const Value& b) {
+      std::ranges::transform(a, b, a.begin(), std::plus());
+      return a;
+    };
+    const auto random_quarter = [&](ParetoBuilder& builder) {
+      Value value = stumps.nothing();
+      std::vector<std::int64_t> selected;
+      for (int cell = 0; cell < bench.dataset.n_cells(); ++cell) {
+        const std::int64_t quarter = bench.dataset.cells()[cell].weight / 4;
+        selected.push_back(quarter * maker.below(101) / 100);
+        value[kObjective] += selected.back() * bench.dataset.error_cost(cell, 1) +
+                             (quarter - selected.back()) * bench.dataset.error_cost(cell, 0);
+      }
+      value[kRelaxed] = bench.relaxed.relaxed_cost(value[kObjective], selected).units();
+      std::ranges::copy(bench.basis.activity(selected), value.begin() + kActivity);
+      builder.add(value.data());
+      return value;
+    };
+
+    std::array<ParetoPtr, 2> halves;
+    std::array<std::vector<Value>, 2> listed;
+    for (const Side side : {kLeft, kRight}) {
+      ParetoBuilder half(bench.basis, kNoRelaxedCost, bench.worker);
+      for (int split = maker.below(3); split >= 0; --split) {
+        std::array<ParetoPtr, 2> quarters;
+        std::array<std::vector<Value>, 2> values;
+        for (const Side inner : {kLeft, kRight}) {
+          ParetoBuilder quarter(bench.basis, kNoRelaxedCost, bench.worker);
+          for (int i = maker.below(16); i >= 0; --i)
+            values[inner].push_back(random_quarter(quarter));
+          quarters[inner] = quarter.finish();
+        }
+        half.add_sums(quarters[kLeft], quarters[kRight], stumps.split().data());
+        for (const Value& a : values[kLeft]) {
+          for (const Value& b : values[kRight])
+            listed[side].push_back(plus(plus(a, b), stumps.split()));
+        }
+      }
+      halves[side] = half.finish();
+      n_unlisted += !halves[side]->sums().empty();
+    }
+    std::optional<Cost> expected;
+    for (const Value& a : listed[kLeft]) {
+      for (const Value& b : listed[kRight]) {
+        const Value sum = plus(a, b);
+        if (sum[kObjective] < expected.value_or(kNoCost) && bench.basis.allow(&sum[kActivity]))
+          expected = sum[kObjective];
+      }
+    }
+    ++(expected ? n_feasible : n_infeasible);
+
+    Matcher matcher(bench.basis, bench.dataset, stumps.split(),
+                    {bench.random_multipliers(maker), bench.random_multipliers(maker)},
+                    bench.worker);
+    const Cost* nothing = stumps.nothing().data();
+    const Cost most = bench.dataset.total_cost();
+    CHECK(matcher.best_sum({halves[0], halves[1]}, nothing, kNoRelaxedCost, most) == expected);
+    if (!expected) continue;
+    CHECK(matcher.has_sum({halves[0], halves[1]}, nothing, kNoRelaxedCost, *expected));
+    CHECK(!matcher.has_sum({halves[0], halves[1]}, nothing, kNoRelaxedCost, *expected - 1));
+  }
+  CHECK(n_unlisted > 30 && n_feasible > 10 && n_infeasible > 3);
 }
 
 TEST(skipped_blocks_hold_no_stump_within_the_budget) {

@@ -76,6 +76,9 @@ inline constexpr double kLeastGainSamples = 0.3;
 inline constexpr double kGainOfGap = 0.1;
 inline constexpr double kGainShare = 0.002;
 inline constexpr double kCheapGainShare = 0.01;
+// A pass also rules out splits for good, if that takes a cap higher by no more than this share of
+// the best objective.
+inline constexpr double kClosingReach = 0.02;
 // An interval is halved for the sake of closing its splits while its bound may be this share of the
 // gap below their costs.
 inline constexpr double kClosingSlack = 0.5;
@@ -108,6 +111,8 @@ inline constexpr std::size_t kMostAxes = 128;  // The matcher's time for a step 
 // When it halves a group, a constraint counts as if its multiplier were higher by this share of the
 // total cost.
 inline constexpr double kIdleMultiplier = 0.05;
+// A sum is cut up while it is looser than this share of its group, and of the room to the limit.
+inline constexpr float kLoosestPiece = 0.5;
 // A larger set could not be matched with another in any usual time limit.
 inline constexpr std::size_t kMostBytesUnderDeadline = std::size_t{1} << 27;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "search/dp/bitset/solver.hpp"
-#include "search/dp/depth_three.hpp"
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_three.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/sparse.hpp"
 
 namespace paritree {

@@ -1,4 +1,3 @@
-#include "/tmp/w/trace.hpp" //TRACE
 #include "search/enumerate/axes.hpp"
 
 #include <algorithm>
@@ -23,32 +22,34 @@ Axes::Coordinate Axes::Form::round(Cost side) const {
   return static_cast<Coordinate>(shift >= 0 ? side >> shift : side << -shift);
 }
 
-Axes::Axes(const ConstraintBasis& basis, const Dataset& dataset, std::span<const Multipliers> given) : basis_(basis) {
-  std::vector<Multipliers> guides(given.begin(), given.begin() + std::min<size_t>(given.size(), KNOB("NG",24)));
-  if (!given.empty()) {
-    const double all = sum(given[0]);
-    for (double mu : {KNOB("MU",0), KNOB("MU2",0)}) for (int c = 0; mu > 0 && c < basis.n_constraints(); ++c) {
-      Multipliers g = given[0]; for (double& m : g) m *= KNOB("KEEP",0.5); g[c] += mu * all; guides.push_back(g);
-    }
-    for (double f : {0.25,0.5,2.0,4.0,1e3}) if (KNOB("SC",0)) { Multipliers g = given[0]; for (double& m : g) m *= f; guides.push_back(g); }
-  }
+Axes::Axes(const ConstraintBasis& basis, const Dataset& dataset,
+           std::span<const Multipliers> guides)
+    : basis_(basis) {
   const double total = static_cast<double>(dataset.total_cost()) +
-      static_cast<double>(dataset.max_splits()) * static_cast<double>(dataset.problem().split_cost());
+                       static_cast<double>(dataset.max_splits()) *
+                           static_cast<double>(dataset.problem().split_cost());
   forms_.emplace_back(-1, total);
   std::vector<double> highest(basis.n_constraints(), 0);
   for (const Multipliers& guide : guides)
-    std::ranges::transform(highest, guide, highest.begin(), [](double a, double b) { return std::max(a, b); });
+    std::ranges::transform(highest, guide, highest.begin(),
+                           [](double a, double b) { return std::max(a, b); });
   // Of very many constraints, those with multipliers come first.
   for (const bool has_multiplier : {true, false}) {
     for (int index = 0; index < basis.n_constraints(); ++index) {
-      if ((highest[index] > 0) == has_multiplier && basis.is_narrow(index) && forms_.size() < tuning::kMostAxes)
+      if ((highest[index] > 0) == has_multiplier && basis.is_narrow(index) &&
+          forms_.size() < tuning::kMostAxes)
         forms_.emplace_back(index, basis.span(index));
     }
   }
   for (const Form& form : forms_) {
     const bool is_objective = form.constraint < 0;
-    limits_.push_back(is_objective ? 0 : form.round(std::clamp(basis.upper(form.constraint), -form.most, form.most)));
-    const double weight = is_objective ? 1 : (highest[form.constraint] + KNOB("IDLE",0.05) * total) / basis.span(form.constraint);
+    limits_.push_back(
+        is_objective ? 0
+                     : form.round(std::clamp(basis.upper(form.constraint), -form.most, form.most)));
+    const double weight = is_objective
+                              ? 1
+                              : (highest[form.constraint] + tuning::kIdleMultiplier * total) /
+                                    basis.span(form.constraint);
     worth_.push_back(static_cast<float>(std::ldexp(weight, form.shift)));
   }
 
@@ -94,7 +95,8 @@ void Axes::place(const Cost* value, Coordinate* coordinates) const {
 std::size_t Axes::widest(const Coordinate* sides) const {
   std::size_t best = 0;
   for (std::size_t k = 1; k < size(); ++k) {
-    if (static_cast<float>(sides[k]) * worth_[k] > static_cast<float>(sides[best]) * worth_[best]) best = k;
+    if (static_cast<float>(sides[k]) * worth_[k] > static_cast<float>(sides[best]) * worth_[best])
+      best = k;
   }
   return best;
 }

@@ -8,7 +8,8 @@
 namespace paritree {
 
 Enumerator::Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis,
-                       const TreeSpace& space, ParetoCache& cache, std::vector<Multipliers> guides, Worker& worker)
+                       const TreeSpace& space, ParetoCache& cache, std::vector<Multipliers> guides,
+                       Worker& worker)
     : relaxed_(relaxed),
       dataset_(relaxed.dataset()),
       basis_(basis),
@@ -19,7 +20,7 @@ Enumerator::Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& bas
       stumps_(relaxed, basis, space),
       nothing_(stumps_.nothing()),
       split_(stumps_.split()),
- matcher_(basis, dataset_, split_, std::move(guides), worker) {}
+      matcher_(basis, dataset_, split_, std::move(guides), worker) {}
 
 // A feasible tree within the limit has a relaxed cost within this budget.
 void Enumerator::aim_at(Cost limit) {
@@ -166,15 +167,16 @@ ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, R
 }
 
 // A set within whose budget the optimum's subtree lies must have a value that can take its place.
-ParetoPtr Enumerator::watched(ParetoPtr set, const NodeData& node, int depth,
-                              RelaxedCost budget) {
- const Candidate* known = worker_.watch() ? worker_.watch()->subtree_of(node, depth) : nullptr;
+ParetoPtr Enumerator::watched(ParetoPtr set, const NodeData& node, int depth, RelaxedCost budget) {
+  const Candidate* known = worker_.watch() ? worker_.watch()->subtree_of(node, depth) : nullptr;
   if (!known || relaxed_.relaxed_cost(known->objective, known->selected) > budget) return set;
   std::vector<Cost> rest = worker_.watch()->whole().selected;
   std::transform(rest.begin(), rest.end(), known->selected.begin(), rest.begin(), std::minus());
   std::vector<Cost> beside = nothing_;
   std::ranges::copy(basis_.activity(rest), beside.begin() + kActivity);
-  Watch::check(matcher_.has_sum({set, single(nothing_)}, beside.data(), kNoRelaxedCost, known->objective), "a Pareto set");
+  Watch::check(
+      matcher_.has_sum({set, single(nothing_)}, beside.data(), kNoRelaxedCost, known->objective),
+      "a Pareto set");
   return set;
 }
 
@@ -208,7 +210,8 @@ ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, Relax
   ParetoPtr found = pareto_set(open.node.child(bin, side, worker_), open.depth - 1, budget);
   // A path of one test is met again only when the root's tree is written out.
   if (path.tests().size() == 1 || found->n_held() <= tuning::kLargestCachedParetoSet) {
-    if (worker_.control().try_reserve(0) && found->n_held() <= 64 * tuning::kLargestCachedParetoSet) {
+    if (worker_.control().try_reserve(0) &&
+        found->n_held() <= 64 * tuning::kLargestCachedParetoSet) {
       cache_.store(path, open.depth - 1, {budget, found});
     }
   }
@@ -231,7 +234,8 @@ std::optional<Cost> Enumerator::best_objective(OpenNode& root, int bin, Floors f
   aim_at(limit);
   const auto sets = child_sets(root, bin, floors, total_budget_);
   if (!sets) return std::nullopt;
-  std::optional<Cost> best = matcher_.best_sum({(*sets)[kLeft], (*sets)[kRight]}, split_.data(), total_budget_, limit);
+  std::optional<Cost> best =
+      matcher_.best_sum({(*sets)[kLeft], (*sets)[kRight]}, split_.data(), total_budget_, limit);
   // That took each side on its own, so under an order between them it is only a bound.
   if (!best || !is_ordered(root, bin)) return best;
   best.reset();
@@ -257,8 +261,7 @@ std::optional<Subtree> Enumerator::best_stump(const NodeData& root, Cost limit) 
 }
 
 ParetoPtr Enumerator::single(std::vector<Cost> value) const {
-  return std::make_shared<const ParetoSet>(worker_.control(), nothing_.size(),
-                                           std::move(value));
+  return std::make_shared<const ParetoSet>(worker_.control(), nothing_.size(), std::move(value));
 }
 
 ParetoPtr Enumerator::under_split(const ParetoPtr& a, const ParetoPtr& b, RelaxedCost budget) {
@@ -277,8 +280,7 @@ std::optional<Enumerator::Chosen> Enumerator::choose_below(OpenNode& open, int b
   const auto sets = child_sets(open, bin, floors, total_budget_ - rest->cheapest());
   if (!sets) return std::nullopt;
   const auto& [lefts, rights] = *sets;
-  const ParetoPtr beside_left =
-      under_split(rights, rest, total_budget_ - lefts->cheapest());
+  const ParetoPtr beside_left = under_split(rights, rest, total_budget_ - lefts->cheapest());
   if (!completes(lefts, beside_left, nothing_.data())) return std::nullopt;
 
   if (is_ordered(open, bin)) {

@@ -1,5 +1,3 @@
-#include "/tmp/w/trace.hpp" //TRACE
-long STEPS[4]; //TRACE
 #include "search/enumerate/matcher.hpp"
 
 #include <algorithm>
@@ -68,7 +66,8 @@ std::optional<Cost> Matcher::match(Sets sets, const Cost* extra, RelaxedCost bud
   all.parts.push_back(kExtra);
   all.corner.assign(axes_->size(), 0);
   for (const Id part : all.parts)
-    std::transform(all.corner.begin(), all.corner.end(), corner(part), all.corner.begin(), std::plus());
+    std::transform(all.corner.begin(), all.corner.end(), corner(part), all.corner.begin(),
+                   std::plus());
   std::vector<Coordinate> room(axes_->size(), 0);
   room[axes_->leading()] = axes_->limits()[axes_->leading()] - all.corner[axes_->leading()];
   room_ = axes_->length(room.data());
@@ -104,7 +103,6 @@ Matcher::Id Matcher::add(Node node) {
   const std::size_t bytes = corners_.size() * sizeof(Coordinate) + nodes_.size() * sizeof(Node);
   if (2 * bytes > memory_.bytes()) reserve_set(memory_, 2 * bytes, worker_);
   const auto id = static_cast<Id>(nodes_.size());
-++STEPS[3]; //TRACE
 
   nodes_.push_back(node);
   corners_.resize(corners_.size() + axes_->size());
@@ -155,7 +153,8 @@ std::vector<Coordinate> Matcher::spread_of(Id group) {
   const Coordinate* least = corner(group);
   for (std::int32_t i = nodes_[group].first; i < nodes_[group].second; ++i) {
     const Coordinate* own = corner(members_[i]);
-    for (std::size_t k = 0; k < spread.size(); ++k) spread[k] = std::max(spread[k], own[k] - least[k]);
+    for (std::size_t k = 0; k < spread.size(); ++k)
+      spread[k] = std::max(spread[k], own[k] - least[k]);
   }
   return spread;
 }
@@ -174,13 +173,15 @@ Matcher::Id Matcher::group_of(std::int32_t begin, std::int32_t end) {
   return id;
 }
 
-// Across the middle of the axis along which the members lie farthest apart.
+// Across the middle of the axis along which the members lie farthest apart. A sum that spans much
+// of the group would keep both halves loose, so it is first cut into pieces.
 void Matcher::halve(Id id) {
   const std::size_t n_axes = axes_->size();
   std::vector<Coordinate> spread = spread_of(id);
   std::vector<Id> pieces;
-  const float most = std::max<float>(KNOB("TH",0.5) * axes_->length(spread.data()), KNOB("TAU",0.5) * room_);
-  for (std::int32_t i = nodes_[id].first; i < nodes_[id].second; ++i) append_pieces(members_[i], most, pieces);
+  const float most = tuning::kLoosestPiece * std::max(axes_->length(spread.data()), room_);
+  for (std::int32_t i = nodes_[id].first; i < nodes_[id].second; ++i)
+    append_pieces(members_[i], most, pieces);
   if (std::ssize(pieces) > nodes_[id].second - nodes_[id].first) {
     nodes_[id].first = static_cast<std::int32_t>(members_.size());
     members_.insert(members_.end(), pieces.begin(), pieces.end());
@@ -207,7 +208,8 @@ bool Matcher::fits(const Branch& branch, Id whole, Id half) {
   const Coordinate *sum = branch.corner.data(), *out = corner(whole), *in = corner(half);
   const Coordinate* limits = axes_->limits();
   Coordinate signs = 0;
-  for (std::size_t k = 0, n = axes_->size(); k < n; ++k) signs |= limits[k] - (sum[k] - out[k] + in[k]);
+  for (std::size_t k = 0, n = axes_->size(); k < n; ++k)
+    signs |= limits[k] - (sum[k] - out[k] + in[k]);
   return signs >= 0;
 }
 
@@ -218,10 +220,10 @@ void Matcher::replace(Branch& branch, std::size_t part, Id half) {
   branch.parts[part] = half;
 }
 
-// A part of which only one half fits shrinks to it. Then the part that is the loosest is branched on.
+// A part of which only one half fits shrinks to it. Then the part that is the loosest is branched
+// on.
 void Matcher::search(std::size_t level) {
   Branch& branch = branches_[level];
-++STEPS[std::min<int>(2,(branch.parts.size()-3)/2)]; //TRACE
 
   std::optional<std::size_t> loosest;
   for (std::size_t part = 0; part < branch.parts.size();) {

@@ -55,9 +55,9 @@ class Matcher {
   Id node_of(const ParetoPtr& set);
   Id group_of(std::int32_t begin, std::int32_t end);
   Id sum_of(Id a, Id b);
- void append_pieces(Id id, float most, std::vector<Id>& pieces);
- std::vector<Axes::Coordinate> spread_of(Id group);
- void halve(Id id);
+  void append_pieces(Id id, float most, std::vector<Id>& pieces);
+  std::vector<Axes::Coordinate> spread_of(Id group);
+  void halve(Id id);
 
   bool fits(const Branch& branch, Id whole, Id half);
   void replace(Branch& branch, std::size_t part, Id half);
@@ -79,7 +79,7 @@ class Matcher {
   const Filter* accepts_ = nullptr;
   bool wants_best_ = true;
   Cost limit_ = 0;
- float room_ = 0;  // from the least sum to the limit, along the leading axis
+  float room_ = 0;  // from the least sum to the limit, along the leading axis
   std::optional<Cost> best_;
   std::vector<Cost> sum_;
   std::deque<Branch> branches_;  // by level

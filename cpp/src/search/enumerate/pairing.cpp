@@ -76,8 +76,7 @@ void Pairing::group(Side side) {
       values.insert(values.end(), list.value(index), list.value(index) + list.width());
     groups_[side].push_back(
         {key, std::move(own),
-         std::make_shared<const ParetoSet>(worker_.control(), list.width(),
-                                           std::move(values))});
+         std::make_shared<const ParetoSet>(worker_.control(), list.width(), std::move(values))});
   }
 }
 
@@ -105,36 +104,40 @@ bool Pairing::repair(ListedTree left, ListedTree right) {
   return dataset_.space().monotone.repair(repaired_, highest_);
 }
 
-std::optional<Cost> Pairing::best_sum(Matcher& matcher, const Cost* extra,
-                                               RelaxedCost budget, Cost limit) {
+std::optional<Cost> Pairing::best_sum(Matcher& matcher, const Cost* extra, RelaxedCost budget,
+                                      Cost limit) {
   std::optional<Cost> best;
   for (const auto& match : matches_) {
     const Group &a = *match.first, &b = *match.second;
-    const auto found = matcher.best_sum({a.values, b.values}, extra, budget, best ? *best - 1 : limit,
-        [&](std::size_t i, std::size_t j) { return fit(a, i, b, j); });
+    const auto found =
+        matcher.best_sum({a.values, b.values}, extra, budget, best ? *best - 1 : limit,
+                         [&](std::size_t i, std::size_t j) { return fit(a, i, b, j); });
     if (found) best = found;
   }
   return best;
 }
 
-std::optional<Pairing::Chosen> Pairing::first(Matcher& matcher, const Cost* split, const ParetoPtr& rest, RelaxedCost budget,
+std::optional<Pairing::Chosen> Pairing::first(Matcher& matcher, const Cost* split,
+                                              const ParetoPtr& rest, RelaxedCost budget,
                                               Cost limit) {
   std::array<ListedTree, 2> best;
   std::vector<Cost> value(lists_[kLeft]->width());
-for (const auto& match : matches_) {
-      const Group &a = *match.first, &b = *match.second;
-      // Accepting none keeps the limit where it is, so that every pair within it comes by.
-      matcher.best_sum({a.values, b.values, rest}, split, budget, limit,
-          [&](std::size_t i, std::size_t j) {
-            const ListedTree left = tree(kLeft, a, i), right = tree(kRight, b, j);
-            const bool is_earlier = best[kLeft].empty() || (left.data() == best[kLeft].data()
-                                                                ? precedes(right, best[kRight])
-                                                                : precedes(left, best[kLeft]));
-            if (!is_earlier || !fit(a, i, b, j)) return false;
-            best = {left, right};
-            for (std::size_t k = 0; k < value.size(); ++k)
-              value[k] = (*a.values)[i][k] + (*b.values)[j][k] + split[k];
-            return false; }); }
+  for (const auto& match : matches_) {
+    const Group &a = *match.first, &b = *match.second;
+    // Accepting none keeps the limit where it is, so that every pair within it comes by.
+    matcher.best_sum(
+        {a.values, b.values, rest}, split, budget, limit, [&](std::size_t i, std::size_t j) {
+          const ListedTree left = tree(kLeft, a, i), right = tree(kRight, b, j);
+          const bool is_earlier = best[kLeft].empty() ||
+                                  (left.data() == best[kLeft].data() ? precedes(right, best[kRight])
+                                                                     : precedes(left, best[kLeft]));
+          if (!is_earlier || !fit(a, i, b, j)) return false;
+          best = {left, right};
+          for (std::size_t k = 0; k < value.size(); ++k)
+            value[k] = (*a.values)[i][k] + (*b.values)[j][k] + split[k];
+          return false;
+        });
+  }
   if (best[kLeft].empty() || !repair(best[kLeft], best[kRight])) return std::nullopt;
   return Chosen{dataset_.from_tree(repaired_), std::move(value)};
 }

@@ -36,8 +36,7 @@ class Pairing {
   }
 
   // As for two Pareto sets.
-  std::optional<Cost> best_sum(Matcher& matcher, const Cost* extra,
-                                        RelaxedCost budget, Cost limit);
+  std::optional<Cost> best_sum(Matcher& matcher, const Cost* extra, RelaxedCost budget, Cost limit);
 
   struct Chosen {
     Subtree tree;
@@ -45,7 +44,8 @@ class Pairing {
   };
   // The first tree in the canonical order that some value of `rest` makes feasible within the
   // limit.
-  std::optional<Chosen> first(Matcher& matcher, const Cost* split, const ParetoPtr& rest, RelaxedCost budget, Cost limit);
+  std::optional<Chosen> first(Matcher& matcher, const Cost* split, const ParetoPtr& rest,
+                              RelaxedCost budget, Cost limit);
 
  private:
   // For each leaf that could break the order, a set of bits for the tests on its path.

@@ -28,7 +28,8 @@ void check_reach(std::size_t bytes, const Worker& worker) {
 
 ParetoSet::ParetoSet(Control& control, std::size_t width, std::vector<Cost> values,
                      std::vector<Sum> sums, RelaxedCost split_cost)
-    : memory_(control, values.capacity() * sizeof(Cost) + sums.capacity() * sizeof(Sum) + sizeof(ParetoSet)),
+    : memory_(control,
+              values.capacity() * sizeof(Cost) + sums.capacity() * sizeof(Sum) + sizeof(ParetoSet)),
       width_(width),
       size_(values.size() / width),
       n_held_(size_),
@@ -155,13 +156,15 @@ std::vector<std::int32_t> ParetoBuilder::survivors() {
   return indices;
 }
 
-// With several dimensions few sums are equal, so listing many of them would save the matcher nothing.
+// With several dimensions few sums are equal, so listing many of them would save the matcher
+// nothing.
 void ParetoBuilder::add_sums(const ParetoPtr& lefts, const ParetoPtr& rights, const Cost* split) {
   const ParetoSet &a = *lefts, &b = *rights;
   split_cost_ = relaxed_cost(split);
   if (a.empty() || b.empty()) return;
   if (width_ > kActivity + 1 && (!a.sums().empty() || !b.sums().empty() ||
-       affordable_pairs(a, b, budget_ - split_cost_) > tuning::kListedPerValue * (a.size() + b.size()))) {
+                                 affordable_pairs(a, b, budget_ - split_cost_) >
+                                     tuning::kListedPerValue * (a.size() + b.size()))) {
     sums_.push_back({lefts, rights});
     n_in_sums_ += a.n_held() + b.n_held();
     return check_reach(n_in_sums_ * width_ * sizeof(Cost), worker_);
@@ -187,7 +190,8 @@ ParetoPtr ParetoBuilder::finish() {
     values.insert(values.end(), at(index), at(index) + width_);
     worker_.tick(16);
   }
-  return std::make_shared<const ParetoSet>(worker_.control(), width_, std::move(values), std::move(sums_), split_cost_);
+  return std::make_shared<const ParetoSet>(worker_.control(), width_, std::move(values),
+                                           std::move(sums_), split_cost_);
 }
 
 void reserve_set(Reservation& memory, std::size_t bytes, Worker& worker) {

@@ -5,7 +5,7 @@
 
 #include "search/data/candidate.hpp"
 #include "search/data/split_sums.hpp"
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/recursion.hpp"
 #include "search/heuristics/leaves.hpp"
 

@@ -123,7 +123,7 @@ bool ConstraintBasis::allow(const std::int64_t* activity) const {
     if (row.terms.empty()) continue;
     if (row.fits_int64) {
       if (left_side(static_cast<int>(index), activity) > row.exact_upper) return false;
-} else {
+    } else {
       BigInt sum;
       for (const Term& term : row.terms) sum += BigInt(activity[term.index]) * term.coefficient;
       if (sum > constraints_[index].upper) return false;

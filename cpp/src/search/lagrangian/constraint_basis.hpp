@@ -40,7 +40,9 @@ class ConstraintBasis {
   bool allow(const std::int64_t* activity) const;  // exact
 
   // A constraint that can break, and whose left side and upper limit fit 64 bits.
-  bool is_narrow(int constraint) const { return can_break(constraint) && rows_[constraint].fits_int64; }
+  bool is_narrow(int constraint) const {
+    return can_break(constraint) && rows_[constraint].fits_int64;
+  }
   std::int64_t upper(int constraint) const { return rows_[constraint].exact_upper; }
   std::int64_t left_side(int constraint, const std::int64_t* activity) const {
     std::int64_t sum = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/sparse.hpp"
 #include "search/proof/proof.hpp"
 

@@ -1,4 +1,3 @@
-#include "/tmp/w/trace.hpp" //TRACE
 // The first half of a proof: multipliers that bound each root split.
 #include <algorithm>
 #include <cmath>
@@ -6,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/sparse.hpp"
 #include "search/proof/proof.hpp"
 #include "search/proof/root_pass.hpp"
@@ -41,7 +40,8 @@ class Proof::Pass final : public RootGoal {
         scope_(scope),
         minimise_(minimise),
         offset_(dual.allowance - relaxed_.costs.total_shift()),
- reach_(relaxed_.scaled(std::llround(KNOB("REACH",0.02) * static_cast<double>(proof.incumbent_->objective())))) {
+        reach_(relaxed_.scaled(std::llround(tuning::kClosingReach *
+                                            static_cast<double>(proof.incumbent_->objective())))) {
     if (!minimise) return;
     defers_ = proof.is_unconstrained();
     thorough_ = proof.has_cheap_splits() && !proof.is_unconstrained();
@@ -66,7 +66,8 @@ class Proof::Pass final : public RootGoal {
   RelaxedCost closing_cap(int bin) const override {
     const RelaxedCost needed = cap(bin);
     if (needed == 0 || proof_.is_unconstrained() || proof_.depth_ == 2) return needed;
-    const RelaxedCost closing = relaxed_.scaled(proof_.incumbent_->limit(proof_.depth_, bin)) + offset_ + kRelaxedUnit;
+    const RelaxedCost closing =
+        relaxed_.scaled(proof_.incumbent_->limit(proof_.depth_, bin)) + offset_ + kRelaxedUnit;
     return closing <= needed + reach_ ? std::max(needed, closing) : needed;
   }
 
@@ -135,7 +136,7 @@ class Proof::Pass final : public RootGoal {
   bool thorough_ = false;
   bool defers_ = false;
   RelaxedCost offset_;  // from a scaled objective to a budget of shifted cost
-  RelaxedCost reach_;  // of the closing cap above the cap
+  RelaxedCost reach_;   // of the closing cap above the cap
   std::mutex mutex_;
   std::atomic<RelaxedCost> cheapest_ = kNoRelaxedCost;
   int probe_ = -1;
@@ -169,7 +170,6 @@ DualPoint& Proof::dual_at(const Multipliers& multipliers) {
 DualPoint* Proof::best_dual(int bin) const {
   DualPoint* best = nullptr;
   for (const auto& dual : duals_) {
-    
     if (!best || dual_value(*dual, bin) > dual_value(*best, bin)) best = dual.get();
   }
   return best;
@@ -179,13 +179,13 @@ DualPoint* Proof::best_dual(int bin) const {
 std::vector<Multipliers> Proof::guides(int bin) const {
   std::vector<Multipliers> guides{best_dual(bin)->relaxed->multipliers()};
   for (const auto& dual : duals_) {
-    if (basis_->n_dimensions() > 1 && dual->relaxed->multipliers() != guides[0]) guides.push_back(dual->relaxed->multipliers());
+    if (basis_->n_dimensions() > 1 && dual->relaxed->multipliers() != guides[0])
+      guides.push_back(dual->relaxed->multipliers());
   }
   return guides;
 }
 
 void Proof::pass(DualPoint& dual, Scope scope, bool minimise) {
-Trace trace([&]{fprintf(stderr,"pass d%d min=%d target=%lld lam=%.1f scale=%lld scope=%zu open=%zu lb=%lld least=%lld inc=%lld sub=%lld",depth_,minimise,(long long)std::min<Cost>(scope.target,999999999999),sum(dual.relaxed->multipliers()),(long long)dual.relaxed->scale(),open_bins(scope).size(),open_bins({}).size(),(long long)lower_bound(),(long long)least_bound(scope),(long long)incumbent_->objective(),(long long)runtime_.subproblems);}); //TRACE
   dual.last_used = ++clock_;
   // A split on its own is solved again for the sake of its tree.
   if (scope.only >= 0 && minimise) dual.bounds.settled[scope.only] = false;

@@ -1,5 +1,3 @@
-extern long STEPS[4]; //TRACE
-#include "/tmp/w/trace.hpp" //TRACE
 #include "search/proof/proof.hpp"
 
 #include <algorithm>
@@ -72,7 +70,7 @@ bool Proof::is_proved() const {
 
 void Proof::take_turn() {
   if (is_proved()) return limit_tie_work();
-  if (heuristics_ && !KNOB("STOP",0)) heuristics_->interlude(pace_.misses_deadline());
+  if (heuristics_) heuristics_->interlude(pace_.misses_deadline());
 }
 
 // At depth two with few splits for the rows, a pass costs the same whatever it skips, and
@@ -122,9 +120,6 @@ Floors Proof::floors(const DualPoint& dual, int bin) const {
 }
 
 void Proof::enumerate(Scope scope) {
-Trace t2([&]{fprintf(stderr,"steps %ld %ld %ld nodes %ld",STEPS[0],STEPS[1],STEPS[2],STEPS[3]); if(scope.target>=KNOB("STOP",1e18)) _Exit(0);}); //TRACE
-
-const size_t n0=open_bins(scope).size(); Trace trace([&]{fprintf(stderr,"enum d%d target=%lld bins=%zu open=%zu lb=%lld inc=%lld",depth_,(long long)std::min<Cost>(scope.target,999999999999),n0,open_bins({}).size(),(long long)lower_bound(),(long long)incumbent_->objective());}); //TRACE
   std::vector<int> bins = open_bins(scope);
   // At depth two the counts follow the split, so it moves in order. Deeper, the best goes first.
   if (depth_ > 2) {
@@ -139,7 +134,8 @@ const size_t n0=open_bins(scope).size(); Trace trace([&]{fprintf(stderr,"enum d%
       const Cost most = limit(bin, scope);
       if (bound(bin) > most) continue;
       const DualPoint& dual = *best_dual(bin);
-      Enumerator enumerator(*dual.relaxed, *basis_, dataset_.space(), *dual.sets, guides(bin), worker);
+      Enumerator enumerator(*dual.relaxed, *basis_, dataset_.space(), *dual.sets, guides(bin),
+                            worker);
       const std::optional<Cost> best =
           enumerator.best_objective(root, bin, floors(dual, bin), most);
       if (best && *best <= incumbent_->limit(depth_, bin)) {
@@ -155,7 +151,10 @@ const size_t n0=open_bins(scope).size(); Trace trace([&]{fprintf(stderr,"enum d%
 void Proof::solve() {
   if (open_bins({}).empty()) return;
   if (depth_ == 1) return solve_stump();
-  if (const CandidatePtr best = incumbent_->best(); KNOB("PRE",1) && depth_ > 2 && basis_->n_dimensions() > 0 && best && best->tree.is_split()) {
+  // Multipliers for one split cost little, and the best tree's are nearly right for all.
+  if (const CandidatePtr best = incumbent_->best(); depth_ > 2 && basis_->n_dimensions() > 0 &&
+                                                    best && best->tree.is_split() &&
+                                                    covers(incumbent_->root_bin(best->tree))) {
     if (const DualPoint* own = tighten({kNoCost, incumbent_->root_bin(best->tree)}, multipliers_))
       multipliers_ = own->relaxed->multipliers();
   }
@@ -181,7 +180,7 @@ void Proof::solve() {
       step = std::max(dataset_.sample_cost(),
                       gap / (depth_ == 3 && basis_->n_dimensions() <= 1 ? tuning::kStepsPerCheapGap
                                                                         : tuning::kStepsPerGap));
-    const Scope scope{KNOB("STOP",0)?Cost(KNOB("STOP",0)):least + step - 1};
+    const Scope scope{least + step - 1};
     // At depth three a pass costs much the same for any near target, so it serves the next too.
     if (scope.target > settled_to) {
       settled_to = scope.target + (depth_ == 3 ? 2 * step : 0);

@@ -40,7 +40,8 @@ class RootSearch final : Goal {
     const Column& column = root_.columns()[root_.column_of(interval.first)];
     if (column.categorical) return true;
     const auto real = [](RelaxedCost cost) { return static_cast<double>(cost.units()); };
-    const RelaxedCost before = interval.first > column.first_bin ? masses_.left[interval.first - 1] : 0;
+    const RelaxedCost before =
+        interval.first > column.first_bin ? masses_.left[interval.first - 1] : 0;
     const double share = real(masses_.left[interval.last + 1] - before) / (real(masses_.total) + 1);
     const double needed = real(goal_.cap(interval.first));
     return share * needed >= tuning::kClosingSlack * (real(cap(interval.first)) - needed);
@@ -188,7 +189,8 @@ void search_root(const RowCosts& costs, int depth, const Masses& masses, SplitBo
     std::vector<Interval> rest;
     while (std::optional<Interval> interval = queue.take(column, worker)) {
       column = root.column_of(interval->first);
-      if (SplitSearch* own = search.search_for(*interval)) own->step(std::move(*interval), *solver, rest);
+      if (SplitSearch* own = search.search_for(*interval))
+        own->step(std::move(*interval), *solver, rest);
       pace.step(queue.put(rest, column));
     }
   });

@@ -10,7 +10,8 @@ namespace paritree {
 // A goal that would also like some splits ruled out that it does not need to know.
 class RootGoal : public Goal {
  public:
-  // At or above the cap. A split that costs this much is never searched again, under any multipliers.
+  // At or above the cap. A split that costs this much is never searched again, under any
+  // multipliers.
   virtual RelaxedCost closing_cap(int bin) const = 0;
 };
 

@@ -1,8 +1,7 @@
-#include "/tmp/w/trace.hpp" //TRACE
 // The end of a proof: the one tree that stands for all those of the best objective.
 #include <algorithm>
 
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 #include "search/proof/proof.hpp"
 
 namespace paritree {
@@ -49,7 +48,6 @@ void Proof::break_ties() {
 }
 
 void Proof::write_canonical_tree() {
-Trace trace([&]{fprintf(stderr,"canon");}); //TRACE
   const CandidatePtr best = incumbent_->best();
   const int depth = best->tree.depth();
   const int bin = incumbent_->root_bin(best->tree);
@@ -71,7 +69,8 @@ Trace trace([&]{fprintf(stderr,"canon");}); //TRACE
     incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, tree, rows)), true);
     return;
   }
-  const auto write = [&](const ConstraintBasis& basis, const TreeSpace& space, ParetoCache& sets, std::vector<Multipliers> guides) {
+  const auto write = [&](const ConstraintBasis& basis, const TreeSpace& space, ParetoCache& sets,
+                         std::vector<Multipliers> guides) {
     const std::optional<Subtree> tree =
         Enumerator(*dual->relaxed, basis, space, sets, std::move(guides), worker)
             .first_tree(root, bin, floors(*dual, bin), best->objective);

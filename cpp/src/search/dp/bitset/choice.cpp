@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "search/dp/bitset/solver.hpp"
-#include "search/dp/layout.hpp"
+#include "search/dp/histogram/layout.hpp"
 
 namespace paritree {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "search/dp/bitset/tests.hpp"
-#include "search/dp/layout.hpp"
+#include "search/dp/histogram/layout.hpp"
 
 namespace paritree {
 namespace {

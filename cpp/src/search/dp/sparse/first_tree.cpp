@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/solver.hpp"
 #include "search/dp/sparse/sparse.hpp"
 

@@ -1,9 +1,9 @@
-#include "search/dp/depth_three.hpp"
+#include "search/dp/histogram/depth_three.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "search/dp/buckets.hpp"
+#include "search/dp/histogram/buckets.hpp"
 
 namespace paritree {
 namespace {

@@ -1,10 +1,10 @@
-#include "search/dp/depth_two.hpp"
+#include "search/dp/histogram/depth_two.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "search/dp/buckets.hpp"
+#include "search/dp/histogram/buckets.hpp"
 
 namespace paritree {
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "search/dp/layout.hpp"
+#include "search/dp/histogram/layout.hpp"
 
 namespace paritree {
 

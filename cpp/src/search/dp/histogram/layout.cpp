@@ -1,4 +1,4 @@
-#include "search/dp/layout.hpp"
+#include "search/dp/histogram/layout.hpp"
 
 #include <algorithm>
 #include <array>
