@@ -224,7 +224,7 @@ TEST(a_policy_has_the_brute_force_optimum_deeper) {
 
 TEST(a_sparse_policy_has_the_brute_force_optimum_at_any_depth) {
   FOR_SEEDS(80) {
-    check_policies(std::nullopt, harness::seed % 2 ? std::vector{2, 2, 2} : std::vector{3, 2}, 10);
+    check_policies(std::nullopt, harness::seed % 2 ? std::vector{2, 3} : std::vector{3, 2}, 10);
   }
 }
 

@@ -86,9 +86,9 @@ TEST(the_matcher_finds_the_best_of_all_feasible_sums) {
     Maker maker(harness::seed);
     Rules rules;
     if (maker.one_in(2)) {
-      rules.max_disparity = 0.01 * (1 + maker.below(8));
+      rules.max_disparity = 0.002 * (1 + maker.below(20));
     } else {
-      rules.min_ratio = 0.01 * (85 + maker.below(14));
+      rules.min_ratio = 0.002 * (470 + maker.below(29));
     }
     const int most_weight = std::array{1, 300, 40'000'000}[maker.below(3)];
     Bench bench(maker.problem(400, 1, 3, 2, 3 + maker.below(3), rules, most_weight), maker);
@@ -152,7 +152,9 @@ TEST(the_matcher_finds_the_best_of_all_feasible_sums) {
     const Cost most = bench.dataset.total_cost();
     CHECK(matcher.best_sum({halves[0], halves[1]}, nothing, kNoRelaxedCost, most) == expected);
     if (!expected) continue;
-    CHECK(matcher.has_sum({halves[0], halves[1]}, nothing, kNoRelaxedCost, *expected));
+    const RelaxedCost budget =
+        bench.relaxed.scaled(*expected) + bench.relaxed.allowance(bench.basis);
+    CHECK(matcher.has_sum({halves[0], halves[1]}, nothing, budget, *expected));
     CHECK(!matcher.has_sum({halves[0], halves[1]}, nothing, kNoRelaxedCost, *expected - 1));
   }
   CHECK(n_unlisted > 30 && n_feasible > 10 && n_infeasible > 3);

@@ -41,8 +41,10 @@ std::optional<Cost> Matcher::match(Sets sets, const Cost* extra, RelaxedCost bud
   best_.reset();
   RelaxedCost cheapest = relaxed_cost(extra);
   for (const ParetoPtr& set : sets) {
-    if (set->empty() || (cheapest += set->cheapest()) > budget) return std::nullopt;
+    if (set->empty()) return std::nullopt;
+    cheapest += set->cheapest();  // it may be below 0
   }
+  if (cheapest > budget) return std::nullopt;
   const ParetoSet &a = **sets.begin(), &b = **std::rbegin(sets);
   if (sets.size() == 2 && a.sums().empty() && b.sums().empty() &&
       affordable_pairs(a, b, budget - relaxed_cost(extra)) <=
@@ -196,7 +198,7 @@ void Matcher::halve(Id id) {
       std::partition(members_.begin() + begin, members_.begin() + end,
                      [&](Id member) { return corner(member)[axis] <= middle; }) -
       members_.begin());
-  if (cut == end) cut = (begin + end) / 2;
+  if (cut == begin || cut == end) cut = (begin + end) / 2;
   Id first = group_of(begin, cut), second = group_of(cut, end);
   if (corner(second)[axes_->leading()] < corner(first)[axes_->leading()]) std::swap(first, second);
   for (std::size_t k = 0; k < n_axes; ++k)

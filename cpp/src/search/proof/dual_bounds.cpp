@@ -40,8 +40,10 @@ class Proof::Pass final : public RootGoal {
         scope_(scope),
         minimise_(minimise),
         offset_(dual.allowance - relaxed_.costs.total_shift()),
-        reach_(relaxed_.scaled(std::llround(tuning::kClosingReach *
-                                            static_cast<double>(proof.incumbent_->objective())))) {
+        reach_(relaxed_.scaled(
+            std::llround(tuning::kClosingReach *
+                         static_cast<double>(std::min(proof.incumbent_->objective(),
+                                                      proof.incumbent_->max_objective()))))) {
     if (!minimise) return;
     defers_ = proof.is_unconstrained();
     thorough_ = proof.has_cheap_splits() && !proof.is_unconstrained();
