@@ -23,7 +23,9 @@ inline constexpr double kCostOfUnevenLists = 8;
 // At depth two, a larger table for one column would miss the cache more than it saves.
 inline constexpr std::size_t kMostTableBytes = std::size_t{1} << 21;
 // At depth three, thresholds get coarser buckets rather than make a table larger than this.
-inline constexpr std::size_t kBucketBytes = std::size_t{1} << 24;
+inline constexpr std::size_t kBucketBytes = std::size_t{1} << 22;
+// In a larger node, fetching a row costs more than adding it to tables that a hint may spare.
+inline constexpr std::size_t kMostCachedEntries = std::size_t{1} << 20;
 // Past this, clearing and scanning those tables costs more than visiting the rows.
 inline constexpr std::size_t kMostDepthThreeBytes = std::size_t{1} << 29;
 // A search with no rules reports its trees only after this long, by when many have been replaced.
@@ -134,6 +136,8 @@ inline constexpr double kFirstStepSeconds = 0.05;
 inline constexpr double kStepShareOfAge = 0.5;
 
 // ---- Heuristics: growing
+// With no rules, a shallow proof on fewer entries finds its first trees as soon as growing would.
+inline constexpr std::size_t kLeastAidedEntries = std::size_t{1} << 18;
 // The first tree is cheap, yet has enough leaves to meet a few constraints. Only a much deeper
 // tree is slow enough to need it on a small table.
 inline constexpr int kFirstTreeDepth = 4;

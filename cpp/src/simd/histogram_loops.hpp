@@ -36,12 +36,16 @@ struct HistogramLoops {
     for (; at != end; ++at) plane[*at] += weight;
   }
 
+  PARITREE_TARGET static void prefetch(const void* begin, const void* end) {
+    for (auto* line = static_cast<const char*>(begin); line < end; line += 64) V::prefetch(line);
+    V::prefetch(end);
+  }
+
   // A row's positions, for rows that all have as many. They have no fewer plus than minus ones.
   struct EvenRow {
-    PARITREE_TARGET static void prefetch(const Rows<Lane>& rows, std::size_t, std::size_t sooner) {
+    PARITREE_TARGET static void fetch(const Rows<Lane>& rows, std::size_t later, std::size_t) {
       const std::size_t size = rows.n_plus + rows.n_minus;
-      V::prefetch(rows.positions + sooner * size);
-      V::prefetch(rows.positions + (sooner + 1) * size);
+      prefetch(rows.positions + later * size, rows.positions + (later + 1) * size);
     }
     PARITREE_TARGET static void add(const Rows<Lane>& rows, std::size_t row, Lane* plane,
                                     Lane weight) {
@@ -58,11 +62,11 @@ struct HistogramLoops {
   };
 
   struct UnevenRow {
-    PARITREE_TARGET static void prefetch(const Rows<Lane>& rows, std::size_t later,
-                                         std::size_t sooner) {
+    PARITREE_TARGET static void fetch(const Rows<Lane>& rows, std::size_t later,
+                                      std::size_t sooner) {
       V::prefetch(rows.starts + 2 * later);
-      V::prefetch(rows.positions + rows.starts[2 * sooner]);
-      V::prefetch(rows.positions + rows.starts[2 * sooner + 2]);
+      prefetch(rows.positions + rows.starts[2 * sooner],
+               rows.positions + rows.starts[2 * sooner + 2]);
     }
     PARITREE_TARGET static void add(const Rows<Lane>& rows, std::size_t row, Lane* plane,
                                     Lane weight) {
@@ -87,8 +91,8 @@ struct HistogramLoops {
       if (!kPlain && rows.scattered && moves + n_moves - move > kLookAhead) {
         const std::size_t later = move[kLookAhead].row;
         V::prefetch(rows.weights + later * row_lanes(planes));
-        V::prefetch(rows.masks + later * dense);
-        Row::prefetch(rows, later, move[kLookAhead / 2].row);
+        prefetch(rows.masks + later * dense, rows.masks + (later + 1) * dense);
+        Row::fetch(rows, later, move[kLookAhead / 2].row);
       }
       const std::size_t row = move->row;
       const Lane* weights = rows.weights + row * row_lanes(planes);

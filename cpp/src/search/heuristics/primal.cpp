@@ -205,6 +205,11 @@ void PrimalHeuristics::first_tree() {
 }
 
 void PrimalHeuristics::start() {
+  const TreeSpace& space = dataset_.space();
+  if (depth_ <= 3 && basis_.n_dimensions() == 0 && space.is_free() &&
+      space.column_budgets.empty() && dataset_.root().n_entries() < tuning::kLeastAidedEntries &&
+      !dataset_.is_sketch())
+    return;
   Worker worker(runtime_);
   const std::vector<int> roots =
       depth_ > 2 ? std::vector<int>()

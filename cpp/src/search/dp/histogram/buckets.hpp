@@ -31,10 +31,8 @@ class Buckets {
   Buckets(const NodeData& node, LaneHistograms<Lane>& histograms, std::size_t most_bytes)
       : node_(node), histograms_(histograms), size_(histograms.size()), offsets_(node.n_bins()) {
     const double work = node.size() * (static_cast<double>(histograms.vectors()) + 10);
-    const auto bytes = static_cast<double>(node.n_entries() * size_ * sizeof(Lane));
-    const double rows = std::max(tuning::kBucketRows * std::sqrt(work / histograms.work_per_row()),
-                                 2 * bytes / static_cast<double>(most_bytes));
-    for (const Column& column : node.columns()) add_slice(column, rows);
+    double rows = tuning::kBucketRows * std::sqrt(work / histograms.work_per_row());
+    while (cut_into_buckets(rows) * size_ * sizeof(Lane) > most_bytes) rows *= 2;
   }
 
   std::size_t n_cuts() const { return n_cuts_; }
@@ -73,6 +71,19 @@ class Buckets {
   }
 
  private:
+  // Returns the number of cuts at thresholds.
+  std::size_t cut_into_buckets(double rows) {
+    slices_.clear();
+    starts_.clear();
+    n_cuts_ = 0;
+    std::size_t at_thresholds = 0;
+    for (const Column& column : node_.columns()) {
+      add_slice(column, rows);
+      if (!column.categorical) at_thresholds += slices_.back().n_cuts;
+    }
+    return at_thresholds;
+  }
+
   void add_slice(const Column& column, double bucket_rows) {
     Slice slice{!column.categorical || column.n_bins == 2, static_cast<int>(n_cuts_),
                 static_cast<int>(starts_.size())};

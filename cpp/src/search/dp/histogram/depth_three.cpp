@@ -79,11 +79,12 @@ class DepthThreeSolver final : public ChildSolver {
   // Brings a column's table to the left side of the current split. Many rows do not stay in the
   // cache, so then the columns that are at the same place come along, block by block.
   void follow(int column) {
-    constexpr std::size_t kBlock = 1024;
+    constexpr std::size_t kBlock = 256;
     const int tested = node_.column_of(bin_);
     const Range target = node_.left_range(bin_);
     Cursor cursor = cursors_[column];
-    const bool together = histograms_.is_scattered() && !hinted_;
+    const bool together =
+        hinted_ ? node_.n_entries() > tuning::kMostCachedEntries : histograms_.is_scattered();
     company_.clear();
     for (int other = together ? 0 : column; other < (together ? node_.n_columns() : column + 1);
          ++other) {
