@@ -163,26 +163,33 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["UNBOUNDED", "BOUNDED"])
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=int, nargs="+", default=[1])
     parser.add_argument("--time-limit", type=float, default=60)
     args = parser.parse_args()
-    print(f"{'':30}{'status':12}{'errors':>8}{'bound':>8}{'wall':>9}{'CPU':>9}{'subproblems':>13}")
+    print(
+        f"{'':30}{'threads':>7} {'status':12}{'errors':>8}{'bound':>8}{'wall':>9}{'CPU':>9}"
+        f"{'subproblems':>13}"
+    )
     for name in args.names:
         for problem in globals()[name] if name.isupper() else [Problem.named(name)]:
             X, y, groups = load_table(problem.table)
             model = FairTreeClassifier(
-                max_depth=problem.depth,
-                max_disparity=problem.bound,
-                n_jobs=args.threads,
-                time_limit=args.time_limit,
+                max_depth=problem.depth, max_disparity=problem.bound, time_limit=args.time_limit
             )
-            start = time.process_time()
-            result = model.fit(X, y, sensitive_features=groups).result_
-            print(
-                f"{problem.name:30}{result.status:12}{result.errors:8}{result.lower_bound:8}"
-                f"{result.seconds:9.3f}{time.process_time() - start:9.3f}{result.subproblems:13,}",
-                flush=True,
-            )
+            proved = set()
+            for threads in args.threads:
+                start = time.process_time()
+                model.set_params(n_jobs=threads).fit(X, y, sensitive_features=groups)
+                result, cpu = model.result_, time.process_time() - start
+                print(
+                    f"{problem.name:30}{threads:7} {result.status:12}{result.errors:8}"
+                    f"{result.lower_bound:8}{result.seconds:9.3f}{cpu:9.3f}{result.subproblems:13,}",
+                    flush=True,
+                )
+                if result.status == "optimal":
+                    proved.add(str(model.tree_))
+            if len(proved) > 1:
+                raise SystemExit("The threads changed the tree.")
 
 
 if __name__ == "__main__":

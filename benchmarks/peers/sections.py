@@ -114,7 +114,7 @@ def threads(runner, scores):
     for problem in runner.select(problems.THREADS):
         one, two = runner.repeat(problem), runner.repeat(problem, 2)
         ratio = Ratio.of(one, two)
-        verdict = scores.at_least(ratio, 1.7) if (one.seconds or 0) > 2 else "none under 2 s"
+        verdict = scores.at_least(ratio, 1.8) if (one.seconds or 0) > 2 else "none under 2 s"
         optima = scores.compare_optima(problem.name, {"one thread": one, "two threads": two})
         scores.row(problem.name, optima, seconds(one), seconds(two), ratio, verdict)
 
