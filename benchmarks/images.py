@@ -3,20 +3,22 @@
 from pathlib import Path
 
 import paritree
-from benchmarks.suites.tables import adult_table
 from paritree.export.plots import frontier_svg
 from paritree.model.atomic import write_atomically
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "images"
 DEPTH = 3
 BOUND = 0.05
-BOUNDS = [percent / 100 for percent in range(1, 19)]
+BOUNDS = [halves / 200 for halves in range(1, 12)]
+STEPS = {"education-num": 1, "hours-per-week": 5, "capital-gain": 1000, "capital-loss": 500}
+POLICY = {"min_samples_leaf": 0.01, "monotonic_cst": dict.fromkeys(STEPS, 1), "thresholds": STEPS}
 
 
 def main():
-    X, y, sex = adult_table()
+    X, y, sex = paritree.load_adult()
+    X = {name: X[name] for name in STEPS}
     points = paritree.frontier(
-        X, y, sensitive_features=sex, max_depth=DEPTH, disparities=BOUNDS, time_limit=None
+        X, y, sensitive_features=sex, max_depth=DEPTH, disparities=BOUNDS, time_limit=None, **POLICY
     )
     chosen = BOUNDS.index(BOUND)
     results = [point.result_ for point in points]
@@ -25,7 +27,7 @@ def main():
         [result.accuracy for result in results],
         proved=[result.status == "optimal" for result in results],
         chosen=chosen,
-        title=f"Adult at depth {DEPTH}: the best tree for each bound from 1% to {BOUNDS[-1]:.0%}",
+        title=f"Adult at depth {DEPTH}: the best tree for each bound up to {BOUNDS[-1]:.1%}",
         x_label="Gap in selection rate between the sexes",
     )
     FOLDER.mkdir(exist_ok=True)

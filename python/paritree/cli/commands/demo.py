@@ -31,7 +31,11 @@ _NOT_FEATURES = (
     "age",
 )
 _STEPS = {"education-num": 1, "hours-per-week": 5, "capital-gain": 1000, "capital-loss": 500}
-_SHAPE: dict[str, Any] = {"monotonic_cst": dict.fromkeys(_STEPS, 1), "thresholds": _STEPS}
+_SHAPE: dict[str, Any] = {
+    "min_samples_leaf": 0.01,
+    "monotonic_cst": dict.fromkeys(_STEPS, 1),
+    "thresholds": _STEPS,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
