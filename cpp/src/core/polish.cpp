@@ -76,21 +76,23 @@ class Polisher {
   void round_split(int index, Rows left, Rows right) {
     Node node = source_[index];
     const CodedColumn& column = problem_.table().column(node.feature);
-    double below = -kInfinity;
-    double above = kInfinity;
+    const std::int32_t gap = column.missing_rank();
+    std::int32_t below = -1, above = gap;
     bool saw_missing = false;
     std::int64_t left_surplus = 0;
     for (const std::int32_t row : left) {
-      below = std::max(below, value_at(column, row));
-      saw_missing |= column.ranks[row] == column.missing_rank();
+      const std::int32_t rank = column.ranks[row];
+      below = std::max(below, rank == gap ? -1 : rank);
+      saw_missing |= rank == gap;
       left_surplus += problem_.weights()[row];
     }
     for (const std::int32_t row : right) {
-      above = std::min(above, value_at(column, row));
-      saw_missing |= column.ranks[row] == column.missing_rank();
+      above = std::min(above, column.ranks[row]);
+      saw_missing |= column.ranks[row] == gap;
       left_surplus -= problem_.weights()[row];
     }
-    node.threshold = round(node.feature, below, above);
+    node.threshold = round(node.feature, below < 0 ? -kInfinity : column.values[below],
+                           above == gap ? kInfinity : column.values[above]);
     change(index, node);
     node = source_[index];
     if (!saw_missing) node.missing_left = left_surplus >= 0;
@@ -105,9 +107,10 @@ class Polisher {
       return position;
     }
     const CodedColumn& column = problem_.table().column(node.feature);
-    const auto middle = std::partition(rows.begin(), rows.end(), [&](std::int32_t row) {
-      return node.sends_left(value_at(column, row));
-    });
+    // Rows that stay in order are read from the table in order.
+    const RankTest test(problem_.table(), node);
+    const auto middle = std::stable_partition(
+        rows.begin(), rows.end(), [&](std::int32_t row) { return test.sends_left(row); });
     Rows left(rows.begin(), middle);
     Rows right(middle, rows.end());
     for (const auto& [kept, others] : {std::pair(node.left, right), std::pair(node.right, left)}) {

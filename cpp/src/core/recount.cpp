@@ -1,22 +1,26 @@
 #include "core/recount.hpp"
 
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <stdexcept>
 #include <string>
 
 namespace paritree {
-namespace {
 
-int find_leaf(const Table& table, const Tree& tree, int index, std::size_t row) {
-  while (!tree[index].is_leaf()) {
-    const Node& node = tree[index];
-    const std::int32_t children[] = {node.right, node.left};
-    index = children[node.sends_left(value_at(table.column(node.feature), row))];
+RankTest::RankTest(const Table& table, const Node& node) {
+  if (node.is_leaf()) return;
+  const CodedColumn& column = table.column(node.feature);
+  const auto [first, end] =
+      std::ranges::equal_range(column.values, node.category >= 0 ? node.category : node.threshold);
+  ranks_ = column.ranks.data();
+  end_ = static_cast<std::int32_t>(end - column.values.begin());
+  if (node.category >= 0) {
+    first_ = static_cast<std::int32_t>(first - column.values.begin());
+  } else if (node.missing_left) {
+    gap_ = column.missing_rank();
   }
-  return index;
 }
-
-}  // namespace
 
 double value_at(const CodedColumn& column, std::size_t row) {
   const std::int32_t rank = column.ranks[row];
@@ -25,7 +29,11 @@ double value_at(const CodedColumn& column, std::size_t row) {
 }
 
 int decide(const Table& table, const Tree& tree, int node, std::size_t row) {
-  return tree[find_leaf(table, tree, node, row)].decision;
+  while (!tree[node].is_leaf()) {
+    const Node& own = tree[node];
+    node = own.sends_left(value_at(table.column(own.feature), row)) ? own.left : own.right;
+  }
+  return tree[node].decision;
 }
 
 int check_tree(const Tree& tree, const Problem& problem) {
@@ -53,9 +61,13 @@ Recount recount(const Problem& problem, const Tree& tree) {
   result.selected.assign(cells.size(), 0);
   std::vector<Sum> unrounded(cells.size());
   std::vector<std::int64_t> rows_in(tree.size(), 0);
+  std::vector<RankTest> tests;
+  for (const Node& node : tree) tests.emplace_back(problem.table(), node);
   for (std::size_t row = 0; row < problem.table().n_rows(); ++row) {
     if (problem.weights()[row] == 0) continue;
-    const int leaf = find_leaf(problem.table(), tree, 0, row);
+    int leaf = 0;
+    while (!tree[leaf].is_leaf())
+      leaf = std::array{tree[leaf].right, tree[leaf].left}[tests[leaf].sends_left(row)];
     const int decision = tree[leaf].decision;
     ++rows_in[leaf];
     for (const Partition& partition : cells.partitions) {

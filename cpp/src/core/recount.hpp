@@ -29,4 +29,21 @@ double value_at(const CodedColumn& column, std::size_t row);
 // The class that the subtree at `node` gives to a training row.
 int decide(const Table& table, const Tree& tree, int node, std::size_t row);
 
+// A node's test on its column's ranks. Looking up each row's value would miss the cache.
+class RankTest {
+ public:
+  RankTest(const Table& table, const Node& node);
+
+  bool sends_left(std::size_t row) const {
+    const std::int32_t rank = ranks_[row];
+    return ((rank >= first_) & (rank < end_)) | (rank == gap_);
+  }
+
+ private:
+  const std::int32_t* ranks_ = nullptr;
+  std::int32_t first_ = 0;
+  std::int32_t end_ = 0;
+  std::int32_t gap_ = -1;  // the rank of a missing value, if that goes left
+};
+
 }  // namespace paritree

@@ -19,7 +19,7 @@ from paritree.solvers.interface import COLD, Outcome, Solver, WarmStart
 from paritree.solvers.recount import recount
 from paritree.tree.nodes import to_engine
 
-_RECOUNT_SECONDS_PER_ROW_AND_LEVEL = 1e-8  # kept back from the solver's time
+_RECOUNT_SECONDS_PER_ROW_AND_LEVEL = 3e-8  # kept back from the solver's time
 
 
 @dataclass(frozen=True, eq=False)
