@@ -1,6 +1,7 @@
 #include "search/dp/recursion.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "search/dp/bitset/solver.hpp"
 #include "search/dp/histogram/depth_three.hpp"
@@ -188,6 +189,22 @@ class CachedDepthThreeSolver final : public ChildSolver {
   std::unique_ptr<ChildSolver> tables_;
 };
 
+// The shallowest tree that attains a node's optimum, and of those the one with the first split.
+Subtree first_optimal(const NodeData& node, int depth, RelaxedCost optimum, const RowCosts& costs,
+                      Worker& worker) {
+  worker.tick(node.n_entries());
+  if (Solved shallow = best_shallow_tree(costs, node.rows(), 1); shallow.cost == optimum)
+    return std::move(shallow.tree);
+  for (int used = 2; used <= depth; ++used) {
+    const SplitBounds bounds = settle_splits(node, used, optimum + kRelaxedUnit, costs, worker);
+    for (int bin = 0; bin < node.n_bins(); ++bin) {
+      if (bounds.settled[bin] && bounds.floor(bin) + costs.split_cost() == optimum)
+        return first_optimal_below(node, bin, used, bounds, costs, worker);
+    }
+  }
+  throw std::logic_error("The search lost a subtree that it had found.");
+}
+
 }  // namespace
 
 ChildSolverFactory::ChildSolverFactory(const NodeData& node, int depth, const RowCosts& costs,
@@ -245,6 +262,22 @@ SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, cons
   search.bound_by_whole(solver->solve_whole(kNoRelaxedCost).cost);
   search.run(*solver, -1);
   return bounds;
+}
+
+Subtree first_optimal_below(const NodeData& node, int bin, int depth, const SplitBounds& bounds,
+                            const RowCosts& costs, Worker& worker) {
+  if (depth == 2) {
+    std::vector<std::int32_t> rows = node.rows();
+    return complete_tree(costs, Subtree::over_stumps(node.split_at(bin)), rows);
+  }
+  const auto first = [&](Side side) {
+    const NodeData child = node.child(bin, side, worker);
+    const RelaxedCost optimum =
+        bounds.settled[bin] ? bounds.sides[side][bin]
+                            : optimal_subtree(child, depth - 1, kNoRelaxedCost, costs, worker).cost;
+    return first_optimal(child, depth - 1, optimum, costs, worker);
+  };
+  return Subtree::branch(node.split_at(bin), first(kLeft), first(kRight));
 }
 
 }  // namespace paritree

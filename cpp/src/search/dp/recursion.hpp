@@ -15,6 +15,10 @@ Solved optimal_subtree(const NodeData& node, int depth, RelaxedCost cap, const R
 SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
                           Worker& worker);
 
+// The first in the canonical order of the best trees with this split. `bounds` are the node's.
+Subtree first_optimal_below(const NodeData& node, int bin, int depth, const SplitBounds& bounds,
+                            const RowCosts& costs, Worker& worker);
+
 // Makes solvers for the children of one node of depth 2 or more. They understand each other's
 // hints, since the kind is chosen once.
 class ChildSolverFactory {

@@ -1,7 +1,7 @@
 // The end of a proof: the one tree that stands for all those of the best objective.
 #include <algorithm>
 
-#include "search/dp/histogram/depth_two.hpp"
+#include "search/dp/recursion.hpp"
 #include "search/proof/proof.hpp"
 
 namespace paritree {
@@ -58,15 +58,17 @@ void Proof::write_canonical_tree() {
   OpenNode root(dataset_.root(), depth);
   DualPoint* dual = best_dual(bin);
   if (!dual) dual = &dual_at(multipliers_);
-  if (depth == 2 && is_unconstrained()) {  // the two stumps do not depend on each other
-    if (const auto& [split, closed] = dual->closed; closed && dataset_.bin_of(split) == bin) {
+  if (is_unconstrained()) {  // the two sides do not depend on each other
+    if (const auto& [split, closed] = dual->closed;
+        depth == 2 && closed && dataset_.bin_of(split) == bin) {
       incumbent_->offer(closed, true);
       return;
     }
-    std::vector<std::int32_t> rows = dataset_.root().rows();
+    const SplitBounds unknown(depth == depth_ ? 0 : dataset_.root().n_bins());
     const Subtree tree =
-        complete_tree(dual->relaxed->costs, Subtree::over_stumps(best->tree.split), rows);
-    incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, tree, rows)), true);
+        first_optimal_below(dataset_.root(), bin, depth, depth == depth_ ? dual->bounds : unknown,
+                            dual->relaxed->costs, worker);
+    incumbent_->offer(std::make_shared<const Candidate>(measure(dataset_, tree)), true);
     return;
   }
   const auto write = [&](const ConstraintBasis& basis, const TreeSpace& space, ParetoCache& sets,
@@ -80,8 +82,7 @@ void Proof::write_canonical_tree() {
   };
   // Where the constraints do not bind, the first of all trees is far quicker to find, and often
   // feasible.
-  if (!is_unconstrained() && dual->relaxed->is_free() &&
-      dual_value(*dual, bin) >= static_cast<double>(best->objective)) {
+  if (dual->relaxed->is_free() && dual_value(*dual, bin) >= static_cast<double>(best->objective)) {
     ParetoCache sets(runtime_.control, tuning::kCachedParetoSets);
     if (write(ConstraintBasis(dataset_, {}), TreeSpace{}, sets, {})) return;
   }
