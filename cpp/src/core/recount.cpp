@@ -11,8 +11,8 @@ namespace paritree {
 RankTest::RankTest(const Table& table, const Node& node) {
   if (node.is_leaf()) return;
   const CodedColumn& column = table.column(node.feature);
-  const auto [first, end] =
-      std::ranges::equal_range(column.values, node.category >= 0 ? node.category : node.threshold);
+  const auto [first, end] = std::equal_range(column.values.begin(), column.values.end(),
+                                             node.category >= 0 ? node.category : node.threshold);
   ranks_ = column.ranks.data();
   end_ = static_cast<std::int32_t>(end - column.values.begin());
   if (node.category >= 0) {
