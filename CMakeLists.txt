@@ -26,7 +26,7 @@ else()
                       $<$<BOOL:${PARITREE_WERROR}>:-Werror>)
 endif()
 if(PARITREE_SANITIZE)
-  add_compile_options(-fsanitize=${PARITREE_SANITIZE} -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=${PARITREE_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${PARITREE_SANITIZE})
 endif()
 
@@ -47,6 +47,9 @@ function(paritree_add_module name engine)
 endfunction()
 
 include(cpp/search.cmake)
+# Each of these compiles the same loops for another instruction set.
+file(GLOB kernel_sources cpp/src/simd/*.cpp tests/engine/kernels.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)
   # Emulated AVX-512: its wide vectors never leave the file, and unrolling it would take minutes.
   set_source_files_properties(tests/engine/kernels.cpp PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-O1")

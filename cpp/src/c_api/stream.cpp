@@ -15,7 +15,7 @@ struct paritree_stream {
 
 namespace {
 
-paritree_stream_options default_options() noexcept {
+paritree_stream_options default_stream_options() noexcept {
   const engine::Options defaults;
   return {sizeof(paritree_stream_options),
           static_cast<std::int32_t>(defaults.criterion),
@@ -41,7 +41,7 @@ std::size_t checked_size(std::size_t given) {
 }
 
 engine::Options read_options(const paritree_stream_options* own) {
-  paritree_stream_options given = default_options();
+  paritree_stream_options given = default_stream_options();
   std::size_t size = 0;
   std::memcpy(&size, own, sizeof size);
   std::memcpy(&given, own, checked_size(size));
@@ -100,7 +100,7 @@ void with_rows(const paritree_data* data, bool labelled, std::int32_t* decisions
 
 paritree_code paritree_stream_options_init(paritree_stream_options* options, size_t size) {
   return guarded([&] {
-    paritree_stream_options defaults = default_options();
+    paritree_stream_options defaults = default_stream_options();
     defaults.struct_size = checked_size(size);
     require(options, "options must not be NULL.");
     std::memcpy(options, &defaults, size);

@@ -7,7 +7,7 @@
 namespace paritree::stream {
 namespace {
 
-constexpr Magic kMagic{'F', 'W', 'I', 'N'};
+constexpr Magic kEnsembleMagic{'F', 'W', 'I', 'N'};
 
 }  // namespace
 
@@ -156,7 +156,7 @@ void Ensemble::transfer_window(Archive& archive, Self& self) {
 }
 
 std::vector<std::uint8_t> Ensemble::save() const {
-  Writer writer(kMagic);
+  Writer writer(kEnsembleMagic);
   Options options = options_;
   transfer(writer, options);
   for (const std::size_t size : {window_, max_trees_, trees_.size()}) writer.integer(size, 0);
@@ -166,7 +166,7 @@ std::vector<std::uint8_t> Ensemble::save() const {
 }
 
 Ensemble Ensemble::restore(std::span<const std::uint8_t> snapshot) {
-  Reader reader(kMagic, snapshot);
+  Reader reader(kEnsembleMagic, snapshot);
   Options options;
   transfer(reader, options);
   std::int64_t window = 0;

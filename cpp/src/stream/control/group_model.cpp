@@ -7,7 +7,7 @@
 namespace paritree::stream {
 namespace {
 
-constexpr double kLearningRate = 0.1;
+constexpr double kGroupLearningRate = 0.1;
 constexpr double kCaution = 5;  // slows a coefficient's first steps
 constexpr double kMaxDeviations = 3;
 constexpr double kTrustMemory = 4000;  // rows
@@ -71,7 +71,7 @@ void GroupModel::learn(const Row& row, double probability, const Guess& guess, i
     const auto descend = [&](Coefficient& weight, double value) {
       const double gradient = (lift - surprise) * value;
       weight.squares = 1 + kept * (weight.squares - 1) + gradient * gradient;
-      weight.value -= kLearningRate * gradient / std::sqrt(weight.squares + kCaution);
+      weight.value -= kGroupLearningRate * gradient / std::sqrt(weight.squares + kCaution);
     };
     for (const auto& [at, value] : guess.inputs) descend(numeric[at * groups + each], value);
     for (const std::int32_t slot : row.slots) descend(categorical[slot * groups + each], 1);

@@ -120,8 +120,7 @@ class Solver::Wanted {
 };
 
 Solver::Solver(const NodeData& data, const RowCosts& costs, Worker& worker)
-    : costs_(costs),
-      root_(costs.dataset().root()),
+    : root_(costs.dataset().root()),
       split_cost_(costs.split_cost()),
       worker_(worker),
       shared_(costs.sparse(worker)),

@@ -77,7 +77,6 @@ class Solver {
   void visit(int index, Run run, int split, Aim& aim);
   int middle_of(const Node& node, Run run) const;
 
-  const RowCosts& costs_;
   const NodeData& root_;
   RelaxedCost split_cost_;
   Worker& worker_;
