@@ -101,6 +101,19 @@ TEST(threads_kernels_starts_and_parts_all_give_one_tree) {
   }
 }
 
+TEST(a_share_searches_only_its_own_splits) {
+  harness::seed = 0;
+  const Problem problem = Maker(1).problem(600, 12, 30, 2, 2, {});
+  const Outcome whole = search(problem, at_depth(3));
+  SearchOptions options = at_depth(3), turn;
+  options.starts = {whole.tree};
+  Session session(problem, options);
+  turn.splits = {0, 0};
+  session.resume(turn);
+  turn.splits = {0, 2};
+  CHECK(5 * session.resume(turn).subproblems < whole.subproblems);
+}
+
 TEST(each_point_of_the_frontier_is_the_optimum_at_its_disparity) {
   FOR_SEEDS(10) {
     const auto make = [](const Rules& rules) {

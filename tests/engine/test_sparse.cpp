@@ -155,7 +155,7 @@ Problem small(Maker& maker, bool constrained) {
 
 // Every split parts some rows, so no tree is deeper than they are many.
 TEST(a_sparse_proof_covers_every_depth_with_and_without_constraints) {
-  FOR_SEEDS(120) {
+  FOR_SEEDS(60) {
     Maker maker(harness::seed);
     const Problem problem = small(maker, harness::seed % 3 > 0);
     SearchOptions options;

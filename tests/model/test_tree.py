@@ -71,7 +71,7 @@ def test_a_gap_unseen_in_training_takes_the_larger_branch(labels):
         np.array([0.1, np.nextafter(0.1, 1), 1]),
         np.array([-1.7e308, 1.6e308, 1.7e308]),
         np.array([0, 5e-324, 1]),
-        np.array([0.1, np.nextafter(np.float32(0.1), 1), 1], dtype=np.float32),
+        np.array([0.1, np.nextafter(np.float32(0.1), np.float32(1)), 1], dtype=np.float32),
         np.array([2**53, 2**53 + 1, 2**53 + 2]),
         np.array([-(2**63), -(2**63) + 1, 0]),
         np.array([2**64 - 3, 2**64 - 2, 2**64 - 1], dtype=np.uint64),

@@ -82,7 +82,7 @@ bool Proof::has_cheap_splits() const {
 }
 
 Cost Proof::limit(int bin, Scope scope) const {
-  if (scope.only >= 0 && bin != scope.only) return -1;
+  if (!covers(bin) || (scope.only >= 0 && bin != scope.only)) return -1;
   return std::min(scope.target, incumbent_->limit(depth_, bin));
 }
 
