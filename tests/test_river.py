@@ -34,6 +34,7 @@ def test_progressive_validation_agrees_with_prequential(rows, key):
 
 @pytest.mark.parametrize(("rows", "key", "rest"), [(KEYED, "sex", ["sex"]), (APART, None, [])])
 def test_it_ends_a_pipeline(rows, key, rest):
+    pytest.importorskip("river", minversion="0.24" if key is None else "0")
     numbers = compose.Select("income", "debt") | preprocessing.StandardScaler()
     model = FairHoeffdingTreeClassifier(**SETTINGS, sensitive=key)
     pipeline = (numbers + compose.Select("job", *rest)) | model
