@@ -5,8 +5,8 @@
 
 #include "search/data/candidate.hpp"
 #include "search/data/split_sums.hpp"
-#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/recursion.hpp"
+#include "search/dp/stump.hpp"
 #include "search/heuristics/leaves.hpp"
 
 namespace paritree {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "search/dp/histogram/depth_two.hpp"
+#include "search/dp/stump.hpp"
 #include "search/heuristics/greedy.hpp"
 #include "search/heuristics/last_level.hpp"
 #include "search/heuristics/leaves.hpp"

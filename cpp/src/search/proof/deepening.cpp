@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/sparse.hpp"
+#include "search/dp/stump.hpp"
 #include "search/proof/proof.hpp"
 
 namespace paritree {

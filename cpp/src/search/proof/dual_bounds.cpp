@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/sparse.hpp"
+#include "search/dp/stump.hpp"
 #include "search/proof/proof.hpp"
 #include "search/proof/root_pass.hpp"
 

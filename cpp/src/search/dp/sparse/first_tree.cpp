@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/solver.hpp"
 #include "search/dp/sparse/sparse.hpp"
+#include "search/dp/stump.hpp"
 
 namespace paritree::sparse {
 namespace {
