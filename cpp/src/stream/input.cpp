@@ -5,14 +5,21 @@
 #include <numeric>
 #include <string>
 
+#include "stream/pair.hpp"
+
 namespace paritree::stream {
 namespace {
 
-// A quick pass, which the compiler vectorises, over codes that lie side by side.
+// A quick pass over values that lie side by side.
 bool surely_valid(const Column& column, std::size_t start, std::size_t end) {
-  if (column.stride != 1) return false;
+  if (column.stride != 1 || (end - start) % 2 != 0) return false;
   int bad = 0;
-  for (std::size_t index = start; index < end; ++index) bad |= column.codes[index] < kMissingCode;
+  for (std::size_t at = start; column.codes && at < end; ++at)
+    bad |= column.codes[at] < kMissingCode;
+  for (std::size_t at = start; column.numbers && at < end; at += 2) {
+    const Pair values(column.numbers[at], column.numbers[at + 1]);
+    bad |= (greater(values, 0.0 - values) > kMaxMagnitude).any();
+  }
   return !bad;
 }
 
@@ -23,14 +30,14 @@ void check_values(const Rows& rows) {
     const std::size_t end = std::min(rows.count, start + kBlock);
     for (std::size_t at = 0; at < rows.columns.size(); ++at) {
       const Column column = rows.columns[at];
+      if (surely_valid(column, start, end)) continue;
       for (std::size_t index = start; column.numbers && index < end; ++index) {
         if (std::abs(column.numbers[static_cast<std::ptrdiff_t>(index) * column.stride]) >
             kMaxMagnitude) {
           throw InvalidValue(index, at, "a number must lie within 1e100 of zero, or be NaN.");
         }
       }
-      if (!column.codes || surely_valid(column, start, end)) continue;
-      for (std::size_t index = start; index < end; ++index) {
+      for (std::size_t index = start; column.codes && index < end; ++index) {
         if (code_at(column, index) < kMissingCode) {
           throw InvalidValue(index, at, "a category code must be 0 or more, or -1 if missing.");
         }

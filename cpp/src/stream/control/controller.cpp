@@ -1,6 +1,11 @@
 #include "stream/control/controller.hpp"
 
 namespace paritree::stream {
+namespace {
+
+constexpr double kRowsMeasured = 256;
+
+}  // namespace
 
 Verdict Controller::decide(const Row& row, double probability, int group, const Options& options,
                            Guess& guess) const {
@@ -9,7 +14,7 @@ Verdict Controller::decide(const Row& row, double probability, int group, const 
     group_model.guess(row, probability, guess);
     double expected = 0;
     for (std::size_t at = 0; at < groups(); ++at)
-      expected += guess.lift[at] * prices.groups[at].price;
+      expected += guess.lift[at / 2][at % 2] * prices.groups[at].price;
     price += prices.lean + group_model.trust() * expected;
   } else if (options.max_disparity && static_cast<std::size_t>(group) < groups()) {
     price += prices.groups[group].price;
@@ -25,8 +30,12 @@ Verdict Controller::decide(const Row& row, double probability, int group, const 
 
 void Controller::adapt(const Row& row, double probability, int group, bool priced,
                        const Options& options, const Guess& guess) {
-  if (options.bounds_by(ControlBy::kLeaf))
-    group_model.learn(row, probability, guess, group, options.kept());
+  if (options.bounds_by(ControlBy::kLeaf)) {
+    group_model.learn(row, guess, group, options.kept());
+    // Moments that forget nothing soon need only a sample of the rows.
+    if (options.drift || ledger.all.rows < kRowsMeasured || prices.rows == 0)
+      group_model.measure(row, probability, options.kept());
+  }
   if (prices.count(group, probability, priced, ledger))
     prices.step(ledger, group_model.insight(), options);
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 namespace paritree::stream {
 namespace {
@@ -12,87 +12,107 @@ constexpr double kCaution = 5;  // slows a coefficient's first steps
 constexpr double kMaxDeviations = 3;
 constexpr double kTrustMemory = 4000;  // rows
 
-Guess::Input input_of(std::size_t number, double value, const GroupModel::Moments& moments) {
-  const std::size_t first = 1 + GroupModel::kInputsPerNumber * number;
+inline Guess::Input input_of(std::size_t first, double value, const GroupModel::Moments& moments) {
   if (std::isnan(value)) return {first + 2, 1};
-  const double z = moments.variance > 0 ? (value - moments.mean) / std::sqrt(moments.variance) : 0;
-  return {first + (z > 0), std::min(std::abs(z), kMaxDeviations)};
+  const Pair z = (value - moments.mean) * rough_inverse_root(Pair(moments.variance));
+  return {first + (value > moments.mean), std::min(std::abs(z.first()), kMaxDeviations)};
 }
 
-void add(GroupModel::Moments& moments, double value, double kept) {
-  if (std::isnan(value)) return;
-  moments.rows = kept * moments.rows + 1;
-  const double step = value - moments.mean;
-  const double share = 1 / moments.rows;
-  moments.mean += share * step;
-  moments.variance = (1 - share) * (moments.variance + share * step * step);
+// (1 + x / 256)^256, which serves as well as the exponential in a third of its time.
+inline Pair rough_exp(Pair x) {
+  Pair power = 1.0 + greater(lesser(x, 30.0), -30.0) * (1.0 / 256);
+  for (int step = 0; step < 8; ++step) power = power * power;
+  return power;
+}
+
+inline double total(const std::vector<Lanes>& pairs) {
+  double sum = 0;
+  for (const Pair pair : pairs) sum += pair.sum();
+  return sum;
 }
 
 }  // namespace
 
-void GroupModel::guess(const Row& row, double probability, Guess& out) const {
+PARITREE_STREAM_CLONED void GroupModel::guess(const Row& row, double probability,
+                                              Guess& out) const {
   out.inputs.resize(1 + moments.size());
   out.inputs[0] = {0, 1};
-  for (std::size_t at = 0; at < moments.size(); ++at) {
-    out.inputs[1 + at] = input_of(at, at == 0 ? probability : row.numbers[at - 1], moments[at]);
+  out.inputs[1] = input_of(1, probability, moments[0]);
+  for (std::size_t at = 1; at < moments.size(); ++at)
+    out.inputs[1 + at] = input_of(1 + kInputsPerNumber * at, row.numbers[at - 1], moments[at]);
+  const std::size_t pairs = rows.size();
+  out.lift.resize(pairs);
+  for (std::size_t pair = 0; pair < pairs; ++pair) {
+    // Two sums, since each addition waits for the one before it.
+    Pair score = 0.0;
+    Pair other = 0.0;
+    const auto add = [&](Pair term) { score = std::exchange(other, score + term); };
+    for (const std::int32_t slot : row.slots) add(categorical[slot * pairs + pair].value);
+    for (const auto& [at, value] : out.inputs) add(Pair(numeric[at * pairs + pair].value) * value);
+    (rows[pair] * rough_exp(score + other)).store(out.lift[pair]);
   }
-  const std::size_t groups = rows.size();
-  out.lift.resize(groups);
-  for (std::size_t group = 0; group < groups; ++group) {
-    double score = 0;
-    for (const auto& [at, value] : out.inputs) score += numeric[at * groups + group].value * value;
-    for (const std::int32_t slot : row.slots) score += categorical[slot * groups + group].value;
-    out.lift[group] = rows[group] * std::exp(std::clamp(score, -30.0, 30.0));
-  }
-  const double all = std::accumulate(rows.begin(), rows.end(), 0.0);
-  const double odds = std::accumulate(out.lift.begin(), out.lift.end(), 0.0);
-  for (std::size_t group = 0; group < groups; ++group) {
-    out.lift[group] = odds > 0 ? out.lift[group] / odds - rows[group] / all : 0;
-  }
+  const Pair totals(total(out.lift), total(rows));
+  const Pair scale = (1.0 / totals).or_zero(totals > 0.0);
+  for (std::size_t pair = 0; pair < pairs; ++pair)
+    (Pair(out.lift[pair]) * scale.first() - Pair(rows[pair]) * scale.second())
+        .store(out.lift[pair]);
 }
 
 double GroupModel::trust() const { return std::clamp(agreement / (boldness + 1), 0.0, 1.0); }
 
 double GroupModel::insight() const { return trust() * agreement / (variance + 1); }
 
-void GroupModel::learn(const Row& row, double probability, const Guess& guess, int group,
-                       double kept) {
-  const std::size_t groups = rows.size();
-  const double all = std::accumulate(rows.begin(), rows.end(), 0.0);
-  agreement *= 1 - 1 / kTrustMemory;
-  boldness *= 1 - 1 / kTrustMemory;
-  variance *= 1 - 1 / kTrustMemory;
-  for (std::size_t each = 0; all > 0 && each < guess.lift.size(); ++each) {
-    const double lift = guess.lift[each];
-    const double surprise = (static_cast<int>(each) == group) - rows[each] / all;
-    agreement += lift * surprise;
-    boldness += lift * lift;
-    variance += surprise * surprise;
-    const auto descend = [&](Coefficient& weight, double value) {
-      const double gradient = (lift - surprise) * value;
-      weight.squares = 1 + kept * (weight.squares - 1) + gradient * gradient;
-      weight.value -= kGroupLearningRate * gradient / std::sqrt(weight.squares + kCaution);
+PARITREE_STREAM_CLONED void GroupModel::learn(const Row& row, const Guess& guess, int group,
+                                              double kept) {
+  const std::size_t pairs = rows.size();
+  const double all = total(rows);
+  for (double* sum : {&agreement, &boldness, &variance}) *sum *= 1 - 1 / kTrustMemory;
+  for (std::size_t pair = 0; pair < pairs; ++pair) {
+    const Pair own(2 * static_cast<int>(pair) == group, 2 * static_cast<int>(pair) + 1 == group);
+    const Pair lift = guess.lift[pair];
+    const Pair surprise = all > 0 ? own - Pair(rows[pair]) / all : 0.0;
+    (Pair(rows[pair]) * kept + own).store(rows[pair]);
+    agreement += (lift * surprise).sum();
+    boldness += (lift * lift).sum();
+    variance += (surprise * surprise).sum();
+    const auto descend = [=](Coefficients& weights, Pair gradient) {
+      const Pair squares = Pair(weights.squares) * kept + (1 - kept + gradient * gradient);
+      squares.store(weights.squares);
+      const Pair step = kGroupLearningRate * gradient * rough_inverse_root(squares + kCaution);
+      (weights.value - step).store(weights.value);
     };
-    for (const auto& [at, value] : guess.inputs) descend(numeric[at * groups + each], value);
-    for (const std::int32_t slot : row.slots) descend(categorical[slot * groups + each], 1);
+    const Pair error = lift - surprise;
+    Coefficients* const by_input = numeric.data() + pair;
+    Coefficients* const by_slot = categorical.data() + pair;
+    for (const auto& [at, value] : guess.inputs) descend(by_input[at * pairs], error * value);
+    for (const std::int32_t slot : row.slots) descend(by_slot[slot * pairs], error);
   }
-  for (double& count : rows) count *= kept;
-  rows[group] += 1;
+}
+
+void GroupModel::measure(const Row& row, double probability, double kept) {
   for (std::size_t at = 0; at < moments.size(); ++at) {
-    add(moments[at], at == 0 ? probability : row.numbers[at - 1], kept);
+    const double value = at == 0 ? probability : row.numbers[at - 1];
+    if (std::isnan(value)) continue;
+    Moments& own = moments[at];
+    own.rows = kept * own.rows + 1;
+    const double step = value - own.mean;
+    const double share = 1 / own.rows;
+    own.mean += share * step;
+    own.variance = (1 - share) * (own.variance + share * step * step);
   }
 }
 
 void GroupModel::extend(const Features& features, std::size_t groups) {
+  const std::size_t pairs = (groups + 1) / 2;
   resize_exactly(moments, 1 + features.numeric().size());
-  grow(numeric, rows.size(), 1 + kInputsPerNumber * moments.size(), groups);
-  grow(categorical, rows.size(), features.slot_capacity(), groups);
-  resize_exactly(rows, groups);
+  grow(numeric, rows.size(), 1 + kInputsPerNumber * moments.size(), pairs);
+  grow(categorical, rows.size(), features.slot_capacity(), pairs);
+  resize_exactly(rows, pairs);
 }
 
 std::size_t GroupModel::bytes() const {
   return moments.size() * sizeof(Moments) +
-         (numeric.size() + categorical.size()) * sizeof(Coefficient);
+         (numeric.size() + categorical.size()) * sizeof(Coefficients);
 }
 
 }  // namespace paritree::stream

@@ -16,7 +16,7 @@ struct Guess {
   };
 
   std::vector<Input> inputs;
-  std::vector<double> lift;  // each group's chance given the row, less its share of all rows
+  std::vector<Lanes> lift;  // each group's chance given the row, less its share of all rows
 };
 
 // Tells a row's group from its features and its probability, for a controller that may not read
@@ -26,9 +26,9 @@ struct GroupModel {
   // A number has one slope below its mean and one above it, and a weight for being missing.
   static constexpr std::size_t kInputsPerNumber = 3;
 
-  struct Coefficient {
-    double value = 0;
-    double squares = 1;  // of its gradients
+  struct Coefficients {
+    Lanes value{};
+    Lanes squares{1, 1};  // of the gradients
   };
 
   struct Moments {
@@ -37,10 +37,11 @@ struct GroupModel {
     double variance = 0;
   };
 
-  std::vector<double> rows;              // by group
-  std::vector<Moments> moments;          // of the probability, then of each numeric feature
-  std::vector<Coefficient> numeric;      // at [input][group]; the first input is the constant 1
-  std::vector<Coefficient> categorical;  // at [slot][group]
+  // Group g is lane g % 2 of pair g / 2.
+  std::vector<Lanes> rows;
+  std::vector<Moments> moments;           // of the probability, then of each numeric feature
+  std::vector<Coefficients> numeric;      // at [input][pair]; the first input is the constant 1
+  std::vector<Coefficients> categorical;  // at [slot][pair]
   // Sums for the regression of the true groups on the lifts.
   double agreement = 0;
   double boldness = 0;
@@ -53,7 +54,9 @@ struct GroupModel {
   // The share of the groups' variance that the trusted lifts explain.
   double insight() const;
   // `kept` is the share of its memory that outlasts a row.
-  void learn(const Row& row, double probability, const Guess& guess, int group, double kept);
+  void learn(const Row& row, const Guess& guess, int group, double kept);
+  // Adds the row to the moments.
+  void measure(const Row& row, double probability, double kept);
 
   void extend(const Features& features, std::size_t groups);
   std::size_t bytes() const;

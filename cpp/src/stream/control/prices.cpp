@@ -53,15 +53,22 @@ double balance(std::span<const Interval> intervals) {
     low = std::min(low, middle + room);
     high = std::max(high, middle - room);
   }
-  // Where all overlap, any common point will do.
+  // Where all overlap, any common point will do. Else the pull is piecewise linear, so Newton's
+  // steps end in a few rounds; the bracket keeps them from cycling.
+  double point = (low + high) / 2;
   for (int round = 0; low < high && round < 24; ++round) {
-    const double point = (low + high) / 2;
     double pull = 0;
-    for (const auto& [middle, room, weight] : intervals)
+    double slope = 0;
+    for (const auto& [middle, room, weight] : intervals) {
       pull += weight * beyond(middle - point, room);
+      slope += std::abs(middle - point) > room ? weight : 0;
+    }
+    if (std::abs(pull) <= 1e-9 * slope) break;
     (pull > 0 ? low : high) = point;
+    point += pull / slope;
+    if (!(low < point && point < high)) point = (low + high) / 2;
   }
-  return (low + high) / 2;
+  return point;
 }
 
 // The standard deviation of one decision; never 0, so that early rates are not taken as certain.

@@ -33,7 +33,7 @@ void start_group_model(GroupModel& model, const Tree& tree) {
     if (in_rival || !node.leaf || !node.leaf->statistics) return;
     const Observers& observers = node.leaf->statistics->observers;
     for (std::size_t group = 0; group < 2; ++group)
-      model.rows[group] += Pair(observers.counts[group]).sum();
+      model.rows[0][group] += Pair(observers.counts[group]).sum();
     for (std::size_t at = 0; at < categories.size(); ++at)
       categories[at] += Pair(observers.categories[at]).sum();
     for (std::size_t at = 0; at < 4 * numbers.size(); ++at) {
@@ -46,11 +46,12 @@ void start_group_model(GroupModel& model, const Tree& tree) {
           cell.squares[lane] + cell.rows[lane] * cell.mean[lane] * cell.mean[lane];
     }
   });
-  if (model.rows[0] < 1 || model.rows[1] < 1) return;
+  if (model.rows[0][0] < 1 || model.rows[0][1] < 1) return;
   for (std::size_t at = 0; at < categories.size(); ++at) {
-    const double share = model.rows[at % 2] / (model.rows[0] + model.rows[1]);
+    const double share = model.rows[0][at % 2] / (model.rows[0][0] + model.rows[0][1]);
     const double expected = share * (categories[at] + categories[at ^ 1]);
-    model.categorical[at].value = kStrength * std::log((categories[at] + 4) / (expected + 4));
+    model.categorical[at / 2].value[at % 2] =
+        kStrength * std::log((categories[at] + 4) / (expected + 4));
   }
   for (std::size_t feature = 0; feature < numbers.size(); ++feature) {
     const auto& [rows, values, squares] = numbers[feature];
@@ -62,8 +63,8 @@ void start_group_model(GroupModel& model, const Tree& tree) {
     const std::size_t below = 1 + GroupModel::kInputsPerNumber * (1 + feature);
     for (std::size_t group = 0; group < 2; ++group) {
       const double slope = kStrength * (values[group] / rows[group] - mean) / std::sqrt(variance);
-      model.numeric[2 * below + group].value = -slope;
-      model.numeric[2 * (below + 1) + group].value = slope;
+      model.numeric[below].value[group] = -slope;
+      model.numeric[below + 1].value[group] = slope;
     }
   }
   // Trusted, until a few hundred rows say otherwise.

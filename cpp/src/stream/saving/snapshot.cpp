@@ -129,17 +129,22 @@ void transfer(Archive& archive, Account& account) {
 }
 
 template <typename Archive>
-void transfer(Archive& archive, GroupModel& model) {
-  for (double& rows : model.rows) counts(archive, rows);
+void transfer(Archive& archive, GroupModel& model, std::size_t groups) {
+  const std::size_t pairs = model.rows.size();
+  for (std::size_t group = 0; pairs > 0 && group < groups; ++group)
+    counts(archive, model.rows[group / 2][group % 2]);
   for (auto& [rows, mean, variance] : model.moments) {
     counts(archive, rows);
     archive.real(mean, -2 * kMaxMagnitude, 2 * kMaxMagnitude);
     archive.real(variance, 0, kMaxReal);
   }
   for (auto* coefficients : {&model.numeric, &model.categorical}) {
-    for (auto& [value, squares] : *coefficients) {
-      archive.real(value, -kMaxRows, kMaxRows);
-      archive.real(squares, 1, kMaxReal);
+    for (std::size_t first = 0; first < coefficients->size(); first += pairs) {
+      for (std::size_t group = 0; group < groups; ++group) {
+        auto& [value, squares] = (*coefficients)[first + group / 2];
+        archive.real(value[group % 2], -kMaxRows, kMaxRows);
+        archive.real(squares[group % 2], 0, kMaxReal);
+      }
     }
   }
   archive.real(model.agreement, -kMaxRows, kMaxRows);
@@ -195,7 +200,7 @@ void transfer_totals(Archive& archive, State& state) {
   }
   transfer(archive, controller.ledger.all);
   transfer(archive, controller.prices);
-  transfer(archive, controller.group_model);
+  transfer(archive, controller.group_model, controller.groups());
 }
 
 void write_features(Writer& writer, const Features& features) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "stream/options.hpp"
-#include "stream/tree/pair.hpp"
+#include "stream/pair.hpp"
 
 namespace paritree::stream {
 

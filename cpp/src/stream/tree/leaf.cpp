@@ -95,9 +95,18 @@ double rough_bayes(const Observers& observers, const Row& row, Pair rows, std::s
 
 double sigmoid(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
 
-void descend(Weight& weight, double gradient) {
-  weight.squares += gradient * gradient;
-  weight.value -= kLearningRate * gradient / std::sqrt(weight.squares);
+void descend(Weight& one, Weight& other, Pair gradient) {
+  const Pair squares = Pair(one.squares, other.squares) + gradient * gradient;
+  const Pair value = Pair(one.value, other.value) - kLearningRate * gradient / root(squares);
+  one = {value.first(), squares.first()};
+  other = {value.second(), squares.second()};
+}
+
+void descend(std::vector<Weight>& weights, const double* inputs, double error) {
+  for (std::size_t at = 0; at < weights.size(); at += 2) {
+    const std::size_t next = std::min(at + 1, weights.size() - 1);
+    descend(weights[at], weights[next], error * Pair(inputs[at], inputs[next]));
+  }
 }
 
 }  // namespace
@@ -239,10 +248,9 @@ PARITREE_STREAM_CLONED void Leaf::learn(const Row& row, int label, int group, Le
       const double error = estimate.probability - label;
       const double* input = estimate.log_odds.data();
       Weights& weights = statistics->weights;
-      descend(weights.bias, error);
-      descend(weights.prior, error * *input++);
-      for (Weight& weight : weights.numeric) descend(weight, error * *input++);
-      for (Weight& weight : weights.categorical) descend(weight, error * *input++);
+      descend(weights.bias, weights.prior, error * Pair(1, input[0]));
+      descend(weights.numeric, input + 1, error);
+      descend(weights.categorical, input + 1 + weights.numeric.size(), error);
     }
   }
   Lanes& own = counts.rows[group > 0];

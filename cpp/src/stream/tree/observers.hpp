@@ -5,9 +5,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "stream/pair.hpp"
 #include "stream/tree/criteria.hpp"
 #include "stream/tree/features.hpp"
-#include "stream/tree/pair.hpp"
 
 namespace paritree::stream {
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 
 #if !defined(PARITREE_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
 #include <emmintrin.h>
@@ -22,6 +24,8 @@
 namespace paritree::stream {
 
 using Lanes = std::array<double, 2>;
+
+inline constexpr std::int64_t kInverseRootBits = 0x5FE6EC0000000000;
 
 #ifdef PARITREE_STREAM_SSE2
 
@@ -50,6 +54,11 @@ class Pair {
   friend Mask operator>=(Pair a, Pair b) { return {_mm_cmpge_pd(a.value_, b.value_)}; }
   friend Mask operator>(Pair a, Pair b) { return {_mm_cmpgt_pd(a.value_, b.value_)}; }
   friend Pair root(Pair a) { return Pair(_mm_sqrt_pd(a.value_)); }
+  // 1 / root(a) to within 4%, for a positive `a`: its bits are nearly its logarithm.
+  friend Pair rough_inverse_root(Pair a) {
+    const __m128i half = _mm_srli_epi64(_mm_castpd_si128(a.value_), 1);
+    return Pair(_mm_castsi128_pd(_mm_sub_epi64(_mm_set1_epi64x(kInverseRootBits), half)));
+  }
   // These two give `b` where `a` is NaN.
   friend Pair lesser(Pair a, Pair b) { return Pair(_mm_min_pd(a.value_, b.value_)); }
   friend Pair greater(Pair a, Pair b) { return Pair(_mm_max_pd(a.value_, b.value_)); }
@@ -92,6 +101,12 @@ class Pair {
   friend Mask operator>=(Pair a, Pair b) { return {a.first_ >= b.first_, a.second_ >= b.second_}; }
   friend Mask operator>(Pair a, Pair b) { return {a.first_ > b.first_, a.second_ > b.second_}; }
   friend Pair root(Pair a) { return {std::sqrt(a.first_), std::sqrt(a.second_)}; }
+  friend Pair rough_inverse_root(Pair a) {
+    const auto of = [](double lane) {
+      return std::bit_cast<double>(kInverseRootBits - (std::bit_cast<std::int64_t>(lane) >> 1));
+    };
+    return {of(a.first_), of(a.second_)};
+  }
   friend Pair lesser(Pair a, Pair b) { return where(b > a, a, b); }
   friend Pair greater(Pair a, Pair b) { return where(a > b, a, b); }
   friend Pair where(Mask mask, Pair a, Pair b) {
