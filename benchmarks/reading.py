@@ -35,6 +35,7 @@ def write_distinct(file, times):
 
 def prepare(path):
     from paritree.io import read_table
+    from paritree.problem.cases import Cases
     from paritree.problem.dataset import read_dataset
 
     def work():
@@ -44,7 +45,7 @@ def prepare(path):
         labels = table.categories("income", labels=True)
         del table
         read, elapsed = time.process_time(), time.perf_counter() - began
-        _ = read_dataset(features, labels)[0].table
+        _ = read_dataset(Cases(features, labels))[0].table
         encode = time.process_time() - read
         return {"rows": len(labels), "wall": elapsed, "read": read - start, "encode": encode}
 

@@ -19,6 +19,7 @@ import paritree
 from benchmarks import datasets
 from paritree.fitting.fit import fit_task
 from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 from paritree.scoring.scores import with_scores
 
 
@@ -93,7 +94,7 @@ def scores(args):
         for train, test in ShuffleSplit(args.splits, test_size=0.3, random_state=0).split(X):
             rows, new, truth = (X.iloc[train], y.iloc[train]), X.iloc[test], y.iloc[test]
             settings = Settings(max_disparity=0.05, time_limit=args.time_limit, n_jobs=1)
-            task = settings.read_task(*rows, sensitive_features=groups.iloc[train])
+            task = settings.read_task(Cases(*rows, sensitive_features=groups.iloc[train]))
             plain = fit_task(task, settings, settings.start_budget()).tree
             # This is all that score_depth adds to a fit, and alone it is timed without the noise.
             scored, seconds = timed(with_scores, plain, task, 6)

@@ -33,6 +33,9 @@ class Search:
     def peakmem_search(self, *_):
         self.solve()
 
+    def track_objective(self, *_):
+        return self.solve().objective
+
     def track_subproblems(self, *_):
         return self.solve().subproblems
 

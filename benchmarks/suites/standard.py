@@ -39,6 +39,9 @@ class Standard:
     def peakmem_fit(self, _):
         self.model.fit(self.X, self.y)
 
+    def track_objective(self, _):
+        return self.model.fit(self.X, self.y).result_.objective
+
     def track_subproblems(self, _):
         return self.model.fit(self.X, self.y).result_.subproblems
 

@@ -65,44 +65,40 @@ auto run_watched(SearchOptions options, const py::object& progress, Solve solve)
   return result;
 }
 
-SearchOptions limits(std::optional<int> max_depth, std::optional<double> time_limit,
-                     std::optional<std::size_t> memory_limit, int threads) {
+SearchOptions read_options(std::optional<int> max_depth, const py::kwargs& given) {
+  Keywords keywords(given);
   SearchOptions options;
   options.max_depth = max_depth;
-  options.time_limit = time_limit;
-  options.memory_limit = memory_limit;
-  options.threads = threads;
-  return options;
-}
-
-Outcome run_search(const Problem& problem, std::optional<int> max_depth,
-                   std::optional<double> time_limit, std::optional<std::size_t> memory_limit,
-                   int threads, const std::optional<std::string>& kernels,
-                   const py::object& progress, const std::vector<py::dict>& starts,
-                   std::vector<double> prices, Cost known_lower_bound, std::optional<Cost> cutoff,
-                   std::optional<std::vector<int>> columns) {
-  SearchOptions options = limits(max_depth, time_limit, memory_limit, threads);
+  keywords.read("time_limit", options.time_limit);
+  keywords.read("memory_limit", options.memory_limit);
+  keywords.read("threads", options.threads);
+  keywords.read("prices", options.multipliers);
+  keywords.read("known_lower_bound", options.known_lower_bound);
+  keywords.read("cutoff", options.cutoff);
+  keywords.read("columns", options.columns);
+  if (const py::object starts = keywords.take("starts"); !starts.is_none()) {
+    for (const py::handle start : starts) options.starts.push_back(to_tree(start.cast<py::dict>()));
+  }
+  std::optional<std::string> kernels;
+  keywords.read("kernels", kernels);
   for (const simd::KernelTable& table : simd::available_kernels()) {
     if (table.name == kernels) options.kernels = table;
   }
   if (kernels && !options.kernels) throw py::value_error("This processor lacks those kernels.");
-  for (const py::dict& start : starts) options.starts.push_back(to_tree(start));
-  options.multipliers = std::move(prices);
-  options.known_lower_bound = known_lower_bound;
-  options.cutoff = cutoff;
-  options.columns = std::move(columns);
-  return run_watched(options, progress, [&](auto& watched) { return search(problem, watched); });
+  keywords.finish();
+  return options;
+}
+
+template <auto kSolve>
+auto run(const Problem& problem, std::optional<int> max_depth, const py::object& progress,
+         const py::kwargs& given) {
+  return run_watched(read_options(max_depth, given), progress,
+                     [&](auto& watched) { return kSolve(problem, watched); });
 }
 
 std::unique_ptr<Session> make_session(const Problem& problem, std::optional<int> max_depth,
-                                      std::optional<std::size_t> memory_limit, int threads,
-                                      const std::vector<py::dict>& starts,
-                                      std::vector<double> prices, Cost known_lower_bound) {
-  SearchOptions options = limits(max_depth, std::nullopt, memory_limit, threads);
-  for (const py::dict& start : starts) options.starts.push_back(to_tree(start));
-  options.multipliers = std::move(prices);
-  options.known_lower_bound = known_lower_bound;
-  return std::make_unique<Session>(problem, std::move(options));
+                                      const py::kwargs& given) {
+  return std::make_unique<Session>(problem, read_options(max_depth, given));
 }
 
 Outcome resume_session(Session& session, std::optional<std::pair<int, int>> splits,
@@ -111,14 +107,6 @@ Outcome resume_session(Session& session, std::optional<std::pair<int, int>> spli
   turn.time_limit = time_limit;
   if (splits) turn.splits = {splits->first, splits->second};
   return run_watched(turn, progress, [&](auto& watched) { return session.resume(watched); });
-}
-
-std::vector<Outcome> run_frontier(const Problem& problem, std::optional<int> max_depth,
-                                  std::optional<double> time_limit,
-                                  std::optional<std::size_t> memory_limit, int threads,
-                                  const py::object& progress) {
-  return run_watched(limits(max_depth, time_limit, memory_limit, threads), progress,
-                     [&](auto& watched) { return frontier(problem, watched); });
 }
 
 template <class Source>
@@ -164,9 +152,6 @@ void bind_problem(py::module_& module) {
       .def_property_readonly("table",
                              [](const Problem& p) { return std::make_shared<Table>(p.table()); })
       .def_property_readonly("weights", [](const Problem& p) { return to_array(p.weights()); })
-      .def_property_readonly("weight_unit", &Problem::weight_unit)
-      .def_property_readonly("error_costs",
-                             [](const Problem& p) { return p.objective().error_costs; })
       .def_property_readonly("split_cost", &Problem::split_cost)
       .def_property_readonly("cost_unit", [](const Problem& p) { return p.objective().unit; })
       .def_property_readonly("cost_offset", [](const Problem& p) { return p.objective().offset; })
@@ -204,9 +189,7 @@ void bind_search(py::module_& module) {
       .def_readonly("prices_tried", &Outcome::relaxations);
 
   py::class_<Session>(module, "Session")
-      .def(py::init(&make_session), py::keep_alive<1, 2>(), "problem"_a, "max_depth"_a,
-           py::kw_only(), "memory_limit"_a, "threads"_a, "starts"_a, "prices"_a,
-           "known_lower_bound"_a)
+      .def(py::init(&make_session), py::keep_alive<1, 2>(), "problem"_a, "max_depth"_a)
       .def("search", &resume_session, py::kw_only(), "splits"_a = py::none(),
            "time_limit"_a = py::none(), "progress"_a = py::none())
       .def_property_readonly("is_divisible", &Session::is_divisible)
@@ -220,14 +203,8 @@ void bind_search(py::module_& module) {
            })
       .def("give_up_from", &Session::give_up_from);
 
-  module.def("search", &run_search, "problem"_a, "max_depth"_a, py::kw_only(),
-             "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
-             "kernels"_a = py::none(), "progress"_a = py::none(), "starts"_a = py::tuple(),
-             "prices"_a = py::tuple(), "known_lower_bound"_a = 0, "cutoff"_a = py::none(),
-             "columns"_a = py::none());
-  module.def("frontier", &run_frontier, "problem"_a, "max_depth"_a, py::kw_only(),
-             "time_limit"_a = py::none(), "memory_limit"_a = py::none(), "threads"_a = 1,
-             "progress"_a = py::none());
+  module.def("search", &run<search>, "problem"_a, "max_depth"_a, "progress"_a = py::none());
+  module.def("frontier", &run<frontier>, "problem"_a, "max_depth"_a, "progress"_a = py::none());
 }
 
 }  // namespace

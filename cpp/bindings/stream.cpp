@@ -16,21 +16,36 @@ namespace {
 
 using namespace paritree::stream;
 
-template <typename T>
-using Vector = std::optional<py::array_t<T, py::array::c_style>>;
-
-template <typename T>
-const T* input(const Vector<T>& array, std::size_t count) {
-  if (array && static_cast<std::size_t>(array->size()) != count) {
-    throw py::value_error("An array must have one value for each row.");
+// Rows with room for their answers. It keeps the arrays alive, and converts none of them, since
+// the answers would go to a copy.
+struct Batch {
+  Batch(std::size_t count, const py::tuple& arrays, const py::kwargs& vectors)
+      : arrays(arrays),
+        vectors(vectors),
+        columns(view_columns(arrays, count)),
+        rows{count, columns},
+        answers{vector<std::uint8_t>("decisions"), vector<double>("probabilities"),
+                vector<std::int64_t>("nodes")} {
+    rows.groups = vector<std::uint8_t>("groups");
+    rows.labels = vector<std::uint8_t>("labels");
   }
-  return array ? array->data() : nullptr;
-}
+  Batch(const Batch&) = delete;
 
-template <typename T>
-T* output(Vector<T>& array, std::size_t count) {
-  return input(array, count) ? array->mutable_data() : nullptr;
-}
+  template <typename T>
+  T* vector(const char* name) const {
+    using Vector = py::array_t<T, py::array::c_style>;
+    const py::object given = vectors.attr("get")(name);
+    if (given.is_none()) return nullptr;
+    if (!py::isinstance<Vector>(given) || py::len(given) != rows.count)
+      throw py::value_error("An array must have one value of its type for each row.");
+    return given.cast<Vector>().mutable_data();
+  }
+
+  py::object arrays, vectors;
+  std::vector<Column> columns;
+  Rows rows;
+  Answers answers;
+};
 
 template <typename Kernel>
 std::unique_ptr<Shared<Kernel>> restore(const py::bytes& snapshot) {
@@ -46,73 +61,30 @@ py::bytes save(Shared<Kernel>& self) {
 }
 
 template <typename Kernel>
-void learn(Shared<Kernel>& self, std::size_t count, const py::tuple& arrays,
-           const Vector<std::uint8_t>& groups, const Vector<std::uint8_t>& labels,
-           Vector<std::uint8_t> decisions, Vector<std::int64_t> nodes) {
-  const std::vector<Column> columns = view_columns(arrays, count);
-  const Rows rows{count, columns, input(groups, count), input(labels, count)};
-  const Answers answers{output(decisions, count), nullptr, output(nodes, count)};
-  self.change([&](Kernel& kernel) { kernel.learn(rows, answers); });
-}
-
-template <typename Kernel>
-void decide(Shared<Kernel>& self, std::size_t count, const py::tuple& arrays,
-            const Vector<std::uint8_t>& groups, Vector<std::uint8_t> decisions) {
-  const std::vector<Column> columns = view_columns(arrays, count);
-  const Rows rows{count, columns, input(groups, count)};
-  const Answers answers{output(decisions, count)};
-  self.change([&](Kernel& kernel) { kernel.decide(rows, answers); });
-}
-
-template <typename Kernel>
-void observe(Shared<Kernel>& self, std::size_t count, const py::tuple& arrays,
-             const Vector<std::uint8_t>& groups, const Vector<std::uint8_t>& labels,
-             const Vector<std::uint8_t>& decisions) {
-  const std::vector<Column> columns = view_columns(arrays, count);
-  const Rows rows{count, columns, input(groups, count), input(labels, count)};
-  const std::uint8_t* const decided = input(decisions, count);
-  self.change([&](Kernel& kernel) { kernel.observe(rows, decided); });
-}
-
-template <typename Kernel>
-void replay_steps(Shared<Kernel>& self, std::size_t count, const py::tuple& arrays,
-                  const Vector<std::uint8_t>& groups, const Vector<std::uint8_t>& labels,
-                  Vector<std::uint8_t> decisions, Vector<std::int64_t> nodes, std::size_t delay,
-                  bool selected_only, std::size_t start, std::size_t end) {
-  if (!decisions) throw py::value_error("A replay needs room for its decisions.");
-  const std::vector<Column> columns = view_columns(arrays, count);
-  const Rows rows{count, columns, input(groups, count), input(labels, count)};
-  const Answers answers{output(decisions, count), nullptr, output(nodes, count)};
-  self.change(
-      [&](Kernel& kernel) { replay(kernel, rows, {delay, selected_only}, start, end, answers); });
-}
-
-template <typename Kernel>
-void predict(Shared<Kernel>& self, std::size_t count, const py::tuple& arrays,
-             const Vector<std::uint8_t>& groups, Vector<std::uint8_t> decisions,
-             Vector<double> probabilities) {
-  const std::vector<Column> columns = view_columns(arrays, count);
-  const Rows rows{count, columns, input(groups, count), nullptr};
-  const Answers answers{output(decisions, count), output(probabilities, count), nullptr};
-  self.query([&](const Kernel& kernel) { kernel.predict(rows, answers); });
-}
-
-template <typename Kernel>
 py::class_<Shared<Kernel>> bind_kernel(py::module_& module, const char* name) {
   using Self = Shared<Kernel>;
-  // Outputs must not be converted, or the answers would go to a copy.
-  const auto out = [](const char* argument) { return py::arg(argument).noconvert(); };
+  const auto changing = [](auto use) {
+    return [use](Self& self, const Batch& batch) {
+      self.change([&](Kernel& kernel) { use(kernel, batch.rows, batch.answers); });
+    };
+  };
+  const auto predict = [](Self& self, const Batch& batch) {
+    self.query([&](const Kernel& kernel) { kernel.predict(batch.rows, batch.answers); });
+  };
+  const auto replay_steps = [](Self& self, const Batch& batch, std::size_t delay,
+                               bool selected_only, std::size_t start, std::size_t end) {
+    if (!batch.answers.decisions) throw py::value_error("A replay needs room for its decisions.");
+    self.change([&](Kernel& kernel) {
+      replay(kernel, batch.rows, {delay, selected_only}, start, end, batch.answers);
+    });
+  };
   return py::class_<Self>(module, name)
-      .def("learn", &learn<Kernel>, py::arg("count"), py::arg("columns"), py::arg("groups"),
-           py::arg("labels"), out("decisions"), out("nodes"))
-      .def("decide", &decide<Kernel>, py::arg("count"), py::arg("columns"), py::arg("groups"),
-           out("decisions"))
-      .def("observe", &observe<Kernel>)
-      .def("replay", &replay_steps<Kernel>, py::arg("count"), py::arg("columns"), py::arg("groups"),
-           py::arg("labels"), out("decisions"), out("nodes"), py::arg("delay"),
-           py::arg("selected_only"), py::arg("start"), py::arg("end"))
-      .def("predict", &predict<Kernel>, py::arg("count"), py::arg("columns"), py::arg("groups"),
-           out("decisions"), out("probabilities"))
+      .def("learn", changing([](auto& k, auto& rows, auto& out) { k.learn(rows, out); }))
+      .def("decide", changing([](auto& k, auto& rows, auto& out) { k.decide(rows, out); }))
+      .def("observe",
+           changing([](auto& k, auto& rows, auto& in) { k.observe(rows, in.decisions); }))
+      .def("replay", replay_steps)
+      .def("predict", predict)
       .def("row_functions", &RowCalls<Kernel>::functions)
       .def("columns", [](Self& self) { return self.query([](auto& k) { return k.columns(); }); })
       .def("save", &save<Kernel>)
@@ -187,6 +159,7 @@ void bind(py::module_& module) {
   module.def("order_of_appearance", &order_of_appearance);
   module.def("recode", &recode);
   bind_records(module);
+  py::class_<Batch>(module, "Batch").def(py::init<std::size_t, py::tuple, py::kwargs>());
   py::class_<Options>(module, "Options").def(py::init(&make_options));
   py::class_<RowReader>(module, "RowReader")
       .def(

@@ -1,7 +1,7 @@
 """The native engine of the batch learners. Internal: bad arguments raise ValueError."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,39 +97,18 @@ class Problem:
         thresholds: dict[int, float | list[float]] | None = None,  # by column: a step or a list
         column_budgets: Sequence[tuple[Sequence[float], float]] = (),  # (costs, at_most)
     ) -> None: ...
-    @property
-    def table(self) -> Table:
-        """A copy of the table, each value raised to its column's next allowed threshold."""
-    @property
-    def partitions(self) -> list[tuple[NDArray[np.int32], NDArray[np.int64]]]:
-        """Each gives every row a cell, or -1, and its amount there.
 
-        The first is `group * n_classes + label` with `weights`; no group counts as `n_groups`.
-        """
-    @property
-    def cell_costs(self) -> NDArray[np.int64]:
-        """The cost of one unit of each cell's amounts, by cell and decision."""
-    @property
-    def split_cell(self) -> int:
-        """Under `max_leaves`, the cell whose selected weight is the number of splits; else -1."""
-    @property
-    def cost_offset(self) -> float:
-        """The user's objective is `cost_offset + cost_unit * objective`."""
-    @property
-    def weights(self) -> NDArray[np.int64]:
-        """Each row's weight in whole units of `weight_unit`."""
-    @property
-    def weight_unit(self) -> float: ...
-    @property
-    def error_costs(self) -> list[int]:
-        """The cost of one unit of weight decided wrongly, by true class. 0 under `costs`."""
-    @property
-    def split_cost(self) -> int: ...
-    @property
-    def cost_unit(self) -> float:
-        """What one unit of an integer objective is worth in the user's terms."""
-    @property
-    def constraints(self) -> list[Constraint]: ...
+    table: Table  # a copy, with each value raised to its column's next allowed threshold
+    # Each gives every row a cell, or -1, and its amount there. The first is
+    # `group * n_classes + label` with `weights`; no group counts as `n_groups`.
+    partitions: list[tuple[NDArray[np.int32], NDArray[np.int64]]]
+    weights: NDArray[np.int64]  # each row's, in whole units
+    cell_costs: NDArray[np.int64]  # of one unit of each cell's amounts, by cell and decision
+    split_cost: int
+    split_cell: int  # under `max_leaves`, the one whose selected weight counts the splits; else -1
+    constraints: list[Constraint]
+    cost_unit: float
+    cost_offset: float  # the user's objective is `cost_offset + cost_unit * objective`
 
 class Outcome:
     """Where a search stands. Objectives are in units of `Problem.cost_unit`."""
@@ -146,20 +125,21 @@ class Outcome:
     subproblems: int
     prices_tried: int
 
+class Options(TypedDict, total=False):
+    time_limit: float | None
+    memory_limit: int | None  # bytes
+    threads: int  # by default 1
+    kernels: str | None  # one of kernel_names(); by default the fastest
+    starts: Sequence[Nodes]
+    prices: Sequence[float]
+    known_lower_bound: int
+    cutoff: int | None  # only trees of a lower objective are feasible
+    columns: Sequence[int] | None  # the only ones allowed
+
+Watch = Callable[[Outcome], bool | None] | None
+
 def search(
-    problem: Problem,
-    max_depth: int | None,
-    *,
-    time_limit: float | None = None,
-    memory_limit: int | None = None,  # bytes
-    threads: int = 1,
-    kernels: str | None = None,  # one of kernel_names(); by default the fastest
-    progress: Callable[[Outcome], bool | None] | None = None,
-    starts: Sequence[Nodes] = (),
-    prices: Sequence[float] = (),
-    known_lower_bound: int = 0,
-    cutoff: int | None = None,  # only trees of a lower objective are feasible
-    columns: Sequence[int] | None = None,  # the only ones allowed
+    problem: Problem, max_depth: int | None, progress: Watch = None, **options: Unpack[Options]
 ) -> Outcome:
     """Find the optimal tree, with the GIL released.
 
@@ -175,22 +155,14 @@ class Session:
     """
 
     def __init__(
-        self,
-        problem: Problem,
-        max_depth: int | None,
-        *,
-        memory_limit: int | None,
-        threads: int,
-        starts: Sequence[Nodes],
-        prices: Sequence[float],
-        known_lower_bound: int,
+        self, problem: Problem, max_depth: int | None, **options: Unpack[Options]
     ) -> None: ...
     def search(
         self,
         *,
         splits: tuple[int, int] | None = None,
         time_limit: float | None = None,
-        progress: Callable[[Outcome], bool | None] | None = None,
+        progress: Watch = None,
     ) -> Outcome:
         """As the function `search`, with all that the session has learnt.
 
@@ -213,13 +185,7 @@ class Session:
         """Shorten the share in hand."""
 
 def frontier(
-    problem: Problem,
-    max_depth: int | None,
-    *,
-    time_limit: float | None = None,
-    memory_limit: int | None = None,
-    threads: int = 1,
-    progress: Callable[[Outcome], bool | None] | None = None,
+    problem: Problem, max_depth: int | None, progress: Watch = None, **options: Unpack[Options]
 ) -> list[Outcome]:
     """Each non-dominated pair of objective and disparity under the problem's other rules.
 

@@ -13,7 +13,6 @@ MAX_MAGNITUDE: float
 # Numbers (float64 with NaN for gaps, or int64), codes (int32 with -1 for gaps), a pair of uint8
 # keys and their 256 codes, or None for a column of gaps.
 _Columns = tuple[NDArray[Any] | tuple[NDArray[np.uint8], NDArray[np.int32]] | None, ...]
-_Bits = NDArray[np.uint8]
 
 def gains(criterion: int, branches: Sequence[Sequence[Sequence[float]]], /) -> list[float]:
     """Information gain, fairness gain and merit, from counts at [branch][group][label]."""
@@ -75,50 +74,21 @@ class NodeView:
     fallback: bool
     counts: list[float]  # by label
 
+class Batch:
+    """Rows, with any of the vectors groups, labels, decisions, probabilities and nodes."""
+
+    def __init__(self, count: int, columns: _Columns, **vectors: NDArray[Any] | None) -> None: ...
+
 class _Kernel:
-    def learn(
-        self,
-        count: int,
-        columns: _Columns,
-        groups: _Bits | None,
-        labels: _Bits,
-        decisions: _Bits | None,
-        nodes: NDArray[np.int64] | None,
-    ) -> None: ...
-    def decide(
-        self, count: int, columns: _Columns, groups: _Bits | None, decisions: _Bits
-    ) -> None: ...
-    def observe(
-        self,
-        count: int,
-        columns: _Columns,
-        groups: _Bits | None,
-        labels: _Bits,
-        decisions: _Bits | None,
-        /,
-    ) -> None: ...
+    def learn(self, batch: Batch, /) -> None: ...
+    def decide(self, batch: Batch, /) -> None: ...
+    def observe(self, batch: Batch, /) -> None:
+        """Its decisions, if any, are those that the rows got earlier."""
     def replay(
-        self,
-        count: int,
-        columns: _Columns,
-        groups: _Bits | None,
-        labels: _Bits,
-        decisions: _Bits,
-        nodes: NDArray[np.int64],
-        delay: int,
-        selected_only: bool,
-        start: int,
-        end: int,
+        self, batch: Batch, delay: int, selected_only: bool, start: int, end: int, /
     ) -> None:
         """Step t decides row t, then observes row t - delay."""
-    def predict(
-        self,
-        count: int,
-        columns: _Columns,
-        groups: _Bits | None,
-        decisions: _Bits | None,
-        probabilities: NDArray[np.float64] | None,
-    ) -> None: ...
+    def predict(self, batch: Batch, /) -> None: ...
     def row_functions(
         self, reader: RowReader, predicted: Sequence[Any], /
     ) -> dict[str, Callable[..., Any]]:

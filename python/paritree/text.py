@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 
-def describe_weight(weight: float) -> str:
+def describe_weight(weight: float | None) -> str:
     """A count of rows, or a sum of weights."""
+    if weight is None:
+        return "undefined"
     if float(weight).is_integer() or abs(weight) >= 1000:
         return f"{weight:,.0f}"
     return f"{weight:.4g}"
@@ -15,6 +17,10 @@ def describe_figure(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.4f}"
 
 
+def describe_share(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.2%}"
+
+
 def align(columns: Sequence[Sequence[str]]) -> list[str]:
     """The first column to the left and the counts to the right."""
     widths = [max(map(len, column)) for column in columns]
@@ -22,6 +28,10 @@ def align(columns: Sequence[Sequence[str]]) -> list[str]:
         "   ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
         for first, *rest in zip(*columns, strict=True)
     ]
+
+
+def tabulate(rows: Sequence[Sequence[str]]) -> list[str]:
+    return align([list(map(printable, column)) for column in zip(*rows, strict=True)])
 
 
 def printable(text: str) -> str:

@@ -8,6 +8,7 @@ from paritree import ConfidenceWarning, FairTreeClassifier, FitInterrupted
 from paritree.fitting import fit as fitting
 from paritree.fitting.confidence import certify as confidence
 from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::paritree.TinyGroupWarning", "ignore::paritree.ConstantDecisionWarning"
@@ -81,7 +82,7 @@ def test_the_rows_set_aside_affect_neither_the_candidates_nor_their_order():
     settings = Settings(max_depth=2, max_disparity=0.1, confidence=0.9)
 
     def candidates(X, y):
-        task = settings.read_task(X, y, sensitive_features=groups)
+        task = settings.read_task(Cases(X, y, sensitive_features=groups))
         run = confidence._Certification(task, settings, settings.start_budget())
         run.fit_candidates()
         return [candidate.tree for candidate in run._test_order()], run.set_aside > 0
@@ -163,10 +164,8 @@ def test_a_stop_never_returns_an_uncertified_tree(monkeypatch):
     monkeypatch.setattr(confidence, "shows_bounds_hold", lambda *_: False)
     with pytest.raises(FitInterrupted) as stop:
         fitting.fit(
-            X,
-            y,
-            settings=Settings(max_depth=5, max_disparity=0.1, confidence=0.9),
-            sensitive_features=groups,
+            Cases(X, y, sensitive_features=groups),
+            Settings(max_depth=5, max_disparity=0.1, confidence=0.9),
             progress=lambda progress: progress.objective is not None and progress.objective < 300,
         )
     assert (stop.value.model.result.status, stop.value.model.tree.n_leaves) == ("interrupted", 1)

@@ -14,6 +14,7 @@ from oracles.cases import RULES, random_case
 from paritree import FitInterrupted, InfeasibleError, LimitWarning, frontier
 from paritree.fitting.frontier.trace import trace_frontier
 from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::paritree.TinyGroupWarning", "ignore::paritree.ConstantDecisionWarning"
@@ -147,10 +148,8 @@ def test_a_stop_keeps_the_models_so_far(disparities):
     X, y, sensitive = biased_table(3000, columns=12)
     with pytest.raises(FitInterrupted) as stop:
         trace_frontier(
-            X,
-            y,
-            settings=Settings(max_depth=5),
-            sensitive_features=sensitive,
+            Cases(X, y, sensitive_features=sensitive),
+            Settings(max_depth=5),
             disparities=disparities,
             progress=lambda progress: progress.objective is not None,
         )

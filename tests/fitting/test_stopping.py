@@ -11,6 +11,7 @@ from paritree import FairTreeClassifier, FitInterrupted, LimitWarning, PreparedT
 from paritree.fitting import fit as fitting
 from paritree.fitting import settings
 from paritree.fitting.verbose import ProgressPrinter
+from paritree.problem.cases import Cases
 from paritree.solvers import run
 
 # Noisy labels over many thresholds: no proof at depth 6 is anywhere near.
@@ -126,5 +127,5 @@ def test_verbose_prints_the_standing_to_standard_error_only(capsys):
 @pytest.mark.parametrize(("spent", "limit"), [(30, 70), (90, 50)])
 def test_time_spent_before_the_fit_leaves_at_least_half_of_the_limit(monkeypatch, spent, limit):
     monkeypatch.setattr(fitting, "fit_task", lambda task, settings, budget: budget)
-    budget = fitting.fit(X, y, settings=fitting.Settings(time_limit=100), seconds_spent=spent)
+    budget = fitting.fit(Cases(X, y), fitting.Settings(time_limit=100), seconds_spent=spent)
     assert budget.time_limit == limit

@@ -17,6 +17,7 @@ from paritree import FairTreeClassifier, FitInterrupted, LimitWarning, milp
 from paritree.budget import start_budget
 from paritree.fitting import fit as fitting
 from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
 from paritree.solvers.milp import solver, state
@@ -62,7 +63,7 @@ def children(monkeypatch, tmp_path):
 
 def fit(progress=None, **params):
     settings = Settings(**{**HARD, "solver": "highs", **params})
-    return fitting.fit(X, Y, settings=settings, sensitive_features=GROUPS, progress=progress).result
+    return fitting.fit(Cases(X, Y, sensitive_features=GROUPS), settings, progress).result
 
 
 def solve_with_a_row(block, progress, time_limit=60):

@@ -15,6 +15,7 @@ from oracles.cases import random_case
 from oracles.policy import Grid, PolicyOracle, random_policy
 from paritree import Parity, least_disparate
 from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 from paritree.validation.alternative import find_alternative
 
 pytestmark = pytest.mark.filterwarnings("ignore::paritree.ParitreeWarning")
@@ -171,12 +172,9 @@ def test_a_stop_keeps_the_best_tree_so_far(loans):
     X, y, incumbent, sex = loans
     with pytest.raises(paritree.FitInterrupted) as stop:
         find_alternative(
-            X,
-            y,
-            incumbent,
-            settings=Settings(max_depth=7),
+            Cases(X, y, sensitive_features=sex, incumbent=incumbent),
+            Settings(max_depth=7),
             max_accuracy_loss=0.1,
-            sensitive_features=sex,
             progress=lambda standing: standing.objective is not None,
         )
     found = stop.value.model

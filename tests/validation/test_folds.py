@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from paritree import FairTreeClassifier, SelectedTotal
 from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 from paritree.validation.folds import assign_folds, cross_validate
 
 pytestmark = pytest.mark.filterwarnings("ignore::paritree.ParitreeWarning")
@@ -23,7 +24,7 @@ def test_each_folds_figures_are_those_of_a_fit_that_never_saw_it(rows):
     X, y, sex, weights = rows
     params = {"max_depth": 1, "max_disparity": 0.2, "class_weight": {True: 2}, "score_depth": 3}
     settings = Settings(**params)
-    task = settings.read_task(X, y, weights, sensitive_features=sex)
+    task = settings.read_task(Cases(X, y, weights, sex))
     folds = assign_folds(task, 3, 0)
     assert all(np.ptp(np.bincount(folds[task.cells == cell])) <= 1 for cell in range(4))
     found = cross_validate(task, settings, folds)
@@ -51,7 +52,7 @@ def test_each_folds_figures_are_those_of_a_fit_that_never_saw_it(rows):
 def test_a_bound_on_a_total_shrinks_with_a_folds_rows(rows):
     X, y, _, _ = rows
     settings = Settings(max_depth=1, constraints=[SelectedTotal("one", at_least=200)])
-    task = settings.read_task(X, y, quantities={"one": np.ones(240)})
+    task = settings.read_task(Cases(X, y, quantities={"one": np.ones(240)}))
     found = cross_validate(task, settings, assign_folds(task, 2, 0))
     assert found.statuses == ["optimal"] * 2
     assert all(0.7 < rate < 1 for rate in found.figures["paritree"]["selection_rate"])
@@ -60,7 +61,7 @@ def test_a_bound_on_a_total_shrinks_with_a_folds_rows(rows):
 def test_a_fold_with_no_tree_is_counted_and_the_peers_still_run():
     X, y = np.arange(12)[:, None] // 6, np.arange(12) // 6
     settings = Settings(max_depth=1, selection_rate=(0.2, 0.3))
-    task = settings.read_task(X, y)
+    task = settings.read_task(Cases(X, y))
     found = cross_validate(task, settings, assign_folds(task, 2, 0))
     assert (found.statuses, found.agreement) == (["infeasible"] * 2, None)
     assert found.figures["CART"]["accuracy"] == [1, 1]

@@ -56,10 +56,6 @@ paritree_result conclude(const Problem& problem, const Targets& targets, const R
                       ") before it found a tree that meets the constraints. One may still exist.");
   }
   const Recount counted = recount(problem, outcome.tree);
-  if (!counted.feasible || counted.objective != outcome.objective) {
-    throw Failure(PARITREE_INTERNAL_ERROR,
-                  "The tree failed its recount. This is a bug in paritree: please report it.");
-  }
   const Sums sums = add_up(problem, targets, rules, outcome.tree);
   const std::optional<Gaps> widest = gaps(problem.cells(), problem.grouping(), counted.selected);
   paritree_result result{};

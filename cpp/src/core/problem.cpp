@@ -47,7 +47,6 @@ Problem::Problem(std::shared_ptr<const Table> table, const Targets& targets, con
 
   FixedPoint fixed = targets.weights.empty() ? FixedPoint{std::vector<std::int64_t>(n_rows, 1)}
                                              : round_weights(targets.weights);
-  weight_unit_ = fixed.unit;
   Partition first{std::vector<std::int32_t>(n_rows), std::move(fixed.values), {}};
   for (std::size_t row = 0; row < n_rows; ++row) {
     const int label = targets.labels[row];

@@ -40,9 +40,8 @@ class Problem {
   int n_classes() const { return cells_.n_classes; }
 
   const std::vector<std::int32_t>& row_cells() const { return cells_.partitions[0].cells; }
-  // In whole units of weight_unit(). A row of weight 0 takes no part in anything.
+  // In whole units. A row of weight 0 takes no part in anything.
   const std::vector<std::int64_t>& weights() const { return cells_.partitions[0].amounts; }
-  double weight_unit() const { return weight_unit_; }
 
   const Objective& objective() const { return objective_; }
   Cost split_cost() const { return objective_.split_cost; }
@@ -57,7 +56,6 @@ class Problem {
   Grouping grouping_;
   Objective objective_;
   std::vector<Constraint> constraints_;
-  double weight_unit_ = 1;
 };
 
 }  // namespace paritree

@@ -1,15 +1,8 @@
 #include "stream/options.hpp"
 
-#include <stdexcept>
+#include "core/require.hpp"
 
 namespace paritree::stream {
-namespace {
-
-void require(bool holds, const char* message) {
-  if (!holds) throw std::invalid_argument(message);
-}
-
-}  // namespace
 
 // Every comparison is written so that NaN fails it.
 void validate(const Options& options) {

@@ -26,6 +26,7 @@ from paritree.auditing.result import (
 )
 from paritree.auditing.trials import WEIGHT_KINDS, count_trials, effective_rows
 from paritree.checks import check_choice, check_confidence
+from paritree.problem.cases import Cases
 from paritree.problem.constraints import ColumnBudget, Constraint, Parity, SelectedQuantity
 from paritree.problem.dataset import find_quantity, read_quantities
 from paritree.problem.rates import COMPARED_RATES, Decided
@@ -75,14 +76,7 @@ def audit(
         A "count" is a whole number that stands for so many independent rows. With "importance",
         as of dollars or survey weights, the intervals rest on the effective number of rows.
     """
-    rules = Rules(
-        fairness=fairness,
-        max_disparity=max_disparity,
-        min_ratio=min_ratio,
-        selection_rate=selection_rate,
-        pos_label=pos_label,
-        constraints=constraints,
-    )
+    rules = Rules.among(locals())
     check_confidence(confidence)
     check_choice("weight_kind", weight_kind, WEIGHT_KINDS)
     for name in (fairness, *(parity.fairness for parity in rules.listed(Parity))):
@@ -91,15 +85,8 @@ def audit(
                 f"{name} compares rates by true label, but there are no true labels. "
                 "Give them, or use demographic_parity."
             )
-    decisions = count_decisions(
-        y_true,
-        y_pred,
-        sensitive_features,
-        sample_weight,
-        weight_kind == "importance",
-        rules,
-        classes,
-    )
+    cases = Cases(None, y_true, sample_weight, sensitive_features, incumbent=y_pred)
+    decisions = count_decisions(cases, weight_kind == "importance", rules, classes)
     listed = tuple(_audit_listed(decisions, rules, quantities, float(confidence)))
     return _assess(decisions, rules, listed, float(confidence))
 
@@ -159,21 +146,22 @@ def _assess(
 
 def _groups(decisions: Decisions, confidence: float) -> tuple[GroupAudit, ...]:
     decided, groups = decisions.decided, decisions.comparisons[0].groups
-    where = (groups.codes, len(groups.names), decisions.present)
+    present = [groups.names.index(name) for name in decisions.tallies]
+    where = (groups.codes, len(groups.names), present)
     rates = _estimates(decided, *where, tuple(RATE_NAMES), confidence)
     if decisions.correct is None:
-        unknown = [Estimate(None, 0.0, 1.0)] * len(decisions.names)
+        unknown = [Estimate(None, 0.0, 1.0)] * len(present)
         rates |= {"false_positive_rate": unknown, "accuracy": unknown}
     else:
         right = decided._replace(selected=decisions.correct)
         (rates["accuracy"],) = _estimates(right, *where, _SELECTION, confidence).values()
-    counts = [tally.positives + tally.negatives for tally in decisions.tallies]
+    counts = [tally.positives + tally.negatives for tally in decisions.tallies.values()]
     if decided.importance and decided.weights is not None:
         weighed = groups.codes[decided.weights.values > 0]
-        counts = np.bincount(weighed[weighed >= 0])[decisions.present].tolist()
+        counts = np.bincount(weighed[weighed >= 0])[present].tolist()
     return tuple(
         GroupAudit(name, counts[group], **{rate: found[group] for rate, found in rates.items()})
-        for group, name in enumerate(decisions.names)
+        for group, name in enumerate(decisions.tallies)
     )
 
 
@@ -236,6 +224,6 @@ def _undefined_rates(decisions: Decisions, fairness: str) -> list[str]:
     return [
         f"Group {name!r} has no rows for its {RATE_NAMES[rate]}, so that rate is undefined."
         for rate in COMPARED_RATES[fairness]
-        for name, tally in zip(decisions.names, decisions.tallies, strict=True)
+        for name, tally in decisions.tallies.items()
         if tally.rate(rate) is None
     ]

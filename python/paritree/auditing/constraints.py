@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from paritree.auditing.trials import count_trials, effective_rows
 from paritree.problem.comparisons import Comparison
 from paritree.problem.constraints import SelectedMean, SelectedQuantity
 from paritree.problem.measures import measure_quantity
-from paritree.problem.rates import COMPARED_RATES, Decided
+from paritree.problem.rates import COMPARED_RATES, Decided, as_float
 
 
 def judge(estimate: Estimate, low: float | None, high: float | None) -> Verdict:
@@ -42,7 +41,7 @@ def estimate_gaps(
     trials = count_trials(decided, groups.codes, len(groups.names), rates)
     present = [groups.names.index(name) for name in tallies]
     limits = gap_limits(trials.at(..., present), confidence, position)
-    disparity, ratio = map(_to_float, comparison.gaps(tallies))
+    disparity, ratio = map(as_float, comparison.gaps(tallies))
     return Estimate(disparity, *limits.disparity), Estimate(ratio, *limits.ratio)
 
 
@@ -51,7 +50,7 @@ def audit_parity(
 ) -> Iterator[RuleAudit]:
     disparity, ratio = estimate_gaps(comparison, decided, confidence)
     rule = str(comparison.rule)
-    most, least = map(_to_float, (comparison.rule.max_disparity, comparison.rule.min_ratio))
+    most, least = map(as_float, (comparison.rule.max_disparity, comparison.rule.min_ratio))
     if most is not None:
         yield RuleAudit(rule, "disparity", disparity, None, most, judge(disparity, None, most))
     if least is not None:
@@ -63,7 +62,7 @@ def audit_quantity(
 ) -> RuleAudit:
     """A mean is a claim on the population. A total is a fact of these rows, with no interval."""
     measure = measure_quantity(rule, values, decided)
-    value, low, high = map(_to_float, (measure.value, rule.at_least, rule.at_most))
+    value, low, high = map(as_float, (measure.value, rule.at_least, rule.at_most))
     if isinstance(rule, SelectedMean) and value is not None:
         estimate = Estimate(value, *_mean_limits(values, decided, value, confidence))
         return RuleAudit(measure.rule, "mean", estimate, low, high, judge(estimate, low, high))
@@ -93,7 +92,3 @@ def _mean_limits(
         variance = max(variance, shares**2 @ squares)
     reach = -float(stdtrit(rows - 1, tail)) * math.sqrt(variance * rows / (rows - 1))
     return mean - reach, mean + reach
-
-
-def _to_float(value: Fraction | float | None) -> float | None:
-    return None if value is None else float(value)

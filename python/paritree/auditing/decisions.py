@@ -10,6 +10,7 @@ from paritree.data import check_same_order, factorize, read_labels, read_weights
 from paritree.data.coded import code_objects
 from paritree.data.targets import class_array
 from paritree.errors import Message, list_some
+from paritree.problem.cases import Cases
 from paritree.problem.comparisons import Comparison, comparisons_of
 from paritree.problem.groups import read_sensitive
 from paritree.problem.harm import warn_of_harm
@@ -24,24 +25,15 @@ _MOST_WEIGHT = 10**12  # the binomial functions are accurate well past this
 class Decisions:
     """Counts by group. Without true labels, every row is tallied as a negative."""
 
-    names: list[str]
-    present: list[int]  # their positions among the first comparison's groups
-    tallies: list[Tally]
+    tallies: dict[str, Tally]  # of the groups that have any weight
     correct: NDArray[np.bool_] | None  # by row
     decided: Decided
     comparisons: list[Comparison]  # the first is the one that is counted here
 
 
-def count_decisions(
-    y_true: Any,
-    y_pred: Any,
-    sensitive: Any,
-    weights: Any,
-    importance: bool,
-    rules: Rules,
-    classes: Any,
-) -> Decisions:
+def count_decisions(cases: Cases, importance: bool, rules: Rules, classes: Any) -> Decisions:
     """Check the columns that `audit` was given, and count them."""
+    _, y_true, weights, sensitive, *_, y_pred = cases
     if y_pred is None or sensitive is None:
         missing = "y_pred" if y_pred is None else "sensitive_features"
         raise ValueError(f"An audit needs {missing}, with a value for each row, but it is None.")
@@ -54,7 +46,6 @@ def count_decisions(
         raise ValueError("There are no rows to audit. Check that y_pred is not empty.")
     truth = None if y_true is None else read_labels(y_true, n_rows, what="y_true")
     comparisons = comparisons_of(rules, read_sensitive(sensitive, n_rows))
-    groups = comparisons[0].groups
     weights = read_weights(weights, n_rows)
     if not importance:
         whole_weights(weights, "An audit")
@@ -65,29 +56,20 @@ def count_decisions(
     favourable = _favourable(rules.pos_label, known)
     if rules.pos_label is None and favourable[-1]:
         warn_of_harm(truth.name if truth else decided.name, known[-1])
-    decisions = _positions(decided.classes, known)[decided.codes]
+    decisions = decided.positions_in(known)
     selected = favourable[decisions]
-    n_groups, positive, correct = len(groups.names), np.zeros(n_rows, dtype=np.bool_), None
+    positive, correct = np.zeros(n_rows, dtype=np.bool_), None
     if truth is not None:
-        labels = _positions(truth.classes, known)[truth.codes]
+        labels = truth.positions_in(known)
         positive, correct = favourable[labels], labels == decisions
     rows = Decided(positive, selected, amounts, importance)
-    tallies = rows.by_group(groups.codes, n_groups)
-    present = [group for group, tally in enumerate(tallies) if any(tally)]
-    if len(present) < 2:
-        found = f"one value ({groups.names[present[0]]!r})" if present else "no value"
+    if len(tallies := comparisons[0].tally(rows)) < 2:
+        found = f"one value ({next(iter(tallies))!r})" if tallies else "no value"
         raise ValueError(
-            f"{groups.source} has {found} in the audited rows, so "
+            f"{comparisons[0].groups.source} has {found} in the audited rows, so "
             "there are no groups to compare. Check the column, or audit more rows."
         )
-    return Decisions(
-        [groups.names[group] for group in present],
-        present,
-        [tallies[group] for group in present],
-        correct,
-        rows,
-        comparisons,
-    )
+    return Decisions(tallies, correct, rows, comparisons)
 
 
 def whole_weights(weights: NDArray[np.float64] | None, user: str) -> NDArray[np.int64] | None:
@@ -141,7 +123,3 @@ def _favourable(pos_label: Any, known: list[Any]) -> NDArray[np.bool_]:
         raise ValueError(Message("{} one. Set {pos_label}.", doubt))
     wanted = np.atleast_1d(np.array(1 if pos_label is None else pos_label, dtype=object))
     return np.array([known[0] in wanted.tolist()])
-
-
-def _positions(classes: NDArray[Any], known: list[Any]) -> NDArray[np.intp]:
-    return np.array([known.index(label) for label in classes.tolist()], dtype=np.intp)

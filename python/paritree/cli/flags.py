@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import fields
 from fractions import Fraction
+from typing import Any
 
 from paritree.io import ReadOptions
 
@@ -53,6 +54,22 @@ def _separator(text: str) -> str:
     if len(separator) != 1 or separator in '"\r\n':
         raise argparse.ArgumentTypeError(f"give one character, 'tab' or 'space', not {text!r}")
     return separator
+
+
+def add_feature_flags(group: Any) -> None:
+    add = group.add_argument
+    for flag, words in (
+        ("--drop", "a column that the tree may not use"),
+        ("--keep", "an id-like or free-text column that the tree may use"),
+        ("--categorical", "a column to read as categories, though it holds numbers"),
+    ):
+        add(flag, action="append", default=[], metavar="COL", help=words)
+    add("--split-on-sensitive", action="store_true", help="let the tree use the sensitive columns")
+
+
+def add_selection_flag(group: Any, span: str) -> None:
+    words = f"the range for the share selected {span}"
+    group.add_argument("--selection-rate", type=share, nargs=2, metavar=("LOW", "HIGH"), help=words)
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:

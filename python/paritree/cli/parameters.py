@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from paritree.cli.console import notice
-from paritree.cli.flags import number, open_share, share, whole
+from paritree.cli.flags import add_selection_flag, number, open_share, share, whole
 from paritree.cli.policy import add_column_flags, add_policy_flag, as_words, read_policy
 from paritree.cli.reading import find_label
 from paritree.data import describe_value
@@ -60,13 +60,7 @@ def add_bound_flags(group: Any) -> None:
         metavar="NAME",
         help=f"the rates compared: {', '.join(COMPARED_RATES)} (default: the first)",
     )
-    add(
-        "--selection-rate",
-        type=share,
-        nargs=2,
-        metavar=("LOW", "HIGH"),
-        help="the range for the share selected overall",
-    )
+    add_selection_flag(group, "overall")
 
 
 def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = 3) -> None:

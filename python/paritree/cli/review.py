@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import DONE, FAILED, INTERRUPTED, notice, told
 from paritree.cli.flags import whole
-from paritree.cli.solving import fit_rows, live_progress
+from paritree.cli.solving import live_progress, solve_live
 from paritree.cli.summary import describe_cost, describe_model
 from paritree.cli.training import Training
 from paritree.errors import NoTreeFoundError
+from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.problem.constraints import Parity
@@ -45,7 +46,7 @@ def folds_for(
     """Each row's fold under `--cv`. Called before the fit, so that too many are refused at once."""
     if args.cv is None:
         return None
-    return assign_folds(training.rows.cases.task(settings), args.cv, args.seed)
+    return assign_folds(settings.read_task(training.rows), args.cv, args.seed)
 
 
 @dataclass(frozen=True)
@@ -104,34 +105,32 @@ def review(
     metadata = {"reading": training.conventions, "data_sha256": training.sha256}
     if training.costs:
         metadata["costs"] = training.costs
-    main = tuple(training.rows.main)
-    model = replace(model, target=training.target, sensitive=main, metadata=metadata)
+    model = replace(model, target=training.target, sensitive=training.sensitive, metadata=metadata)
     if args.output is not None:
         model.save(args.output)
         notice(f"Saved the tree in {args.output}.")
     evidence = Evidence(**{"model": model, "settings": model.settings, **known})
     if training.holdout is not None:
-        holdout = assess_tree(model.tree, training.holdout.cases, settings)
+        holdout = assess_tree(model.tree, training.holdout, settings)
         evidence = replace(evidence, holdout=holdout)
-    cases = training.rows.cases
     solved = replace(settings, max_disparity=model.settings["max_disparity"])  # a search may set it
     try:
         if folds is not None and not interrupted:
             with live_progress(settings, "Cross-validating: ") as progress:
-                found = cross_validate(cases.task(solved), solved, folds, progress)
+                found = cross_validate(solved.read_task(training.rows), solved, folds, progress)
             evidence = replace(evidence, cross_validation=found)
         fair = solved.compares_groups or settings.listed(Parity)
         if args.report is not None and fair and not (evidence.unconstrained or interrupted):
             with warnings.catch_warnings(action="ignore"):  # they would seem to be the real tree's
                 title = "Without the bounds, for the report: "
-                free, interrupted = fit_rows(training.rows, without_fairness(solved), title)
+                free, interrupted = solve_live(fit, training.rows, without_fairness(solved), title)
             evidence = replace(evidence, unconstrained=free.result)
     except NoTreeFoundError:
         pass  # the report says that there is no tree to compare with
     except KeyboardInterrupt:
         interrupted = True
     if args.report is not None:
-        evidence = replace(evidence, training=assess_tree(model.tree, cases, settings))
+        evidence = replace(evidence, training=assess_tree(model.tree, training.rows, settings))
         report(evidence, training.source, training.sha256, args)
     return Review(model, evidence, interrupted)
 

@@ -1,20 +1,21 @@
 """Running a fit with live progress, such that Ctrl-C still gives its tree."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from paritree.budget import Progress, ProgressCallback
 from paritree.cli.console import LiveLine
 from paritree.cli.parameters import class_weight, cluster, favourable, read_settings
 from paritree.cli.summary import amount
-from paritree.cli.training import Rows, Training, read_training
-from paritree.data import factorize
+from paritree.cli.training import Training, read_training
 from paritree.errors import FitInterrupted
-from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
-from paritree.model import Model
+from paritree.problem.cases import Cases
+
+Found = TypeVar("Found")
 
 
 @contextmanager
@@ -23,7 +24,7 @@ def prepared(args: argparse.Namespace) -> Iterator[tuple[Training, Settings]]:
     settings = read_settings(args)
     with cluster(args.scheduler) as executor:
         training, settings = read_training(args, settings)
-        labels = factorize(training.rows.labels).categories
+        labels = training.classes
         matters = args.sensitive or settings.restrictions().keys() - {"min_samples_leaf"}
         yield (
             training,
@@ -51,21 +52,12 @@ def live_progress(settings: Settings, title: str = "") -> Iterator[ProgressCallb
         yield show if live.enabled and not settings.verbose else None
 
 
-def fit_rows(
-    rows: Rows, settings: Settings, title: str = "", seconds_spent: float = 0.0
-) -> tuple[Model, bool]:
-    """The model, and whether Ctrl-C cut its fit short."""
-    cases = rows.cases
+def solve_live(
+    solve: Callable[..., Found], rows: Cases, settings: Settings, title: str = "", **more: Any
+) -> tuple[Found, bool]:
+    """What `solve` finds, and whether Ctrl-C cut it short."""
     with live_progress(settings, title) as progress:
         try:
-            return fit(
-                cases.features,
-                cases.labels,
-                cases.weights,
-                settings=settings,
-                progress=progress,
-                seconds_spent=seconds_spent,
-                **cases.metadata,
-            ), False
+            return solve(rows, settings, progress, **more), False
         except FitInterrupted as stop:
             return stop.model, True

@@ -57,15 +57,11 @@ def _rule_table(model: Model) -> str:
         return ""
     columns = [
         ["rule", *(printable(rule.rule) for rule in rules)],
-        ["value", *(_rounded(rule.value) for rule in rules)],
-        ["bound", *(f"{rule.side} {_rounded(rule.bound)}" for rule in rules)],
-        ["slack", *(_rounded(rule.slack) for rule in rules)],
+        ["value", *(describe_weight(rule.value) for rule in rules)],
+        ["bound", *(f"{rule.side} {describe_weight(rule.bound)}" for rule in rules)],
+        ["slack", *(describe_weight(rule.slack) for rule in rules)],
     ]
     return "\n".join(align(columns))
-
-
-def _rounded(value: float | None) -> str:
-    return "undefined" if value is None else describe_weight(value)
 
 
 def _figures(model: Model) -> str:

@@ -1,15 +1,14 @@
 """From a file and the flags that give its columns their roles, to the rows of a fit."""
 
 import argparse
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree.cli.columns import feature_names, find_all, find_target, require
-from paritree.cli.flags import open_share, read_options
+from paritree.cli.flags import add_feature_flags, open_share, read_options
 from paritree.cli.reading import conventions_of, find_label, opened
 from paritree.cli.roles import NamedColumns, by_file_name, every_number
 from paritree.data import Coded, describe_value, factorize
@@ -18,8 +17,8 @@ from paritree.errors import list_some
 from paritree.fitting.settings import Settings
 from paritree.io import Table
 from paritree.io.text import counted, listed, shown
+from paritree.problem.cases import Cases
 from paritree.problem.groups import WithMain, read_sensitive
-from paritree.validation.cases import Cases
 
 
 def add_role_flags(group: Any, *, required: bool) -> None:
@@ -53,62 +52,17 @@ def add_training_flags(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("columns and rows")
     add_role_flags(group, required=True)
-    for flag, words in (
-        ("--drop", "a column that the tree may not use"),
-        ("--keep", "an id-like or free-text column that the tree may use"),
-        ("--categorical", "a column to read as categories, though it holds numbers"),
-    ):
-        group.add_argument(flag, action="append", default=[], metavar="COL", help=words)
-    add = group.add_argument
-    add("--split-on-sensitive", action="store_true", help="let the tree use the sensitive columns")
-    add("--holdout", type=open_share, metavar="SHARE", help="rows to set aside for an audit")
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Columns of one length, by their roles."""
-
-    features: dict[str, RawColumn]
-    labels: Coded
-    sensitive: dict[str, Coded]
-    weights: NDArray[np.float64] | None
-    main: Sequence[str] = ()  # the columns of --sensitive; the others are there for a Parity
-    quantities: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    costs: NDArray[np.float64] | None = None
-    target: str | None = None
-    incumbent: Coded | None = None  # another model's decisions
-
-    @property
-    def cases(self) -> Cases:
-        labels = self.labels if self.target is None else {self.target: self.labels}
-        return Cases(self.features, labels, self.weights, self.metadata())
-
-    def metadata(self) -> dict[str, Any]:
-        """What a fit takes besides the features, the labels and the weights."""
-        return {
-            "sensitive_features": WithMain(self.sensitive, self.main) if self.sensitive else None,
-            "quantities": self.quantities or None,
-            "costs": self.costs,
-        }
-
-    def select(self, rows: NDArray[np.bool_]) -> "Rows":
-        return Rows(
-            {name: column[rows] for name, column in self.features.items()},
-            self.labels[rows],
-            {name: column[rows] for name, column in self.sensitive.items()},
-            None if self.weights is None else self.weights[rows],
-            self.main,
-            {name: column[rows] for name, column in self.quantities.items()},
-            None if self.costs is None else self.costs[rows],
-            self.target,
-            None if self.incumbent is None else self.incumbent[rows],
-        )
+    add_feature_flags(group)
+    group.add_argument(
+        "--holdout", type=open_share, metavar="SHARE", help="rows to set aside for an audit"
+    )
 
 
 @dataclass(frozen=True)
 class Training:
-    rows: Rows
-    holdout: Rows | None
+    rows: Cases
+    holdout: Cases | None
+    sensitive: tuple[str, ...]  # the columns of --sensitive; any others are there for a Parity
     target: str
     source: str
     sha256: str
@@ -151,30 +105,22 @@ def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Trainin
         labels = table.categories(target, labels=True)
         classes, whose = list(factorize(labels).categories), f"the labels in {shown(target)}"
         kind = args.weight_kind or (None if settings.weight_kind == "count" else "importance")
-        rows = Rows(
+        groups = named.read_sensitive(sensitive)
+        rows = Cases(
             features,
-            labels,
-            named.read_sensitive(sensitive),
+            {target: labels},
             None if weight is None else read_weights(table, weight, kind),
-            sensitive,
-            named.read_quantities(),
+            WithMain(groups, sensitive) if groups else None,
+            named.read_quantities() or None,
             _read_costs(table, costs, labels) if costs else None,
-            target,
             next((coded_like(table, name, classes, whose) for name in decided), None),
         )
-        training = Training(
-            rows,
-            None,
-            target,
-            table.sheet.origin.name,
-            table.sha256,
-            conventions_of(table),
-            costs,
-            classes,
-        )
+        holdout = None
         if args.holdout is not None:
-            held = _set_aside(rows, args.holdout, args.seed)
-            training = replace(training, rows=rows.select(~held), holdout=rows.select(held))
+            held = _set_aside(labels, {n: groups[n] for n in sensitive}, args.holdout, args.seed)
+            rows, holdout = (rows.select(np.flatnonzero(part)) for part in (~held, held))
+        source = table.sheet.origin.name, table.sha256, conventions_of(table)
+        training = Training(rows, holdout, tuple(sensitive), target, *source, costs, classes)
         table.tell(_describe(training, table))
         return training, settings
 
@@ -244,11 +190,13 @@ def _of_features(table: Table, given: Any, features: dict[str, RawColumn], flag:
     return given
 
 
-def _set_aside(rows: Rows, share: float, seed: int) -> NDArray[np.bool_]:
+def _set_aside(
+    labels: Coded, sensitive: dict[str, Coded], share: float, seed: int
+) -> NDArray[np.bool_]:
     """A random share of the rows, spread evenly over the groups and the labels."""
-    cells = factorize(rows.labels).codes.astype(np.int64)
-    if rows.main:
-        groups = read_sensitive({name: rows.sensitive[name] for name in rows.main}).groups()
+    cells = factorize(labels).codes.astype(np.int64)
+    if sensitive:
+        groups = read_sensitive(sensitive).groups()
         cells += groups.with_the_rest().codes * (cells.max() + 1)
     # The legacy generator is the one whose numbers numpy promises never to change.
     order = np.lexsort((np.random.RandomState(seed).permutation(len(cells)), cells))
@@ -267,7 +215,7 @@ def _describe(training: Training, table: Table) -> str:
     kinds = [format.kind for format in table.formats.values()]
     words = {"number": "numeric", "date": "of dates", "category": "categorical"}
     columns = ", ".join(f"{kinds.count(k)} {word}" for k, word in words.items() if k in kinds)
-    aside = "" if training.holdout is None else f" ({len(training.holdout.labels):,} held out)"
+    aside = "" if training.holdout is None else f" ({training.holdout.X.n_rows:,} held out)"
     return (
         f"Read {counted(len(table.sheet), 'row')}{aside}, with "
         f"{counted(len(kinds), 'column')} to split on: {columns}."

@@ -32,6 +32,11 @@ class Frame:
     def column(self, index: int) -> RawColumn:
         return read_column(self.sources[index], f"Column {self.names[index]!r}")
 
+    def columns(self, rows: Any = None) -> list[RawColumn]:
+        """All of them, or some rows of each."""
+        raws = map(self.column, range(len(self.names)))
+        return [raw if rows is None else raw[rows] for raw in raws]
+
 
 def read_frame(table: Any, what: str = "X") -> Frame:
     """Take a data frame, a matrix, a dict of columns or a list of rows."""

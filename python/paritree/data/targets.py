@@ -21,6 +21,9 @@ class Labels:
     classes: NDArray[Any]
     name: str | None = None
 
+    def positions_in(self, classes: list[Any]) -> NDArray[np.intp]:
+        return np.array([classes.index(label) for label in self.classes.tolist()])[self.codes]
+
 
 def read_labels(
     labels: Any, n_rows: int | None = None, rows: NDArray[np.bool_] | None = None, what: str = "y"

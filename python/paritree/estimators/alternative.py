@@ -7,6 +7,7 @@ from paritree.data import check_same_order
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 from paritree.problem.columns import find_column, read_columns
 from paritree.problem.constraints import Parity
 from paritree.problem.groups import WithMain
@@ -54,18 +55,9 @@ def least_disparate(
         main = [names[find_column(c, names, "compare", "sensitive_features")] for c in wanted]
         check_same_order(X=X, y=y, incumbent=incumbent, sensitive_features=sensitive_features)
         sensitive_features = WithMain(sensitive_features, main)
+    cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs, incumbent)
     try:
-        found = find_alternative(
-            X,
-            y,
-            incumbent,
-            sample_weight,
-            settings=Settings.from_params(params),
-            max_accuracy_loss=max_accuracy_loss,
-            sensitive_features=sensitive_features,
-            quantities=quantities,
-            costs=costs,
-        )
+        found = find_alternative(cases, Settings.from_params(params), None, max_accuracy_loss)
     except FitInterrupted as stop:
         raise FitInterrupted(_with_estimator(stop.model, main)) from None
     return _with_estimator(found, main)

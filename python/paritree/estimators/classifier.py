@@ -15,8 +15,9 @@ from paritree.data.frames import check_same_order, is_table
 from paritree.errors import FitInterrupted, ProbabilityWarning, warn
 from paritree.fitting import fit as fitting
 from paritree.fitting.settings import PARAMETERS, Settings, saved_parameters
-from paritree.model import Model, Result, Tree
+from paritree.model import Model
 from paritree.model.atomic import PathLike
+from paritree.problem.cases import Cases
 from paritree.problem.constraints import Constraint
 from paritree.tree.reasons import Reason
 
@@ -99,10 +100,6 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         "costs": True,
     }
 
-    tree_: Tree
-    result_: Result
-    classes_: NDArray[Any]
-
     def __init__(
         self,
         max_depth: int | None = 3,
@@ -132,31 +129,7 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         executor: Executor | None = None,
         verbose: bool = False,
     ) -> None:
-        self.max_depth = max_depth
-        self.max_leaf_nodes = max_leaf_nodes
-        self.fairness = fairness
-        self.max_disparity = max_disparity
-        self.min_ratio = min_ratio
-        self.pos_label = pos_label
-        self.selection_rate = selection_rate
-        self.constraints = constraints
-        self.monotonic_cst = monotonic_cst
-        self.thresholds = thresholds
-        self.confidence = confidence
-        self.random_state = random_state
-        self.weight_kind = weight_kind
-        self.score_depth = score_depth
-        self.class_weight = class_weight
-        self.min_samples_leaf = min_samples_leaf
-        self.leaf_penalty = leaf_penalty
-        self.categorical_features = categorical_features
-        self.solver = solver
-        self.warm_start_mip = warm_start_mip
-        self.time_limit = time_limit
-        self.memory_limit = memory_limit
-        self.n_jobs = n_jobs
-        self.executor = executor
-        self.verbose = verbose
+        self.__dict__.update((name, value) for name, value in locals().items() if name != "self")
 
     def fit(
         self,
@@ -182,16 +155,9 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "A column-vector y was passed when a 1d array was expected. Pass y.ravel().",
                 DataConversionWarning,
             )
+        cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs)
         try:
-            model = fitting.fit(
-                X,
-                y,
-                sample_weight,
-                settings=settings,
-                sensitive_features=sensitive_features,
-                quantities=quantities,
-                costs=costs,
-            )
+            model = fitting.fit(cases, settings)
         except FitInterrupted as stop:
             self._store(stop.model)
             raise KeyboardInterrupt from None

@@ -5,9 +5,10 @@ from typing import Any
 
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
-from paritree.fitting.frontier.trace import pick, trace_frontier
+from paritree.fitting.frontier.trace import pick, table_of, trace_frontier
 from paritree.fitting.settings import Settings
-from paritree.text import align, describe_weight
+from paritree.problem.cases import Cases
+from paritree.text import align
 
 
 class Frontier(tuple[FairTreeClassifier, ...]):
@@ -23,21 +24,8 @@ class Frontier(tuple[FairTreeClassifier, ...]):
         return self[pick([model.result_ for model in self], max_accuracy_loss)]
 
     def __str__(self) -> str:
-        rows = [("point", "disparity", "ratio", "accuracy", "errors", "leaves", "status")]
-        for point, model in enumerate(self):
-            result = model.result_
-            rows.append(
-                (
-                    str(point),
-                    f"{result.disparity:.4f}",
-                    "undefined" if result.ratio is None else f"{result.ratio:.4f}",
-                    f"{result.accuracy:.4f}",
-                    describe_weight(result.errors),
-                    str(result.leaves),
-                    result.status,
-                )
-            )
-        return "\n".join(align(list(zip(*rows, strict=True))))
+        columns = table_of([model.result_ for model in self])
+        return "\n".join(align([[name, *cells] for name, cells in columns.items()]))
 
     def __repr__(self) -> str:
         return f"Frontier({len(self)} model{'s' * (len(self) != 1)})"
@@ -73,17 +61,9 @@ def frontier(
     if params.get("confidence") is not None and params.get("max_disparity") is None:
         params["max_disparity"] = 1.0  # confidence needs a bound, and each point brings its own
     settings = Settings.from_params({"max_depth": max_depth, **params})
+    cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs)
     try:
-        models = trace_frontier(
-            X,
-            y,
-            sample_weight,
-            settings=settings,
-            sensitive_features=sensitive_features,
-            quantities=quantities,
-            costs=costs,
-            disparities=disparities,
-        )
+        models = trace_frontier(cases, settings, disparities=disparities)
     except FitInterrupted as stop:
         raise FitInterrupted(Frontier(map(FairTreeClassifier.from_model, stop.model))) from None
     return Frontier(map(FairTreeClassifier.from_model, models))

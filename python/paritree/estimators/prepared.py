@@ -12,6 +12,7 @@ from paritree.errors import FitInterrupted, NoTreeFoundError
 from paritree.fitting.fit import fit_task
 from paritree.fitting.settings import Settings
 from paritree.model import Model
+from paritree.problem.cases import Cases
 from paritree.problem.dataset import read_dataset
 from paritree.problem.task import Task
 
@@ -33,14 +34,8 @@ class PreparedTable:
         quantities: Any = None,
         costs: Any = None,
     ) -> None:
-        dataset, _ = read_dataset(
-            X,
-            y,
-            sensitive_features=sensitive_features,
-            categorical_features=categorical_features,
-            quantities=quantities,
-            costs=costs,
-        )
+        cases = Cases(X, y, None, sensitive_features, quantities, costs)
+        dataset, _ = read_dataset(cases, categorical_features)
         # A float64 column is still the caller's own array.
         dataset.encoded.columns[:] = [column.copy() for column in dataset.encoded.columns]
         _ = dataset.table

@@ -250,19 +250,7 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         delta: float = 1e-7,
         tie_threshold: float = 0.05,
     ) -> None:
-        self.criterion = criterion
-        self.leaf = leaf
-        self.max_disparity = max_disparity
-        self.control = control
-        self.pos_label = pos_label
-        self.selection_rate = selection_rate
-        self.drift = drift
-        self.horizon = horizon
-        self.categorical_features = categorical_features
-        self.memory_limit = memory_limit
-        self.grace_period = grace_period
-        self.delta = delta
-        self.tie_threshold = tie_threshold
+        self.__dict__.update((name, value) for name, value in locals().items() if name != "self")
 
     @property
     def tree_(self) -> StreamTree:
@@ -303,13 +291,7 @@ class FairWindowEnsemble(_StreamEstimator):
         categorical_features: Any = None,
         memory_limit: float = 256,
     ) -> None:
-        self.window = window
-        self.n_trees = n_trees
-        self.criterion = criterion
-        self.leaf = leaf
-        self.pos_label = pos_label
-        self.categorical_features = categorical_features
-        self.memory_limit = memory_limit
+        self.__dict__.update((name, value) for name, value in locals().items() if name != "self")
 
     @property
     def trees_(self) -> list[StreamTree]:

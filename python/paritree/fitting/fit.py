@@ -1,12 +1,12 @@
 """The whole batch fit, without scikit-learn or any frame library."""
 
 from dataclasses import replace
-from typing import Any
 
 from paritree.budget import Budget, ProgressCallback
 from paritree.fitting.settings import Settings
 from paritree.fitting.verbose import ProgressPrinter
 from paritree.model import Model
+from paritree.problem.cases import Cases
 from paritree.problem.harm import warn_of_harm
 from paritree.problem.task import Task
 from paritree.solvers.interface import COLD, WarmStart
@@ -17,14 +17,10 @@ _SCORE_SECONDS_PER_CELL_AND_LEVEL = 2e-8  # kept back from the solver's time
 
 
 def fit(
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
+    cases: Cases,
     settings: Settings,
     progress: ProgressCallback | None = None,
     seconds_spent: float = 0.0,
-    **metadata: Any,
 ) -> Model:
     """Fit a tree to a caller's data. The time limit covers the encoding too.
 
@@ -36,7 +32,7 @@ def fit(
     budget = settings.start_budget(progress)
     if (limit := budget.time_limit) is not None:
         budget = replace(budget, time_limit=max(limit - seconds_spent, limit / 2))
-    return fit_task(settings.read_task(X, y, sample_weight, **metadata), settings, budget)
+    return fit_task(settings.read_task(cases), settings, budget)
 
 
 def fit_task(task: Task, settings: Settings, budget: Budget) -> Model:

@@ -1,10 +1,9 @@
 """The parameters of a batch fit."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,11 +13,15 @@ from paritree.checks import check_choice, check_confidence, check_whole
 from paritree.errors import Message, suggest
 from paritree.fitting.verbose import ProgressPrinter, print_line
 from paritree.limits import MAX_DEPTH
+from paritree.problem.cases import Cases
 from paritree.problem.constraints import Parity, SelectedQuantity, constraint_from_dict
 from paritree.problem.rules import Rules
 from paritree.problem.task import Task, read_task
 from paritree.solvers.interface import Solver
 from paritree.solvers.search import search
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +38,7 @@ class Settings(Rules):
     time_limit: float | None = 60
     memory_limit: float | None = None
     n_jobs: int | None = -1
-    executor: Executor | None = None
+    executor: "Executor | None" = None
     verbose: bool = False
 
     def __post_init__(self) -> None:
@@ -60,7 +63,7 @@ class Settings(Rules):
 
     @property
     def rules(self) -> Rules:
-        return Rules(**{field.name: getattr(self, field.name) for field in fields(Rules)})
+        return Rules.among(vars(self))
 
     def saved(self) -> dict[str, Any]:
         """The parameters that a model keeps: all but the executor. Constraints become dicts."""
@@ -72,9 +75,8 @@ class Settings(Rules):
             progress = ProgressPrinter()
         return start_budget(self.time_limit, self.memory_limit, self.n_jobs, progress)
 
-    def read_task(self, X: Any, y: Any, sample_weight: Any = None, **metadata: Any) -> Task:
-        metadata["categorical_features"] = self.categorical_features
-        return read_task(X, y, sample_weight, rules=self.rules, **metadata)
+    def read_task(self, cases: Cases) -> Task:
+        return read_task(*cases, rules=self.rules, categorical_features=self.categorical_features)
 
     def choose_solver(self) -> Solver:
         if self.solver == "highs":

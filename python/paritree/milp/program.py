@@ -17,6 +17,7 @@ from paritree.fitting.verbose import print_line
 from paritree.milp.user_input import read_rows, read_start
 from paritree.model import Result, Tree
 from paritree.model.atomic import PathLike
+from paritree.problem.cases import Cases
 from paritree.problem.constraints import Constraint
 from paritree.problem.rules import Rules
 from paritree.problem.task import Task, read_task
@@ -65,31 +66,8 @@ def build(
     """
     check_choice("formulation", formulation, FORMULATIONS)
     memory_bytes = start_budget(None, memory_limit, None).memory_bytes
-    rules = Rules(
-        max_depth=max_depth,
-        max_leaf_nodes=max_leaf_nodes,
-        fairness=fairness,
-        max_disparity=max_disparity,
-        min_ratio=min_ratio,
-        pos_label=pos_label,
-        selection_rate=selection_rate,
-        class_weight=class_weight,
-        min_samples_leaf=min_samples_leaf,
-        leaf_penalty=leaf_penalty,
-        monotonic_cst=monotonic_cst,
-        thresholds=thresholds,
-        constraints=constraints,
-    )
-    task = read_task(
-        X,
-        y,
-        sample_weight,
-        rules=rules,
-        sensitive_features=sensitive_features,
-        categorical_features=categorical_features,
-        quantities=quantities,
-        costs=costs,
-    )
+    cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs)
+    task = read_task(*cases, rules=Rules.among(locals()), categorical_features=categorical_features)
     warn_of_tiny_groups(task)
     formulated = formulate(
         task, printed=formulation == "printed", merge_neighbours=merge_neighbours

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,13 @@ from paritree import limits
 from paritree.data import Column, Schema
 from paritree.data.schema import Kind
 from paritree.model.atomic import PathLike
-from paritree.model.result import GroupRates, Result, RuleResult, Status
+from paritree.model.result import GroupRates, Result, RuleResult
 from paritree.model.tree import Tree
 from paritree.model.values import label_from_json, setting_from_json
 from paritree.model.writing import FORMAT, FORMAT_VERSION, checksum
 from paritree.tree import Node, TreeStructure
+
+Record = TypeVar("Record")
 
 _NONE = type(None)
 _NUMBER = (int, float)
@@ -27,20 +29,6 @@ _CATEGORY = (str, bool, int, float, _NONE)
 _CLASS_DTYPES = re.compile(r"object|bool|u?int(8|16|32|64)|float(16|32|64|128)|datetime64\[\w+\]")
 _TOO_DEEP = f"it is nested deeper than the limit of {limits.MAX_MODEL_NESTING} levels"
 _LATEST_TIME = 2**62 * 10**9  # numpy counts the seconds in an int64
-
-_RESULT_FIELDS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("status", "fairness", "solver"), (str,)),
-    **dict.fromkeys(("rows", "leaves", "subproblems", "prices_tried"), (int,)),
-    **dict.fromkeys(("objective", "lower_bound", "errors", "accuracy"), _NUMBER),
-    **dict.fromkeys(("selection_rate", "seconds"), _NUMBER),
-    **dict.fromkeys(("disparity", "ratio", "max_disparity", "min_ratio"), _OPTIONAL_NUMBER),
-    "confidence": _OPTIONAL_NUMBER,
-}
-_RULE_FIELDS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("rule", "measure", "side"), (str,)),
-    **dict.fromkeys(("value", "slack"), _OPTIONAL_NUMBER),
-    "bound": _NUMBER,
-}
 
 
 def read_model(path: PathLike) -> dict[str, Any]:
@@ -264,28 +252,29 @@ def _read_counts(saved: dict[str, Any], n_groups: int, n_classes: int) -> list[l
 
 
 def _read_result(saved: dict[str, Any]) -> Result:
-    values = {key: _field(saved, key, *types) for key, types in _RESULT_FIELDS.items()}
-    _require(values["status"] in get_args(Status), '"status" is unknown')
-    groups = tuple(
-        GroupRates(
-            _field(group, "name", str),
-            _field(group, "rows", int),
-            _field(group, "selection_rate", *_NUMBER),
-            _field(group, "true_positive_rate", *_OPTIONAL_NUMBER),
-            _field(group, "false_positive_rate", *_OPTIONAL_NUMBER),
-        )
-        for group in _items(saved, "groups", dict, most=limits.MAX_GROUPS)
+    # An older file lacks these.
+    prover = saved.get("solver") if saved.get("status") == "optimal" else None
+    relative = 1 - _field(saved, "accuracy", *_NUMBER)
+    saved = {"proved_by": prover, "relative_objective": relative, "constraints": []} | saved
+    groups = _items(saved, "groups", dict, most=limits.MAX_GROUPS)
+    span = _field(saved, "selection_range", list, _NONE)
+    _require(span is None or len(span) == 2, '"selection_range" is not a pair')
+    return _record(
+        Result,
+        saved,
+        groups=tuple(_record(GroupRates, group) for group in groups),
+        constraints=tuple(_record(RuleResult, r) for r in _items(saved, "constraints", dict)),
+        selection_range=span and _items(saved, "selection_range", *_NUMBER),
     )
-    if _field(saved, "selection_range", list, _NONE) is not None:
-        values["selection_range"] = _items(saved, "selection_range", *_NUMBER)
-        _require(len(values["selection_range"]) == 2, '"selection_range" is not a pair')
-    prover = values["solver"] if values["status"] == "optimal" else None
-    values["proved_by"] = _field({"proved_by": prover, **saved}, "proved_by", str, _NONE)
-    older = {"relative_objective": 1 - values["accuracy"]}
-    values["relative_objective"] = _field(older | saved, "relative_objective", *_NUMBER)
-    rules = _items(saved, "constraints", dict) if "constraints" in saved else ()
-    constraints = tuple(
-        RuleResult(**{key: _field(rule, key, *types) for key, types in _RULE_FIELDS.items()})
-        for rule in rules
-    )
-    return Result(**values, groups=groups, constraints=constraints)
+
+
+def _record(kind: type[Record], saved: dict[str, Any], **read: Any) -> Record:
+    """A dataclass whose other fields are checked against their own annotations."""
+    for key, hint in get_type_hints(kind).items():
+        if get_origin(hint) is Literal:
+            _require(_field(saved, key, str) in get_args(hint), f'"{key}" is unknown')
+        elif key not in read:
+            types = get_args(hint) or (hint,)
+            _field(saved, key, *types, *[int] * (float in types))
+        read.setdefault(key, saved[key])
+    return kind(**read)

@@ -1,6 +1,11 @@
 """The fitted tree as its users have it."""
 
+from typing import TYPE_CHECKING, Any
+
 from paritree.tree import TreeStructure
+
+if TYPE_CHECKING:
+    from paritree.tree.reasons import Reason
 
 
 class Tree(TreeStructure):
@@ -8,6 +13,15 @@ class Tree(TreeStructure):
 
     Printing it gives its rules.
     """
+
+    def reasons(self, X: Any) -> "list[list[Reason]]":
+        """For each row, the fewest columns whose change would get it selected.
+
+        The list is empty for a selected row, and for every row if the tree selects no input.
+        """
+        from paritree.tree.reasons import find_reasons
+
+        return find_reasons(self, X)
 
     def export(
         self, format: str, *, proba: bool = False, dialect: str | None = None

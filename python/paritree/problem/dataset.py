@@ -20,6 +20,7 @@ from paritree.data import (
     read_weights,
 )
 from paritree.errors import list_some
+from paritree.problem.cases import Cases
 from paritree.problem.columns import (
     find_column,
     finite_numbers,
@@ -49,12 +50,6 @@ class Dataset:
     def table(self) -> _core.Table:
         return _core.Table(self.encoded.columns, self.encoded.n_rows)
 
-    def with_costs(self, costs: NDArray[np.float64]) -> "Dataset":
-        """The same rows under another objective. The two share the engine's table."""
-        twin = replace(self, costs=costs)
-        vars(twin)["table"] = self.table
-        return twin
-
     def quantity(self, rule: SelectedQuantity) -> NDArray[np.float64]:
         """The numbers that a rule sums, from `quantities` or else from `X`."""
         encoded, own = self.encoded, list(self.quantities)
@@ -83,26 +78,12 @@ def fields_only(record: Any) -> tuple[Any, ...]:
 
 
 def read_dataset(
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
-    sensitive_features: Any = None,
-    categorical_features: Any = None,
-    quantities: Any = None,
-    costs: Any = None,
+    cases: Cases, categorical_features: Any = None
 ) -> tuple[Dataset, NDArray[np.float64] | None]:
     """Check and encode a caller's data, without its rows of weight 0. Also gives the weights."""
-    check_same_order(
-        X=X,
-        y=y,
-        sample_weight=sample_weight,
-        sensitive_features=sensitive_features,
-        quantities=quantities,
-        costs=costs,
-    )
-    frame = read_frame(X)
-    weights = read_weights(sample_weight, frame.n_rows)
+    check_same_order(**cases._asdict())
+    frame, y, costs = read_frame(cases.X), cases.y, cases.costs
+    weights = read_weights(cases.sample_weight, frame.n_rows)
     kept = None
     if weights is not None and not weights.all():
         kept = weights > 0
@@ -120,11 +101,11 @@ def read_dataset(
             "Check the column."
         )
     sensitive = None
-    if sensitive_features is not None:
-        sensitive = read_sensitive(sensitive_features, frame.n_rows, kept)
+    if cases.sensitive_features is not None:
+        sensitive = read_sensitive(cases.sensitive_features, frame.n_rows, kept)
     if costs is not None:
         costs = read_costs(costs, labels.classes, frame.n_rows, kept)
-    quantities = read_quantities(quantities, frame.n_rows, kept)
+    quantities = read_quantities(cases.quantities, frame.n_rows, kept)
     return Dataset(encoded, labels, sensitive, quantities, costs, kept), weights
 
 
@@ -134,9 +115,7 @@ def read_quantities(
     if given is None:
         return {}
     frame = read_columns(given, what, n_rows)
-    raws = (frame.column(index) for index in range(len(frame.names)))
-    columns = (numbers_of(raw if kept is None else raw[kept]) for raw in raws)
-    return dict(zip(frame.names, columns, strict=True))
+    return dict(zip(frame.names, map(numbers_of, frame.columns(kept)), strict=True))
 
 
 def find_quantity(

@@ -115,8 +115,7 @@ def read_sensitive(
     if isinstance(sensitive, WithMain):
         main, sensitive = sensitive.main, sensitive.columns
     frame = read_columns(sensitive, "sensitive_features", n_rows)
-    raws = (frame.column(index) for index in range(len(frame.names)))
-    columns = [factorize(raw if rows is None else raw[rows]) for raw in raws]
+    columns = list(map(factorize, frame.columns(rows)))
     positions = [frame.names.index(name) for name in main or frame.names]
     return Sensitive(frame.names, frame.named, columns, rows, positions, bool(main))
 

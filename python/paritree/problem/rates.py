@@ -26,6 +26,10 @@ def exact_bound(bound: float | Fraction) -> Fraction:
     return bound if isinstance(bound, Fraction) else Fraction(float(bound)).limit_denominator(10**6)
 
 
+def as_float(value: Fraction | float | None) -> float | None:
+    return None if value is None else float(value)
+
+
 class Tally(NamedTuple):
     """One group's weight by true label, and how much of each was selected.
 

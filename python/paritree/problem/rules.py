@@ -76,6 +76,13 @@ class Rules:
                 "or None."
             )
 
+    @staticmethod
+    def among(values: Mapping[str, Any]) -> "Rules":
+        """The rules among some parameters by name."""
+        return Rules(
+            **{name: values[name] for name in Rules.__dataclass_fields__ if name in values}
+        )
+
     @property
     def compares_groups(self) -> bool:
         return self.max_disparity is not None or self.min_ratio is not None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from paritree import _core
 from paritree.errors import Message, list_some, parameter
+from paritree.problem.cases import Cases
 from paritree.problem.comparisons import Comparison, comparisons_of
 from paritree.problem.constraints import ColumnBudget, Parity, SelectedMean, SelectedQuantity
 from paritree.problem.dataset import Dataset, fields_only, read_dataset
@@ -28,9 +29,9 @@ class Form(NamedTuple):
     at_least: float | None = None
 
 
-def read_task(X: Any, y: Any, sample_weight: Any = None, *, rules: Rules, **more: Any) -> "Task":
-    """The task for a caller's data. `more` is as for `read_dataset`."""
-    dataset, weights = read_dataset(X, y, sample_weight, **more)
+def read_task(*given: Any, rules: Rules, categorical_features: Any = None, **more: Any) -> "Task":
+    """The task for a caller's data, which are the fields of `Cases`."""
+    dataset, weights = read_dataset(Cases(*given, **more), categorical_features)
     return Task(dataset, rules, weights)
 
 
@@ -194,7 +195,7 @@ class Task:
 
     def objective_value(self, units: int) -> float:
         """An integer objective or bound of the engine's, in the user's terms."""
-        return tidy_number(units * self.problem.cost_unit + getattr(self.problem, "cost_offset", 0))
+        return tidy_number(units * self.problem.cost_unit + self.problem.cost_offset)
 
     def decided(self, selected: NDArray[np.bool_], weights: Amounts | None) -> Decided:
         favourable = np.isin(np.arange(self.n_classes), self.positive)

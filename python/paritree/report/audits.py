@@ -7,8 +7,8 @@ from paritree.auditing.result import RATE_NAMES, Audit, RuleAudit, Verdict, desc
 from paritree.export.markup import Markup, element, join
 from paritree.model import Result
 from paritree.problem.rates import COMPARED_RATES
-from paritree.report.parts import note, paragraph, rate, section, share, table
-from paritree.text import describe_figure, describe_weight
+from paritree.report.parts import note, paragraph, rate, section, table
+from paritree.text import describe_figure, describe_share, describe_weight
 from paritree.validation.assessment import Assessment
 
 _VERDICTS = {
@@ -34,7 +34,11 @@ def training_section(result: Result, audit: Audit | None) -> Markup:
     heading = "The groups on the training rows"
     if audit is None:
         rows = (
-            [group.name, f"{group.rows:,}", *(share(getattr(group, name)) for name in RATE_NAMES)]
+            [
+                group.name,
+                f"{group.rows:,}",
+                *(describe_share(getattr(group, name)) for name in RATE_NAMES),
+            ]
             for group in result.groups
         )
         return section(heading, table(["Group", "Rows", *_RATE_HEADINGS], rows))
@@ -58,7 +62,7 @@ def holdout_section(found: Assessment | None, set_aside: bool, weighted: bool) -
     audit = found.audit
     rows = f"{found.rows:,} rows" if audit is None else audit.basis
     known = "The fit never saw these" if set_aside else "These are not the rows that were solved"
-    summary = join(f"{known}: {rows}. Accuracy on them is {share(found.accuracy)}.")
+    summary = join(f"{known}: {rows}. Accuracy on them is {describe_share(found.accuracy)}.")
     if found.objective is not None:
         summary = join(summary, f" The objective per row is {found.objective:.4f}.")
     if audit is None:
@@ -121,7 +125,7 @@ def _gaps(audit: Audit) -> Markup:
         rows.append([name, describe_figure(estimate.value), interval, *judged])
     for listed in audit.constraints:
         estimate, name = listed.estimate, join(element("code", listed.rule), f": {listed.measure}")
-        value = "undefined" if estimate.value is None else describe_weight(estimate.value)
+        value = describe_weight(estimate.value)
         ends = (describe_weight(estimate.low), describe_weight(estimate.high))
         interval = "" if listed.measure == "total" else " to ".join(ends)
         rows.append([name, value, interval, _range(listed), verdict(listed.verdict)])

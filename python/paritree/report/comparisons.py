@@ -3,8 +3,8 @@
 from paritree.export.markup import Markup
 from paritree.model import Result
 from paritree.report import audits
-from paritree.report.parts import grid, note, paragraph, section, share, subheading, table
-from paritree.text import describe_figure, describe_weight
+from paritree.report.parts import grid, note, paragraph, section, subheading, table
+from paritree.text import describe_figure, describe_share, describe_weight
 from paritree.validation.alternative import Alternative
 from paritree.validation.evidence import Evidence
 from paritree.validation.folds import CrossValidation
@@ -75,9 +75,9 @@ def cost_section(result: Result, unconstrained: Result | None) -> Markup:
             )
     rows = (
         [
-            *(name, describe_weight(fit.objective), share(fit.accuracy)),
+            *(name, describe_weight(fit.objective), describe_share(fit.accuracy)),
             *(describe_figure(fit.disparity), describe_figure(fit.ratio)),
-            *(share(fit.selection_rate), fit.status),
+            *(describe_share(fit.selection_rate), fit.status),
         ]
         for name, fit in fits.items()
     )

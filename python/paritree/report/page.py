@@ -12,9 +12,9 @@ from paritree.export.svg import to_svg
 from paritree.model import Model, Result, Tree
 from paritree.model.atomic import PathLike, write_atomically
 from paritree.report import audits, comparisons
-from paritree.report.parts import card, note, paragraph, section, share, table
+from paritree.report.parts import card, note, paragraph, section, table
 from paritree.report.policy import policy_section
-from paritree.text import describe_figure, describe_weight
+from paritree.text import describe_figure, describe_share, describe_weight
 from paritree.validation.cost import cost_of_fairness
 from paritree.validation.evidence import Evidence
 
@@ -116,7 +116,7 @@ def _cards(evidence: Evidence) -> Iterator[Markup]:
     bound = f"not proved; lower bound {describe_weight(result.lower_bound)}"
     yield card("Status", status, "no allowed tree is better" if proved else bound)
     objective = f"objective {describe_weight(result.objective)}"
-    yield card("Training accuracy", share(result.accuracy), objective)
+    yield card("Training accuracy", describe_share(result.accuracy), objective)
     if result.groups and (result.max_disparity is not None or result.min_ratio is None):
         limit = "none" if result.max_disparity is None else f"at most {result.max_disparity:.4g}"
         yield card("Training disparity", describe_figure(result.disparity), f"bound: {limit}")

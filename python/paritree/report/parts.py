@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from paritree.auditing.result import Estimate
 from paritree.export.markup import BLUE, RULE, Markup, element, join
+from paritree.text import describe_share
 
 _BAR_WIDTH = 170
 
@@ -47,10 +48,6 @@ def _capital(text: str) -> str:
     return text if text == "paritree" else text[:1].upper() + text[1:]
 
 
-def share(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.2%}"
-
-
 def rate(estimate: Estimate) -> Markup:
     """A rate and its interval, in figures and on a scale from 0 to 1."""
     if estimate.value is None:
@@ -67,4 +64,4 @@ def rate(estimate: Estimate) -> Markup:
         aria_hidden="true",
     )
     interval = element("small", f"{estimate.low:.1%} to {estimate.high:.1%}")
-    return element("div", share(estimate.value), " ", interval, bar, class_="estimate")
+    return element("div", describe_share(estimate.value), " ", interval, bar, class_="estimate")

@@ -8,7 +8,7 @@ from paritree.export.markup import Markup, element
 from paritree.fitting.settings import saved_parameters
 from paritree.model import Model
 from paritree.report.parts import note, paragraph, section, table
-from paritree.text import describe_weight
+from paritree.text import describe_weight as figure
 
 _BOUNDS = ("max_depth", "max_leaf_nodes", "min_samples_leaf", "max_disparity", "min_ratio")
 
@@ -25,9 +25,9 @@ def policy_section(model: Model | None, settings: Mapping[str, Any]) -> Markup:
             [
                 element("code", rule),
                 measure,
-                _amount(value),
-                f"{side} {_amount(bound)}",
-                _amount(slack),
+                figure(value),
+                f"{side} {figure(bound)}",
+                figure(slack),
             ]
             for rule, measure, value, side, bound, slack in _rules(model, settings)
         )
@@ -77,7 +77,3 @@ def _shape(model: Model | None, settings: Mapping[str, Any]) -> Iterator[str]:
         listed = hasattr(allowed, "__len__")
         values = ", ".join(map(str, allowed)) if listed else f"multiples of {allowed}"
         yield f"{name(column)} may be split only at {values or 'its gaps'}."
-
-
-def _amount(value: float | None) -> str:
-    return "undefined" if value is None else describe_weight(float(value))

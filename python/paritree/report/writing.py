@@ -1,5 +1,7 @@
 """The report from Python."""
 
+import hashlib
+import json
 import math
 import warnings
 from dataclasses import replace
@@ -7,14 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from paritree.data import Frame, check_same_order, read_frame, read_labels, read_weights
-from paritree.errors import NoTreeFoundError, list_some
+from paritree.data import (
+    Frame,
+    check_same_order,
+    describe_value,
+    factorize,
+    read_frame,
+    read_labels,
+    read_weights,
+)
+from paritree.errors import NoTreeFoundError
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.fitting.fit import fit_task
 from paritree.fitting.settings import Settings, saved_parameters
 from paritree.model import Model
 from paritree.model.atomic import PathLike
-from paritree.problem.columns import position_of, read_columns
+from paritree.problem.cases import Cases, positions_in
+from paritree.problem.columns import numbers_of, position_of, read_columns
 from paritree.problem.constraints import Parity, SelectedQuantity
 from paritree.problem.groups import WithMain
 from paritree.report.page import save_report
@@ -22,7 +33,6 @@ from paritree.solvers.recount import recount
 from paritree.tree.nodes import to_engine
 from paritree.validation.alternative import Alternative
 from paritree.validation.assessment import assess, assess_tree, audit_arguments, tree_arguments
-from paritree.validation.cases import Cases
 from paritree.validation.cost import without_fairness
 from paritree.validation.evidence import Evidence
 from paritree.validation.folds import assign_folds, cross_validate
@@ -60,9 +70,8 @@ def write_report(
         Each row's period or segment, for an audit of each.
     """
     evidence = _evidence_of(model)
-    metadata = {"sensitive_features": sensitive_features, "quantities": quantities, "costs": costs}
-    others = {"y": y, **metadata, "sample_weight": sample_weight, "incumbent": incumbent}
-    others |= {"cv": cv, "by": by}
+    cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs, incumbent)
+    others = cases._asdict() | {"cv": cv, "by": by}
     if incumbent is not None and evidence.alternative is None:
         raise ValueError(
             "incumbent is for the result of least_disparate. Pass that, or no incumbent."
@@ -73,16 +82,32 @@ def write_report(
     elif y is None:
         raise ValueError("The report judges the rows against their true labels. Pass y with X.")
     else:
-        check_same_order(X=X, **others)
+        check_same_order(**others)
         frame = read_frame(X)
-        cases = Cases(frame, y, read_weights(sample_weight, frame.n_rows), metadata)
-        hashes = [*evidence.hashes, ("the rows that were given", cases.sha256())]
+        cases = cases._replace(X=frame, sample_weight=read_weights(sample_weight, frame.n_rows))
+        hashes = [*evidence.hashes, ("the rows that were given", _sha256(cases))]
         evidence, cases = replace(evidence, hashes=hashes), _with_main(cases, evidence)
         if evidence.model is not None:
             evidence = _with_rows(evidence, evidence.model, cases, cv, by)
         if incumbent is not None and evidence.training is None:
-            evidence = _with_incumbent(evidence, cases, incumbent)
+            evidence = _with_incumbent(evidence, cases)
     save_report(evidence, path)
+
+
+def _sha256(cases: Cases) -> str:
+    """A digest of the names and the values, which is the same in any container."""
+    digest = hashlib.sha256()
+    for table in (table for table in cases._replace(incumbent=None) if table is not None):
+        frame = read_columns(table, "The table", None)
+        for name, raw in zip(frame.names, frame.columns(), strict=True):
+            words = [name]
+            if (values := numbers_of(raw)) is None:
+                coded = factorize(raw)
+                values = coded.codes.astype(np.float64)
+                words += map(describe_value, coded.categories)
+            digest.update(json.dumps(words).encode())
+            digest.update(np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes())
+    return digest.hexdigest()
 
 
 def _evidence_of(given: Any) -> Evidence:
@@ -106,57 +131,44 @@ def _evidence_of(given: Any) -> Evidence:
 
 def _with_main(cases: Cases, evidence: Evidence) -> Cases:
     """The groups are the fit's own, though more columns may be there for a Parity."""
-    if cases.sensitive is None:
+    if cases.sensitive_features is None:
         return cases
-    names = read_columns(cases.sensitive, "sensitive_features", cases.features.n_rows).names
+    names = read_columns(cases.sensitive_features, "sensitive_features", cases.X.n_rows).names
     if (found := evidence.alternative) is not None:
         main = found.columns if found.columns and set(found.columns) <= set(names) else names
     elif evidence.model is None or not set(main := evidence.model.sensitive) < set(names):
         return cases
-    return replace(
-        cases, metadata=cases.metadata | {"sensitive_features": WithMain(cases.sensitive, main)}
-    )
+    return cases._replace(sensitive_features=WithMain(cases.sensitive_features, main))
 
 
-def _with_incumbent(evidence: Evidence, cases: Cases, decisions: Any) -> Evidence:
+def _with_incumbent(evidence: Evidence, cases: Cases) -> Evidence:
     settings = Settings.from_params(saved_parameters(evidence.settings))
-    given = read_labels(decisions, cases.features.n_rows, what="incumbent").classes.tolist()
-    labelled = evidence.model.tree if evidence.model else read_labels(cases.labels)
-    _check_labels("incumbent", given, classes := labelled.classes.tolist())
-    arguments = audit_arguments(cases, settings, classes)
-    found = assess(_with_quantities(cases, settings), decisions, settings, **arguments)
+    labelled = evidence.model.tree if evidence.model else read_labels(cases.y)
+    arguments = audit_arguments(cases, settings, labelled.classes.tolist())
+    found = assess(_with_quantities(cases, settings), cases.incumbent, settings, **arguments)
     return replace(evidence, incumbent_holdout=found, set_aside=False)
-
-
-def _check_labels(name: str, given: list[Any], classes: list[Any]) -> None:
-    if stray := [label for label in given if label not in classes]:
-        raise ValueError(
-            f"{name} holds {list_some(stray)}, but the labels are {list_some(classes)}. "
-            "Code them as they were at fit."
-        )
 
 
 def _with_rows(evidence: Evidence, model: Model, cases: Cases, cv: int | None, by: Any) -> Evidence:
     settings = Settings.from_params(saved_parameters(evidence.settings))
-    if cases.sensitive is None and (
+    if cases.sensitive_features is None and (
         settings.compares_groups or settings.listed(Parity) or by is not None
     ):
         raise ValueError("The report compares groups. Pass sensitive_features with the rows.")
     solved = Settings.from_params(saved_parameters(model.settings))  # an alternative has its bound
-    _check_labels("y", read_labels(cases.labels).classes.tolist(), model.tree.classes.tolist())
+    positions_in(model.tree.classes.tolist(), cases.y, "y", cases.X.n_rows)
     tree, audited = model.tree, _with_quantities(cases, settings)
     found = assess_tree(tree, audited, settings)
     if by is not None:
         arguments = tree_arguments(tree, cases, settings)
-        periods = audit_periods(by, audited, tree.predict(cases.features), tree, **arguments)
+        periods = audit_periods(by, audited, tree.predict(cases.X), tree, **arguments)
         evidence = replace(evidence, periods=periods)
     if cv is not None:
-        task = cases.task(solved)
+        task = solved.read_task(cases)
         folds = assign_folds(task, cv, settings.random_state)
         evidence = replace(evidence, cross_validation=cross_validate(task, solved, folds))
-    reached = tree.apply(cases.features)[
-        slice(None) if cases.weights is None else cases.weights > 0
-    ]
+    weights = cases.sample_weight
+    reached = tree.apply(cases.X)[slice(None) if weights is None else weights > 0]
     rows = np.bincount(reached, minlength=len(tree.nodes)).tolist()
     if rows != [node.rows * node.is_leaf for node in tree.nodes]:
         return replace(evidence, holdout=found, set_aside=False)
@@ -165,7 +177,7 @@ def _with_rows(evidence: Evidence, model: Model, cases: Cases, cv: int | None, b
 
 def _with_quantities(cases: Cases, settings: Settings) -> Cases:
     """An audit does not see `X`, so it is given those of its columns that a rule sums."""
-    given, features = cases.metadata["quantities"], cases.features
+    given, features = cases.quantities, cases.X
     frames = [features]
     if given is not None:
         frames.insert(0, read_columns(given, "quantities", features.n_rows))
@@ -175,7 +187,7 @@ def _with_quantities(cases: Cases, settings: Settings) -> Cases:
             if (position := position_of(rule.column, frame.names)) is not None:
                 columns[str(rule.column)] = frame.column(position)
     summed = Frame(tuple(columns), list(columns.values()), features.n_rows, True)
-    return replace(cases, metadata=cases.metadata | {"quantities": summed if columns else None})
+    return cases._replace(quantities=summed if columns else None)
 
 
 def _unconstrained(model: Model, cases: Cases, settings: Settings) -> Any:
@@ -183,7 +195,7 @@ def _unconstrained(model: Model, cases: Cases, settings: Settings) -> Any:
     if not (settings.compares_groups or settings.listed(Parity)):
         return None
     free = without_fairness(settings)
-    task = cases.task(free)
+    task = free.read_task(cases)
     encoded = task.dataset.encoded
     if encoded.schema != model.tree.schema:
         return None

@@ -17,7 +17,7 @@ from paritree.model.result import Status
 from paritree.problem import measures
 from paritree.problem.measures import Measure
 from paritree.problem.objective import objective_range, row_costs, total_cost
-from paritree.problem.rates import Decided, Tally, overall, split_sum
+from paritree.problem.rates import Decided, Tally, as_float, overall, split_sum
 from paritree.problem.sums import sum_by
 from paritree.problem.task import Task, tidy_number
 from paritree.solvers.interface import Outcome
@@ -26,6 +26,7 @@ from paritree.solvers.shape import broken_shape
 if TYPE_CHECKING:
     from paritree._core import Nodes
 
+_FIELDS = ("feature", "threshold", "category", "missing_left", "left", "right", "decision")
 _NOISE = 1e-13  # of the greatest objective: the floats' own error in it
 _ROUNDING_PER_ROW = 1e-8  # likewise, what a solver may lose by rounding one weight or cost
 
@@ -119,16 +120,16 @@ class Recount:
             errors=tidy_number(errors / self._scale),
             accuracy=(total - errors) / total,
             relative_objective=(objective - least) / (span or 1),
-            disparity=_to_float(disparity),
-            ratio=_to_float(ratio),
+            disparity=as_float(disparity),
+            ratio=as_float(ratio),
             selection_rate=selected / total,
             rows=self.tree.nodes[0].rows,
             leaves=self.tree.n_leaves,
             seconds=seconds,
             groups=tuple(_group_rates(name, sum(rows[name]), tallies[name]) for name in tallies),
             fairness=rule.fairness,
-            max_disparity=_to_float(rule.max_disparity),
-            min_ratio=_to_float(rule.min_ratio),
+            max_disparity=as_float(rule.max_disparity),
+            min_ratio=as_float(rule.min_ratio),
             selection_range=None if rate is None else (float(rate[0]), float(rate[1])),
             solver=outcome.solver,
             proved_by=outcome.proved_by if outcome.status == "optimal" else None,
@@ -166,13 +167,9 @@ class Recount:
         """The objective and the lower bound in the user's terms, if they fit the tree."""
         task, costs, units = self.task, self.task.dataset.costs, outcome.objective
         assert units is not None
-        claimed, lower_bound = (
-            task.objective_value(units),
-            task.objective_value(outcome.lower_bound),
-        )
-        if outcome.lower_bound > units or (
-            outcome.status == "optimal" and outcome.lower_bound < units
-        ):
+        claimed, lower_bound = map(task.objective_value, (units, outcome.lower_bound))
+        gap = units - outcome.lower_bound
+        if gap < 0 or (outcome.status == "optimal" and gap > 0):
             raise _bug(f"costs {claimed}, with status {outcome.status} and the bound {lower_bound}")
         dearest = max(task.class_costs) if costs is None else float(np.abs(costs).max())
         greatest = dearest * self._weight + self._penalty
@@ -218,17 +215,9 @@ def _route(task: Task, flat: "Nodes") -> tuple[list[Node], dict[int, NDArray[np.
     """The nodes in the user's units, and the rows of each leaf."""
     encoded = task.dataset.encoded
     all_rows = np.arange(encoded.n_rows) if task.weights is None else np.flatnonzero(task.weights)
-    arrays = (
-        flat["feature"],
-        flat["threshold"],
-        flat["category"],
-        flat["missing_left"],
-        flat["left"],
-        flat["right"],
-        flat["decision"],
-    )
+    arrays = cast(dict[str, NDArray[Any]], flat)
     nodes, rows_at = [], {0: all_rows}
-    for index, fields in enumerate(zip(*(array.tolist() for array in arrays), strict=True)):
+    for index, fields in enumerate(zip(*(arrays[key].tolist() for key in _FIELDS), strict=True)):
         column, threshold, code, missing_left, left, right, decision = fields
         if column < 0:
             nodes.append(Node(decision=decision, rows=len(rows_at[index])))
@@ -278,10 +267,6 @@ def _group_rates(name: str, rows: int, tally: Tally) -> GroupRates:
     true_positive = tally.selected_positives / tally.positives if tally.positives else None
     false_positive = tally.selected_negatives / tally.negatives if tally.negatives else None
     return GroupRates(name, rows, selected / total, true_positive, false_positive)
-
-
-def _to_float(value: Fraction | float | None) -> float | None:
-    return None if value is None else float(value)
 
 
 def _bug(what: str) -> RecountError:

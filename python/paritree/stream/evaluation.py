@@ -11,15 +11,8 @@ from numpy.typing import NDArray
 from paritree.data import describe_value
 from paritree.errors import list_some
 from paritree.stream.learner import Learnt, Stream
-from paritree.stream.scores import (
-    CELLS,
-    Scores,
-    count_outcomes,
-    describe_share,
-    outcome_cells,
-    score,
-    share,
-)
+from paritree.stream.scores import CELLS, Scores, count_outcomes, outcome_cells, score, share
+from paritree.text import describe_share
 
 
 @dataclass(frozen=True)

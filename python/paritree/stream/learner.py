@@ -52,14 +52,16 @@ class Admitted:
     def part_rows(self) -> int:
         return max(256, _PART_CELLS // (len(self.values) + 4))
 
-    def parts(self) -> Iterator[tuple[slice, tuple[int, tuple[Any, ...], Bits | None]]]:
-        for start in range(0, self.count, self.part_rows):
-            rows = slice(start, min(self.count, start + self.part_rows))
-            yield rows, self.part(rows)
-
-    def part(self, rows: slice) -> tuple[int, tuple[Any, ...], Bits | None]:
+    def part(self, rows: slice, **answers: NDArray[Any]) -> _stream.Batch:
+        """`answers` have room for all the rows."""
+        given = {"groups": self.groups, "labels": self.labels if len(self.labels) else None}
+        vectors = {name: v[rows] for name, v in (given | answers).items() if v is not None}
         arrays = tuple([column.part(rows) for column in self.values])
-        return rows.stop - rows.start, arrays, None if self.groups is None else self.groups[rows]
+        return _stream.Batch(rows.stop - rows.start, arrays, **vectors)
+
+    def feed(self, call: Callable[[_stream.Batch], None], **answers: NDArray[Any]) -> None:
+        for start in range(0, self.count, self.part_rows):
+            call(self.part(slice(start, min(self.count, start + self.part_rows)), **answers))
 
 
 class Stream:
@@ -112,14 +114,12 @@ class Stream:
         batch = self.admit(X, sensitive, self._labeller(y, classes))
         decisions, sizes = np.empty(batch.count, np.uint8), np.empty(batch.count, np.int64)
         if feedback is None or feedback == Feedback():
-            for rows, part in batch.parts():
-                self.kernel.learn(*part, batch.labels[rows], decisions[rows], sizes[rows])
+            batch.feed(self.kernel.learn, decisions=decisions, nodes=sizes)
         else:
-            whole = batch.part(slice(0, batch.count))
-            way = min(feedback.delay, batch.count), feedback.selected_only
-            for start in range(0, batch.count + way[0], batch.part_rows):
-                steps = start, start + batch.part_rows
-                self.kernel.replay(*whole, batch.labels, decisions, sizes, *way, *steps)
+            whole = batch.part(slice(0, batch.count), decisions=decisions, nodes=sizes)
+            delay, step = min(feedback.delay, batch.count), batch.part_rows
+            for start in range(0, batch.count + delay, step):
+                self.kernel.replay(whole, delay, feedback.selected_only, start, start + step)
         ends = [*sizes[window - 1 : -1 : window].tolist(), *sizes[-1:].tolist()] if window else []
         return Learnt(decisions, batch.labels, batch.groups, ends)
 
@@ -128,15 +128,12 @@ class Stream:
         check_same_order(X=X, sensitive_features=sensitive)
         batch = self.admit(X, sensitive, lambda _: (self._declared(classes), _NO_LABELS))
         decisions = np.empty(batch.count, np.uint8)
-        for rows, part in batch.parts():
-            self.kernel.decide(*part, decisions[rows])
+        batch.feed(self.kernel.decide, decisions=decisions)
         return decisions
 
     def observe(self, X: Any, y: Any, sensitive: Any, *, classes: Any = None) -> None:
         check_same_order(X=X, y=y, sensitive_features=sensitive)
-        batch = self.admit(X, sensitive, self._labeller(y, classes))
-        for rows, part in batch.parts():
-            self.kernel.observe(*part, batch.labels[rows], None)
+        self.admit(X, sensitive, self._labeller(y, classes)).feed(self.kernel.observe)
 
     def predict(self, X: Any, sensitive: Any) -> Bits:
         count, _, values = self._read(X, learning=False)
@@ -150,17 +147,15 @@ class Stream:
             check_same_order(X=X, sensitive_features=sensitive)
             _, groups = self.groups.read(sensitive, count)
         decisions = np.empty(count, np.uint8)
-        for rows, part in Admitted(count, values, groups, _NO_LABELS).parts():
-            self.kernel.predict(*part, decisions[rows], None)
+        Admitted(count, values, groups, _NO_LABELS).feed(self.kernel.predict, decisions=decisions)
         return decisions
 
     def score(self, X: Any) -> NDArray[np.float64]:
         """The probability of the favourable label, before the controller."""
         count, _, values = self._read(X, learning=False)
-        probabilities = np.empty(count)
-        for rows, part in Admitted(count, values, None, _NO_LABELS).parts():
-            self.kernel.predict(*part, None, probabilities[rows])
-        return probabilities
+        scores = np.empty(count)
+        Admitted(count, values, None, _NO_LABELS).feed(self.kernel.predict, probabilities=scores)
+        return scores
 
     def admit(
         self,

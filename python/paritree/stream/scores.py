@@ -41,11 +41,8 @@ class Counts:
         assert isinstance(stream.kernel, _stream.Learner)
         summary = stream.kernel.summary()
         groups = summary.outcomes
-        scored, decided = (
-            [n for g in groups for n in g.scored],
-            [n for g in groups for n in g.decided],
-        )
-        return cls(scored, decided, summary.nodes)
+        scored = [count for group in groups for count in group.scored]
+        return cls(scored, [count for group in groups for count in group.decided], summary.nodes)
 
     def since(self, earlier: "Counts") -> "Counts":
         def gained(now: list[int], then: list[int]) -> list[int]:
@@ -96,7 +93,3 @@ def score(
         selection_rates=dict(sorted(zip(groups, rates, strict=False))),
         nodes=nodes,
     )
-
-
-def describe_share(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.2%}"

@@ -38,24 +38,34 @@ class Node:
         return self.column < 0
 
 
+NO_TEST = (-1, math.nan, -1, False)  # a leaf's
+
+
+def flatten(tests: Sequence[Sequence[Any]], links: Sequence[Sequence[int]]) -> "Nodes":
+    """Each node's (column, threshold, category, missing_left) and (left, right, decision)."""
+    feature, threshold, category, missing_left = zip(*tests, strict=True)
+    left, right, decision = np.array(links, np.int32).T.copy()
+    return {
+        "feature": np.array(feature, np.int32),
+        "threshold": np.array(threshold, np.float64),
+        "category": np.array(category, np.int32),
+        "missing_left": np.array(missing_left, bool),
+        "left": left,
+        "right": right,
+        "decision": decision,
+    }
+
+
 def to_engine(nodes: Sequence[Node], schema: Schema, levels: Mapping[int, list[Any]]) -> "Nodes":
     """The nodes as flat arrays, for a table whose exact columns are ranks among `levels`."""
-    thresholds, categories = [math.nan] * len(nodes), [-1] * len(nodes)
-    for index, node in enumerate(nodes):
-        if node.is_leaf:
-            continue
-        if node.threshold is None:
-            categories[index] = schema.columns[node.column].code_of[node.category]
-        elif node.column in levels and node.threshold != math.inf:
-            thresholds[index] = bisect_right(levels[node.column], node.threshold) - 0.5
-        else:
-            thresholds[index] = node.threshold
-    return {
-        "feature": np.array([node.column for node in nodes], dtype=np.int32),
-        "threshold": np.array(thresholds, dtype=np.float64),
-        "category": np.array(categories, dtype=np.int32),
-        "missing_left": np.array([node.missing_left for node in nodes], dtype=np.bool_),
-        "left": np.array([node.left for node in nodes], dtype=np.int32),
-        "right": np.array([node.right for node in nodes], dtype=np.int32),
-        "decision": np.array([node.decision for node in nodes], dtype=np.int32),
-    }
+
+    def test(node: Node) -> tuple[Any, ...]:
+        column, cut = node.column, node.threshold
+        if cut is None:
+            return column, math.nan, schema.columns[column].code_of[node.category], False
+        if column in levels and cut != math.inf:
+            cut = bisect_right(levels[column], cut) - 0.5
+        return column, cut, -1, node.missing_left
+
+    tests = [NO_TEST if node.is_leaf else test(node) for node in nodes]
+    return flatten(tests, [(node.left, node.right, node.decision) for node in nodes])

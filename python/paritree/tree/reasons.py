@@ -5,8 +5,6 @@ whose condition on that leaf's path it fails. So the leaf with the fewest such c
 than which none is smaller.
 """
 
-from __future__ import annotations
-
 import datetime
 import gc
 import math
@@ -14,19 +12,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Encoded, Frame, factorize
+from paritree.data import Encoded, Frame, encode_like, factorize, read_frame
 from paritree.data.coded import to_category
 from paritree.data.times import TIME_STEPS
 from paritree.tree.conditions import Interval, Membership, merge_path
 from paritree.tree.nodes import Node, to_engine
-
-if TYPE_CHECKING:
-    from paritree.tree.structure import TreeStructure
+from paritree.tree.structure import TreeStructure
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
@@ -49,10 +45,11 @@ class Reason(NamedTuple):
     example: Any
 
 
-def find_reasons(
-    tree: TreeStructure, frame: Frame, encoded: Encoded, refused: Rows
-) -> list[list[Reason]]:
-    """Each row's reasons. Those outside `refused` have none."""
+def find_reasons(tree: TreeStructure, X: Any) -> list[list[Reason]]:
+    frame = read_frame(X)
+    encoded = encode_like(tree.schema, frame, tree.used_columns)
+    refuses = np.array([node.decision not in tree.positive for node in tree.nodes])
+    refused = np.flatnonzero(refuses[tree.apply_encoded(encoded)])
     columns = {
         index: _Categories(tree, index, frame, encoded, refused)
         if tree.schema.columns[index].kind == "category"

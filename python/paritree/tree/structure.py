@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Encoded, Schema, encode_like, read_frame
+from paritree.data import Encoded, Schema, encode_like
 from paritree.data.encoding import refuse_infinite
 from paritree.tree.conditions import Interval, merge_path
 from paritree.tree.nodes import Node, to_engine
-from paritree.tree.reasons import Reason, find_reasons
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
@@ -115,17 +114,6 @@ class TreeStructure:
                 for pattern in patterns.tolist()
             ]
         return [reasons[index] for index in reason_of_row.tolist()]
-
-    def reasons(self, X: Any) -> list[list[Reason]]:
-        """For each row, the fewest columns whose change would get it selected.
-
-        The list is empty for a selected row, and for every row if the tree selects no input.
-        """
-        frame = read_frame(X)
-        encoded = encode_like(self.schema, frame, self.used_columns)
-        refuses = np.array([node.decision not in self.positive for node in self.nodes])
-        refused = np.flatnonzero(refuses[self.apply_encoded(encoded)])
-        return find_reasons(self, frame, encoded, refused)
 
     def branches(self, node: int) -> tuple[str, str]:
         """A split's left and right branch in words, such as `age <= 30` and `age > 30`."""

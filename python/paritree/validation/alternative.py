@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 
 from paritree.budget import Budget, Progress, ProgressCallback
 from paritree.checks import check_share
-from paritree.data import check_same_order, read_labels
-from paritree.errors import FitInterrupted, LimitWarning, Message, list_some, parameter, warn
+from paritree.errors import FitInterrupted, LimitWarning, Message, parameter, warn
 from paritree.fitting.fit import finish, warn_of_task
 from paritree.fitting.frontier.trace import bound_at_least
 from paritree.fitting.settings import Settings
 from paritree.model import Model
+from paritree.problem.cases import Cases, positions_in
 from paritree.problem.objective import objective_range, row_costs, total_cost
 from paritree.problem.rates import COMPARED_RATES, Decided, exact_bound
 from paritree.problem.task import Task, tidy_number
@@ -32,7 +32,7 @@ from paritree.solvers.reasons import LIMITS
 from paritree.solvers.recount import recount
 from paritree.solvers.run import Solution, conclude
 from paritree.solvers.search import search
-from paritree.text import align, describe_figure, describe_weight
+from paritree.text import describe_figure, describe_weight, tabulate
 
 _NOISE = 1e-12  # of the objective's span, so that a loss of exactly the stated size is allowed
 _ROUNDED_STEP = Fraction(1, 10**9)  # between disparities, under weights that have no exact sum
@@ -109,7 +109,7 @@ class Alternative:
         ]
 
     def __str__(self) -> str:
-        return "\n".join([*align(list(zip(*self.table(), strict=True))), "", self.finding()])
+        return "\n".join([*tabulate(self.table()), "", self.finding()])
 
     def __repr__(self) -> str:
         shown = ("status", "improves", "disparity", "lower_bound", "incumbent_disparity")
@@ -117,28 +117,22 @@ class Alternative:
 
 
 def find_alternative(
-    X: Any,
-    y: Any,
-    incumbent: Any,
-    sample_weight: Any = None,
-    *,
+    cases: Cases,
     settings: Settings,
-    max_accuracy_loss: float = 0,
     progress: ProgressCallback | None = None,
-    **metadata: Any,
+    max_accuracy_loss: float = 0,
 ) -> Alternative:
     """The time limit covers the whole call. Ctrl-C raises FitInterrupted with the answer so far."""
     budget = settings.start_budget(progress)
     check_share("max_accuracy_loss", max_accuracy_loss)
-    if metadata.get("sensitive_features") is None:
+    if cases.sensitive_features is None:
         raise ValueError(Message("Disparity compares groups. Pass {sensitive_features}."))
     if settings.confidence is not None:
         words = "The least disparity is proved on the training rows. Leave {confidence} out."
         raise ValueError(Message(words))
-    check_same_order(X=X, y=y, incumbent=incumbent)
     widest = 1.0 if settings.max_disparity is None else settings.max_disparity
-    task = replace(settings, max_disparity=widest).read_task(X, y, sample_weight, **metadata)
-    decisions = _read_incumbent(incumbent, task)
+    task = replace(settings, max_disparity=widest).read_task(cases)
+    decisions = _read_incumbent(cases.incumbent, task)
     warn_of_task(task)
 
     decided = task.decided(np.isin(decisions, task.positive), task.amounts)
@@ -182,14 +176,7 @@ def _read_incumbent(incumbent: Any, task: Task) -> NDArray[np.intp]:
         raise TypeError("incumbent must hold a decision for each row. Pass model.predict(X).")
     dataset, kept = task.dataset, task.dataset.kept
     n_rows = dataset.encoded.n_rows if kept is None else len(kept)
-    given, classes = read_labels(incumbent, n_rows, kept, "incumbent"), dataset.labels.classes
-    known = classes.tolist()
-    if stray := [label for label in given.classes.tolist() if label not in known]:
-        raise ValueError(
-            f"incumbent holds {list_some(stray)}, but the labels are {list_some(known)}. "
-            "Code its decisions as the labels are coded."
-        )
-    return np.array([known.index(label) for label in given.classes.tolist()])[given.codes]
+    return positions_in(dataset.labels.classes.tolist(), incumbent, "incumbent", n_rows, kept)
 
 
 def _gaps(task: Task, decided: Decided) -> tuple[Fraction, Fraction | None]:

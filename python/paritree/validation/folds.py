@@ -21,7 +21,7 @@ from paritree.problem.objective import row_costs
 from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.sums import Amounts
 from paritree.problem.task import Task
-from paritree.text import align, printable
+from paritree.text import tabulate
 
 MOST_FOLDS = 100
 
@@ -78,9 +78,8 @@ class CrossValidation:
         return remarks
 
     def __str__(self) -> str:
-        rows = [[printable(cell) for cell in row] for row in self.table()]
         title = f"Cross-validation, in {len(self.statuses)} folds:"
-        return "\n".join([title, *align(list(zip(*rows, strict=True))), *self.remarks()])
+        return "\n".join([title, *tabulate(self.table()), *self.remarks()])
 
 
 _HEADINGS = {"objective": "objective per row", "auc": "AUC", "selection_rate": "selected"}

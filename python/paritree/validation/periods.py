@@ -14,11 +14,11 @@ from paritree.data.targets import factorize_complete
 from paritree.errors import Message
 from paritree.limits import check_limit
 from paritree.model import Tree
+from paritree.problem.cases import Cases
 from paritree.problem.columns import read_columns
 from paritree.problem.constraints import SelectedTotal
-from paritree.text import align, describe_figure, printable
+from paritree.text import describe_figure, tabulate
 from paritree.validation.assessment import audit_cases
-from paritree.validation.cases import Cases
 
 MOST_PERIODS = 1000
 
@@ -78,8 +78,7 @@ class Periods:
         )
 
     def __str__(self) -> str:
-        rows = [[printable(cell) for cell in row] for row in self.table()]
-        return "\n".join([*align(list(zip(*rows, strict=True))), self.remark()])
+        return "\n".join([*tabulate(self.table()), self.remark()])
 
 
 def audit_periods(
@@ -96,13 +95,13 @@ def audit_periods(
     coded = factorize_complete(frame.column(0), None, f"Column {column!r}", "period")
     remedy = "Cut it into months, quarters or bands."
     check_limit(len(coded.categories), MOST_PERIODS, f"values in {column!r}", remedy)
-    leaves = None if tree is None else tree.apply(cases.features)
+    leaves = None if tree is None else tree.apply(cases.X)
     order = np.argsort(coded.codes, kind="stable")
     periods = []
     for value, rows in zip(
         coded.categories, np.split(order, np.bincount(coded.codes).cumsum()), strict=False
     ):
-        name, some = describe_value(value), cases.select(rows)
+        name, some = describe_value(value), cases._replace(X=None).select(rows)
         try:
             with warnings.catch_warnings(action="ignore"):  # the whole audit has given them
                 found = audit_cases(
@@ -111,7 +110,9 @@ def audit_periods(
         except ValueError as error:
             words = "Where {!r} is {!r}: {} Longer periods, or fewer segments, may help."
             raise ValueError(Message(words, column, name, error.args[0])) from None
-        moved = () if tree is None or leaves is None else _shift(tree, leaves[rows], some.weights)
+        moved = (
+            () if tree is None or leaves is None else _shift(tree, leaves[rows], some.sample_weight)
+        )
         periods.append(Period(name, found, *moved))
     return Periods(column, periods)
 

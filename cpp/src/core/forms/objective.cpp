@@ -34,9 +34,7 @@ Objective charge_errors(Cells& cells, const Rules& rules, const Weights& weights
     for (int decision = 0; decision < cells.n_classes; ++decision)
       cells.cost(cell, decision) = decision == label ? 0 : fixed.values[label];
   }
-  return {{fixed.values.begin(), fixed.values.end() - 1},
-          fixed.values.back(),
-          fixed.unit * weights.unit};
+  return {fixed.values.back(), fixed.unit * weights.unit};
 }
 
 // Two billion steps in all suit the search best. A few prohibitive costs would then round the
@@ -102,7 +100,7 @@ Objective charge_samples(Cells& cells, const Rules& rules, const Weights& weight
     for (std::int64_t& amount : regrets[decision].amounts) amount /= divisor;
     cells.cost(cells.add(1, std::move(regrets[decision])), decision) = fixed.values[0];
   }
-  return {std::vector<Cost>(n_classes, 0), fixed.values[1], fixed.unit * unit, offset.value()};
+  return {fixed.values[1], fixed.unit * unit, offset.value()};
 }
 
 }  // namespace

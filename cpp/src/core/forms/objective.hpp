@@ -8,7 +8,6 @@ namespace paritree {
 
 // In the caller's terms, a tree's objective is `offset + unit * (cells' costs + splits' costs)`.
 struct Objective {
-  std::vector<Cost> error_costs;  // of a unit of weight, by true class; 0 under costs by sample
   Cost split_cost = 0;
   double unit = 1;
   double offset = 0;

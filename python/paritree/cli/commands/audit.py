@@ -24,10 +24,10 @@ from paritree.fitting.settings import saved_parameters
 from paritree.io import Table
 from paritree.io.text import match_name, shown
 from paritree.model import Model
+from paritree.problem.cases import Cases
 from paritree.problem.constraints import ColumnBudget, Parity
 from paritree.problem.groups import WithMain
 from paritree.validation.assessment import Assessment, audit_cases
-from paritree.validation.cases import Cases
 from paritree.validation.evidence import Evidence
 from paritree.validation.periods import Periods, audit_periods
 
@@ -113,15 +113,15 @@ def run(args: argparse.Namespace) -> int:
             require(table, roles, drop=args.drop_incomplete)
             labels, features, classes = _read_for(model, table, target)
             decisions = model.tree.predict(features)
-        metadata = {
-            "sensitive_features": WithMain(named.read_sensitive(sensitive), sensitive),
-            "quantities": named.read_quantities() or None,
-        }
+        groups = WithMain(named.read_sensitive(sensitive), sensitive)
+        quantities = named.read_quantities() or None
         weight = find_weight(table, args.weight)
         weights = None if weight is None else read_weights(table, weight, kind)
         # Read as a feature is, so that dates come in their order however they are written.
         by = None if period is None else table.features([period], keep=[period])
-    cases = Cases(features, None if labels is None else {target: labels}, weights, metadata)
+    cases = Cases(
+        features, None if labels is None else {target: labels}, weights, groups, quantities
+    )
     rules |= {
         "constraints": named.constraints,
         "pos_label": _positive(args.positive, model, classes),

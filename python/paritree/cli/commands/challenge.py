@@ -10,12 +10,10 @@ from paritree.cli.flags import add_reading_flags, share
 from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_parameter_flags
 from paritree.cli.review import add_cv_flag, add_result_flags, folds_for, report, review
-from paritree.cli.solving import live_progress, prepared
+from paritree.cli.solving import prepared, solve_live
 from paritree.cli.summary import describe_model
-from paritree.cli.training import Rows, add_training_flags
-from paritree.errors import FitInterrupted
-from paritree.fitting.settings import Settings
-from paritree.text import align, printable
+from paritree.cli.training import add_training_flags
+from paritree.text import printable, tabulate
 from paritree.validation.alternative import Alternative, find_alternative
 from paritree.validation.assessment import assess, audit_arguments
 from paritree.validation.evidence import Evidence
@@ -45,11 +43,13 @@ def run(args: argparse.Namespace) -> int:
     check_outputs({"--output": args.output, "--report": args.report}, args.data)
     with prepared(args) as (training, settings):
         folds = folds_for(training, replace(settings, max_disparity=1), args)
-        found, interrupted = _search(training.rows, settings, args.max_accuracy_loss)
+        found, interrupted = solve_live(
+            find_alternative, training.rows, settings, max_accuracy_loss=args.max_accuracy_loss
+        )
         held = None
         if (aside := training.holdout) is not None:
-            arguments = audit_arguments(aside.cases, settings, training.classes)
-            held = assess(aside.cases, aside.incumbent, settings, **arguments)
+            arguments = audit_arguments(aside, settings, training.classes)
+            held = assess(aside, aside.incumbent, settings, **arguments)
         known: dict[str, Any] = {
             "settings": found.settings,
             "alternative": found,
@@ -77,30 +77,12 @@ def run(args: argparse.Namespace) -> int:
     return DONE if found.status == "infeasible" else FAILED
 
 
-def _search(rows: Rows, settings: Settings, loss: float) -> tuple[Alternative, bool]:
-    cases = rows.cases
-    with live_progress(settings) as progress:
-        try:
-            return find_alternative(
-                cases.features,
-                cases.labels,
-                rows.incumbent,
-                cases.weights,
-                settings=settings,
-                max_accuracy_loss=loss,
-                progress=progress,
-                **cases.metadata,
-            ), False
-        except FitInterrupted as stop:
-            return stop.model, True
-
-
 def _describe(found: Alternative, evidence: Evidence) -> str:
     model, parts = found.model, [str(found)]
     if model is not None:
         parts.insert(0, describe_model(model, find_proxies(model.tree)))
     if (held := evidence.incumbent_holdout) is not None:
-        table = align(list(zip(*evidence.holdout_table(), strict=True)))
+        table = tabulate(evidence.holdout_table())
         title = f"On {held.rows:,} held-out rows, with 95% intervals:"
         parts.append("\n".join([title, *table, printable(evidence.holdout_remark())]).rstrip())
     if evidence.cross_validation is not None:

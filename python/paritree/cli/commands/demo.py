@@ -9,13 +9,14 @@ from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import DONE, INTERRUPTED, notice, print_result
 from paritree.cli.flags import whole
 from paritree.cli.outputs import check_outputs
-from paritree.cli.solving import fit_rows
+from paritree.cli.solving import solve_live
 from paritree.cli.summary import describe_cost, describe_model
-from paritree.cli.training import Rows
+from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
 from paritree.io import read_table
 from paritree.io.adult import ADULT_CREDIT, ADULT_PATH
 from paritree.model.atomic import write_atomically
+from paritree.problem.cases import Cases
 
 _BOUND = 0.05
 # A reviewer would accept no split on a protected trait, on husband or wife, or on a survey weight.
@@ -58,9 +59,8 @@ def run(args: argparse.Namespace) -> int:
     }
     table = read_table(ADULT_PATH)
     features = table.features([name for name in table.sheet.columns if name not in _NOT_FEATURES])
-    rows = Rows(
-        features, table.categories("income", labels=True), {"sex": table.categories("sex")}, None
-    )
+    labels = table.categories("income", labels=True)
+    rows = Cases(features, labels, sensitive_features={"sex": table.categories("sex")})
     print_result(
         f"Who earns over $50K? The best tree of depth {args.depth} for {len(table.sheet):,} "
         "people, never shown their sex.\nIts thresholds are round, and more schooling, hours or "
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     results = []
     for title, settings in fits.items():
         print_result(f"\n{title}\n{'=' * len(title)}")
-        model, interrupted = fit_rows(rows, settings)
+        model, interrupted = solve_live(fit, rows, settings)
         print_result(describe_model(model, find_proxies(model.tree)))
         if interrupted:
             return INTERRUPTED

@@ -8,8 +8,9 @@ from paritree.cli.flags import add_reading_flags
 from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_parameter_flags
 from paritree.cli.review import add_cv_flag, add_result_flags, folds_for, review
-from paritree.cli.solving import fit_rows, prepared
+from paritree.cli.solving import prepared, solve_live
 from paritree.cli.training import add_training_flags
+from paritree.fitting.fit import fit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     with prepared(args) as (training, settings):
         folds = folds_for(training, settings, args)
         reading = time.monotonic() - started
-        model, interrupted = fit_rows(training.rows, settings, seconds_spent=reading)
+        model, interrupted = solve_live(fit, training.rows, settings, seconds_spent=reading)
         done = review(model, training, settings, args, interrupted=interrupted, folds=folds)
     if args.json:
         print_json(done.to_dict())

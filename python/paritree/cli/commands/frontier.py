@@ -11,13 +11,11 @@ from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import add_parameter_flags
 from paritree.cli.policy import read_policy
 from paritree.cli.review import add_result_flags, review
-from paritree.cli.solving import live_progress, prepared
+from paritree.cli.solving import prepared, solve_live
 from paritree.cli.summary import amount
-from paritree.cli.training import Rows, add_training_flags
-from paritree.errors import FitInterrupted
+from paritree.cli.training import add_training_flags
 from paritree.export.plots import frontier_svg
-from paritree.fitting.frontier.trace import pick, trace_frontier
-from paritree.fitting.settings import Settings
+from paritree.fitting.frontier.trace import pick, table_of, trace_frontier
 from paritree.model import Model
 from paritree.model.atomic import write_atomically
 from paritree.problem.constraints import Parity
@@ -62,7 +60,9 @@ def run(args: argparse.Namespace) -> int:
     if bounds and args.max_disparity is None and "max_disparity" not in read_policy(args.policy):
         args.max_disparity = max(bounds)
     with prepared(args) as (training, settings):
-        models, interrupted = _trace(training.rows, settings, bounds)
+        models, interrupted = solve_live(
+            trace_frontier, training.rows, settings, disparities=bounds
+        )
         # A listed bound is one to test a tree against. A tree's own disparity is not.
         rules = [
             replace(settings, max_disparity=model.settings["max_disparity"]) if bounds else settings
@@ -80,11 +80,7 @@ def run(args: argparse.Namespace) -> int:
                 unconstrained=models[0].result if is_whole else None,
             )
     aside = training.holdout
-    holdouts = (
-        []
-        if aside is None
-        else [assess_tree(m.tree, aside.cases, r) for m, r in zip(models, rules, strict=True)]
-    )
+    holdouts = [assess_tree(m.tree, aside, r) for m, r in zip(models, rules, strict=True) if aside]
     if args.plot is not None:
         _plot(models, chosen, args.plot)
     if args.json:
@@ -96,24 +92,6 @@ def run(args: argparse.Namespace) -> int:
     if picked is not None:
         return picked.exit_status
     return INTERRUPTED if interrupted else DONE
-
-
-def _trace(rows: Rows, settings: Settings, bounds: list[float] | None) -> tuple[list[Model], bool]:
-    cases = rows.cases
-    with live_progress(settings) as progress:
-        try:
-            models = trace_frontier(
-                cases.features,
-                cases.labels,
-                cases.weights,
-                settings=settings,
-                disparities=bounds,
-                progress=progress,
-                **cases.metadata,
-            )
-        except FitInterrupted as stop:
-            return stop.model, True
-    return models, False
 
 
 def _choose(models: Sequence[Model], args: argparse.Namespace) -> int | None:
@@ -137,16 +115,10 @@ def _document(
 
 
 def _table(models: Sequence[Model], holdouts: Sequence[Assessment], chosen: int | None) -> str:
-    results = [model.result for model in models]
-    columns = {
-        "point": [f"{at} <" if at == chosen else str(at) for at in range(len(models))],
-        "disparity": [describe_figure(result.disparity) for result in results],
-        "ratio": [describe_figure(result.ratio) for result in results],
-        "accuracy": [describe_figure(result.accuracy) for result in results],
-        "errors": [amount(result.errors) for result in results],
-        "leaves": [str(result.leaves) for result in results],
-        "status": [str(result.status) for result in results],
-    }
+    columns = table_of([model.result for model in models])
+    columns["errors"] = [amount(model.result.errors) for model in models]
+    if chosen is not None:
+        columns["point"][chosen] += " <"
     if holdouts:
         columns["held-out disparity"] = [
             describe_figure(holdout.audit.disparity.value if holdout.audit else None)

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +13,12 @@ from paritree.cli.flags import add_reading_flags, read_options
 from paritree.cli.outputs import check_outputs
 from paritree.cli.reading import features_for, opened, options_for
 from paritree.data import Coded, describe_value
+from paritree.data.coded import code_objects
 from paritree.io import Table
 from paritree.io.escaping import csv_cell
 from paritree.io.text import clean_text
 from paritree.model import Model
 from paritree.model.atomic import open_atomically
-from paritree.tree.reasons import Reason
 
 _BLOCK_ROWS = 2**15
 
@@ -74,11 +74,9 @@ def _by_tree(args: argparse.Namespace) -> dict[str, Coded]:
     decisions = np.array([node.decision for node in tree.nodes])[tree.apply(features)]
     columns["prediction"] = Coded(decisions, list(tree.classes))
     if args.explain:
-        index: dict[tuple[str, ...], int] = {}
-        codes = [index.setdefault(reasons, len(index)) for reasons in tree.explain(features)]
-        columns["reasons"] = Coded(np.array(codes), ["; ".join(reasons) for reasons in index])
+        columns["reasons"] = _joined(tree.explain(features))
     if args.reasons:
-        columns["needs"] = _needs(tree.reasons(features))
+        columns["needs"] = _joined(tuple(r.needs for r in row) for row in tree.reasons(features))
     if args.proba:
         leaves = scoring.apply(features)
         for name, shares in zip(scores, scoring.frequencies.T.tolist(), strict=True):
@@ -97,11 +95,9 @@ def _ids(table: Table, wanted: list[str], taken: Collection[str]) -> dict[str, C
     return columns
 
 
-def _needs(reasons: list[list[Reason]]) -> Coded:
-    index: dict[str, int] = {}
-    words = ("; ".join(reason.needs for reason in found) for found in reasons)
-    codes = [index.setdefault(text, len(index)) for text in words]
-    return Coded(np.array(codes, dtype=np.intp), [text or None for text in index])
+def _joined(rows: Iterable[tuple[str, ...]]) -> Coded:
+    coded = code_objects(list(rows), "The reasons")
+    return Coded(coded.codes, ["; ".join(parts) or None for parts in coded.categories])
 
 
 def _csv_blocks(columns: dict[str, Coded], n_rows: int, no_escape: bool) -> Iterator[str]:

@@ -3,7 +3,15 @@
 import argparse
 from typing import Any
 
-from paritree.cli.flags import add_reading_flags, number, open_share, share, whole
+from paritree.cli.flags import (
+    add_feature_flags,
+    add_reading_flags,
+    add_selection_flag,
+    number,
+    open_share,
+    share,
+    whole,
+)
 from paritree.stream.settings import CONTROLS, CRITERIA, LEAVES, StreamSettings
 
 _SETTINGS = (
@@ -20,7 +28,7 @@ def _name(text: str) -> str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="CSV, JSON Lines or another table; - is stdin")
-    add = parser.add_argument_group("columns and rows").add_argument
+    add = (group := parser.add_argument_group("columns and rows")).add_argument
     add("--target", required=True, metavar="COL", help="the column of true labels")
     add(
         "--sensitive",
@@ -30,13 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the column of groups; give several for their intersections",
     )
     add("--positive", metavar="VALUE", help="the favourable label (default: 1, or the last sorted)")
-    for flag, words in (
-        ("--drop", "a column that the tree may not use"),
-        ("--keep", "an id-like or free-text column that the tree may use"),
-        ("--categorical", "a column to read as categories, though it holds numbers"),
-    ):
-        add(flag, action="append", default=[], metavar="COL", help=words)
-    add("--split-on-sensitive", action="store_true", help="let the tree use the sensitive column")
+    add_feature_flags(group)
     add("--drop-incomplete", action="store_true", help="leave out rows with no label or group")
 
     add = parser.add_argument_group(
@@ -52,17 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the rows that may wait for a label; past it the oldest is given up (100000)",
     )
 
-    add = parser.add_argument_group("the learner (a checkpoint keeps its own)").add_argument
+    add = (
+        group := parser.add_argument_group("the learner (a checkpoint keeps its own)")
+    ).add_argument
     add("--criterion", type=_name, choices=CRITERIA, help="what a split gains (default: fig)")
     add("--leaf", type=_name, choices=LEAVES, help="a leaf's model (default: adaptive_bayes)")
     add("--max-disparity", type=share, metavar="E", help="the largest gap in selection rates")
-    add(
-        "--selection-rate",
-        type=share,
-        nargs=2,
-        metavar=("LOW", "HIGH"),
-        help="the range for the share selected so far",
-    )
+    add_selection_flag(group, "so far")
     add("--control", choices=CONTROLS, help="'group' lets decisions read the group (default: leaf)")
     add("--drift", action="store_true", default=None, help="replace subtrees that go stale")
     add("--horizon", type=whole(100), metavar="N", help="with --drift, the rows that count (5000)")

@@ -9,8 +9,9 @@ from paritree.data import describe_value
 from paritree.export.plots import stream_svg
 from paritree.model.atomic import write_atomically
 from paritree.stream.learner import Stream
-from paritree.stream.scores import Counts, Scores, describe_share
+from paritree.stream.scores import Counts, Scores
 from paritree.stream.tree import trees_of
+from paritree.text import describe_share
 
 
 def describe_progress(total: Scores) -> str:

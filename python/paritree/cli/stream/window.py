@@ -24,17 +24,17 @@ def take_rows(
     start = 0
     for step, alike in groupby(steps):
         rows = slice(start, start := start + len(list(alike)))
-        part, labels = admitted.part(rows), admitted.labels[rows]
+        part = admitted.part(rows, decisions=decisions)
         if step is Step.LEARN:
-            kernel.learn(*part, labels, decisions[rows], None)
+            kernel.learn(part)
         elif step is Step.DECIDE:
-            kernel.decide(*part, decisions[rows])
+            kernel.decide(part)
             for row, decision in zip(decided[rows], decisions[rows].tolist(), strict=True):
                 if row is not None:
                     row.decision = decision
         else:
             decisions[rows] = [bool(row and row.decision) for row in decided[rows]]
-            kernel.observe(*part, labels, decisions[rows])
+            kernel.observe(part)
     return decisions
 
 

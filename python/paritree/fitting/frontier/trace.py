@@ -13,22 +13,20 @@ from paritree.fitting.fit import finish, warn_of_task
 from paritree.fitting.frontier.sweep import fit_bounds
 from paritree.fitting.settings import Settings
 from paritree.model import Model, Result
+from paritree.problem.cases import Cases
 from paritree.problem.rates import exact_bound
 from paritree.problem.task import Task
 from paritree.solvers.reasons import LIMITS
 from paritree.solvers.run import run_all
 from paritree.solvers.search import search_frontier
+from paritree.text import describe_figure, describe_weight
 
 
 def trace_frontier(
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    *,
+    cases: Cases,
     settings: Settings,
-    disparities: Iterable[float] | None = None,
     progress: ProgressCallback | None = None,
-    **metadata: Any,
+    disparities: Iterable[float] | None = None,
 ) -> list[Model]:
     """Every non-dominated tree, the most accurate first, or the best tree for each bound.
 
@@ -36,9 +34,9 @@ def trace_frontier(
     of the models so far.
     """
     budget = settings.start_budget(progress)
-    bounds = _check_request(settings, metadata.get("sensitive_features"), disparities)
+    bounds = _check_request(settings, cases.sensitive_features, disparities)
     widest = 1.0 if settings.max_disparity is None else settings.max_disparity
-    task = replace(settings, max_disparity=widest).read_task(X, y, sample_weight, **metadata)
+    task = replace(settings, max_disparity=widest).read_task(cases)
     warn_of_task(task)
     if bounds is None:
         models = _whole_front(task, settings, budget)
@@ -55,6 +53,18 @@ def pick(results: Sequence[Result], max_accuracy_loss: float) -> int:
     most = min(result.relative_objective for result in results) + float(max_accuracy_loss) + 1e-12
     within = [index for index, result in enumerate(results) if result.relative_objective <= most]
     return min(within, key=lambda at: (results[at].disparity, results[at].relative_objective))
+
+
+def table_of(results: Sequence[Result]) -> dict[str, list[str]]:
+    """The points' figures, by heading."""
+    shares = ("disparity", "ratio", "accuracy")
+    return {
+        "point": [str(at) for at in range(len(results))],
+        **{name: [describe_figure(getattr(r, name)) for r in results] for name in shares},
+        "errors": [describe_weight(result.errors) for result in results],
+        "leaves": [str(result.leaves) for result in results],
+        "status": [result.status for result in results],
+    }
 
 
 def _check_request(settings: Settings, sensitive: Any, disparities: Any) -> list[float] | None:

@@ -4,14 +4,9 @@ import numpy as np
 
 from paritree import _core
 from paritree.solvers.milp.program.formulation import Formulation
-from paritree.solvers.milp.program.full_tree import (
-    from_nodes,
-    passing,
-    route,
-    subtree,
-    to_nodes,
-)
+from paritree.solvers.milp.program.full_tree import from_nodes, passing, route, subtree, to_nodes
 from paritree.solvers.milp.program.verdict import Verdict, judge
+from paritree.tree.nodes import NO_TEST, flatten
 
 
 def simplify(
@@ -46,15 +41,8 @@ def _prune(formulation: Formulation, verdict: Verdict) -> Verdict:
 def _round_thresholds(problem: _core.Problem, nodes: "_core.Nodes") -> "_core.Nodes":
     """Round each between its column's neighbouring values, which leaves the solution as it is."""
     for node in np.flatnonzero(np.isfinite(nodes["threshold"])):
-        stump: _core.Nodes = {
-            "feature": np.array([nodes["feature"][node], -1, -1], np.int32),
-            "threshold": np.array([nodes["threshold"][node], np.nan, np.nan]),
-            "category": np.full(3, -1, np.int32),
-            "missing_left": np.array([nodes["missing_left"][node], False, False]),
-            "left": np.array([1, -1, -1], np.int32),
-            "right": np.array([2, -1, -1], np.int32),
-            "decision": np.array([-1, 0, 1], np.int32),
-        }
+        test = nodes["feature"][node], nodes["threshold"][node], -1, nodes["missing_left"][node]
+        stump = flatten([test, NO_TEST, NO_TEST], [(1, 2, -1), (-1, -1, 0), (-1, -1, 1)])
         rounded = _core.polish(problem, stump)
         nodes["threshold"][node] = rounded["threshold"][0]
         nodes["missing_left"][node] = rounded["missing_left"][0]

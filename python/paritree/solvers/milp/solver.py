@@ -14,13 +14,13 @@ from paritree.solvers.interface import COLD, Outcome, WarmStart
 from paritree.solvers.milp.highs.jobs import Whole
 from paritree.solvers.milp.program.formulate import check_rules, formulate
 from paritree.solvers.milp.program.formulation import Formulation
-from paritree.solvers.milp.program.full_tree import LEAF, flatten
 from paritree.solvers.milp.program.size import check_size, size_of
 from paritree.solvers.milp.program.verdict import A_RULE, Verdict
 from paritree.solvers.milp.relaxation import relax
 from paritree.solvers.milp.state import Solve
 from paritree.solvers.recount import recount
 from paritree.solvers.search import search
+from paritree.tree.nodes import NO_TEST, flatten
 
 HOPEFUL_NONZEROS = 200_000  # within a time limit, HiGHS gets nowhere on a larger program
 FREED_BYTES_PER_SECOND = 8e9  # by a killed process
@@ -64,7 +64,7 @@ def _offer_constant(solve: Solve) -> None:
     """The best tree of one leaf that meets the rows, if there is one."""
     for decision in np.argsort(solve.formulation.decision_costs.sum(axis=0), kind="stable"):
         if solve.best is None:
-            solve.offer_nodes(flatten([LEAF], [[-1, -1, decision]]))
+            solve.offer_nodes(flatten([NO_TEST], [[-1, -1, decision]]))
 
 
 def _offer_start(solve: Solve, nodes: "_core.Nodes") -> None:

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from paritree.solvers.milp.program.attributes import NO_ATTRIBUTE, Test
 from paritree.solvers.milp.program.formulation import Formulation
+from paritree.tree.nodes import NO_TEST, flatten
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
-
-LEAF = Test(-1, np.nan, -1, False)
 
 
 @dataclass(frozen=True)
@@ -123,12 +122,12 @@ def to_solution(
 def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
     """The tree in the user's units, without the nodes that no value can turn aside."""
     attributes = formulation.attributes
-    tests: list[Test] = []
+    tests: list[tuple[int, float, int, bool]] = []
     links: list[list[int]] = []  # left, right, decision
 
     def add(node: int) -> int:
         if node >= formulation.n_nodes:
-            tests.append(LEAF)
+            tests.append(NO_TEST)
             links.append([-1, -1, tree.decision[node - formulation.n_nodes]])
             return len(tests) - 1
         attribute, threshold = int(tree.attribute[node]), int(tree.threshold[node])
@@ -145,21 +144,6 @@ def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
 
     add(0)
     return flatten(tests, links)
-
-
-def flatten(tests: list[Test], links: list[list[int]]) -> "Nodes":
-    """The engine's arrays for each node's test and its (left, right, decision)."""
-    feature, threshold, category, missing_left = zip(*tests, strict=True)
-    left, right, decision = np.array(links, np.int32).T.copy()
-    return {
-        "feature": np.array(feature, np.int32),
-        "threshold": np.array(threshold, np.float64),
-        "category": np.array(category, np.int32),
-        "missing_left": np.array(missing_left, bool),
-        "left": left,
-        "right": right,
-        "decision": decision,
-    }
 
 
 def from_nodes(formulation: Formulation, nodes: "Nodes", root: int = 0) -> FullTree:
