@@ -21,7 +21,8 @@ from paritree.io.options import Origin, ReadOptions
 from paritree.io.text import listed, shown
 
 _FIRST_BLOCK, _BLOCK = 2**16, 2**22  # bytes
-LARGE = 2**19  # characters; fewer are read sooner than Arrow is imported
+LARGE = 2**19  # characters; a block of fewer may hold a title or a footer
+_LONG_FILE = 2**23  # bytes; a shorter one does not repay the 60 MB that importing Arrow takes
 
 
 class _Hashing(io.RawIOBase):
@@ -54,6 +55,7 @@ class Source:
         file = sys.stdin.fileno() if path == "-" else path
         raw = stack.enter_context(open(file, "rb", buffering=0, closefd=path != "-"))  # noqa: SIM115
         self.is_pipe = not raw.seekable()
+        self.is_long = os.fstat(raw.fileno()).st_size > _LONG_FILE
         self._stored = _Hashing(raw)
         with self.guarded():
             self.stream = xopen(io.BufferedReader(self._stored, _FIRST_BLOCK), "rb", threads=0)
@@ -109,7 +111,7 @@ class Source:
         """The text, cut after line ends of any kind."""
         self.origin.encoding = self.options.encoding or ""
         encoding, decoder, rest, size = self.options.encoding, None, "", _FIRST_BLOCK
-        read = self.stream.read1 if self.live else self.stream.read
+        read, unpacked = self.stream.read1 if self.live else self.stream.read, 0
         while True:
             with self.guarded():
                 data = read(size)
@@ -117,6 +119,7 @@ class Source:
                     data += (more := read(2))  # to the end of a character
                     if not more:
                         break
+            self.is_long |= (unpacked := unpacked + len(data)) > _LONG_FILE
             try:
                 # Text that begins as plain ASCII shows its encoding at its first other letter.
                 if not decoder and (encoding or not data.isascii() or b"\0" in data[:4]):

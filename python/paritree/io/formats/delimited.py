@@ -79,8 +79,9 @@ def _split(
         raise csv.Error
 
     quoted_rows = _reader(feed(), separator)
+    by_blocks = not source.live and not source.options.skip_footer
     for block in chain([""], blocks):
-        if len(block) > LARGE and not source.live and not source.options.skip_footer:
+        if by_blocks and source.is_long and len(block) > LARGE:
             from paritree.io.formats.arrow import parse_csv
 
             if sheet := parse_csv(block, line + 1, source.origin):
