@@ -10,7 +10,9 @@ from sklearn.base import clone
 pytest.importorskip("river")
 # The scikit-learn that wrote them may be older than the one installed.
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::sklearn.exceptions.InconsistentVersionWarning", "ignore::paritree.TinyGroupWarning"
+    "ignore::sklearn.exceptions.InconsistentVersionWarning",
+    "ignore::paritree.TinyGroupWarning",
+    "ignore::paritree.ProbabilityWarning",
 )
 
 import paritree  # noqa: E402

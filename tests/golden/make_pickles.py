@@ -29,8 +29,23 @@ def fitted():
     for row, label, group in zip(rows(X), y.tolist(), sex.tolist(), strict=True):
         adapter.learn_one(row, label, group)
     run = paritree.prequential(stream, X, y, sensitive_features=sex, window=200)
+    rules = [
+        paritree.Parity("sex", max_disparity=0.1),
+        paritree.SelectedMean("age", at_most=55),
+        paritree.SelectedTotal("age", at_least=1000),
+        paritree.ColumnBudget(2),
+    ]
+    policy = paritree.FairTreeClassifier(
+        2, constraints=rules, monotonic_cst={"income": 1}, max_leaf_nodes=3, score_depth=3
+    ).fit(X, y, sensitive_features={"sex": sex})
     return {
         "classifier": classifier,
+        "policy": policy,
+        "classes": paritree.FairTreeClassifier(2).fit(X, y + (X["age"] > 50)),
+        "reasons": policy.reasons(NEW_X),
+        "alternative": paritree.least_disparate(
+            X, y, X["income"] > 50, sensitive_features=sex, max_depth=2
+        ),
         "model": paritree.PreparedTable(X, y, sensitive_features=sex).fit(
             max_depth=2, min_ratio=0.8
         ),
@@ -52,6 +67,13 @@ def observe(name, thing):
     """What a program sees of the object. A stream also learns on."""
     if name == "classifier":
         return [*observe("tree", thing), thing.get_params(), thing.result_.to_dict()]
+    if name in ("policy", "classes"):
+        rules = [rule.to_dict() for rule in thing.constraints or ()]
+        return [*observe("tree", thing), rules, thing.result_.to_dict()]
+    if name == "reasons":
+        return [list(map(str, reasons)) for reasons in thing]
+    if name == "alternative":
+        return [thing.to_dict(), observe("classifier", thing.model)]
     if name == "tree":
         return [thing.predict(NEW_X).tolist(), thing.predict_proba(NEW_X).tolist()]
     if name == "model":

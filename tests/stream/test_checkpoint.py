@@ -9,7 +9,7 @@ from paritree import FairHoeffdingTreeClassifier, FairWindowEnsemble
 from streams import applications
 
 DATA = applications(300, seed=5, messy=True)
-GOLDEN = ["stream-v1.checkpoint", "stream-ensemble-v1.checkpoint", "stream-v2.checkpoint"]
+GOLDEN = [f"stream{kind}-v{version}.checkpoint" for version in "12" for kind in ("", "-ensemble")]
 
 
 def go_on(golden, name):
