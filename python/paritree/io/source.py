@@ -143,7 +143,7 @@ class Source:
                 yield block.replace("\ufeff", "").replace("\0", "")
             if not data:
                 return
-            rest, size = text[end:], size if self.live else _BLOCK
+            rest, size = text[end:], size if self.live else _BLOCK if self.is_long else LARGE
 
     def _encoding_of(self, data: bytes) -> str:
         trained = iana_name(self.options.training.encoding or "cp1252", strict=False)
