@@ -140,6 +140,13 @@ def test_the_encoding_may_show_only_late_in_a_file(read, encoding):
     assert columns["x"][-1] == "Zürich €"
 
 
+def test_a_file_in_two_encodings_is_never_read_without_a_word(read):
+    first, last = "x,y\nGenève,1\n".encode(), "Zürich,2\n".encode("cp1252")
+    assert "mixes the two" in read(first + last)[1]
+    with pytest.raises(ValueError, match="one known encoding"):
+        read(first + b"plain,1\n" * 9000 + last)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="names a pipe by its descriptor")
 @pytest.mark.parametrize("lines", [["a,b\n1,2\n", "3,4\n"], ['\n{"a":1}\n', '{"a":3}\n']])
 def test_a_quiet_pipe_gives_the_rows_that_have_come(lines):

@@ -155,5 +155,8 @@ class Source:
         found = max(usable, key=lambda name: "\n" in fits[name], default="")
         if found and not found.startswith("utf"):
             self.origin.encoding = found
-            self.origin.tell(f"Read the text as {found}, not UTF-8 (--encoding names another).")
+            self.origin.tell(
+                f"Read all the text as {found}, since some is not UTF-8 (--encoding names "
+                "another). If the file mixes the two, its UTF-8 letters are garbled."
+            )
         return found
