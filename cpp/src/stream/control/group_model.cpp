@@ -25,7 +25,7 @@ inline Pair rough_exp(Pair x) {
   return power;
 }
 
-inline double total(const std::vector<Lanes>& pairs) {
+inline double sum_of_lanes(const std::vector<Lanes>& pairs) {
   double sum = 0;
   for (const Pair pair : pairs) sum += pair.sum();
   return sum;
@@ -51,7 +51,7 @@ PARITREE_STREAM_CLONED void GroupModel::guess(const Row& row, double probability
     for (const auto& [at, value] : out.inputs) add(Pair(numeric[at * pairs + pair].value) * value);
     (rows[pair] * rough_exp(score + other)).store(out.lift[pair]);
   }
-  const Pair totals(total(out.lift), total(rows));
+  const Pair totals(sum_of_lanes(out.lift), sum_of_lanes(rows));
   const Pair scale = (1.0 / totals).or_zero(totals > 0.0);
   for (std::size_t pair = 0; pair < pairs; ++pair)
     (Pair(out.lift[pair]) * scale.first() - Pair(rows[pair]) * scale.second())
@@ -65,7 +65,7 @@ double GroupModel::insight() const { return trust() * agreement / (variance + 1)
 PARITREE_STREAM_CLONED void GroupModel::learn(const Row& row, const Guess& guess, int group,
                                               double kept) {
   const std::size_t pairs = rows.size();
-  const double all = total(rows);
+  const double all = sum_of_lanes(rows);
   for (double* sum : {&agreement, &boldness, &variance}) *sum *= 1 - 1 / kTrustMemory;
   for (std::size_t pair = 0; pair < pairs; ++pair) {
     const Pair own(2 * static_cast<int>(pair) == group, 2 * static_cast<int>(pair) + 1 == group);
