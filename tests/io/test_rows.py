@@ -124,6 +124,7 @@ def test_large_blocks_are_read_as_single_rows_are(tmp_path, monkeypatch, odd):
 
     by_rows = outcome()
     monkeypatch.setattr(source, "_FIRST_BLOCK", 2000)
+    monkeypatch.setattr(source, "_SHORT_FILE_BLOCK", 1000)
     monkeypatch.setattr(source, "_BLOCK", 3000)
     monkeypatch.setattr(source, "_LONG_FILE", 4000)
     monkeypatch.setattr(delimited, "LARGE", 1000)

@@ -20,7 +20,7 @@ from paritree import limits
 from paritree.io.options import Origin, ReadOptions
 from paritree.io.text import listed, shown
 
-_FIRST_BLOCK, _BLOCK = 2**16, 2**22  # bytes
+_FIRST_BLOCK, _SHORT_FILE_BLOCK, _BLOCK = 2**16, 2**19, 2**22  # bytes
 LARGE = 2**19  # characters; a block of fewer may hold a title or a footer
 _LONG_FILE = 2**23  # bytes; a shorter one does not repay the 60 MB that importing Arrow takes
 
@@ -111,7 +111,8 @@ class Source:
         """The text, cut after line ends of any kind."""
         self.origin.encoding = self.options.encoding or ""
         encoding, decoder, rest, size = self.options.encoding, None, "", _FIRST_BLOCK
-        read, unpacked = self.stream.read1 if self.live else self.stream.read, 0
+        read = self.stream.read1 if self.live else self.stream.read
+        unpacked = 0  # the stored size says too little of a pipe or a compressed file
         while True:
             with self.guarded():
                 data = read(size)
@@ -119,7 +120,8 @@ class Source:
                     data += (more := read(2))  # to the end of a character
                     if not more:
                         break
-            self.is_long |= (unpacked := unpacked + len(data)) > _LONG_FILE
+            unpacked += len(data)
+            self.is_long |= unpacked > _LONG_FILE
             try:
                 # Text that begins as plain ASCII shows its encoding at its first other letter.
                 if not decoder and (encoding or not data.isascii() or b"\0" in data[:4]):
@@ -143,7 +145,9 @@ class Source:
                 yield block.replace("\ufeff", "").replace("\0", "")
             if not data:
                 return
-            rest, size = text[end:], size if self.live else _BLOCK if self.is_long else LARGE
+            rest = text[end:]
+            if not self.live:
+                size = _BLOCK if self.is_long else _SHORT_FILE_BLOCK
 
     def _encoding_of(self, data: bytes) -> str:
         trained = iana_name(self.options.training.encoding or "cp1252", strict=False)
