@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "search/dp/sparse/solver.hpp"
+#include "search/dp/tuning.hpp"
 
 namespace paritree {
 
@@ -12,7 +13,7 @@ RowCosts::RowCosts(const Dataset& dataset, std::vector<RelaxedCost> costs_by_cel
       n_classes_(dataset.n_classes()),
       cell_costs_(std::move(costs_by_cell)),
       split_cost_(split_cost),
-      cache_(worker.control(), tuning::kCacheEntries),
+      cache_(worker.control(), tuning::dp::kCacheEntries),
       memory_(worker.control(), sizeof(Cost) * dataset_.n_rows() * (n_planes() + 3)) {
   const int planes = n_planes();
   weights_.resize(static_cast<std::size_t>(dataset_.n_rows()) * (planes + 1));

@@ -16,8 +16,8 @@ bool prefers_bitsets(const NodeData& node, int depth, const RowCosts& costs,
   for (const Column& column : node.columns()) {
     const double splits = column.n_splits();
     tests += splits;
-    tried +=
-        column.categorical ? splits : std::min(splits, std::sqrt(tuning::kBisectedSquare * splits));
+    tried += column.categorical ? splits
+                                : std::min(splits, std::sqrt(tuning::dp::kBisectedSquare * splits));
     moves += 1 - static_cast<double>(node.count(node.commonest_bin(column))) / node.size();
   }
   const auto [width, lane_bytes] = with_lane_for(node.sum(costs.masses()), [&](auto lane) {
@@ -27,20 +27,21 @@ bool prefers_bitsets(const NodeData& node, int depth, const RowCosts& costs,
   const double planes = costs.n_planes();
   const double bytes = (2 * depth - 4) * planes * std::pow(vectors * width, 2) * lane_bytes +
                        1.25 * vectors * width * node.size();
-  if (bytes > static_cast<double>(std::min(tuning::kMostDepthThreeBytes, bytes_free))) return false;
+  if (bytes > static_cast<double>(std::min(tuning::dp::kMostDepthThreeBytes, bytes_free)))
+    return false;
 
   // Both are for one node of depth three. Each level above halves its rows.
   const double rows = std::ldexp(node.size(), 3 - depth);
   const double columns = node.n_columns();
   const double bitsets =
-      tests * vectors * tuning::kPairCount * rows * moves +
-      2 * tests * (tests * vectors * planes * tuning::kPairScan + tuning::kPairNode);
+      tests * vectors * tuning::dp::kPairCount * rows * moves +
+      2 * tests * (tests * vectors * planes * tuning::dp::kPairScan + tuning::dp::kPairNode);
   const double histograms =
-      rows * moves * moves * (tuning::kRowMove + std::min(1.5 * columns, 2 * vectors)) +
-      rows * columns * tuning::kNodeEntry +
+      rows * moves * moves * (tuning::dp::kRowMove + std::min(1.5 * columns, 2 * vectors)) +
+      rows * columns * tuning::dp::kNodeEntry +
       2 * tried *
-          (tried * (vectors * planes * tuning::kStumpScan + tuning::kStumpCall) +
-           tuning::kHistogramNode);
+          (tried * (vectors * planes * tuning::dp::kStumpScan + tuning::dp::kStumpCall) +
+           tuning::dp::kHistogramNode);
   return kernels.pair_cost * bitsets * std::pow(tests / tried, depth - 3) < histograms;
 }
 

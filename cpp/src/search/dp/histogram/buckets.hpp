@@ -31,7 +31,7 @@ class Buckets {
   Buckets(const NodeData& node, LaneHistograms<Lane>& histograms, std::size_t most_bytes)
       : node_(node), histograms_(histograms), size_(histograms.size()), offsets_(node.n_bins()) {
     const double work = node.size() * (static_cast<double>(histograms.vectors()) + 10);
-    double rows = tuning::kBucketRows * std::sqrt(work / histograms.work_per_row());
+    double rows = tuning::dp::kBucketRows * std::sqrt(work / histograms.work_per_row());
     while (cut_into_buckets(rows) * size_ * sizeof(Lane) > most_bytes) rows *= 2;
   }
 

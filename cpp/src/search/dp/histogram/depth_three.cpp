@@ -18,7 +18,7 @@ class DepthThreeSolver final : public ChildSolver {
         split_cost_(costs.split_cost()),
         histograms_(node, costs, worker),
         size_(histograms_.size()),
-        buckets_(node, histograms_, tuning::kBucketBytes),
+        buckets_(node, histograms_, tuning::dp::kBucketBytes),
         n_cuts_(buckets_.n_cuts()),
         cursors_(node.n_columns()),
         summed_for_(node.n_columns(), -1),
@@ -84,7 +84,7 @@ class DepthThreeSolver final : public ChildSolver {
     const Range target = node_.left_range(bin_);
     Cursor cursor = cursors_[column];
     const bool together =
-        hinted_ ? node_.n_entries() > tuning::kMostCachedEntries : histograms_.is_scattered();
+        hinted_ ? node_.n_entries() > tuning::dp::kMostCachedEntries : histograms_.is_scattered();
     company_.clear();
     for (int other = together ? 0 : column; other < (together ? node_.n_columns() : column + 1);
          ++other) {
@@ -347,7 +347,7 @@ std::size_t depth_three_bytes(const NodeData& node, const RowCosts& costs) {
   for (const Column& column : node.columns()) {
     (column.categorical ? categories : thresholds) += column.n_splits() * histogram;
   }
-  return 4 * (categories + std::min(thresholds, tuning::kBucketBytes)) + 6 * histogram;
+  return 4 * (categories + std::min(thresholds, tuning::dp::kBucketBytes)) + 6 * histogram;
 }
 
 }  // namespace paritree

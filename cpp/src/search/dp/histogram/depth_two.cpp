@@ -16,7 +16,7 @@ class DepthTwoSolver final : public ChildSolver {
       : node_(node),
         histograms_(node, costs, worker),
         size_(histograms_.size()),
-        buckets_(node, histograms_, tuning::kMostTableBytes * node.columns().size()),
+        buckets_(node, histograms_, tuning::dp::kMostTableBytes * node.columns().size()),
         everyone_(node.size()),
         lanes_(worker.control(), (3 + most_cuts()) * size_),
         whole_(lanes_.data()),
@@ -55,7 +55,7 @@ class DepthTwoSolver final : public ChildSolver {
   bool has_table(int column) const {
     const int n_cuts = buckets_.slice(column).n_cuts;
     return n_cuts >= std::min(8, node_.columns()[column].n_splits()) &&
-           n_cuts * size_ * sizeof(Lane) <= tuning::kMostTableBytes;
+           n_cuts * size_ * sizeof(Lane) <= tuning::dp::kMostTableBytes;
   }
 
   int most_cuts() const {

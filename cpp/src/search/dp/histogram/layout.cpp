@@ -110,13 +110,13 @@ void Layout::Plan::choose_forms(const NodeData& node, int width) {
   double saved = 0;
   for (Runs& runs : columns) {
     if (use_dense && suits_dense(runs)) runs.form = Form::dense;
-    runs.skips =
-        runs.form != Form::dense && (runs.count == 2 || runs.share > tuning::kShareWorthSkipping);
+    runs.skips = runs.form != Form::dense &&
+                 (runs.count == 2 || runs.share > tuning::dp::kShareWorthSkipping);
     if (runs.skips) saved += runs.count == 2 ? runs.share : 2 * runs.share - 1;
   }
   for (Runs& runs : columns) {
     if (runs.form == Form::dense) continue;
-    runs.skips = runs.skips && saved > tuning::kCostOfUnevenLists;
+    runs.skips = runs.skips && saved > tuning::dp::kCostOfUnevenLists;
     runs.form = runs.count == 2 && runs.skips                                ? Form::single
                 : runs.count == 2 || node.columns()[runs.column].categorical ? Form::categories
                 : runs.skips                                                 ? Form::closed_chain

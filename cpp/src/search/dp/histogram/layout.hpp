@@ -6,6 +6,7 @@
 
 #include "search/data/node_data.hpp"
 #include "search/dp/row_costs.hpp"
+#include "search/dp/tuning.hpp"
 #include "simd/kernels.hpp"
 
 namespace paritree {
