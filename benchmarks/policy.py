@@ -1,6 +1,6 @@
 """Whole policies on public tables, on one thread.
 
-python -m benchmarks.policy [hmda] [monotone] [cart] [columns]
+python -m benchmarks.policy [card] [hmda] [monotone] [cart] [columns] [--depths D ...]
 """
 
 import argparse
@@ -68,6 +68,43 @@ def hmda(depths):
         fit(f"HMDA, depth {depth}", X, y, metadata, max_depth=depth, **params)
 
 
+def card_problem(grid=None):
+    """A card gains a tenth of its limit, or loses half of it on a default.
+
+    With `grid`, each column has only that many quantiles as thresholds.
+    """
+    X = pd.read_csv(datasets.DATA / "taiwan.csv.gz").drop(columns="ID")
+    y = X.pop("default payment next month")
+    people = {"sex": X.pop("SEX"), "age": X.pop("AGE")}
+    costs = np.column_stack([X["LIMIT_BAL"] * np.where(y == 1, 0.5, -0.1), np.zeros(len(y))])
+    payments = {name: 1 if "AMT" in name else -1 for name in X if name.startswith("PAY_")}
+    params = {
+        "pos_label": 0,
+        "max_leaf_nodes": 6,
+        "min_samples_leaf": 0.01,
+        "monotonic_cst": {"LIMIT_BAL": 1, **payments},
+        "selection_rate": (0.55, 0.8),
+        "constraints": [
+            Parity("sex", min_ratio=0.95),
+            Parity("age", min_ratio=0.8, bins=[25, 62]),
+            ColumnBudget(4),
+        ],
+    }
+    if grid:
+        shares = np.arange(1, grid + 1) / (grid + 1)
+        params["thresholds"] = {name: np.unique(X[name].quantile(shares)).tolist() for name in X}
+    return X, y, {"sensitive_features": people, "costs": costs}, params
+
+
+def card(depths):
+    """Every threshold up to depth 3, and seven a column from depth 3."""
+    for depth in depths or (2, 3, 4):
+        for grid in [7] * (depth >= 3) + [None] * (depth <= 3):
+            X, y, metadata, params = card_problem(grid)
+            title = f"Card policy, depth {depth}, {grid or 'all'} thresholds"
+            fit(title, X, y, metadata, max_depth=depth, **params)
+
+
 def monotone(depths):
     X, y, sex = datasets.load("adult")
     for depth in depths or (3,):
@@ -116,7 +153,7 @@ def columns(_):
             raise SystemExit("The two optima differ.")
 
 
-PARTS = {part.__name__: part for part in (hmda, monotone, cart, columns)}
+PARTS = {part.__name__: part for part in (card, hmda, monotone, cart, columns)}
 
 
 def main():
