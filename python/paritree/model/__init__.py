@@ -3,6 +3,6 @@
 from paritree.model.model import Model
 from paritree.model.result import GroupRates, Result, RuleResult
 from paritree.model.tree import Tree
-from paritree.tree.nodes import Node
+from paritree.tree import Grouping, Node
 
-__all__ = ["GroupRates", "Model", "Node", "Result", "RuleResult", "Tree"]
+__all__ = ["GroupRates", "Grouping", "Model", "Node", "Result", "RuleResult", "Tree"]

@@ -256,14 +256,20 @@ def _read_result(saved: dict[str, Any]) -> Result:
     prover = saved.get("solver") if saved.get("status") == "optimal" else None
     relative = 1 - _field(saved, "accuracy", *_NUMBER)
     saved = {"proved_by": prover, "relative_objective": relative, "constraints": []} | saved
-    groups = _items(saved, "groups", dict, most=limits.MAX_GROUPS)
+    saved = {"work": 0, "kernels": None} | saved
+
+    def rates(holder: dict[str, Any]) -> tuple[GroupRates, ...]:
+        groups = _items({"groups": []} | holder, "groups", dict, most=limits.MAX_GROUPS)
+        return tuple(_record(GroupRates, {"estimated": False} | group) for group in groups)
+
+    rules = _items(saved, "constraints", dict)
     span = _field(saved, "selection_range", list, _NONE)
     _require(span is None or len(span) == 2, '"selection_range" is not a pair')
     return _record(
         Result,
         saved,
-        groups=tuple(_record(GroupRates, group) for group in groups),
-        constraints=tuple(_record(RuleResult, r) for r in _items(saved, "constraints", dict)),
+        groups=rates(saved),
+        constraints=tuple(_record(RuleResult, {"groups": []} | r, groups=rates(r)) for r in rules),
         selection_range=span and _items(saved, "selection_range", *_NUMBER),
     )
 

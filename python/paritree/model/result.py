@@ -8,13 +8,17 @@ Status = Literal["optimal", "time_limit", "memory_limit", "interrupted", "unprov
 
 @dataclass(frozen=True)
 class GroupRates:
-    """One group's weighted rates. A rate with an empty denominator is None."""
+    """One group's weighted rates. A rate with an empty denominator is None.
+
+    They are `estimated` if only each row's probability of being in the group was known.
+    """
 
     name: str
     rows: int
     selection_rate: float
     true_positive_rate: float | None
     false_positive_rate: float | None
+    estimated: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,8 @@ class RuleResult:
     """How a tree stands against one rule. `rule` is a parameter's name, or a constraint as printed.
 
     `value` is the rule's `measure`, such as "ratio". `slack` is how far it lies inside `bound`,
-    which for a range is the nearer end. Both are None for the mean of nobody.
+    which for a range is the nearer end. Both are None for the mean of nobody. A rule that compares
+    groups has its own `groups`.
     """
 
     rule: str
@@ -31,6 +36,7 @@ class RuleResult:
     side: Literal["at most", "at least"]
     bound: float
     slack: float | None
+    groups: tuple[GroupRates, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +51,8 @@ class Result:
     `proved_by` is "search", "highs" or "both", and None without a proof.
     `relative_objective` is the objective on a scale from 0, if every row had its cheapest decision,
     to 1 for its dearest. Where every error costs the same, it is the share of errors.
+    `work` is what the search spent, in the units of `work_limit`, and `kernels` names the vector
+    kernels that it used.
     """
 
     status: Status
@@ -69,12 +77,13 @@ class Result:
     proved_by: str | None = None
     subproblems: int = 0
     prices_tried: int = 0
+    work: int = 0
+    kernels: str | None = None
     constraints: tuple[RuleResult, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
-        fields = asdict(self).items()
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
+        return asdict(self, dict_factory=_with_lists)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # In an older pickle, the solver that ran is the one that proved.
@@ -88,3 +97,7 @@ class Result:
         values = ((name, getattr(self, name)) for name in shown)
         figures = (f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}" for k, v in values)
         return f"Result(status={self.status!r}, {', '.join(figures)})"
+
+
+def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}

@@ -1,6 +1,6 @@
 """A fitted tree: its nodes, its conditions in words, and the routing of rows."""
 
 from paritree.tree.nodes import Node
-from paritree.tree.structure import TreeStructure
+from paritree.tree.structure import Grouping, TreeStructure
 
-__all__ = ["Node", "TreeStructure"]
+__all__ = ["Grouping", "Node", "TreeStructure"]

@@ -18,13 +18,29 @@ if TYPE_CHECKING:
 _BLOCK_CELLS = 2**17  # a block of a matrix stays in the cache from its check to its routing
 
 
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """One division of the training rows into groups. `name` is its columns', such as "sex & race".
+
+    `counts[node, group, label]` is the weight that reached a node. If the groups are `estimated`,
+    each row's weight is shared among them by its probabilities.
+    """
+
+    name: str
+    groups: tuple[str, ...]
+    counts: NDArray[np.float64]
+    estimated: bool = False
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TreeStructure:
     """A decision tree over named columns.
 
     `nodes` are in preorder, the root first. `counts[node, group, label]` is the training weight
     that reached a node; without a sensitive column `groups` is empty and that axis has length 1.
-    `positive` holds the positions in `classes` of the favourable ones.
+    Those are the counts that the tree prints, and `groupings` has them for every rule's groups.
+    `positive` holds the positions in `classes` of the favourable ones. Unless `positive_named`,
+    nobody said which those are, and it is merely the last.
 
     `scores` is this tree grown on for `predict_proba`, with the same decisions. It has no groups,
     and its `counts` are each node's smoothed shares of the classes.
@@ -37,6 +53,12 @@ class TreeStructure:
     groups: tuple[str, ...]
     counts: NDArray[np.float64]
     scores: "TreeStructure | None" = None
+    groupings: tuple[Grouping, ...] = ()
+    positive_named: bool = True
+
+    def __post_init__(self) -> None:
+        if self.groups and not self.groupings:
+            object.__setattr__(self, "groupings", (Grouping("", self.groups, self.counts),))
 
     @property
     def n_leaves(self) -> int:
