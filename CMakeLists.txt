@@ -20,6 +20,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 if(MSVC)
   add_compile_options(/W3 /utf-8 $<$<BOOL:${PARITREE_WERROR}>:/WX>)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)  # for getenv
 else()
   # Fused multiply-adds would make the stream's decisions differ between machines.
   add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off

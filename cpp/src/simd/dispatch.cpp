@@ -1,4 +1,9 @@
 // Which kernels this processor can run.
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
 #include "simd/kernels.hpp"
 
 #if defined(PARITREE_X86_64) && defined(_MSC_VER)
@@ -53,6 +58,18 @@ std::vector<KernelTable> available_kernels() {
   return tables;
 }
 
-KernelTable best_kernels() { return available_kernels().back(); }
+KernelTable best_kernels() {
+  const std::vector<KernelTable> tables = available_kernels();
+  const char* const wanted = std::getenv("PARITREE_KERNELS");
+  if (!wanted || !*wanted) return tables.back();
+  std::string names;
+  for (const KernelTable& table : tables) {
+    if (std::string_view(table.name) == wanted) return table;
+    names += (names.empty() ? "" : ", ") + std::string(table.name);
+  }
+  throw std::invalid_argument(
+      "PARITREE_KERNELS is '" + std::string(wanted) +
+      "', but this processor has no such kernels. Unset it, or set it to one of: " + names + ".");
+}
 
 }  // namespace paritree::simd
