@@ -47,6 +47,11 @@ def check_whole(name: str, value: Any, low: int, high: int) -> None:
         raise ValueError(about(name, f"must be {span}, not {value}."))
 
 
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(about(name, f"must be True or False, not {value!r}."))
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(about(name, f"cannot be {value!r}. {suggest(value, choices)}"))

@@ -14,7 +14,7 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from paritree.data.frames import check_same_order, is_table
 from paritree.errors import FitInterrupted, ProbabilityWarning, warn
 from paritree.fitting import fit as fitting
-from paritree.fitting.settings import PARAMETERS, Settings, saved_parameters
+from paritree.fitting.settings import PARAMETERS, Settings, saved_parameters, with_later_parameters
 from paritree.model import Model
 from paritree.model.atomic import PathLike
 from paritree.problem.cases import Cases
@@ -43,7 +43,8 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     min_ratio : float, optional
         The least that the lowest group rate may be, as a share of the highest.
     pos_label : label or list of labels, optional
-        The favourable class; by default the last of `classes_`.
+        The favourable class; required wherever a rule or an answer depends on it, and otherwise
+        the last of `classes_`.
     selection_rate : (float, float), optional
         The lowest and the highest share of all rows that may be selected.
     constraints : list of Parity, SelectedTotal, SelectedMean and ColumnBudget, optional
@@ -52,10 +53,16 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With 1, raising that column alone never turns a favourable decision into another.
     thresholds : dict, optional
         For a numeric column, the only thresholds allowed: a list, or a number for its multiples.
+        For a categorical column, a list of the only sets of categories allowed.
+    category_sets : bool or list of columns, default=False
+        Lets a split test a set of categories: any set of up to 6, and with more each cut of them
+        in the order of their gain from being selected.
+    split_on_sensitive : bool, default=False
+        Whether a column of `X` that has a sensitive column's name or values may be split on.
     confidence : float, optional
         The probability with which the bounds must hold on new data, such as 0.95.
-    weight_kind : {"count", "importance"}, default="count"
-        For `confidence` and reports: whether a weight is so many people, or how much a row matters.
+    weight_kind : {"importance", "count"}, default="importance"
+        For `confidence` and reports: whether a weight is how much a row matters, or so many people.
     score_depth : int, optional
         Grow the leaves on to this total depth, for `predict_proba` alone. No decision changes.
     random_state : int, default=0
@@ -74,6 +81,9 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         For "highs": start from the search's tree.
     time_limit : float or None, default=60
         Wall seconds for the whole fit. At the limit the best tree so far is kept, with a warning.
+    work_limit : int, optional
+        Stops the search after this many units of `result_.work`. On one thread the same limit
+        gives the same tree, however busy the machine.
     memory_limit : float, optional
         Megabytes for the solver; by default half of the machine's memory.
     n_jobs : int, default=-1
@@ -112,10 +122,12 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         selection_rate: tuple[float, float] | None = None,
         constraints: Sequence[Constraint] | None = None,
         monotonic_cst: Mapping[Any, int] | Sequence[int] | None = None,
-        thresholds: Mapping[Any, float | Sequence[float]] | None = None,
+        thresholds: Mapping[Any, Any] | None = None,
+        category_sets: Any = False,
+        split_on_sensitive: bool = False,
         confidence: float | None = None,
         random_state: Any = 0,
-        weight_kind: str = "count",
+        weight_kind: str = "importance",
         score_depth: int | None = None,
         class_weight: Mapping[Any, float] | str | None = None,
         min_samples_leaf: float = 1,
@@ -124,6 +136,7 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         solver: str = "search",
         warm_start_mip: bool = True,
         time_limit: float | None = 60,
+        work_limit: int | None = None,
         memory_limit: float | None = None,
         n_jobs: int | None = -1,
         executor: Executor | None = None,
@@ -256,5 +269,4 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {**super().__getstate__(), "executor": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # An older pickle lacks the later parameters.
-        super().__setstate__({**vars(Settings()), **state})
+        super().__setstate__(with_later_parameters(state))

@@ -11,7 +11,7 @@ from paritree.problem.harm import warn_of_harm
 from paritree.problem.task import Task
 from paritree.solvers.interface import COLD, WarmStart
 from paritree.solvers.reasons import warn_of_tiny_groups
-from paritree.solvers.run import Solution, deliver, run
+from paritree.solvers.run import Attempt, Solution, attempt, deliver, run
 
 _SCORE_SECONDS_PER_CELL_AND_LEVEL = 2e-8  # kept back from the solver's time
 
@@ -82,3 +82,13 @@ def solve(task: Task, settings: Settings, budget: Budget, start: WarmStart = COL
     from paritree.fitting.confidence.certify import certify
 
     return certify(task, settings, budget)
+
+
+def attempt_fit(task: Task, settings: Settings, budget: Budget, start: WarmStart = COLD) -> Attempt:
+    """The best tree by the chosen solver, or under `confidence` the best that can be certified."""
+    if settings.confidence is None:
+        return attempt(settings.choose_solver(), task, budget, start)
+    from paritree.fitting.confidence.certify import certify
+
+    solution = certify(task, settings, budget)
+    return Attempt(task, solution.outcome, solution)

@@ -5,11 +5,9 @@ from dataclasses import dataclass, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from paritree.auditing.trials import WEIGHT_KINDS
 from paritree.budget import Budget, ProgressCallback, check_budget, start_budget
-from paritree.checks import check_choice, check_confidence, check_whole
+from paritree.checks import check_choice, check_confidence, check_flag, check_whole
 from paritree.errors import Message, suggest
 from paritree.fitting.verbose import ProgressPrinter, print_line
 from paritree.limits import MAX_DEPTH
@@ -30,12 +28,13 @@ class Settings(Rules):
 
     confidence: float | None = None
     random_state: Any = 0
-    weight_kind: str = "count"
+    weight_kind: str = "importance"
     score_depth: int | None = None
     categorical_features: Any = None
     solver: str = "search"
     warm_start_mip: bool = True
     time_limit: float | None = 60
+    work_limit: int | None = None
     memory_limit: float | None = None
     n_jobs: int | None = -1
     executor: "Executor | None" = None
@@ -48,8 +47,9 @@ class Settings(Rules):
         if self.score_depth is not None:
             check_whole("score_depth", self.score_depth, 0, MAX_DEPTH)
         check_budget(self.time_limit, self.memory_limit, self.n_jobs)
-        if not isinstance(self.warm_start_mip, bool | np.bool_):
-            raise TypeError(f"warm_start_mip must be True or False, not {self.warm_start_mip!r}.")
+        if self.work_limit is not None:
+            check_whole("work_limit", self.work_limit, 1, 2**63 - 1)
+        check_flag("warm_start_mip", self.warm_start_mip)
         if self.confidence is not None:
             self._check_confidence(self.confidence)
         if self.executor is not None:
@@ -115,12 +115,19 @@ class Settings(Rules):
             raise ValueError("Only the search runs on an executor. Use solver='search', or none.")
 
 
-PARAMETERS = tuple(field.name for field in fields(Settings))
+PARAMETERS = tuple(field.name for field in fields(Settings) if field.name != "compared")
 
 
 def saved_parameters(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `Settings.saved`. Parameters of a later version are left out."""
-    parameters = {name: value for name, value in settings.items() if name in PARAMETERS}
+    stored = with_later_parameters(settings)
+    parameters = {name: stored[name] for name in PARAMETERS}
     if isinstance(stated := parameters.get("constraints"), list):
         parameters["constraints"] = [constraint_from_dict(rule) for rule in stated]
     return parameters
+
+
+def with_later_parameters(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored model's parameters, and for those that came later the values it was fitted with."""
+    earlier = {"weight_kind": "count", "split_on_sensitive": True} if stored else {}
+    return {name: getattr(Settings, name) for name in PARAMETERS} | earlier | dict(stored)

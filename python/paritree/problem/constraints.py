@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from paritree.checks import check_choice, check_finite, check_share
+from paritree.checks import check_choice, check_finite, check_flag, check_share
 from paritree.errors import suggest
 from paritree.problem.rates import COMPARED_RATES
 
@@ -56,6 +56,9 @@ class Parity(Constraint):
         `max_disparity`, and at least `min_ratio` times it.
     bins : list of numbers, optional
         `[25, 62]` makes the groups "< 25", "25 to < 62" and ">= 62".
+    probabilities : bool, default=False
+        The columns hold each row's probability of each group. A group's rate is then estimated,
+        as its coefficient in the least-squares fit of the decisions on those columns.
     """
 
     column: str | int | Sequence[str | int]
@@ -65,6 +68,7 @@ class Parity(Constraint):
     fairness: str = "demographic_parity"
     reference: Any = None
     bins: Sequence[float] | None = None
+    probabilities: bool = False
 
     @property
     def columns(self) -> tuple[Any, ...]:
@@ -79,6 +83,9 @@ class Parity(Constraint):
         for name in ("max_disparity", "min_ratio"):
             if getattr(self, name) is not None:
                 check_share(name, getattr(self, name))
+        check_flag("probabilities", self.probabilities)
+        if self.probabilities and (len(self.columns) < 2 or self.bins is not None):
+            raise ValueError("With probabilities, list a column for each group, and give no bins.")
         if self.bins is not None:
             if not isinstance(self.bins, tuple) or not self.bins:
                 raise TypeError(

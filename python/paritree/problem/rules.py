@@ -1,7 +1,7 @@
 """What a tree must meet and what it is charged, as the user states them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -10,10 +10,19 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.checks import about, check_choice, check_number, check_range, check_share, check_whole
-from paritree.errors import Message, list_some, suggest
+from paritree.checks import (
+    check_choice,
+    check_flag,
+    check_number,
+    check_range,
+    check_share,
+    check_whole,
+)
+from paritree.errors import Message, parameter
 from paritree.limits import MAX_DEPTH
-from paritree.problem.constraints import Constraint, SelectedQuantity, check_constraints
+from paritree.problem.constraints import Constraint, Parity, SelectedQuantity, check_constraints
+from paritree.problem.favourable import class_position, pos_label_needed
+from paritree.problem.favourable import positive_classes as positive_classes
 from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.space import check_monotonic, check_thresholds
 
@@ -28,10 +37,7 @@ _RESTRICTIONS = (
     "monotonic_cst",
     "thresholds",
 )
-
-
-class _Unlimited(ValueError, TypeError):
-    """Version 0.1.0 refused `max_depth=None` as a TypeError, which callers may catch."""
+_OF_ONE_LABEL = ("equal_opportunity", "predictive_equality")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +55,11 @@ class Rules:
     min_samples_leaf: float = 1
     leaf_penalty: float = 0
     monotonic_cst: Mapping[Any, int] | Sequence[int] | None = None
-    thresholds: Mapping[Any, float | Sequence[float]] | None = None
+    thresholds: Mapping[Any, Any] | None = None
+    category_sets: Any = False
+    split_on_sensitive: bool = False
     constraints: Sequence[Constraint] | None = None
+    compared: Sequence[str | int] = ()  # the sensitive columns of the two bounds; by default all
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "constraints", check_constraints(self.constraints) or None)
@@ -67,6 +76,7 @@ class Rules:
         check_number("leaf_penalty", self.leaf_penalty)
         if not 0 <= self.leaf_penalty < math.inf:
             raise ValueError(f"leaf_penalty is {self.leaf_penalty}. Use a finite number from 0 up.")
+        check_flag("split_on_sensitive", self.split_on_sensitive)
         self._check_shape()
         if isinstance(self.class_weight, str):
             check_choice("class_weight", self.class_weight, ["balanced"])
@@ -93,6 +103,12 @@ class Rules:
         given = (self.selection_rate, self.monotonic_cst, self.listed(SelectedQuantity) or None)
         return any(rule is not None for rule in given)
 
+    def require_pos_label(self, labels: Sequence[Any], grouped: bool = True) -> None:
+        """Refuse to guess the favourable label for a rule, or a disparity, that depends on it."""
+        if self.pos_label is None:
+            for need in self._needs_of_pos_label(len(labels), grouped):
+                raise pos_label_needed(need, labels)
+
     def listed(self, kind: type[Kind]) -> list[Kind]:
         """The rules of one kind in `constraints`."""
         return [rule for rule in self.constraints or () if isinstance(rule, kind)]
@@ -111,6 +127,24 @@ class Rules:
             return replace(self, **{name: getattr(Rules, name)})
         return replace(self, constraints=[r for r in self.constraints or () if str(r) != name])
 
+    def _needs_of_pos_label(self, n_labels: int, grouped: bool) -> Iterator[str]:
+        # Between two labels, a gap in selection rates or in both error rates is the same for each.
+        given = self.monotonic_cst if self.monotonic_cst is not None else ()
+        needs = {
+            "min_ratio": self.min_ratio is not None,
+            "selection_rate": self.selection_rate is not None,
+            "monotonic_cst": any(given.values() if isinstance(given, Mapping) else given),
+            "max_disparity": self.max_disparity is not None and n_labels > 2,
+        }
+        yield from (parameter(name) for name, needed in needs.items() if needed)
+        if grouped and self.fairness in _OF_ONE_LABEL:
+            yield Message("{fairness=}{}", self.fairness)
+        for rule in self.listed(Parity):
+            one_sided = rule.min_ratio is not None or rule.reference is not None
+            if one_sided or rule.fairness in _OF_ONE_LABEL or n_labels > 2:
+                yield str(rule)
+        yield from map(str, self.listed(SelectedQuantity))
+
     def _check_shape(self) -> None:
         if self.max_leaf_nodes is not None:
             check_whole("max_leaf_nodes", self.max_leaf_nodes, 1, 2**MAX_DEPTH)
@@ -118,25 +152,12 @@ class Rules:
             check_whole("max_depth", self.max_depth, 0, MAX_DEPTH)
         elif self.max_leaf_nodes is None and not self.leaf_penalty:
             words = "{max_depth} must be a whole number, unless {leaf_penalty} or {max_leaf_nodes}"
-            raise _Unlimited(Message(words + " limits the tree. Set one of the three."))
+            raise ValueError(Message(words + " limits the tree. Set one of the three."))
         least = self.min_samples_leaf
         if not (isinstance(least, Real | Decimal) and 0 < least < 1):
             check_whole("min_samples_leaf", least, 1, 2**31 - 1)
         check_monotonic(self.monotonic_cst)
         check_thresholds(self.thresholds)
-
-
-def positive_classes(pos_label: Any, classes: NDArray[Any]) -> tuple[int, ...]:
-    """The positions in `classes` of the favourable ones; by default the last."""
-    if pos_label is None:
-        return (len(classes) - 1,)
-    several = isinstance(pos_label, list | tuple | set | frozenset | np.ndarray)
-    labels = list(pos_label) if several else [pos_label]
-    positions = sorted({_class_position("pos_label", label, classes) for label in labels})
-    if not 0 < len(positions) < len(classes):
-        known = list_some(classes.tolist())
-        raise ValueError(about("pos_label", f"must name some of the classes but not all: {known}."))
-    return tuple(positions)
 
 
 def class_costs(
@@ -154,18 +175,9 @@ def class_costs(
         if not 0 <= cost < math.inf:
             raise ValueError(f"class_weight[{label!r}] is {cost}. Use a finite number from 0 up.")
         if not complete or label in list(classes):
-            costs[_class_position("class_weight", label, classes)] = float(cost)
+            costs[class_position("class_weight", label, classes)] = float(cost)
     if not any(costs):
         raise ValueError(
             Message("Every {class_weight} is 0, so no tree is better than another. Raise one.")
         )
     return costs
-
-
-def _class_position(parameter: str, label: Any, classes: NDArray[Any]) -> int:
-    known = list(classes) if classes.dtype.kind in "mM" else classes.tolist()
-    if label not in known:
-        raise ValueError(
-            f"{parameter} names {label!r}, which is not one of the labels. {suggest(label, known)}"
-        )
-    return known.index(label)

@@ -59,6 +59,66 @@ class Solution:
         return Model(self.tree, self.result, settings, dataset.labels.name, sensitive)
 
 
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """How one solve ended. `solution` is None if it found no tree."""
+
+    task: Task
+    outcome: Outcome
+    solution: Solution | None = None
+    error: Exception | None = None  # why there is no tree, where the outcome does not tell
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the caller stopped it, by Ctrl-C or through the progress callback."""
+        return self.outcome.stopped if self.solution is None else self.solution.stopped
+
+    def failure(self, budget: Budget) -> BaseException:
+        """What a public function raises for lack of a tree. Naming a conflict takes more solves."""
+        if self.stopped:
+            return KeyboardInterrupt()
+        if self.outcome.status == "infeasible":
+            return reasons.infeasible(self.task, find_conflict(self.task, budget))
+        return self.error or reasons.no_tree_found(self.task, self.outcome)
+
+    def require(self, budget: Budget) -> Solution:
+        if self.solution is None:
+            raise self.failure(budget)
+        return self.solution
+
+
+def attempt(solver: Solver, task: Task, budget: Budget, start: WarmStart = COLD) -> Attempt:
+    """Solve a task and recount its tree. No limit, conflict or Ctrl-C raises: the answer tells."""
+    return attempt_all(lambda task, budget: [solver(task, budget, start)], task, budget)[0]
+
+
+def attempt_all(
+    solver: Callable[[Task, Budget], Sequence[Outcome]], task: Task, budget: Budget
+) -> list[Attempt]:
+    """As `attempt`, for a solver that gives several trees at once."""
+    depth = task.rules.max_depth
+    cells = task.dataset.encoded.n_rows * (MAX_DEPTH if depth is None else depth + 1)
+    outcomes: Sequence[Outcome] = [Outcome("interrupted")]
+
+    def recounted(stopped: bool) -> list[Attempt]:
+        return [
+            Attempt(task, each, _conclude(task, each, budget.elapsed(), stopped))
+            if each.nodes is not None
+            else Attempt(task, replace(each, status="interrupted", lost=None) if stopped else each)
+            for each in outcomes
+        ]
+
+    try:
+        outcomes = solver(task, budget.less(_RECOUNT_SECONDS_PER_ROW_AND_LEVEL * cells))
+        return recounted(False)
+    except KeyboardInterrupt:  # one that lands in the recount must not lose the trees
+        return recounted(True)
+
+
+def _conclude(task: Task, outcome: Outcome, seconds: float, stopped: bool) -> Solution:
+    return replace(conclude(task, outcome, seconds), stopped=stopped or outcome.stopped)
+
+
 def run(solver: Solver, task: Task, budget: Budget, start: WarmStart = COLD) -> Solution:
     """Solve a task. Without a tree it raises InfeasibleError, NoTreeFoundError or Ctrl-C."""
     return run_all(lambda task, budget: [solver(task, budget, start)], task, budget)[0]

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 class Node:
     """A leaf, or a split whose rows go left when its test holds.
 
-    The test is `x == category` on a categorical column, where None is the missing category, and
-    `x <= threshold` on any other, where a missing value goes left if `missing_left`. An infinite
-    threshold splits the present values from the missing ones.
+    On a categorical column the test is `x in categories`, or without any `x == category`. None is
+    the missing category, and an unseen one goes right. On any other column it is `x <= threshold`,
+    where a missing value goes left if `missing_left`. An infinite threshold splits the present
+    values from the missing ones.
     """
 
     column: int = -1  # a position in the schema; -1 at a leaf
@@ -32,10 +33,16 @@ class Node:
     right: int = -1
     decision: int = -1  # at a leaf, a position in the tree's classes
     rows: int = 0  # the training rows that came here
+    categories: tuple[Category, ...] = ()  # a set of two or more, in the schema's order
 
     @property
     def is_leaf(self) -> bool:
         return self.column < 0
+
+    @property
+    def members(self) -> tuple[Category, ...]:
+        """The categories that go left, at a split on a categorical column."""
+        return self.categories or (self.category,)
 
 
 NO_TEST = (-1, math.nan, -1, False)  # a leaf's

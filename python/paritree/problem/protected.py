@@ -1,0 +1,54 @@
+"""Finding the sensitive columns among the features."""
+
+from typing import Any
+
+import numpy as np
+
+from paritree.data import Coded, Frame, factorize
+from paritree.data.coded import RawColumn, is_missing, to_category
+
+_PROBE = 4  # rows, which nearly always show that two columns differ
+
+
+def sensitive_columns(table: Frame, sensitive: Frame) -> list[int]:
+    """The columns of `table` that have a sensitive column's name, or its values row for row."""
+    names = set(sensitive.names) if table.named and sensitive.named else ()
+    protected = [(_head(column), column) for column in sensitive.columns()]
+
+    def has_their_values(column: RawColumn) -> bool:
+        head = _head(column)
+        return any(head == first and _are_equal(column, other) for first, other in protected)
+
+    return [
+        at
+        for at, name in enumerate(table.names)
+        if name in names or has_their_values(table.column(at))
+    ]
+
+
+def _plain(value: Any) -> Any:
+    """A value alike in every container, text that spells a number and single floats included."""
+    if is_missing(value):
+        return None
+    category: Any = to_category(value)
+    try:
+        number = float(category)
+    except (ValueError, OverflowError):
+        return category
+    return number if number.is_integer() else f"{number:.6g}"
+
+
+def _head(column: RawColumn) -> list[Any]:
+    if isinstance(column, Coded):
+        codes = column.codes[:_PROBE].tolist()
+        return [None if code < 0 else _plain(column.categories[code]) for code in codes]
+    return list(map(_plain, column[:_PROBE]))
+
+
+def _are_equal(one: RawColumn, other: RawColumn) -> bool:
+    known: dict[Any, int] = {None: -1}
+    first, second = (
+        coded.lookup([known.setdefault(_plain(v), len(known)) for v in coded.categories], -1, int)
+        for coded in (factorize(one), factorize(other))
+    )
+    return np.array_equal(first, second)
