@@ -38,7 +38,6 @@ def test_results_go_to_standard_output_and_notices_to_standard_error(fit):
     assert "status       optimal" in done.out
     assert "(at most 0.05, demographic_parity)" in done.out
     assert "Read 120 rows" in done.err
-    assert "The favourable label is 'yes'" in done.err
     assert "\r" not in done.err
 
 

@@ -1,12 +1,12 @@
 """The columns that flags name: the target, the groups, and what is left to split on."""
 
-import argparse
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.cli.flags import FeatureFlags
 from paritree.io import Table
 from paritree.io.numbers import is_number
 from paritree.io.sheet import Cells
@@ -54,26 +54,27 @@ def find_all(table: Table, wanted: Iterable[str], flag: str) -> list[str]:
 
 def feature_names(
     table: Table,
-    args: argparse.Namespace,
+    flags: FeatureFlags,
     target: str,
     sensitive: Sequence[str],
     others: Collection[str | None] = (),
+    weight: str | None = None,
 ) -> list[str]:
     """The file's columns but for the roles', the `others` and those that --drop names."""
     origin = table.sheet.origin
     target, *sensitive = (n if n in origin.names else base_of(n) for n in (target, *sensitive))
-    if target in (*sensitive, *named_by(table, filter(None, [vars(args).get("weight")]))):
+    if target in (*sensitive, *named_by(table, filter(None, [weight]))):
         raise ValueError(
             f"Column {shown(target)} is the target, and cannot have another role.\n"
             "Check that --target and another flag do not name one column."
         )
-    barred = [target, *([] if args.split_on_sensitive else sensitive)]
-    gone = {*barred, *others, *named_by(table, args.drop)}
+    barred = [target, *([] if flags.split_on_sensitive else sensitive)]
+    gone = {*barred, *others, weight, *named_by(table, flags.drop)}
     # A second column of the same name would let the label or the group in by the back door.
     # pandas calls it `label.1`, and a join in polars `label_right`.
     copy = re.compile(rf"(?i)({'|'.join(map(re.escape, barred))})(\.\d|_right)?")
     headings = dict(zip(origin.names, map(clean_text, origin.header), strict=False))
-    spared = gone | named_by(table, args.keep)
+    spared = gone | named_by(table, flags.keep)
     twins = [n for n in origin.names if n not in spared and copy.fullmatch(headings.get(n, n))]
     if twins:
         table.tell(

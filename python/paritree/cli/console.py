@@ -1,13 +1,15 @@
 """Talking to the user: results on standard output, all else on standard error."""
 
+import io
 import json
 import math
+import os
 import re
 import shutil
 import sys
 import time
 from collections import deque
-from typing import Any, Self
+from typing import Any, Self, TextIO
 
 from paritree.errors import Message
 
@@ -31,6 +33,22 @@ _RENAMED = {
 }
 
 
+def prepare_streams() -> None:
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Unbuffered, as under `python -u`, it would take a short write for a whole one.
+        sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # What goes to a file or a pipe is UTF-8 under any locale.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def discard(stream: TextIO) -> None:
+    """Send the rest of a stream that cannot be written to nowhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def in_flags(problem: Exception | str) -> str:
     """What an error or a warning says, with its parameters called by their flags."""
     said = problem.args[0] if isinstance(problem, Exception) and problem.args else problem
@@ -52,15 +70,29 @@ def notice(text: str, *, once: bool = False) -> None:
         return
     told.append(text)
     start = _CLEAR_LINE if LiveLine.showing else ""
-    print(start + printable(text), file=sys.stderr, flush=True)
+    try:
+        print(start + printable(text), file=sys.stderr, flush=True)
+    except OSError:  # a full log or a closed terminal must not cost the result
+        discard(sys.stderr)
+
+
+def complain(problem: Exception | str) -> None:
+    if isinstance(problem, OSError):
+        where = f"{problem.filename}: " if problem.filename else ""
+        problem = f"{where}{problem.strerror or problem}"
+    notice(f"error: {in_flags(problem)}")
 
 
 def print_result(text: str = "") -> None:
-    print(printable(text), flush=True)
+    try:
+        print(printable(text), flush=True)
+    except BrokenPipeError:  # a reader such as `head` must not turn a failed audit's status into 0
+        discard(sys.stdout)
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(_finite(document), indent=2, ensure_ascii=False, allow_nan=False), flush=True)
+    text = json.dumps(_finite(document), indent=2, ensure_ascii=False, allow_nan=False)
+    print_result(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
 def _finite(value: Any) -> Any:

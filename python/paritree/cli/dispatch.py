@@ -1,19 +1,31 @@
 """Choosing a command, and turning whatever ends it into a message and an exit status.
 
-A command is a module with `add_arguments(parser)` and `run(args) -> int`.
+A command is a module with a dataclass `Command` of its flags, and `run(flags) -> int`.
 """
 
 import argparse
-import io
-import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
-from typing import NoReturn
 
 from paritree import __version__
-from paritree.cli.console import BAD_INPUT, DONE, FAILED, INTERRUPTED, in_flags, notice, told
+from paritree.cli.console import (
+    BAD_INPUT,
+    DONE,
+    FAILED,
+    INTERRUPTED,
+    complain,
+    discard,
+    in_flags,
+    notice,
+    prepare_streams,
+    told,
+)
+from paritree.cli.declaring import Parser
 from paritree.errors import InfeasibleError, NoTreeFoundError, suggest
 
 COMMANDS = {
@@ -24,42 +36,64 @@ COMMANDS = {
     "challenge": "find the least disparate tree that is as good as another model",
     "audit": "check a tree's decisions, or any other model's, against the bounds",
     "stream": "learn a fair tree from a stream of rows",
-    "export": "write a saved tree as text, DOT, SVG, SQL or ONNX",
+    "export": "write a saved tree as text, DOT, SVG, SQL, ONNX, PMML or C",
 }
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        # The whole usage of `fit` would push the message off the screen.
-        raise argparse.ArgumentError(None, f"{message}\nSee '{self.prog} --help'.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    _prepare_streams()
+    prepare_streams()
     told.clear()
+    with _as_ctrl_c("SIGTERM", "SIGHUP") as heard:
+        status = _status_of(list(sys.argv[1:] if argv is None else argv))
+    try:
+        sys.stdout.flush()
+    except OSError:  # it has been reported, and Python would try again at exit
+        discard(sys.stdout)
+    return 128 + heard[0] if heard and status == INTERRUPTED else status
+
+
+@contextmanager
+def _as_ctrl_c(*names: str) -> Iterator[list[int]]:
+    """Lists those of these signals that came. One that is ignored, as under nohup, stays so."""
+    heard: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        heard.append(number)
+        raise KeyboardInterrupt
+
+    may_set = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in signal.Signals if may_set and number.name in names]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield heard
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _status_of(argv: list[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            status = _run(list(sys.argv[1:] if argv is None else argv))
+            status = _run(argv)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
         notice("Interrupted.")
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader, such as `head`, has what it wants. Python must not flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader, such as `head`, has what it wants
         return DONE
     except (InfeasibleError, NoTreeFoundError) as error:
-        return _fail(error, FAILED)
-    except (argparse.ArgumentError, ValueError, TypeError, ImportError) as error:
-        return _fail(error, BAD_INPUT)
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{where}{error.strerror or error}", BAD_INPUT)
+        complain(error)
+        return FAILED
+    except (argparse.ArgumentError, ValueError, TypeError, ImportError, OSError) as error:
+        complain(error)
     except MemoryError:
-        return _fail("The machine ran out of memory.\nUse fewer rows or columns.", BAD_INPUT)
+        complain("The machine ran out of memory.\nUse fewer rows or columns.")
+    return BAD_INPUT
 
 
 def _run(argv: list[str]) -> int:
@@ -69,28 +103,11 @@ def _run(argv: list[str]) -> int:
     package = "paritree.cli" if name == "stream" else "paritree.cli.commands"
     command = import_module(f"{package}.{name}")
     description = COMMANDS[name][0].upper() + COMMANDS[name][1:] + "."
-    # An abbreviation that works today could break when a flag is added.
-    parser = _Parser(prog=f"paritree {name}", description=description, allow_abbrev=False)
-    command.add_arguments(parser)
-    _refuse_unknown_flags(parser, argv[1:])
-    args = parser.parse_intermixed_args(argv[1:])
-    args.argv = argv
-    return int(command.run(args))
-
-
-def _refuse_unknown_flags(parser: _Parser, words: list[str]) -> None:
-    flags = [flag for action in parser._actions for flag in action.option_strings]
-    for word in words:
-        flag = word.partition("=")[0]
-        if word == "--":
-            return
-        if flag.startswith("--") and " " not in flag and flag not in flags:
-            advice = suggest(flag, flags)
-            parser.error(f"There is no flag {flag}. {advice if advice.endswith('?') else ''}")
+    return int(command.run(command.Command.parse(argv, description)))
 
 
 def _run_without_command(argv: list[str]) -> int:
-    parser = _Parser(
+    parser = Parser(
         prog="paritree",
         usage="paritree COMMAND ...",
         description="Provably optimal decision trees that are fair by construction.\n\ncommands:\n"
@@ -106,18 +123,5 @@ def _run_without_command(argv: list[str]) -> int:
     return BAD_INPUT
 
 
-def _prepare_streams() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # What goes to a file or a pipe is UTF-8 under any locale.
-            encoding = None if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
-
-
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     notice(f"warning: {in_flags(message)}")
-
-
-def _fail(problem: Exception | str, status: int) -> int:
-    notice(f"error: {in_flags(problem)}")
-    return status

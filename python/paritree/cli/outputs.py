@@ -1,7 +1,9 @@
 """Checking where results will go before the work starts, so that none is lost at its end."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+
+from paritree.cli.console import complain, notice
 
 
 def check_outputs(outputs: Mapping[str, str | None], *inputs: str | None) -> None:
@@ -26,6 +28,18 @@ def check_outputs(outputs: Mapping[str, str | None], *inputs: str | None) -> Non
             taken[real] = f"is also given to {flag}"
             continue
         raise ValueError(f"{flag} {path!r} {problem}.\nGive another path.")
+
+
+def written(write: Callable[[str], object], path: str | None, what: str) -> bool:
+    """False if a result's file was asked for and failed. The other results are still given."""
+    if path is not None:
+        try:
+            write(path)
+        except OSError as error:
+            complain(f"{path}: {error.strerror or error}\nThe {what} was not saved.")
+            return False
+        notice(f"Saved the {what} in {path}.")
+    return True
 
 
 def _is_file_or_folder(path: str) -> bool:

@@ -5,156 +5,136 @@ import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from paritree.cli.console import notice
-from paritree.cli.flags import add_selection_flag, number, open_share, share, whole
-from paritree.cli.policy import add_column_flags, add_policy_flag, as_words, read_policy
+from paritree.cli import values
+from paritree.cli.declaring import Flags, flag, repeated, switch
+from paritree.cli.policy import Policy, read_policy
 from paritree.cli.reading import find_label
-from paritree.data import describe_value
-from paritree.fitting.settings import Settings
-from paritree.io.text import listed, shown
+from paritree.cli.values import number, open_share, or_none, pair, share, whole
+from paritree.fitting.settings import PARAMETERS, Settings
 from paritree.problem.rates import COMPARED_RATES
 
 _CONNECT_SECONDS = 10
-# The parameters whose flag's value is passed on as it is.
-_AS_GIVEN = (
-    "fairness",
-    "max_disparity",
-    "min_ratio",
-    "confidence",
-    "max_leaf_nodes",
-    "min_samples_leaf",
-    "score_depth",
-    "weight_kind",
-    "leaf_penalty",
-    "solver",
-    "warm_start_mip",
-    "time_limit",
-    "memory_limit",
-    "verbose",
-)
+_PARAMETER_OF = {"depth": "max_depth", "threads": "n_jobs", "seed": "random_state"}
 
 
-def _seconds(text: str) -> float:
-    return math.inf if text.lower() in ("none", "inf") else number(text)
+def _by_name(form: str, help: str, parse: Any) -> Any:
+    return repeated(form, help, type=pair(form, parse))
 
 
-def _depth(text: str) -> float:
-    return math.inf if text.lower() == "none" else whole(0)(text)
+@dataclass(frozen=True, kw_only=True)
+class BoundFlags(Flags):
+    title = "the rules"
 
-
-def _leaf_size(text: str) -> float:
-    return whole(1)(text) if text.isdecimal() else open_share(text)
-
-
-def add_bound_flags(group: Any) -> None:
-    add_policy_flag(group)
-    add = group.add_argument
-    add("--max-disparity", type=share, metavar="E", help="the largest gap between groups' rates")
-    add("--min-ratio", type=share, metavar="R", help="the least ratio of their rates, such as 0.8")
-    add(
-        "--fairness",
-        type=lambda text: text.replace("-", "_"),
+    policy: Policy = flag(
+        "FILE",
+        "parameters and rules, in TOML under their Python names; flags override it",
+        Policy(),
+    )
+    max_disparity: float | None = flag("E", "the largest gap between groups' rates", type=share)
+    min_ratio: float | None = flag("R", "the least ratio of their rates, such as 0.8", type=share)
+    fairness: str | None = flag(
+        "NAME",
+        f"the rates compared: {', '.join(COMPARED_RATES)} (default: the first)",
+        type=values.identifier,
         choices=COMPARED_RATES,
-        metavar="NAME",
-        help=f"the rates compared: {', '.join(COMPARED_RATES)} (default: the first)",
     )
-    add_selection_flag(group, "overall")
+    selection_rate: tuple[float, float] | None = flag(
+        ("LOW", "HIGH"), "the range for the share selected overall", type=share, nargs=2
+    )
+
+    @classmethod
+    def complete(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if "policy" not in given:
+            return given
+        policy = read_policy(given["policy"])
+        stated = {name: v for name, v in policy.flags.items() if name in cls.__dataclass_fields__}
+        return stated | given | {"policy": policy}
 
 
-def add_parameter_flags(parser: argparse.ArgumentParser, depth: int = 3) -> None:
-    group = parser.add_argument_group("the tree")
-    add = group.add_argument
-    add(
-        "--depth",
-        type=_depth,
-        metavar="N",
-        help=f"splits on the longest path, or 'none' (default: {depth})",
+@dataclass(frozen=True, kw_only=True)
+class TreeFlags(BoundFlags):
+    title = "the tree"
+
+    depth: float | None = flag(
+        "N", "splits on the longest path, or 'none' (default: 3)", type=or_none(whole(0))
     )
-    parser.set_defaults(default_depth=depth)
-    add("--max-leaf-nodes", type=whole(1), metavar="N", help="the most leaves")
-    add_bound_flags(group)
-    add(
-        "--confidence",
-        type=open_share,
-        metavar="P",
-        help="make the bounds hold on new data with this probability",
+    max_leaf_nodes: int | None = flag("N", "the most leaves", type=whole(1))
+    min_samples_leaf: float | None = flag(
+        "N", "a leaf's fewest rows, or share", type=values.leaf_size
     )
-    add(
-        "--class-weight",
-        action="append",
-        metavar="LABEL=COST",
-        help="the cost of deciding a label wrongly, or 'balanced'",
+    leaf_penalty: float | None = flag("X", "the accuracy that a split must gain", type=number)
+    monotonic_cst: tuple[tuple[str, int], ...] = _by_name(
+        "COL=1|-1", "1: a higher value is never decided worse", values.direction
     )
-    add("--min-samples-leaf", type=_leaf_size, metavar="N", help="a leaf's fewest rows, or share")
-    add_column_flags(group)
-    add("--score-depth", type=whole(0), metavar="N", help="grow the leaves on, for scores alone")
-    add("--leaf-penalty", type=number, metavar="X", help="the accuracy that a split must gain")
-    add = parser.add_argument_group("solving").add_argument
-    add("--solver", choices=("search", "highs"), help="(default: search)")
-    add(
-        "--warm-start-mip",
+    thresholds: tuple[tuple[str, Any], ...] = _by_name(
+        "COL=STEP|A,B",
+        "split only at its multiples, at these, or on sets like 'a|b,c'",
+        values.thresholds,
+    )
+    category_sets: tuple[str, ...] | None = flag(
+        "COL", "split on sets of categories, in these columns or in all", nargs="*", action="extend"
+    )
+    class_weight: tuple[str, ...] = repeated(
+        "LABEL=COST", "the cost of deciding a label wrongly, or 'balanced'"
+    )
+    cost: tuple[tuple[str, str], ...] = _by_name(
+        "LABEL=COL", "the column with each row's cost of that decision", str
+    )
+    confidence: float | None = flag(
+        "P", "make the bounds hold on new data with this probability", type=open_share
+    )
+    score_depth: int | None = flag("N", "grow the leaves on, for scores alone", type=whole(0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolverFlags(Flags):
+    title = "solving"
+
+    solver: str | None = flag(None, "(default: search)", choices=("search", "highs"))
+    warm_start_mip: bool | None = flag(
+        None,
+        "start HiGHS from the search's tree (default: yes)",
         action=argparse.BooleanOptionalAction,
-        help="start HiGHS from the search's tree (default: yes)",
     )
-    add("--time-limit", type=_seconds, metavar="S", help="seconds, or 'none' (default: 60)")
-    add("--memory-limit", type=number, metavar="MB", help="(default: half of the machine's)")
-    add("--threads", type=int, metavar="N", help="(default: every core)")
-    add("--scheduler", metavar="ADDRESS", help="run the search on this Dask cluster")
-    add("--seed", type=whole(0), metavar="N", help="for --holdout, --cv and --confidence")
-    add("--verbose", action="store_true", help="log the progress, and HiGHS's own lines")
+    time_limit: float | None = flag("S", "seconds, or 'none' (default: 60)", type=or_none(number))
+    work_limit: float | None = flag(
+        "UNITS", "stop after this much work, alike in every run", type=or_none(whole(1, 2**63))
+    )
+    memory_limit: float | None = flag("MB", "(default: half of the machine's)", type=number)
+    threads: int | None = flag("N", "(default: every core)", type=int)
+    scheduler: str | None = flag("ADDRESS", "run the search on this Dask cluster")
+    seed: int | None = flag("N", "for --holdout, --cv and --confidence", type=whole(0))
+    verbose: bool | None = switch("log the progress, and HiGHS's own lines", None)
 
 
-def read_settings(args: argparse.Namespace) -> Settings:
-    """The parameters that need no data, checked before a large file is read.
-
-    Those of the policy that name labels or columns are added to the flags in `args`.
-    """
-    policy = read_policy(args.policy)
-    args.cost = policy.pop("costs", {}) | dict(args.cost)
-    args.positive = args.positive or as_words(policy.pop("pos_label", None)) or None
-    args.categorical = args.categorical or as_words(policy.pop("categorical_features", None))
-    if isinstance(costs := policy.pop("class_weight", None), dict):
-        costs = [f"{label}={cost}" for label, cost in costs.items()]
-    args.class_weight = args.class_weight or as_words(costs) or None
-    given = {name: getattr(args, name) for name in _AS_GIVEN}
-    given |= {"max_depth": args.depth, "n_jobs": args.threads, "random_state": args.seed}
-    given["selection_rate"] = args.selection_rate and tuple(args.selection_rate)
+def read_settings(flags: TreeFlags, **defaults: Any) -> Settings:
+    """The parameters that need no data, checked before a large file is read."""
+    stated = flags.policy.parameters
+    given = {_PARAMETER_OF.get(name, name): value for name, value in vars(flags).items()}
+    given["class_weight"] = None  # it names labels
+    if flags.category_sets is not None:
+        given["category_sets"] = list(flags.category_sets) or True
     for name in ("monotonic_cst", "thresholds"):
-        stated = policy.get(name)
-        given[name] = (stated if isinstance(stated, dict) else {}) | dict(
-            getattr(args, name)
-        ) or None
-    given = {name: None if v == math.inf else v for name, v in given.items() if v is not None}
-    policy = {k: v for k, v in policy.items() if k not in ("pos_label", "categorical_features")}
-    settings = Settings.from_params({"max_depth": args.default_depth, **policy, **given})
-    args.seed = settings.random_state
-    if settings.compares_groups and not args.sensitive:
-        raise ValueError("A bound compares groups.\nName the column of groups with --sensitive.")
-    if args.scheduler is not None and settings.solver != "search":
-        raise ValueError("Only the search runs on a cluster.\nLeave out --scheduler or --solver.")
-    return settings
+        by_column = stated[name] if isinstance(stated.get(name), dict) else {}
+        given[name] = by_column | dict(given[name]) or None
+    given = {name: v for name, v in given.items() if name in PARAMETERS and v is not None}
+    given = {name: None if value == math.inf else value for name, value in given.items()}
+    return Settings.from_params({**defaults, **stated, **given})
 
 
-def favourable(given: list[str] | None, labels: Sequence[Any]) -> Any:
-    """The value of `pos_label`. Without the flag it is the last label, and a notice says so."""
-    if given:
-        found = [find_label(text, labels, "--positive") for text in given]
-        return found[0] if len(found) == 1 else found
-    if len(labels) > 1:
-        names = [shown(describe_value(label)) for label in labels]
-        notice(
-            f"The favourable label is {names[-1]}, rather than {listed(names[:-1], 4)} "
-            "(--positive names another)."
-        )
-    return None
+def favourable(given: Sequence[str], labels: Sequence[Any]) -> Any:
+    """The value of `pos_label`."""
+    found = [find_label(text, labels, "--positive") for text in given]
+    return found[0] if len(found) == 1 else found or None
 
 
-def class_weight(given: list[str] | None, labels: Sequence[Any]) -> dict[Any, float] | str | None:
-    if given is None:
+def class_weight(given: Sequence[str], labels: Sequence[Any]) -> dict[Any, float] | str | None:
+    if not given:
         return None
-    if given == ["balanced"]:
+    if list(given) == ["balanced"]:
         return "balanced"
     costs = {}
     for entry in given:

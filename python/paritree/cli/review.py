@@ -1,20 +1,22 @@
 """What becomes of a fitted tree: it is saved, audited, cross-validated, reported and printed."""
 
-import argparse
 import shlex
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree.auditing.proxies import find_proxies
-from paritree.cli.console import DONE, FAILED, INTERRUPTED, notice, told
-from paritree.cli.flags import whole
+from paritree.cli.console import BAD_INPUT, DONE, FAILED, INTERRUPTED, told
+from paritree.cli.declaring import Flags, flag, switch
+from paritree.cli.outputs import written
 from paritree.cli.solving import live_progress, solve_live
 from paritree.cli.summary import describe_cost, describe_model
-from paritree.cli.training import Training
+from paritree.cli.training import Training, TrainingFlags
+from paritree.cli.values import whole
 from paritree.errors import NoTreeFoundError
 from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
@@ -26,27 +28,27 @@ from paritree.validation.evidence import Evidence
 from paritree.validation.folds import assign_folds, cross_validate
 
 
-def add_result_flags(parser: argparse.ArgumentParser) -> Any:
-    group = parser.add_argument_group("results")
-    group.add_argument("--output", metavar="MODEL", help="save the tree, as JSON")
-    group.add_argument("--report", metavar="HTML", help="write a report for a reviewer")
-    group.add_argument("--json", action="store_true", help="print one JSON document")
-    return group
+@dataclass(frozen=True, kw_only=True)
+class ReviewFlags(TrainingFlags):
+    title = "results"
+
+    output: str | None = flag("MODEL", "save the tree, as JSON")
+    report: str | None = flag("HTML", "write a report for a reviewer")
+    json: bool = switch("print one JSON document")
 
 
-def add_cv_flag(group: Any) -> None:
-    group.add_argument(
-        "--cv", type=whole(2), metavar="K", help="cross-validate, beside CART and boosting"
-    )
+@dataclass(frozen=True, kw_only=True)
+class FoldFlags(Flags):
+    title = "results"
+
+    cv: int | None = flag("K", "cross-validate, beside CART and boosting", type=whole(2))
 
 
-def folds_for(
-    training: Training, settings: Settings, args: argparse.Namespace
-) -> NDArray[np.intp] | None:
+def folds_for(training: Training, settings: Settings, count: int | None) -> NDArray[np.intp] | None:
     """Each row's fold under `--cv`. Called before the fit, so that too many are refused at once."""
-    if args.cv is None:
+    if count is None:
         return None
-    return assign_folds(settings.read_task(training.rows), args.cv, args.seed)
+    return assign_folds(settings.read_task(training.rows), count, settings.random_state)
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,12 @@ class Review:
     model: Model
     evidence: Evidence
     interrupted: bool
+    saved: bool  # every file that was asked for
 
     @property
     def exit_status(self) -> int:
+        if not self.saved:
+            return BAD_INPUT
         if self.interrupted:
             return INTERRUPTED
         audit = self.evidence.holdout and self.evidence.holdout.audit
@@ -91,7 +96,7 @@ def review(
     model: Model,
     training: Training,
     settings: Settings,
-    args: argparse.Namespace,
+    flags: ReviewFlags,
     /,
     *,
     interrupted: bool,
@@ -106,9 +111,7 @@ def review(
     if training.costs:
         metadata["costs"] = training.costs
     model = replace(model, target=training.target, sensitive=training.sensitive, metadata=metadata)
-    if args.output is not None:
-        model.save(args.output)
-        notice(f"Saved the tree in {args.output}.")
+    saved = written(model.save, flags.output, "tree")
     evidence = Evidence(**{"model": model, "settings": model.settings, **known})
     if training.holdout is not None:
         holdout = assess_tree(model.tree, training.holdout, settings)
@@ -120,25 +123,24 @@ def review(
                 found = cross_validate(solved.read_task(training.rows), solved, folds, progress)
             evidence = replace(evidence, cross_validation=found)
         fair = solved.compares_groups or settings.listed(Parity)
-        if args.report is not None and fair and not (evidence.unconstrained or interrupted):
+        if flags.report is not None and fair and not (evidence.unconstrained or interrupted):
             with warnings.catch_warnings(action="ignore"):  # they would seem to be the real tree's
-                title = "Without the bounds, for the report: "
+                title = "Without the bounds: "
                 free, interrupted = solve_live(fit, training.rows, without_fairness(solved), title)
             evidence = replace(evidence, unconstrained=free.result)
     except NoTreeFoundError:
         pass  # the report says that there is no tree to compare with
     except KeyboardInterrupt:
         interrupted = True
-    if args.report is not None:
+    if flags.report is not None:
         evidence = replace(evidence, training=assess_tree(model.tree, training.rows, settings))
-        report(evidence, training.source, training.sha256, args)
-    return Review(model, evidence, interrupted)
+        saved &= report(evidence, training.source, training.sha256, flags.report, flags.argv)
+    return Review(model, evidence, interrupted, saved)
 
 
-def report(evidence: Evidence, source: str, sha256: str, args: argparse.Namespace) -> None:
+def report(evidence: Evidence, source: str, sha256: str, path: str, argv: tuple[str, ...]) -> bool:
     from paritree.report.page import save_report
 
-    command, hashes = shlex.join(["paritree", *args.argv]), [*evidence.hashes, (source, sha256)]
+    command, hashes = shlex.join(["paritree", *argv]), [*evidence.hashes, (source, sha256)]
     evidence = replace(evidence, source=source, hashes=hashes, command=command, notes=list(told))
-    save_report(evidence, args.report)
-    notice(f"Wrote the report to {args.report}.")
+    return written(partial(save_report, evidence), path, "report")

@@ -1,6 +1,5 @@
 """Running a fit with live progress, such that Ctrl-C still gives its tree."""
 
-import argparse
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,28 +9,33 @@ from paritree.budget import Progress, ProgressCallback
 from paritree.cli.console import LiveLine
 from paritree.cli.parameters import class_weight, cluster, favourable, read_settings
 from paritree.cli.summary import amount
-from paritree.cli.training import Training, read_training
+from paritree.cli.training import Training, TrainingFlags, read_training
 from paritree.errors import FitInterrupted
 from paritree.fitting.settings import Settings
 from paritree.problem.cases import Cases
 
 Found = TypeVar("Found")
+_HINT = "  (Ctrl-C keeps the best)"
 
 
 @contextmanager
-def prepared(args: argparse.Namespace) -> Iterator[tuple[Training, Settings]]:
+def prepared(
+    flags: TrainingFlags, predictions: str | None = None, **defaults: Any
+) -> Iterator[tuple[Training, Settings]]:
     """The rows and the settings that the flags give. A cluster stays connected meanwhile."""
-    settings = read_settings(args)
-    with cluster(args.scheduler) as executor:
-        training, settings = read_training(args, settings)
-        labels = training.classes
-        matters = args.sensitive or settings.restrictions().keys() - {"min_samples_leaf"}
+    settings = read_settings(flags, **defaults)
+    if settings.compares_groups and not flags.sensitive:
+        raise ValueError("A bound compares groups.\nName the column of groups with --sensitive.")
+    if flags.scheduler is not None and settings.solver != "search":
+        raise ValueError("Only the search runs on a cluster.\nLeave out --scheduler or --solver.")
+    with cluster(flags.scheduler) as executor:
+        training, settings = read_training(flags, settings, predictions)
         yield (
             training,
             replace(
                 settings,
-                pos_label=favourable(args.positive, labels) if args.positive or matters else None,
-                class_weight=class_weight(args.class_weight, labels),
+                pos_label=favourable(flags.positive, training.classes),
+                class_weight=class_weight(flags.class_weight, training.classes),
                 executor=executor,
             ),
         )
@@ -43,11 +47,12 @@ def live_progress(settings: Settings, title: str = "") -> Iterator[ProgressCallb
 
         def show(progress: Progress) -> None:
             best = progress.objective
-            live.update(
-                f"{title}{progress.seconds:.1f} s   "
-                f"{'no tree yet' if best is None else 'best tree ' + amount(best)}   "
-                f"lower bound {amount(progress.lower_bound)}   (Ctrl-C keeps the best)"
+            line = (
+                f"{title}{progress.seconds:.1f} s  "
+                f"{'no tree yet' if best is None else 'best ' + amount(best)}  "
+                f"lower bound {amount(progress.lower_bound)}"
             )
+            live.update(line + _HINT * (len(line + _HINT) < 80))
 
         yield show if live.enabled and not settings.verbose else None
 

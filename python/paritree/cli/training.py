@@ -1,6 +1,5 @@
 """From a file and the flags that give its columns their roles, to the rows of a fit."""
 
-import argparse
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.cli.columns import feature_names, find_all, find_target, require
-from paritree.cli.flags import add_feature_flags, open_share, read_options
+from paritree.cli.declaring import flag, positional, required
+from paritree.cli.flags import FeatureFlags, ReadingFlags, RoleFlags
+from paritree.cli.parameters import SolverFlags, TreeFlags
 from paritree.cli.reading import conventions_of, find_label, opened
 from paritree.cli.roles import NamedColumns, by_file_name, every_number
+from paritree.cli.values import open_share
 from paritree.data import Coded, describe_value, factorize
 from paritree.data.coded import RawColumn
 from paritree.errors import list_some
@@ -21,41 +23,18 @@ from paritree.problem.cases import Cases
 from paritree.problem.groups import WithMain, read_sensitive
 
 
-def add_role_flags(group: Any, *, required: bool) -> None:
-    add = group.add_argument
-    add("--target", required=required, metavar="COL", help="the column of true labels")
-    add(
-        "--positive",
-        action="append",
-        metavar="VALUE",
-        help="a favourable label, or a cut such as '>=10' (default: the last in sorted order)",
-    )
-    add(
-        "--sensitive",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="the column of groups, or a cut such as 'age>=25'; several give their intersections",
-    )
-    add("--weight", metavar="COL", help="a column of row weights")
-    add(
-        "--weight-kind",
-        choices=("count", "importance"),
-        help="whether a weight is so many people (the default), or how much a row matters",
-    )
-    add("--drop-incomplete", action="store_true", help="leave out rows with no label or group")
+@dataclass(frozen=True, kw_only=True)
+class TrainingFlags(RoleFlags, FeatureFlags, TreeFlags, SolverFlags, ReadingFlags):
+    title = "columns and rows"
 
+    data: str = positional("DATA", "CSV, TSV, Parquet, Excel, JSON Lines or ARFF; - is stdin")
+    target: str = required("COL", "the column of true labels")
+    holdout: float | None = flag("SHARE", "rows to set aside for an audit", type=open_share)
+    test: str | None = flag("FILE", "held-out rows from another file, such as a later period")
 
-def add_training_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "data", metavar="DATA", help="CSV, TSV, Parquet, Excel, JSON Lines or ARFF; - is stdin"
-    )
-    group = parser.add_argument_group("columns and rows")
-    add_role_flags(group, required=True)
-    add_feature_flags(group)
-    group.add_argument(
-        "--holdout", type=open_share, metavar="SHARE", help="rows to set aside for an audit"
-    )
+    @property
+    def inputs(self) -> tuple[str | None, ...]:
+        return self.data, self.test, self.policy.path
 
 
 @dataclass(frozen=True)
@@ -71,26 +50,30 @@ class Training:
     classes: list[Any]
 
 
-def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Training, Settings]:
+def read_training(
+    flags: TrainingFlags, settings: Settings, predictions: str | None
+) -> tuple[Training, Settings]:
     """Also gives the settings with their columns named as the file names them."""
-    with opened(args.data, read_options(args), [args.target, *args.sensitive]) as table:
-        target = find_target(table, args.target, args.positive)
-        sensitive = find_all(table, args.sensitive, "--sensitive")
-        weight = find_weight(table, args.weight)
-        wanted = vars(args).get("predictions")
-        decided = {} if wanted is None else {table.find(wanted, "--predictions"): "decision"}
+    with opened(flags.data, flags.read_options, [flags.target, *flags.sensitive]) as table:
+        target = find_target(table, flags.target, flags.positive)
+        sensitive = find_all(table, flags.sensitive, "--sensitive")
+        weight = find_weight(table, flags.weight)
+        decided = {table.find(predictions, "--predictions"): "decision"} if predictions else {}
         named = NamedColumns.of(table, settings.constraints)
-        costs = {label: table.find(name, "--cost") for label, name in args.cost.items()}
-        find_all(table, args.drop, "--drop")
+        costs = {
+            label: table.find(name, "--cost")
+            for label, name in {**flags.policy.costs, **dict(flags.cost)}.items()
+        }
+        find_all(table, flags.drop, "--drop")
         protected = [*sensitive, *named.sensitive]
-        kept = find_all(table, args.keep, "--keep")
-        aside = {weight, *costs.values(), *(name for name in named.quantities if name not in kept)}
-        names = feature_names(table, args, target, protected, {*aside, *decided})
+        kept = find_all(table, flags.keep, "--keep")
+        aside = {*costs.values(), *(name for name in named.quantities if name not in kept)}
+        names = feature_names(table, flags, target, protected, {*aside, *decided}, weight)
         complete = [name for name in sensitive if name not in named.sensitive]
         roles = decided | {target: "label"} | dict.fromkeys(complete, "group")
-        require(table, roles, drop=args.drop_incomplete)
+        require(table, roles, drop=flags.drop_incomplete)
         keep = kept + protected
-        features = table.features(names, find_all(table, args.categorical, "--categorical"), keep)
+        features = table.features(names, find_all(table, flags.categorical, "--categorical"), keep)
         if not features:
             raise ValueError(
                 "No column is left for the tree to split on.\n"
@@ -104,20 +87,21 @@ def read_training(args: argparse.Namespace, settings: Settings) -> tuple[Trainin
         )
         labels = table.categories(target, labels=True)
         classes, whose = list(factorize(labels).categories), f"the labels in {shown(target)}"
-        kind = args.weight_kind or (None if settings.weight_kind == "count" else "importance")
         groups = named.read_sensitive(sensitive)
         rows = Cases(
             features,
             {target: labels},
-            None if weight is None else read_weights(table, weight, kind),
+            None if weight is None else read_weights(table, weight),
             WithMain(groups, sensitive) if groups else None,
             named.read_quantities() or None,
             _read_costs(table, costs, labels) if costs else None,
             next((coded_like(table, name, classes, whose) for name in decided), None),
         )
         holdout = None
-        if args.holdout is not None:
-            held = _set_aside(labels, {n: groups[n] for n in sensitive}, args.holdout, args.seed)
+        if flags.holdout is not None:
+            held = _set_aside(
+                labels, {n: groups[n] for n in sensitive}, flags.holdout, settings.random_state
+            )
             rows, holdout = (rows.select(np.flatnonzero(part)) for part in (~held, held))
         source = table.sheet.origin.name, table.sha256, conventions_of(table)
         training = Training(rows, holdout, tuple(sensitive), target, *source, costs, classes)
@@ -135,8 +119,7 @@ def find_weight(table: Table, given: str | None) -> str | None:
     return name
 
 
-def read_weights(table: Table, name: str, kind: str | None) -> NDArray[np.float64]:
-    """`kind` is None if the user has not said what the weights are."""
+def read_weights(table: Table, name: str) -> NDArray[np.float64]:
     weights = table.numbers(name)
     if table.sheet.origin.kinds.get(name) == "weights":
         weights = np.nan_to_num(weights, nan=1)
@@ -144,12 +127,6 @@ def read_weights(table: Table, name: str, kind: str | None) -> NDArray[np.float6
         raise ValueError(
             f"The weight in {shown(name)} is missing or negative on "
             f"{table.sheet.place(int(bad.argmax()))}.\nGive every row a weight from 0 up."
-        )
-    if kind is None and weights.max() > 1 and not (weights % 1).any():
-        table.tell(
-            f"The weights in {shown(name)} are taken as counts, so "
-            f"{counted(int((weights > 0).sum()), 'row')} stand for {weights.sum():,.0f} people. "
-            "If they are amounts or survey weights, give --weight-kind importance."
         )
     return weights
 

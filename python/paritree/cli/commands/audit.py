@@ -1,6 +1,6 @@
 """`paritree audit`."""
 
-import argparse
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,16 @@ from paritree.auditing.audit import worst
 from paritree.auditing.result import Audit
 from paritree.cli.checkpoints import open_checkpoint
 from paritree.cli.columns import base_of, find_all, find_role, find_target, require
-from paritree.cli.console import DONE, FAILED, notice, print_json, print_result
-from paritree.cli.flags import add_reading_flags, open_share, read_options
+from paritree.cli.console import BAD_INPUT, DONE, FAILED, notice, print_json, print_result
+from paritree.cli.declaring import flag, positional, switch
+from paritree.cli.flags import ReadingFlags, RoleFlags
 from paritree.cli.outputs import check_outputs
-from paritree.cli.parameters import add_bound_flags, favourable
-from paritree.cli.policy import as_words, read_policy
+from paritree.cli.parameters import BoundFlags, favourable
 from paritree.cli.reading import features_for, opened, options_for
 from paritree.cli.review import report
 from paritree.cli.roles import NamedColumns
-from paritree.cli.training import add_role_flags, coded_like, find_weight, read_weights
+from paritree.cli.training import coded_like, find_weight, read_weights
+from paritree.cli.values import open_share
 from paritree.data import Coded, describe_value, factorize
 from paritree.errors import list_some
 from paritree.fitting.settings import saved_parameters
@@ -34,89 +35,86 @@ from paritree.validation.periods import Periods, audit_periods
 _RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate", "constraints", "weight_kind")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = (
+@dataclass(frozen=True, kw_only=True)
+class Command(RoleFlags, BoundFlags, ReadingFlags):
+    usage = (
         "paritree audit MODEL DATA [flags]\n"
         "       paritree audit --predictions COL DATA --sensitive COL [flags]"
     )
-    parser.epilog = "With a MODEL, the columns and the bounds are those of its fit unless given."
-    add = parser.add_argument
-    add("files", nargs="+", metavar="[MODEL] DATA", help="a saved tree or checkpoint, and the rows")
-    add("--predictions", metavar="COL", help="a column with another model's decisions")
-    add("--by", metavar="COL", help="audit each of its periods or segments too")
-    add("--report", metavar="HTML", help="write a report on the MODEL for a reviewer")
-    add("--json", action="store_true", help="print one JSON document")
-    add_role_flags(parser.add_argument_group("columns and rows"), required=False)
-    group = parser.add_argument_group("bounds")
-    add_bound_flags(group)
-    group.add_argument(
-        "--confidence", type=open_share, default=0.95, metavar="P", help="(default: 0.95)"
+    epilog = "With a MODEL, the columns and the bounds are those of its fit unless given."
+
+    files: tuple[str, ...] = positional(
+        "[MODEL] DATA", "a saved tree or checkpoint, and the rows", nargs="+"
     )
-    add_reading_flags(parser)
+    predictions: str | None = flag(
+        "COL", "another model's decisions, or a cut such as 'score>=0.5'"
+    )
+    by: str | None = flag("COL", "audit each of its periods or segments too")
+    confidence: float = flag("P", "of the intervals (default: 0.95)", 0.95, type=open_share)
+    report: str | None = flag("HTML", "write a report on the MODEL for a reviewer")
+    json: bool = switch("print one JSON document")
 
 
-def run(args: argparse.Namespace) -> int:
-    if len(args.files) != (2 if args.predictions is None else 1):
+def run(flags: Command) -> int:
+    if len(flags.files) != (2 if flags.predictions is None else 1):
         raise ValueError(
             "An audit takes a saved tree or a column of decisions.\n"
             "Give MODEL DATA, or --predictions COL DATA."
         )
-    if args.report is not None and args.predictions is not None:
+    if flags.report is not None and flags.predictions is not None:
         raise ValueError("A report describes a tree.\nGive MODEL DATA, or leave --report out.")
-    check_outputs({"--report": args.report}, *args.files)
-    saved = open_checkpoint(args.files[0]) if args.predictions is None else None
-    model = Model.load(args.files[0]) if args.predictions is None and saved is None else None
+    check_outputs({"--report": flags.report}, *flags.files, flags.policy.path)
+    saved = open_checkpoint(flags.files[0]) if flags.predictions is None else None
+    model = Model.load(flags.files[0]) if flags.predictions is None and saved is None else None
     source = model or saved
-    sensitive = args.sensitive or (list(source.sensitive) if source else [])
-    options, expected, own_rules = read_options(args), [args.predictions], {}
+    sensitive = list(flags.sensitive or (source.sensitive if source else ()))
+    options, expected, own_rules = flags.read_options, [flags.predictions], {}
     if model is not None:
         options, expected = options_for(model, options), list(model.tree.schema.names)
         own_rules = saved_parameters(model.settings)
     elif saved is not None:
-        saved.refuse(args, "report")
+        saved.refuse(flags, "report")
         options, expected, own_rules = (
             saved.options(options),
             saved.names,
             vars(saved.stream.settings),
         )
-    policy = read_policy(args.policy)
-    args.positive = args.positive or as_words(policy.get("pos_label")) or None
+    positive = flags.positive
     rules: dict[str, Any] = {}
-    for stated in (own_rules, policy, vars(args)):
+    for stated in (own_rules, flags.policy.parameters, vars(flags)):
         rules |= {name: stated[name] for name in _RULES if stated.get(name) is not None}
     if not sensitive and not any(isinstance(r, Parity) for r in rules.get("constraints", ())):
         raise ValueError("An audit compares groups.\nName the column of groups with --sensitive.")
-    kind = "importance" if rules.get("weight_kind") == "importance" else args.weight_kind
-    with opened(args.files[-1], options, [*sensitive, *expected]) as table:
+    with opened(flags.files[-1], options, [*sensitive, *expected]) as table:
         sensitive = find_all(table, sensitive, "--sensitive")
-        target = _find_target(table, args, source.target if source else None)
+        target = _find_target(table, flags, source.target if source else None)
         auditable = [r for r in rules.pop("constraints", ()) if not isinstance(r, ColumnBudget)]
         named = NamedColumns.of(table, auditable)
         complete = [name for name in sensitive if name not in named.sensitive]
         roles = dict.fromkeys(complete, "group") | ({target: "label"} if target else {})
-        period = None if args.by is None else find_role(table, args.by, "--by")
+        period = None if flags.by is None else find_role(table, flags.by, "--by")
         roles = ({period: "group"} if period else {}) | roles
         features: Any = None
         decisions: Any
         if saved is not None:
-            require(table, roles, drop=args.drop_incomplete)
+            require(table, roles, drop=flags.drop_incomplete)
             classes = saved.classes
             labels = coded_like(table, target, classes, "the model's labels") if target else None
             decisions = saved.decide(table, saved.features(table), saved.sensitive or sensitive)
-            args.positive = args.positive or [describe_value(saved.stream.classes.favourable)]
+            positive = positive or (describe_value(saved.stream.classes.favourable),)
         elif model is None:
-            decided = table.find(args.predictions, "--predictions")
-            require(table, roles | {decided: "decision"}, drop=args.drop_incomplete)
+            decided = table.find(flags.predictions, "--predictions")
+            require(table, roles | {decided: "decision"}, drop=flags.drop_incomplete)
             labels, given, classes = _read_decisions(table, decided, target)
             decisions = {decided: given}
         else:
-            require(table, roles, drop=args.drop_incomplete)
+            require(table, roles, drop=flags.drop_incomplete)
             labels, features, classes = _read_for(model, table, target)
             decisions = model.tree.predict(features)
         groups = WithMain(named.read_sensitive(sensitive), sensitive)
         quantities = named.read_quantities() or None
-        weight = find_weight(table, args.weight)
-        weights = None if weight is None else read_weights(table, weight, kind)
+        weight = find_weight(table, flags.weight)
+        weights = None if weight is None else read_weights(table, weight)
         # Read as a feature is, so that dates come in their order however they are written.
         by = None if period is None else table.features([period], keep=[period])
     cases = Cases(
@@ -124,27 +122,28 @@ def run(args: argparse.Namespace) -> int:
     )
     rules |= {
         "constraints": named.constraints,
-        "pos_label": _positive(args.positive, model, classes),
+        "pos_label": _positive(positive, model, classes),
         "classes": classes,
-        "confidence": args.confidence,
+        "confidence": flags.confidence,
     }
     found = audit_cases(cases, decisions, **rules)
     tree = None if model is None else model.tree
     periods = None if by is None else audit_periods(by, cases, decisions, tree, **rules)
-    if model is not None and args.report is not None:
-        _report(model, found, periods, table, args)
+    written = model is None or _report(model, found, periods, table, flags)
     verdict = worst([found.verdict, periods.verdict if periods else None])
-    if args.json:
+    if flags.json:
         split = {"verdict": verdict, "by": period, "periods": periods.to_list()} if periods else {}
         print_json(found.to_dict() | split)
     else:
         print_result(f"{found}\n\n{periods}" if periods else str(found))
-    return FAILED if verdict == "fail" else DONE
+    return BAD_INPUT if not written else FAILED if verdict == "fail" else DONE
 
 
 def _report(
-    model: Model, found: Audit, periods: Periods | None, table: Table, args: argparse.Namespace
-) -> None:
+    model: Model, found: Audit, periods: Periods | None, table: Table, flags: Command
+) -> bool:
+    if flags.report is None:
+        return True
     if found.accuracy is None:
         raise ValueError("The report needs the true labels.\nName their column with --target.")
     rows = Assessment(len(table.sheet), found.accuracy, found)
@@ -159,14 +158,14 @@ def _report(
         periods=periods,
         hashes=[("the training file", str(trained_on))] if trained_on else [],
     )
-    report(evidence, table.sheet.origin.name, table.sha256, args)
+    return report(evidence, table.sheet.origin.name, table.sha256, flags.report, flags.argv)
 
 
-def _find_target(table: Table, args: argparse.Namespace, saved: str | None) -> str | None:
+def _find_target(table: Table, flags: Command, saved: str | None) -> str | None:
     names = table.sheet.origin.names
-    if args.target is not None and not (saved and match_name(args.target, [base_of(saved)])):
-        return find_target(table, args.target, args.positive)
-    if saved and (args.target or match_name(saved, names) or match_name(base_of(saved), names)):
+    if flags.target is not None and not (saved and match_name(flags.target, [base_of(saved)])):
+        return find_target(table, flags.target, flags.positive)
+    if saved and (flags.target or match_name(saved, names) or match_name(base_of(saved), names)):
         return find_role(table, saved, "the model's target")
     table.tell("With no column of true labels (--target), only selection is audited.")
     return None
@@ -205,7 +204,7 @@ def _read_decisions(
     return first, coded_like(table, decided, classes, f"the labels in {shown(target)}"), classes
 
 
-def _positive(given: list[str] | None, model: Model | None, classes: list[Any]) -> Any:
+def _positive(given: tuple[str, ...], model: Model | None, classes: list[Any]) -> Any:
     if model is not None and not given:
         return [classes[position] for position in model.tree.positive]
     if given and len(classes) == 1:  # it may be the label that nobody got

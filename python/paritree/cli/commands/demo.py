@@ -1,16 +1,16 @@
 """`paritree demo`."""
 
-import argparse
 import gzip
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import DONE, INTERRUPTED, notice, print_result
-from paritree.cli.flags import whole
+from paritree.cli.declaring import Flags, flag
 from paritree.cli.outputs import check_outputs
 from paritree.cli.solving import solve_live
 from paritree.cli.summary import describe_cost, describe_model
+from paritree.cli.values import whole
 from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
 from paritree.io import read_table
@@ -33,26 +33,27 @@ _NOT_FEATURES = (
 )
 _STEPS = {"education-num": 1, "hours-per-week": 5, "capital-gain": 1000, "capital-loss": 500}
 _SHAPE: dict[str, Any] = {
+    "pos_label": ">50K",
     "min_samples_leaf": 0.01,
     "monotonic_cst": dict.fromkeys(_STEPS, 1),
     "thresholds": _STEPS,
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--depth", type=whole(0), default=3, metavar="N", help="(default: 3)")
-    add("--save-data", metavar="FILE", help="only write the table, as CSV")
+@dataclass(frozen=True, kw_only=True)
+class Command(Flags):
+    depth: int = flag("N", "(default: 3)", 3, type=whole(0))
+    save_data: str | None = flag("FILE", "only write the table, as CSV")
 
 
-def run(args: argparse.Namespace) -> int:
-    if args.save_data is not None:
-        check_outputs({"--save-data": args.save_data})
-        write_atomically(args.save_data, gzip.decompress(ADULT_PATH.read_bytes()))
-        notice(f"Wrote {args.save_data}: {ADULT_CREDIT}.")
+def run(flags: Command) -> int:
+    if flags.save_data is not None:
+        check_outputs({"--save-data": flags.save_data})
+        write_atomically(flags.save_data, gzip.decompress(ADULT_PATH.read_bytes()))
+        notice(f"Wrote {flags.save_data}: {ADULT_CREDIT}.")
         return DONE
     fits = {
-        "With no bound": (free := Settings(max_depth=args.depth, **_SHAPE)),
+        "With no bound": (free := Settings(max_depth=flags.depth, **_SHAPE)),
         f"With the rates of women and men at most {_BOUND} apart": replace(
             free, max_disparity=_BOUND
         ),
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     labels = table.categories("income", labels=True)
     rows = Cases(features, labels, sensitive_features={"sex": table.categories("sex")})
     print_result(
-        f"Who earns over $50K? The best tree of depth {args.depth} for {len(table.sheet):,} "
+        f"Who earns over $50K? The best tree of depth {flags.depth} for {len(table.sheet):,} "
         "people, never shown their sex.\nIts thresholds are round, and more schooling, hours or "
         f"capital never turns a yes into a no.\nData: {ADULT_CREDIT}."
     )

@@ -1,19 +1,17 @@
 """`paritree frontier`."""
 
-import argparse
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from paritree.cli.console import DONE, INTERRUPTED, notice, print_json, print_result
-from paritree.cli.flags import add_reading_flags, share
-from paritree.cli.outputs import check_outputs
-from paritree.cli.parameters import add_parameter_flags
-from paritree.cli.policy import read_policy
-from paritree.cli.review import add_result_flags, review
+from paritree.cli.console import BAD_INPUT, DONE, INTERRUPTED, notice, print_json, print_result
+from paritree.cli.declaring import flag, repeated
+from paritree.cli.outputs import check_outputs, written
+from paritree.cli.review import ReviewFlags, review
 from paritree.cli.solving import prepared, solve_live
 from paritree.cli.summary import amount
-from paritree.cli.training import add_training_flags
+from paritree.cli.values import or_none, share, whole
 from paritree.export.plots import frontier_svg
 from paritree.fitting.frontier.trace import pick, table_of, trace_frontier
 from paritree.model import Model
@@ -23,43 +21,38 @@ from paritree.text import align, describe_figure
 from paritree.validation.assessment import Assessment, assess_tree
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_training_flags(parser)
-    add = parser.add_argument_group("the frontier").add_argument
-    add(
-        "--disparities",
+@dataclass(frozen=True, kw_only=True)
+class Command(ReviewFlags):
+    title = "the frontier"
+
+    disparities: tuple[list[float], ...] = repeated(
+        "E",
+        "fit only these bounds, not every trade-off",
         type=lambda text: [share(part) for part in text.split(",")],
         nargs="+",
         action="extend",
-        metavar="E",
-        help="fit only these bounds, not every trade-off",
     )
-    add(
-        "--max-accuracy-loss",
-        type=share,
-        metavar="LOSS",
-        help="pick the least disparate tree within this much of the best accuracy",
+    max_accuracy_loss: float | None = flag(
+        "LOSS", "pick the least disparate tree within this much of the best accuracy", type=share
     )
-    add_parameter_flags(parser, depth=2)
-    add_result_flags(parser).add_argument("--plot", metavar="FILE", help="draw the curve, as SVG")
-    add_reading_flags(parser)
+    depth: float | None = flag("N", "(default: 2)", type=or_none(whole(0)))
+    plot: str | None = flag("FILE", "draw the curve, as SVG")
 
 
-def run(args: argparse.Namespace) -> int:
-    if not args.sensitive:
+def run(flags: Command) -> int:
+    if not flags.sensitive:
         raise ValueError("A frontier compares groups.\nName the column of groups with --sensitive.")
     check_outputs(
-        {"--output": args.output, "--report": args.report, "--plot": args.plot}, args.data
+        {"--output": flags.output, "--report": flags.report, "--plot": flags.plot}, *flags.inputs
     )
-    bounds = args.disparities and [bound for listed in args.disparities for bound in listed]
-    if not bounds and (args.confidence or args.scheduler or args.solver == "highs"):
+    bounds = [bound for listed in flags.disparities for bound in listed] or None
+    if not bounds and (flags.confidence or flags.scheduler or flags.solver == "highs"):
         raise ValueError(
             "--confidence, --scheduler and --solver highs fit one bound at a time.\n"
             "List the bounds with --disparities."
         )
-    if bounds and args.max_disparity is None and "max_disparity" not in read_policy(args.policy):
-        args.max_disparity = max(bounds)
-    with prepared(args) as (training, settings):
+    widest = max(bounds) if bounds else None
+    with prepared(flags, max_depth=2, max_disparity=widest) as (training, settings):
         models, interrupted = solve_live(
             trace_frontier, training.rows, settings, disparities=bounds
         )
@@ -68,38 +61,39 @@ def run(args: argparse.Namespace) -> int:
             replace(settings, max_disparity=model.settings["max_disparity"]) if bounds else settings
             for model in models
         ]
-        chosen, picked = _choose(models, args), None
+        chosen, picked = _choose(models, flags), None
         if chosen is not None:
             is_whole = not bounds and not settings.compares_groups and not settings.listed(Parity)
             picked = review(
                 models[chosen],
                 training,
                 rules[chosen],
-                args,
+                flags,
                 interrupted=interrupted,
                 unconstrained=models[0].result if is_whole else None,
             )
     aside = training.holdout
     holdouts = [assess_tree(m.tree, aside, r) for m, r in zip(models, rules, strict=True) if aside]
-    if args.plot is not None:
-        _plot(models, chosen, args.plot)
-    if args.json:
+    drawn = written(partial(_plot, models, chosen), flags.plot, "plot")
+    if flags.json:
         print_json(_document(models, holdouts, chosen) | {"model": picked and picked.to_dict()})
     else:
         print_result(_table(models, holdouts, chosen))
         if picked is not None:
             print_result(f"\nPoint {chosen}:\n{picked}")
+    if not drawn:
+        return BAD_INPUT
     if picked is not None:
         return picked.exit_status
     return INTERRUPTED if interrupted else DONE
 
 
-def _choose(models: Sequence[Model], args: argparse.Namespace) -> int | None:
-    if args.max_accuracy_loss is None:
-        if args.output is None and args.report is None:
+def _choose(models: Sequence[Model], flags: Command) -> int | None:
+    if flags.max_accuracy_loss is None:
+        if flags.output is None and flags.report is None:
             return None
         notice("Picked the most accurate tree (--max-accuracy-loss picks a fairer one).")
-    return pick([model.result for model in models], args.max_accuracy_loss or 0)
+    return pick([model.result for model in models], flags.max_accuracy_loss or 0)
 
 
 def _document(
@@ -137,4 +131,3 @@ def _plot(models: Sequence[Model], chosen: int | None, path: str) -> None:
         chosen=chosen,
     )
     write_atomically(path, drawing)
-    notice(f"Drew the frontier in {path}.")

@@ -1,15 +1,15 @@
 """`paritree predict`."""
 
-import argparse
 import sys
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paritree.cli.checkpoints import open_checkpoint
 from paritree.cli.console import DONE, printable
-from paritree.cli.flags import add_reading_flags, read_options
+from paritree.cli.declaring import flag, positional, repeated, switch
+from paritree.cli.flags import ReadingFlags
 from paritree.cli.outputs import check_outputs
 from paritree.cli.reading import features_for, opened, options_for
 from paritree.data import Coded, describe_value
@@ -23,68 +23,69 @@ from paritree.model.atomic import open_atomically
 _BLOCK_ROWS = 2**15
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("model", metavar="MODEL", help="a file written by 'fit --output', or a stream's checkpoint")
-    add("data", metavar="DATA", help="a table with the columns that the tree uses; - is stdin")
-    add("--explain", action="store_true", help="add the conditions that decided each row")
-    add("--reasons", action="store_true", help="add what each refused row needs to be selected")
-    add("--proba", action="store_true", help="add each label's probability")
-    add("--id", action="append", default=[], metavar="COL", help="a column to copy to the output")
-    add("--sensitive", action="append", metavar="COL", help="for a stream that decides by group")
-    add("--output", metavar="FILE", help="where the CSV goes (default: standard output)")
-    add_reading_flags(parser)
+@dataclass(frozen=True, kw_only=True)
+class Command(ReadingFlags):
+    model: str = positional("MODEL", "a file written by 'fit --output', or a stream's checkpoint")
+    data: str = positional("DATA", "a table with the columns that the tree uses; - is stdin")
+    explain: bool = switch("add the conditions that decided each row")
+    reasons: bool = switch("add what each refused row needs to be selected")
+    proba: bool = switch("add each label's probability")
+    id: tuple[str, ...] = repeated("COL", "a column to copy to the output")
+    sensitive: tuple[str, ...] = repeated("COL", "for a stream that decides by group")
+    output: str | None = flag("FILE", "where the CSV goes (default: standard output)")
 
 
-def run(args: argparse.Namespace) -> int:
-    check_outputs({"--output": args.output}, args.model, args.data)
-    columns = _by_stream(args) or _by_tree(args)
-    blocks = _csv_blocks(columns, len(columns["prediction"].codes), args.no_escape)
-    if args.output is None:
+def run(flags: Command) -> int:
+    check_outputs({"--output": flags.output}, flags.model, flags.data)
+    columns = _by_stream(flags) or _by_tree(flags)
+    blocks = _csv_blocks(columns, len(columns["prediction"].codes), flags.no_escape)
+    if flags.output is None:
         sys.stdout.writelines(map(printable, blocks) if sys.stdout.isatty() else blocks)
     else:
-        with open_atomically(args.output) as file:
+        with open_atomically(flags.output) as file:
             file.writelines(block.encode() for block in blocks)
     return DONE
 
 
-def _by_stream(args: argparse.Namespace) -> dict[str, Coded] | None:
-    if (saved := open_checkpoint(args.model)) is None:
+def _by_stream(flags: Command) -> dict[str, Coded] | None:
+    if (saved := open_checkpoint(flags.model)) is None:
         return None
-    saved.refuse(args, "explain", "reasons")
-    options = replace(saved.options(read_options(args)), every_row=True)
-    with opened(args.data, options, saved.names) as table:
+    saved.refuse(flags, "explain", "reasons")
+    options = replace(saved.options(flags.read_options), every_row=True)
+    with opened(flags.data, options, saved.names) as table:
         features = saved.features(table)
-        answers = {"prediction": saved.decide(table, features, args.sensitive or saved.sensitive)}
-        answers |= saved.probabilities(features) if args.proba else {}
-        return _ids(table, args.id, answers) | answers
+        answers = {
+            "prediction": saved.decide(table, features, list(flags.sensitive) or saved.sensitive)
+        }
+        answers |= saved.probabilities(features) if flags.proba else {}
+        return _ids(table, flags.id, answers) | answers
 
 
-def _by_tree(args: argparse.Namespace) -> dict[str, Coded]:
-    model = Model.load(args.model)
+def _by_tree(flags: Command) -> dict[str, Coded]:
+    model = Model.load(flags.model)
     tree = model.tree
-    scoring = (args.proba and tree.scores) or tree
-    scores = [f"probability_{describe_value(label)}" for label in tree.classes] * args.proba
-    options = replace(options_for(model, read_options(args)), every_row=True)
-    with opened(args.data, options, tree.schema.names) as table:
+    scoring = (flags.proba and tree.scores) or tree
+    scores = [f"probability_{describe_value(label)}" for label in tree.classes] * flags.proba
+    options = replace(options_for(model, flags.read_options), every_row=True)
+    with opened(flags.data, options, tree.schema.names) as table:
         columns = _ids(
-            table, args.id, ("prediction", "reasons", *scores, *["needs"] * args.reasons)
+            table, flags.id, ("prediction", "reasons", *scores, *["needs"] * flags.reasons)
         )
         features = features_for(model, table, scoring.used_columns)
     decisions = np.array([node.decision for node in tree.nodes])[tree.apply(features)]
     columns["prediction"] = Coded(decisions, list(tree.classes))
-    if args.explain:
+    if flags.explain:
         columns["reasons"] = _joined(tree.explain(features))
-    if args.reasons:
+    if flags.reasons:
         columns["needs"] = _joined(tuple(r.needs for r in row) for row in tree.reasons(features))
-    if args.proba:
+    if flags.proba:
         leaves = scoring.apply(features)
         for name, shares in zip(scores, scoring.frequencies.T.tolist(), strict=True):
             columns[name] = Coded(leaves, shares)
     return columns
 
 
-def _ids(table: Table, wanted: list[str], taken: Collection[str]) -> dict[str, Coded]:
+def _ids(table: Table, wanted: Iterable[str], taken: Collection[str]) -> dict[str, Coded]:
     columns = {}
     for name in (table.find(each, "--id") for each in wanted):
         if name in taken:

@@ -1,6 +1,6 @@
 """`paritree stream`."""
 
 from paritree.cli.stream.command import run
-from paritree.cli.stream.flags import add_arguments
+from paritree.cli.stream.flags import Command
 
-__all__ = ["add_arguments", "run"]
+__all__ = ["Command", "run"]

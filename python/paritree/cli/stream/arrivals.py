@@ -23,8 +23,8 @@ def signals_noted() -> Iterator[list[int]]:
     before = {}
     if threading.current_thread() is threading.main_thread():
         for number in signal.Signals:
-            usual = signal.SIG_DFL, signal.default_int_handler
-            if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(number) in usual:
+            stops = number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+            if stops and signal.getsignal(number) not in (signal.SIG_IGN, None):
                 before[number] = signal.signal(number, lambda number, _: heard.append(number))
     try:
         yield heard

@@ -1,6 +1,5 @@
 """`paritree stream`: decide and learn the rows of a file or a pipe of any length."""
 
-import argparse
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +9,9 @@ from filelock import FileLock, Timeout
 
 from paritree.cli.columns import base_of
 from paritree.cli.console import LiveLine
-from paritree.cli.flags import read_options
 from paritree.cli.outputs import check_outputs
 from paritree.cli.stream.course import Course
-from paritree.cli.stream.flags import check_against, given_settings, role_flags
+from paritree.cli.stream.flags import Command, check_against, given_settings, role_flags
 from paritree.cli.stream.output import report
 from paritree.cli.stream.state import RunState, read_run
 from paritree.io import open_rows
@@ -22,26 +20,26 @@ from paritree.stream.learner import Stream
 from paritree.stream.settings import StreamSettings
 
 
-def run(args: argparse.Namespace) -> int:
-    if args.output == "-" and args.json:
+def run(flags: Command) -> int:
+    if flags.output == "-" and flags.json:
         raise ValueError("--output - and --json both take standard output.\nGive --output a file.")
-    if args.id == "prediction":
+    if flags.id == "prediction":
         raise ValueError("--id prediction is a column of the output.\nRename it in the file.")
-    outputs = {"--checkpoint": args.checkpoint, "--plot": args.plot}
-    check_outputs(outputs | {"--output": None if args.output == "-" else args.output}, args.data)
-    options, expected = read_options(args), [args.target, *args.sensitive]
-    if args.id or args.output:
-        options, expected = replace(options, every_row=True), [args.id or args.sensitive[0]]
-    with _alone_on(args.checkpoint):
-        stream, state = _start(args)
+    outputs = {"--checkpoint": flags.checkpoint, "--plot": flags.plot}
+    check_outputs(outputs | {"--output": None if flags.output == "-" else flags.output}, flags.data)
+    options, expected = flags.read_options, [flags.target, *flags.sensitive]
+    if flags.id or flags.output:
+        options, expected = replace(options, every_row=True), [flags.id or flags.sensitive[0]]
+    with _alone_on(flags.checkpoint):
+        stream, state = _start(flags)
         with (
-            open_rows(args.data, options, expected=[*map(base_of, expected)]) as rows,
+            open_rows(flags.data, options, expected=[*map(base_of, expected)]) as rows,
             LiveLine() as live,
         ):
-            course = Course(args, rows, stream, state, live)
+            course = Course(flags, rows, stream, state, live)
             status = course.follow()
     if course.has_begun:
-        report(args, course.stream, state)
+        report(flags, course.stream, state)
     return status
 
 
@@ -69,16 +67,16 @@ def _has_content(path: str) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
-def _start(args: argparse.Namespace) -> tuple[Stream, RunState]:
-    if args.checkpoint and _has_content(args.checkpoint):
-        stream, state = read_run(args.checkpoint)
+def _start(flags: Command) -> tuple[Stream, RunState]:
+    if flags.checkpoint and _has_content(flags.checkpoint):
+        stream, state = read_run(flags.checkpoint)
         if stream.settings.window is not None:
             raise ValueError(
-                f"{args.checkpoint} holds a FairWindowEnsemble, and this command trains one tree.\n"
+                f"{flags.checkpoint} holds a FairWindowEnsemble, and this trains one tree.\n"
                 "Open it with paritree.load, or give another --checkpoint."
             )
-        check_against(args, stream.settings, state.flags)
+        check_against(flags, stream.settings, state.flags)
     else:
-        stream, state = Stream(StreamSettings(**given_settings(args))), RunState()
-    state.flags, state.missing = role_flags(args), list(read_options(args).missing)
+        stream, state = Stream(StreamSettings(**given_settings(flags))), RunState()
+    state.flags, state.missing = role_flags(flags), list(flags.missing)
     return stream, state

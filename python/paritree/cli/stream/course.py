@@ -1,6 +1,5 @@
 """One pass of `paritree stream` over its rows."""
 
-import argparse
 import math
 import time
 from contextlib import suppress
@@ -9,6 +8,7 @@ from itertools import compress
 from paritree.cli.console import DONE, LiveLine, notice
 from paritree.cli.stream.arrivals import signals_noted, windows
 from paritree.cli.stream.decisions import DecisionFile
+from paritree.cli.stream.flags import Command
 from paritree.cli.stream.input import Batch, Typist
 from paritree.cli.stream.output import describe_progress
 from paritree.cli.stream.state import Point, RunState
@@ -32,20 +32,20 @@ class Course:
 
     def __init__(
         self,
-        args: argparse.Namespace,
+        flags: Command,
         rows: RowReader,
         stream: Stream,
         state: RunState,
         live: LiveLine,
     ) -> None:
-        self.args, self.rows, self.stream, self.state, self.live = args, rows, stream, state, live
-        self._is_pipe = args.data == "-" or rows.source.is_pipe
-        self._typist = Typist(args, rows, state.formats)
+        self.flags, self.rows, self.stream, self.state, self.live = flags, rows, stream, state, live
+        self._is_pipe = flags.data == "-" or rows.source.is_pipe
+        self._typist = Typist(flags, rows, state.formats)
         self._typist.expect(state.waiting.layouts(), resumed=self.has_begun)
         self._output = None
-        if args.output is not None:
-            way = {"rewind": self._goes_on_in_file, "no_escape": args.no_escape}
-            self._output = DecisionFile(args.output, args.id, state.written, **way)
+        if flags.output is not None:
+            way = {"rewind": self._goes_on_in_file, "no_escape": flags.no_escape}
+            self._output = DecisionFile(flags.output, flags.id, state.written, **way)
         self._at_last_point = Counts.of(stream)
         self._lines_since_point = self._incomplete = self._strays = self._notices_told = 0
         self._unsaved = False
@@ -89,10 +89,10 @@ class Course:
     def _resume(self) -> None:
         if not self.has_begun:
             return
-        positive, known = self.args.positive, self.stream.classes.pos_label
+        positive, known = self.flags.positive, self.stream.classes.pos_label
         if None not in (positive, known) and self._typist.label(positive, [known]) != known:
             raise ValueError(
-                f"{self.args.checkpoint} was made with --positive {describe_value(known)!r}.\n"
+                f"{self.flags.checkpoint} was made with --positive {describe_value(known)!r}.\n"
                 "Give the same flags to resume it, or another --checkpoint to start afresh."
             )
         if self.state.position is None or self._is_pipe:
@@ -106,7 +106,7 @@ class Course:
 
     def _take_all(self, heard: list[int]) -> None:
         held: list[Row] = []
-        for taken in windows(self.rows, self.args.window, heard, answering=bool(self._output)):
+        for taken in windows(self.rows, self.flags.window, heard, answering=bool(self._output)):
             if taken:
                 held += taken
                 try:
@@ -114,7 +114,7 @@ class Course:
                     held = []
                 except UnknownFavourable:
                     # A quiet pipe's first rows may show one label, where a whole window has both.
-                    if len(held) >= self.args.window or self._output:
+                    if len(held) >= self.flags.window or self._output:
                         raise
             if time.monotonic() >= self._save_at:
                 self._save()
@@ -153,11 +153,11 @@ class Course:
             self._tell_notices()
             self._show_progress()
         self._lines_since_point += len(taken)
-        if self._lines_since_point >= self.args.window:
+        if self._lines_since_point >= self.flags.window:
             self._add_point()
 
     def _plan(self, taken: list[Row], names: tuple[str, ...]) -> Plan:
-        if self.args.id is None:
+        if self.flags.id is None:
             return Plan(taken, [Step.LEARN] * len(taken), [""] * len(taken), [None] * len(taken))
         ids, labelled, target, key = self._typist.keys(taken)
         unit, waiting = self.rows.origin.unit, self.state.waiting
@@ -171,7 +171,7 @@ class Course:
                 "Give each new row an id of its own."
             ) from None
         # Once rows have been given up, their labels are no mistake.
-        if plan.strays and not (self.args.drop_incomplete or waiting.given_up):
+        if plan.strays and not (self.flags.drop_incomplete or waiting.given_up):
             line, id = plan.strays[0]
             raise ValueError(
                 f"On {unit} {line} is a label for the id {shown(id)}, but no such row waits.\n"
@@ -184,8 +184,8 @@ class Course:
             self.state.formats.get(n, n) is None for n in batch.sheet.columns
         ):
             raise ValueError("No column is left to learn from.\nCheck --drop, or give --keep.")
-        if self.stream.classes.pos_label is None and self.args.positive is not None:
-            self.stream.favour(self._typist.label(self.args.positive, batch.labels.categories))
+        if self.stream.classes.pos_label is None and self.flags.positive is not None:
+            self.stream.favour(self._typist.label(self.flags.positive, batch.labels.categories))
         known, kept = self.stream.classes.pos_label, batch.kept.tolist()
         labelled = (batch.labels.codes >= 0).tolist()
         steps = [
@@ -193,7 +193,7 @@ class Course:
             for s, has in zip(compress(plan.steps, kept), labelled, strict=True)
         ]
         decisions = take_rows(self.stream, batch, steps, list(compress(plan.decided, kept)))
-        self.state.waiting.settle(plan, self.args.max_waiting)
+        self.state.waiting.settle(plan, self.flags.max_waiting)
         if self._output:
             # If the write fails, a file is better read again from the last checkpoint.
             self._unsaved = self._is_pipe
@@ -221,10 +221,10 @@ class Course:
             notice(describe_progress(Counts.of(self.stream).scores()))
 
     def _save(self) -> None:
-        if self.args.checkpoint is None or not self._unsaved:
+        if self.flags.checkpoint is None or not self._unsaved:
             return
         started, self._unsaved = time.monotonic(), False
-        write_checkpoint(self.args.checkpoint, self.stream, self.state.to_json())
+        write_checkpoint(self.flags.checkpoint, self.stream, self.state.to_json())
         # However large the tree, saving takes at most a tenth of the time.
         took = time.monotonic() - started
         self._save_at = started + max(_SECONDS_BETWEEN_CHECKPOINTS, 10 * took)

@@ -1,6 +1,5 @@
 """A stream's windows, read as `fit` reads a file, and in the same way in every window."""
 
-import argparse
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from paritree.cli import columns
 from paritree.cli.console import notice
+from paritree.cli.stream.flags import Command
 from paritree.data import Coded, Frame
 from paritree.errors import suggest
 from paritree.io import ColumnFormat, RowReader, Sheet, Table, find_column
@@ -48,23 +48,23 @@ class Typist:
     """
 
     def __init__(
-        self, args: argparse.Namespace, rows: RowReader, formats: dict[str, ColumnFormat | None]
+        self, flags: Command, rows: RowReader, formats: dict[str, ColumnFormat | None]
     ) -> None:
-        self._args, self._file, self.formats = args, rows.origin, formats
+        self._flags, self._file, self.formats = flags, rows.origin, formats
         options = rows.source.options
-        self._options = replace(options, missing=(*options.missing, f"{args.target}=?"))
-        self._is_live = args.id is not None or args.output is not None
+        self._options = replace(options, missing=(*options.missing, f"{flags.target}=?"))
+        self._is_live = flags.id is not None or flags.output is not None
         self._elsewhere: list[str] = []
         self.refresh_names()
 
     def expect(self, layouts: Iterable[Sequence[str]], *, resumed: bool) -> None:
         """Live input may lack columns: new rows have no label, and labels come with only an id."""
         self._elsewhere = list(dict.fromkeys(name for names in layouts for name in names))
-        names, target = [*self._file.names, *self._elsewhere], columns.base_of(self._args.target)
+        names, target = [*self._file.names, *self._elsewhere], columns.base_of(self._flags.target)
         if (
             self._is_live
             and not match_name(target, names)
-            and not match_name(self._args.target, names)
+            and not match_name(self._flags.target, names)
         ):
             if not resumed and self._file.header:
                 if suggest(target, names).endswith("?"):
@@ -83,7 +83,7 @@ class Typist:
     def check_flags(self) -> None:
         """Refuse a misspelt column. Without a header, it may be still to come."""
         for flag in ("drop", "keep", "categorical"):
-            for name in getattr(self._args, flag):
+            for name in getattr(self._flags, flag):
                 try:
                     if not match_name(name, list(self.formats)):
                         find_column(self._origin.names, name, f"--{flag}")
@@ -94,9 +94,9 @@ class Typist:
 
     def keys(self, taken: Sequence[Row]) -> tuple[list[str], list[bool], int, int]:
         """Each line's id and whether it has a label, and the positions of the label and the id."""
-        names, args = self._origin.names, self._args
-        wanted = args.target if match_name(args.target, names) else columns.base_of(args.target)
-        pair = [find_column(names, wanted, "--target"), find_column(names, args.id, "--id")]
+        names, flags = self._origin.names, self._flags
+        wanted = flags.target if match_name(flags.target, names) else columns.base_of(flags.target)
+        pair = [find_column(names, wanted, "--target"), find_column(names, flags.id, "--id")]
         if pair[0] == pair[1]:
             raise ValueError("--target and --id are one column.\nName two different ones.")
         target, key = map(names.index, pair)
@@ -113,15 +113,17 @@ class Typist:
 
     def type(self, taken: Sequence[Row], stream: Stream) -> Batch:
         """In a live run, a row with no label is kept, with the code -1."""
-        args, table = self._args, Table(Sheet.from_rows(taken, self._origin), self._options)
-        target = columns.find_target(table, args.target, args.positive and [args.positive])
-        sensitive = columns.find_all(table, args.sensitive, "--sensitive")
+        flags, table = self._flags, Table(Sheet.from_rows(taken, self._origin), self._options)
+        target = columns.find_target(
+            table, flags.target, [flags.positive] if flags.positive else ()
+        )
+        sensitive = columns.find_all(table, flags.sensitive, "--sensitive")
         names = columns.feature_names(
-            table, args, target, sensitive, [args.id and table.find(args.id, "--id")]
+            table, flags, target, sensitive, [flags.id and table.find(flags.id, "--id")]
         )
         self.formats.update(dict.fromkeys(sorted(set(table.sheet.columns) - set(names))))
         needed = ({} if self._is_live else {target: "label"}) | dict.fromkeys(sensitive, "group")
-        if (incomplete := columns.find_incomplete(table, needed, drop=args.drop_incomplete)).any():
+        if (incomplete := columns.find_incomplete(table, needed, drop=flags.drop_incomplete)).any():
             table.sheet = table.sheet.select(~incomplete)
         features = self._features(table, names, sensitive, stream) if len(table.sheet) else {}
         return Batch(
@@ -136,11 +138,11 @@ class Typist:
         self, table: Table, names: list[str], sensitive: list[str], stream: Stream
     ) -> dict[str, Any]:
         learnt = {column.name: column for column in stream.columns.items}
-        categorical = columns.named_by(table, self._args.categorical)
+        categorical = columns.named_by(table, self._flags.categorical)
         # A model that was trained in Python has its kinds already.
         categorical |= {name for name in learnt if learnt[name].kind in ("text", "category")}
         if new := [n for n in names if n not in self.formats and self._has_value(table, n)]:
-            keep = {*columns.named_by(table, self._args.keep), *sensitive}
+            keep = {*columns.named_by(table, self._flags.keep), *sensitive}
             table.features(
                 new, categorical, keep | {n for n in learnt if learnt[n].kind != "empty"}
             )

@@ -1,9 +1,9 @@
 """The figures of `paritree stream`: live, at the end, and as a plot."""
 
-import argparse
 from dataclasses import asdict
 
 from paritree.cli.console import notice, print_json, print_result
+from paritree.cli.stream.flags import Command
 from paritree.cli.stream.state import Point, RunState
 from paritree.data import describe_value
 from paritree.export.plots import stream_svg
@@ -22,14 +22,14 @@ def describe_progress(total: Scores) -> str:
     )
 
 
-def report(args: argparse.Namespace, stream: Stream, state: RunState) -> None:
+def report(flags: Command, stream: Stream, state: RunState) -> None:
     (tree,) = trees_of(stream)
     total = Counts.of(stream).scores(stream.groups.names or ())
     # Standard output may be taken by the decisions.
-    show = notice if args.output == "-" else print_result
+    show = notice if flags.output == "-" else print_result
     bound = stream.settings.max_disparity
-    if args.plot:
-        write_atomically(args.plot, _plot(state.course, bound))
+    if flags.plot:
+        write_atomically(flags.plot, _plot(state.course, bound))
     if tree.n_resting_leaves:
         notice(
             f"{tree.n_resting_leaves:,} of the {tree.n_leaves:,} leaves have stopped learning, "
@@ -37,7 +37,7 @@ def report(args: argparse.Namespace, stream: Stream, state: RunState) -> None:
         )
     if bound is not None and not stream.settings.drift and (total.disparity or 0) > bound:
         notice("warning: The run ends outside --max-disparity: a group may have too few rows.")
-    if args.json:
+    if flags.json:
         document = asdict(total) | {
             "positive": stream.classes.pos_label,
             "max_disparity": bound,
@@ -47,9 +47,9 @@ def report(args: argparse.Namespace, stream: Stream, state: RunState) -> None:
             "leaves": tree.n_leaves,
             "replacements": tree.n_replacements,
         }
-        print_json(document | {"tree": str(tree)} if args.show_tree else document)
+        print_json(document | {"tree": str(tree)} if flags.show_tree else document)
         return
-    if args.show_tree:
+    if flags.show_tree:
         show(f"{tree}\n")
     positive = describe_value(stream.classes.by_live_decision[1])
     rates = (f"{name} {describe_share(rate)}" for name, rate in total.selection_rates.items())

@@ -1,12 +1,12 @@
 """A checkpoint as `predict`, `audit` and `export` use it. They change nothing in it."""
 
-import argparse
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from paritree.cli.columns import find_all, require
+from paritree.cli.declaring import Flags
 from paritree.cli.stream.input import read_group_columns
 from paritree.cli.stream.state import read_run
 from paritree.data import Coded, Frame, describe_value
@@ -37,9 +37,9 @@ class SavedStream:
             )
         return known
 
-    def refuse(self, args: argparse.Namespace, *flags: str) -> None:
+    def refuse(self, given: Flags, *flags: str) -> None:
         for flag in flags:
-            if getattr(args, flag):
+            if getattr(given, flag):
                 raise ValueError(
                     f"--{flag} needs a tree from 'fit', and {self._path} is a stream's "
                     "checkpoint.\nLeave it out."
