@@ -21,6 +21,7 @@ _HOMES = {
     "InfeasibleError": "errors",
     "LimitWarning": "errors",
     "Model": "model",
+    "NearOptimal": "estimators.near_optimal",
     "NoTreeFoundError": "errors",
     "ParitreeWarning": "errors",
     "Parity": "problem.constraints",
@@ -40,6 +41,7 @@ _HOMES = {
     "least_disparate": "estimators.alternative",
     "load": "estimators.loading",
     "load_adult": "io.adult",
+    "near_optimal": "estimators.near_optimal",
     "prequential": "estimators.stream",
     "write_report": "report.writing",
 }
@@ -66,6 +68,8 @@ if TYPE_CHECKING:
     from paritree.estimators.frontier import Frontier as Frontier
     from paritree.estimators.frontier import frontier as frontier
     from paritree.estimators.loading import load as load
+    from paritree.estimators.near_optimal import NearOptimal as NearOptimal
+    from paritree.estimators.near_optimal import near_optimal as near_optimal
     from paritree.estimators.prepared import PreparedTable as PreparedTable
     from paritree.estimators.stream import (
         FairHoeffdingTreeClassifier as FairHoeffdingTreeClassifier,
