@@ -114,6 +114,16 @@ def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
+def pos_label_needed(need: str, labels: Iterable[Any]) -> ValueError:
+    """The error for `need`, such as "min_ratio", where nobody named the favourable label."""
+    words = (
+        "{} depends on which label is the favourable one, and that is never guessed. "
+        "Name it with {pos_label}{}."
+    )
+    known = list_some(labels)
+    return ValueError(Message(words, need, known and f": the labels are {known}"))
+
+
 def suggest(name: object, known: Iterable[object]) -> str:
     """A sentence that offers the nearest of `known` to a misspelt name, or lists them."""
     import difflib

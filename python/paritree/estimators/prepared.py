@@ -14,7 +14,7 @@ from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.problem.cases import Cases
 from paritree.problem.dataset import read_dataset
-from paritree.problem.task import Task
+from paritree.problem.task import pose_task
 
 
 class PreparedTable:
@@ -38,7 +38,7 @@ class PreparedTable:
         dataset, _ = read_dataset(cases, categorical_features)
         # A float64 column is still the caller's own array.
         dataset.encoded.columns[:] = [column.copy() for column in dataset.encoded.columns]
-        _ = dataset.table
+        _ = dataset.blind.table
         self._dataset = dataset
         self._categorical_features = categorical_features
 
@@ -78,7 +78,7 @@ class PreparedTable:
             return cancelled
 
         budget = settings.start_budget(None if progress is None else watch)
-        task = Task(self._dataset, settings.rules, self._weights(rows, sample_weight))
+        task = pose_task(self._dataset, settings.rules, self._weights(rows, sample_weight))
         try:
             return fit_task(task, settings, budget)
         except KeyboardInterrupt as stop:

@@ -7,7 +7,6 @@ from paritree.fitting.settings import Settings
 from paritree.fitting.verbose import ProgressPrinter
 from paritree.model import Model
 from paritree.problem.cases import Cases
-from paritree.problem.harm import warn_of_harm
 from paritree.problem.task import Task
 from paritree.solvers.interface import COLD, WarmStart
 from paritree.solvers.reasons import warn_of_tiny_groups
@@ -56,9 +55,6 @@ def _before_scores(task: Task, settings: Settings, budget: Budget) -> Budget:
 
 def warn_of_task(task: Task) -> None:
     """The warnings that need no tree."""
-    rules, labels = task.rules, task.dataset.labels
-    if rules.pos_label is None and (task.comparisons or rules.speaks_of_selection):
-        warn_of_harm(labels.name, labels.classes[-1])
     warn_of_tiny_groups(task)
 
 

@@ -98,6 +98,13 @@ class Settings(Rules):
                 "size of a quantity there. Leave one of the two out."
             )
             raise ValueError(Message(words, rule))
+        for parity in self.listed(Parity):
+            if parity.probabilities:
+                words = (
+                    "{confidence} cannot make {} hold on new data, since its groups are estimated "
+                    "from probabilities, which no count of rows can check. Leave one of them out."
+                )
+                raise ValueError(Message(words, parity))
         if not (self.compares_groups or self.listed(Parity)) and self.selection_rate is None:
             message = Message(
                 "{confidence} makes the bounds hold on new data, but there is no bound. "

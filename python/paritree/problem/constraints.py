@@ -97,6 +97,13 @@ class Parity(Constraint):
                 raise ValueError("bins are out of order. List each edge once, the lowest first.")
 
 
+class Shorthand(Parity):
+    """What the parameters `max_disparity`, `min_ratio` and `fairness` say. It may bound nothing."""
+
+    def _check(self) -> None:
+        """They were checked under their own names."""
+
+
 @dataclass(frozen=True, repr=False)
 class SelectedQuantity(Constraint):
     column: str | int

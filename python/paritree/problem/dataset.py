@@ -1,6 +1,6 @@
 """A caller's rows, checked and encoded."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,14 +11,17 @@ from paritree import _core
 from paritree.data import (
     Coded,
     Encoded,
+    Frame,
     Labels,
     check_same_order,
     describe_value,
     encode_training,
+    factorize,
     read_frame,
     read_labels,
     read_weights,
 )
+from paritree.data.coded import RawColumn
 from paritree.errors import list_some
 from paritree.problem.cases import Cases
 from paritree.problem.columns import (
@@ -30,6 +33,7 @@ from paritree.problem.columns import (
 )
 from paritree.problem.constraints import SelectedQuantity
 from paritree.problem.groups import Sensitive, read_sensitive
+from paritree.problem.protected import sensitive_columns
 
 Quantities = dict[str, NDArray[np.float64] | None]
 """Each column as floats, or None if it does not hold numbers."""
@@ -45,6 +49,21 @@ class Dataset:
     quantities: Quantities
     costs: NDArray[np.float64] | None  # by row and decision
     kept: NDArray[np.bool_] | None  # among the caller's rows
+    withheld: dict[int, NDArray[Any]] = field(default_factory=dict)  # the columns made constant
+
+    @cached_property
+    def blind(self) -> "Dataset":
+        """The same rows with each sensitive column of `X` made constant, and so no feature."""
+        encoded = self.encoded
+        if self.sensitive is None:
+            return self
+        schema, columns = encoded.schema, list(map(self._values, range(len(encoded.columns))))
+        features = Frame(schema.names, columns, encoded.n_rows, schema.named)
+        if not (found := sensitive_columns(features, self.sensitive.frame)):
+            return self
+        rest = [np.zeros_like(c) if at in found else c for at, c in enumerate(encoded.columns)]
+        withheld = {at: encoded.columns[at] for at in found}
+        return replace(self, encoded=replace(encoded, columns=rest), withheld=withheld)
 
     @cached_property
     def table(self) -> _core.Table:
@@ -58,15 +77,19 @@ class Dataset:
         if (at := position_of(rule.column, encoded.schema.names)) is None:
             names = [*own, *encoded.schema.names]
             at = find_column(str(rule.column), names, rule, "quantities or X") - len(own)
-        column, values = encoded.schema.columns[at], encoded.columns[at]
-        numbers = values if column.kind == "number" and not column.order else None
-        if column.kind == "category":
-            numbers = numbers_of(Coded(values, column.categories))
-        elif column.kind == "integer":
-            numbers = numbers_of(
-                Coded(np.nan_to_num(values, nan=-1).astype(int), encoded.levels[at])
-            )
+        column = encoded.schema.columns[at]
+        numbers = None if column.kind == "datetime" else numbers_of(self._values(at))
         return finite_numbers(numbers, f"{rule}: Column {column.name!r}", self.kept)
+
+    def _values(self, at: int) -> RawColumn:
+        """A column of `X` in the caller's own values."""
+        column = self.encoded.schema.columns[at]
+        values = self.withheld.get(at, self.encoded.columns[at])
+        if column.kind == "category":
+            return Coded(values, column.categories)
+        if not (levels := column.order or self.encoded.levels.get(at)):
+            return values
+        return Coded(np.nan_to_num(values, nan=-1).astype(np.int32), levels)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return fields_only(self)
@@ -74,7 +97,7 @@ class Dataset:
 
 def fields_only(record: Any) -> tuple[Any, ...]:
     """For a pickle. The engine's objects do not pickle, so another process builds its own."""
-    return type(record), tuple(getattr(record, field.name) for field in fields(record))
+    return type(record), tuple(getattr(record, each.name) for each in fields(record))
 
 
 def read_dataset(
@@ -90,10 +113,11 @@ def read_dataset(
         weights = weights[kept]
     encoded = encode_training(frame, categorical_features, kept)
     labels = read_labels(y, frame.n_rows, kept)
-    if kept is not None and (len(labels.classes) < 2 or costs is not None):
+    if kept is not None:
         # A class without weight is still a decision: a bootstrap may miss it, and costs price it.
-        labels = read_labels(y, frame.n_rows)
-        labels = replace(labels, codes=labels.codes[kept])
+        labelled = factorize(read_columns(y, "y", frame.n_rows).column(0)).codes >= 0
+        labels = read_labels(y, frame.n_rows, labelled)
+        labels = replace(labels, codes=labels.codes[kept[labelled]])
     if len(labels.classes) < 2:
         raise ValueError(
             f"{'y' if labels.name is None else f'Column {labels.name!r}'} has only one class "

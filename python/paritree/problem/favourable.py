@@ -1,23 +1,13 @@
 """Which labels are favourable. It is never guessed where a rule or an answer depends on it."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree.checks import about
-from paritree.errors import Message, list_some, suggest
-
-
-def pos_label_needed(need: str, labels: Iterable[Any]) -> ValueError:
-    """The error for `need`, such as "min_ratio", where nobody named the favourable label."""
-    words = (
-        "{} depends on which label is the favourable one, and that is never guessed. "
-        "Name it with {pos_label}{}."
-    )
-    known = list_some(labels)
-    return ValueError(Message(words, need, known and f": the labels are {known}"))
+from paritree.errors import list_some, suggest
+from paritree.errors import pos_label_needed as pos_label_needed
 
 
 def positive_classes(pos_label: Any, classes: NDArray[Any]) -> tuple[int, ...]:

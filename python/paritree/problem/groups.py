@@ -1,18 +1,20 @@
 """The groups that the sensitive columns define."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Coded, describe_value, factorize
+from paritree.data import Coded, Frame, describe_value, factorize
 from paritree.data.coded import is_number
 from paritree.limits import MAX_GROUPS, check_limit
 from paritree.problem.columns import read_columns
+from paritree.problem.estimated import read_probabilities
 
 NO_GROUP = "(no value)"
 
@@ -27,12 +29,21 @@ class Groups:
     codes: NDArray[np.int32]
     names: tuple[str, ...]
     columns: tuple[str, ...] = ()  # the sensitive columns' names, where they have any
+    probabilities: NDArray[np.float64] | None = None  # by row and group, if they are estimated
+
+    @cached_property
+    def uncertain(self) -> NDArray[np.float64] | None:
+        """The probabilities, unless each is 0 or 1, and so the codes say as much."""
+        given = self.probabilities
+        return None if given is None or not (given % 1).any() else given
 
     @property
     def source(self) -> str:
         """How a message refers to the sensitive columns."""
         if not self.columns:
             return "sensitive_features"
+        if self.probabilities is not None:
+            return f"The table of the probabilities {' and '.join(map(repr, self.columns))}"
         if len(self.columns) == 1:
             return f"Column {self.columns[0]!r}"
         return f"The intersection of {' and '.join(map(repr, self.columns))}"
@@ -47,26 +58,41 @@ class Groups:
 
 @dataclass(frozen=True, eq=False)
 class Sensitive:
-    """The sensitive columns, each coded by its values, from which any grouping is made."""
+    """The sensitive columns, from which any grouping is made."""
 
-    names: tuple[str, ...]
-    named: bool
-    columns: list[Coded]
+    frame: Frame
     kept: NDArray[np.bool_] | None  # among the caller's rows
-    main: Sequence[int]  # the columns that a rule compares if it names none
-    singled_out: bool = False  # whether the caller named the main ones
+    compared: Sequence[str] = ()
     _made: dict[Any, Groups] = field(default_factory=dict, repr=False)
 
-    def groups(self, positions: Sequence[int] = (), bins: Sequence[float] = ()) -> Groups:
-        """The values of one column or the intersections of several, by default the main ones."""
-        key = (tuple(positions or self.main), tuple(bins))
-        if key not in self._made:
-            self._made[key] = self._intersect(*key)
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.frame.names
+
+    @property
+    def named(self) -> bool:
+        return self.frame.named
+
+    @property
+    def columns(self) -> list[Coded]:
+        """Each coded by its values."""
+        return list(map(self._coded, range(len(self.names))))
+
+    def groups(
+        self, positions: Sequence[int] = (), bins: Sequence[float] = (), estimated: bool = False
+    ) -> Groups:
+        """The values of one column or the intersections of several, by default all.
+
+        If `estimated`, each column is a group, and holds its probabilities.
+        """
+        positions = tuple(positions or range(len(self.names)))
+        if (key := (positions, tuple(bins), estimated)) not in self._made:
+            made = self._estimate(positions) if estimated else self._intersect(positions, bins)
+            self._made[key] = made
         return self._made[key]
 
-    def complete_groups(self) -> Groups:
-        """The intersections of the main columns, in which a gap is an error."""
-        for name, column in ((self.names[at], self.columns[at]) for at in self.main):
+    def refuse_gaps(self, positions: Iterable[int]) -> None:
+        for name, column in ((self.names[at], self._coded(at)) for at in positions):
             if column.codes.min(initial=0) < 0:
                 at = column.first_row(-1)
                 raise ValueError(
@@ -76,10 +102,19 @@ class Sensitive:
                     f"{at if self.kept is None else np.flatnonzero(self.kept)[at]}. Drop those "
                     "rows, or give them a group of their own, such as 'unknown'."
                 )
-        return self.groups()
+
+    def _coded(self, position: int) -> Coded:
+        column = self.frame.sources[position]
+        return column if isinstance(column, Coded) else factorize(column)
+
+    def _estimate(self, positions: Sequence[int]) -> Groups:
+        names = tuple(self.names[at] for at in positions)
+        found = read_probabilities([self.frame.sources[at] for at in positions], names, self.kept)
+        codes = np.where(found.max(axis=1) == 1, found.argmax(axis=1), -1).astype(np.int32)
+        return Groups(codes, names, names if self.named else (), found)
 
     def _intersect(self, positions: Sequence[int], bins: Sequence[float]) -> Groups:
-        columns = [self.columns[position] for position in positions]
+        columns = list(map(self._coded, positions))
         names = tuple(self.names[position] for position in positions) if self.named else ()
         if bins:
             numeric = [at for at, column in enumerate(columns) if _holds_numbers(column)]
@@ -111,18 +146,23 @@ def read_sensitive(
     sensitive: Any, n_rows: int | None = None, rows: NDArray[np.bool_] | None = None
 ) -> Sensitive:
     """`rows` marks the rows to keep."""
-    main = None
+    main: Sequence[str] = ()
     if isinstance(sensitive, WithMain):
         main, sensitive = sensitive.main, sensitive.columns
     frame = read_columns(sensitive, "sensitive_features", n_rows)
-    columns = list(map(factorize, frame.columns(rows)))
-    positions = [frame.names.index(name) for name in main or frame.names]
-    return Sensitive(frame.names, frame.named, columns, rows, positions, bool(main))
+    # Floats may be probabilities, of which nearly every row has its own.
+    columns = [
+        raw.copy() if not isinstance(raw, Coded) and raw.dtype.kind == "f" else factorize(raw)
+        for raw in frame.columns(rows)
+    ]
+    return Sensitive(Frame(frame.names, columns, len(columns[0]), frame.named), rows, main)
 
 
 def read_groups(sensitive: Any, n_rows: int | None = None) -> Groups:
     """The values of one column, or the intersections of several. Every row must have a group."""
-    return read_sensitive(sensitive, n_rows).complete_groups()
+    found = read_sensitive(sensitive, n_rows)
+    found.refuse_gaps(range(len(found.names)))
+    return found.groups()
 
 
 def _holds_numbers(column: Coded) -> bool:

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.model import RuleResult
+from paritree.model import GroupRates, RuleResult
 from paritree.problem.comparisons import Comparison
-from paritree.problem.constraints import ColumnBudget, Parity, SelectedMean, SelectedQuantity
+from paritree.problem.constraints import ColumnBudget, SelectedMean, SelectedQuantity
 from paritree.problem.rates import Decided, Tally, exact_bound
 from paritree.problem.sums import Amounts
 
@@ -20,6 +20,7 @@ ROUNDING = Fraction(1, 10**11)
 
 Side = Literal["at most", "at least"]
 
+_ESTIMATE_ROUNDING = 100 * ROUNDING  # a least-squares rate is a difference of larger sums
 _MOST_EXACT = 2**40  # the search rounds whole weights with a greater total
 
 
@@ -33,6 +34,7 @@ class Measure:
     low: Fraction | None
     high: Fraction | None
     doubt: Fraction
+    groups: tuple[GroupRates, ...] = ()
 
     @property
     def met(self) -> bool:
@@ -43,10 +45,9 @@ class Measure:
 
     def result(self) -> RuleResult:
         slack, side, bound = self._nearer_end
-        if self.value is None:
-            return RuleResult(self.rule, self.name, None, side, float(bound), None)
-        shown = max(float(slack), 0.0) if self.met else float(slack)
-        return RuleResult(self.rule, self.name, float(self.value), side, float(bound), shown)
+        value = None if self.value is None else float(self.value)
+        shown = None if value is None else max(float(slack), 0.0) if self.met else float(slack)
+        return RuleResult(self.rule, self.name, value, side, float(bound), shown, self.groups)
 
     @cached_property
     def _nearer_end(self) -> tuple[Fraction, Side, Fraction]:
@@ -65,12 +66,13 @@ def measure_gaps(
     ratio: Fraction | None,
     weights: Amounts | None,
 ) -> Iterator[Measure]:
+    doubt = _doubt(weights) if comparison.groups.uncertain is None else _ESTIMATE_ROUNDING
     for name, bound in comparison.bounds.items():
-        rule = str(comparison.rule) if isinstance(comparison.rule, Parity) else name
+        rule = name if comparison.shorthand else str(comparison.rule)
         if name == "max_disparity":
-            yield Measure(rule, "disparity", disparity, None, exact_bound(bound), _doubt(weights))
+            yield Measure(rule, "disparity", disparity, None, exact_bound(bound), doubt)
         else:
-            yield Measure(rule, "ratio", ratio, exact_bound(bound), None, _doubt(weights))
+            yield Measure(rule, "ratio", ratio, exact_bound(bound), None, doubt)
 
 
 def measure_selection(allowed: Any, everyone: Tally, weights: Amounts | None) -> Measure:

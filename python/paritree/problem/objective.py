@@ -27,12 +27,7 @@ def objective_range(task: Task) -> tuple[float, float]:
     Where each error costs 1 they are 0 and the total weight, so a share of that span stands to
     any objective as a loss of accuracy stands to the errors.
     """
-    costs, labels = task.dataset.costs, task.dataset.labels.codes
-    if costs is None:
-        if task.weights is None:  # the rows are already counted
-            totals = task.cell_rows.sum(axis=0)
-        else:
-            totals = np.bincount(labels, task.weights, len(task.class_costs))
-        return 0.0, float(totals @ task.class_costs)
+    if (costs := task.dataset.costs) is None:
+        return 0.0, float(task.class_totals @ task.class_costs)
     least = costs.min(axis=1)
     return total_cost(task, least), total_cost(task, costs.max(axis=1) - least)

@@ -6,6 +6,7 @@ import numpy as np
 
 from paritree.data import Coded, Frame, factorize
 from paritree.data.coded import RawColumn, is_missing, to_category
+from paritree.data.times import is_time, to_nanoseconds
 
 _PROBE = 4  # rows, which nearly always show that two columns differ
 
@@ -30,7 +31,7 @@ def _plain(value: Any) -> Any:
     """A value alike in every container, text that spells a number and single floats included."""
     if is_missing(value):
         return None
-    category: Any = to_category(value)
+    category: Any = to_nanoseconds(value) if is_time(value) else to_category(value)
     try:
         number = float(category)
     except (ValueError, OverflowError):

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from paritree.problem.sums import Amounts, sum_by
 
+RATES = ("selection_rate", "true_positive_rate", "false_positive_rate")
+
 COMPARED_RATES = {
     "demographic_parity": ("selection_rate",),
     "equal_opportunity": ("true_positive_rate",),
@@ -76,7 +78,7 @@ def compare(
         rates = [selected * (common // total) for selected, total in parts]
         high = max(rates) if reference is None else rates.pop(reference)
         disparities.append(Fraction(high - min(rates), common))
-        ratios += [Fraction(min(rates), high)] if high else []
+        ratios += [Fraction(max(min(rates), 0), high)] if high > 0 else []  # an estimate may be < 0
     return max(disparities), min(ratios) if len(ratios) == len(disparities) else None
 
 

@@ -18,10 +18,10 @@ from paritree.checks import (
     check_share,
     check_whole,
 )
-from paritree.errors import Message, parameter
+from paritree.errors import Message, parameter, pos_label_needed
 from paritree.limits import MAX_DEPTH
 from paritree.problem.constraints import Constraint, Parity, SelectedQuantity, check_constraints
-from paritree.problem.favourable import class_position, pos_label_needed
+from paritree.problem.favourable import class_position
 from paritree.problem.favourable import positive_classes as positive_classes
 from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.space import check_monotonic, check_thresholds
@@ -96,12 +96,6 @@ class Rules:
     @property
     def compares_groups(self) -> bool:
         return self.max_disparity is not None or self.min_ratio is not None
-
-    @property
-    def speaks_of_selection(self) -> bool:
-        """Whether some rule, besides those on groups, depends on which label is favourable."""
-        given = (self.selection_rate, self.monotonic_cst, self.listed(SelectedQuantity) or None)
-        return any(rule is not None for rule in given)
 
     def require_pos_label(self, labels: Sequence[Any], grouped: bool = True) -> None:
         """Refuse to guess the favourable label for a rule, or a disparity, that depends on it."""

@@ -1,7 +1,7 @@
 """The problem that weights and rules make of a table."""
 
+import math
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from paritree import _core
 from paritree.errors import Message, list_some, parameter
 from paritree.problem.cases import Cases
-from paritree.problem.comparisons import Comparison, comparisons_of
-from paritree.problem.constraints import ColumnBudget, Parity, SelectedMean, SelectedQuantity
+from paritree.problem.comparisons import Comparison, check_complete, comparisons_of
+from paritree.problem.constraints import ColumnBudget, SelectedQuantity
 from paritree.problem.dataset import Dataset, fields_only, read_dataset
-from paritree.problem.groups import Groups
-from paritree.problem.rates import COMPARED_RATES, Decided, Tally, exact_bound, split_sum
-from paritree.problem.rules import Rules, class_costs, positive_classes
+from paritree.problem.engine import engine_problem
+from paritree.problem.favourable import positive_classes
+from paritree.problem.rates import COMPARED_RATES, Decided, Tally
+from paritree.problem.rules import Rules, class_costs
 from paritree.problem.space import TreeSpace, tree_space
 from paritree.problem.sums import Amounts
 
@@ -32,7 +33,16 @@ class Form(NamedTuple):
 def read_task(*given: Any, rules: Rules, categorical_features: Any = None, **more: Any) -> "Task":
     """The task for a caller's data, which are the fields of `Cases`."""
     dataset, weights = read_dataset(Cases(*given, **more), categorical_features)
-    return Task(dataset, rules, weights)
+    return pose_task(dataset, rules, weights)
+
+
+def pose_task(dataset: Dataset, rules: Rules, weights: NDArray[np.float64] | None) -> "Task":
+    """The task for a caller's own rules, with the checks that tasks derived from it are spared."""
+    check_complete(rules, dataset.sensitive)
+    if dataset.sensitive is None:
+        comparisons_of(rules, None)  # that there are no groups is reported first
+    rules.require_pos_label(dataset.labels.classes.tolist(), dataset.sensitive is not None)
+    return Task(dataset if rules.split_on_sensitive else dataset.blind, rules, weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +53,6 @@ class Task:
     rules: Rules
     weights: NDArray[np.float64] | None = None
     forms: tuple[Form, ...] = ()
-    gaps_allowed: bool = False  # in the sensitive columns, as they are beside a Parity
 
     def __post_init__(self) -> None:
         _ = self.positive  # a wrong pos_label is reported first
@@ -72,10 +81,6 @@ class Task:
     def n_classes(self) -> int:
         return len(self.dataset.labels.classes)
 
-    @property
-    def n_groups(self) -> int:
-        return 1 if self.groups is None else len(self.groups.names)
-
     @cached_property
     def positive(self) -> tuple[int, ...]:
         """The positions of the favourable classes."""
@@ -83,12 +88,7 @@ class Task:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return comparisons_of(self.rules, self.dataset.sensitive, self.gaps_allowed)
-
-    @cached_property
-    def groups(self) -> Groups | None:
-        """Those by which a tree counts its rows. Every row is in one."""
-        return self.comparisons[0].groups.with_the_rest() if self.comparisons else None
+        return comparisons_of(self.rules, self.dataset.sensitive)
 
     @cached_property
     def quantities(self) -> list[tuple[SelectedQuantity, NDArray[np.float64]]]:
@@ -113,92 +113,39 @@ class Task:
         return None if self.weights is None else Amounts.of(self.weights)
 
     @cached_property
+    def class_totals(self) -> NDArray[Any]:
+        """The weight of each class."""
+        return np.bincount(self.dataset.labels.codes, self.weights, self.n_classes)
+
+    @cached_property
     def class_costs(self) -> list[float]:
         """The cost of deciding each class wrongly."""
-        labels = self.dataset.labels
         if self.rules.class_weight is None:
             return [1.0] * self.n_classes
-        totals = np.bincount(labels.codes, self.weights, self.n_classes)
-        return class_costs(self.rules.class_weight, labels.classes, totals)
+        return class_costs(self.rules.class_weight, self.dataset.labels.classes, self.class_totals)
 
     @cached_property
     def cells(self) -> NDArray[np.int32]:
-        """Each row's `group * n_classes + label`."""
-        labels, groups = self.dataset.labels, self.groups
-        return labels.codes if groups is None else groups.codes * self.n_classes + labels.codes
+        codes = self.dataset.labels.codes
+        if not self.comparisons:
+            return codes
+        return self.comparisons[0].groups.with_the_rest().codes * self.n_classes + codes
 
     @cached_property
-    def cell_rows(self) -> NDArray[np.intp]:
-        """The number of rows that have weight, by group and label."""
-        cells = self.cells if self.weights is None else self.cells[self.weights > 0]
-        counts = np.bincount(cells, minlength=self.n_groups * self.n_classes)
-        return counts.reshape(self.n_groups, self.n_classes)
-
-    @cached_property
-    def present_groups(self) -> list[int]:
-        return [group for group, rows in enumerate(self.cell_rows.tolist()) if any(rows)]
+    def nobody(self) -> Decided:
+        """The rows with their weights, and none selected."""
+        return self.decided(np.zeros(self.dataset.encoded.n_rows, bool), self.amounts)
 
     @cached_property
     def problem(self) -> _core.Problem:
-        rules, space, options = self.rules, self.space, dict[str, Any]()
-        parities = []
-        for comparison in self.comparisons:
-            names, reference = comparison.groups.names, comparison.reference
-            parity = {name: _for_engine(bound) for name, bound in comparison.bounds.items()} | {
-                "groups": comparison.groups.codes,
-                "n_groups": len(names),
-                "fairness": comparison.rule.fairness,
-            }
-            if isinstance(comparison.rule, Parity):
-                position = -1 if reference is None else names.index(reference)
-                unset = {"max_disparity": None, "min_ratio": None}
-                parities.append(unset | parity | {"reference": position})
-            else:
-                options |= parity
-        totals = [
-            {
-                "values": values,
-                "mean": isinstance(rule, SelectedMean),
-                "weighted": True,
-                "at_most": None if rule.at_most is None else float(rule.at_most),
-                "at_least": None if rule.at_least is None else float(rule.at_least),
-            }
-            for rule, values in self.quantities
-        ]
-        plain = {"mean": False, "weighted": False}
-        totals += [plain | form._asdict() for form in self.forms]
-        columns = range(len(self.dataset.encoded.columns)) if space.monotone else ()
-        policy = {
-            "parities": parities,
-            "totals": totals,
-            "max_leaves": rules.max_leaf_nodes and int(rules.max_leaf_nodes),
-            "monotone": [space.monotone.get(column, 0) for column in columns],
-            "thresholds": space.thresholds,
-            "column_budgets": [(costs, float(rule.at_most)) for rule, costs in space.budgets],
-        }
-        options |= {name: value for name, value in policy.items() if value}
-        if self.dataset.costs is not None:
-            options["costs"] = self.dataset.costs
-        rate = rules.selection_rate
-        return _core.Problem(
-            self.dataset.table,
-            self.dataset.labels.codes,
-            self.n_classes,
-            weights=self.weights,
-            positive=self.positive,
-            selection_rate=None if rate is None else (float(rate[0]), float(rate[1])),
-            class_weight=[] if rules.class_weight is None else self.class_costs,
-            min_samples_leaf=space.min_leaf_rows,
-            leaf_penalty=float(rules.leaf_penalty),
-            **options,
-        )
+        return engine_problem(self)
 
     def objective_value(self, units: int) -> float:
         """An integer objective or bound of the engine's, in the user's terms."""
         return tidy_number(units * self.problem.cost_unit + self.problem.cost_offset)
 
     def decided(self, selected: NDArray[np.bool_], weights: Amounts | None) -> Decided:
-        favourable = np.isin(np.arange(self.n_classes), self.positive)
+        favourable = np.array([label in self.positive for label in range(self.n_classes)])
         return Decided(favourable.take(self.dataset.labels.codes), selected, weights)
 
     def group_rows(self, comparison: Comparison) -> dict[str, Tally]:
@@ -207,14 +154,12 @@ class Task:
 
     @cached_property
     def _group_rows(self) -> list[dict[str, Tally]]:
-        first, *others = self.comparisons
-        sums = (split_sum(rows, self.positive) for rows in self.cell_rows.tolist())
-        found = [first.by_name([Tally(*both, 0, 0) for both in sums])]
-        if not others:
-            return found
         ones = None if self.weights is None else Amounts(np.sign(self.weights))
-        rows = self.decided(np.zeros(self.dataset.encoded.n_rows, bool), ones)
-        return found + [comparison.tally(rows) for comparison in others]
+        rows = self.nobody._replace(weights=ones)
+        return [
+            {name: Tally(*map(math.ceil, tally)) for name, tally in comparison.tally(rows).items()}
+            for comparison in self.comparisons
+        ]
 
     def compared_rows(self, comparison: Comparison) -> list[tuple[str, str, int]]:
         """The (group, rate, rows in its denominator) of each rate that a comparison bounds."""
@@ -252,13 +197,7 @@ class Task:
                     f"{comparison.rule.fairness} cannot be bounded. Merge the group with another, "
                     "or choose another fairness."
                 )
-
-
-def _for_engine(bound: float | Fraction) -> float | tuple[int, int]:
-    """A float stands for a short fraction, so a longer one goes as its two parts."""
-    if isinstance(bound, Fraction) and bound != exact_bound(float(bound)):
-        return bound.numerator, bound.denominator
-    return float(bound)
+        comparison.check_estimable(self.nobody)
 
 
 def tidy_number(value: float) -> float:

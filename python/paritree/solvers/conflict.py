@@ -28,7 +28,7 @@ def find_conflict(task: Task, budget: Budget) -> dict[str, Any]:
         needed.append("selection_rate")
     suspects = [name for name in rules.restrictions() if name not in needed]
     for done, name in enumerate(suspects):
-        relaxed = replace(task, rules=task.rules.without(name), gaps_allowed=True)
+        relaxed = replace(task, rules=task.rules.without(name))
         if _is_proved_infeasible(relaxed, budget.share(1 / (len(suspects) - done))):
             task = relaxed
     return task.rules.restrictions()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -12,12 +12,16 @@ from numpy.typing import NDArray
 
 from paritree.data.times import TIME_STEPS
 from paritree.errors import RecountError
-from paritree.model import GroupRates, Node, Result, Tree
+from paritree.model import Grouping, GroupRates, Node, Result, Tree
 from paritree.model.result import Status
 from paritree.problem import measures
+from paritree.problem.comparisons import Comparison
+from paritree.problem.constraints import Parity
+from paritree.problem.groups import NO_GROUP, Groups
 from paritree.problem.measures import Measure
 from paritree.problem.objective import objective_range, row_costs, total_cost
-from paritree.problem.rates import Decided, Tally, as_float, overall, split_sum
+from paritree.problem.rates import RATES, Decided, Tally, as_float, split_sum
+from paritree.problem.rules import Rules
 from paritree.problem.sums import sum_by
 from paritree.problem.task import Task, tidy_number
 from paritree.solvers.interface import Outcome
@@ -38,19 +42,21 @@ class Recount:
     task: Task
     tree: Tree
     leaf_rows: dict[int, NDArray[np.intp]]
-    counts: NDArray[Any]  # by node, group and label, in the units of the task's amounts
+    counts: dict[Groups | None, NDArray[Any]]  # by node, group and label, in the amounts' units
 
     @cached_property
-    def tallies(self) -> list[Tally]:
-        """One for each of the task's groups."""
-        nodes, positive = self.tree.nodes, self.task.positive
-        selected = self.counts[
-            [leaf for leaf in self.leaf_rows if nodes[leaf].decision in positive]
-        ]
-        both = zip(self.counts[0].tolist(), selected.sum(axis=0).tolist(), strict=True)
+    def tallies(self) -> list[dict[str, Tally]]:
+        """For each comparison, its groups by name."""
         return [
-            Tally(*split_sum(all_, positive), *split_sum(some, positive)) for all_, some in both
+            each.by_name(self._tallies(each.groups))
+            if each.groups.uncertain is None
+            else each.tally(self.decided)
+            for each in self.task.comparisons
         ]
+
+    @cached_property
+    def everyone(self) -> Tally:
+        return self._tallies(None)[0]
 
     @cached_property
     def decisions(self) -> NDArray[np.intp]:
@@ -67,7 +73,7 @@ class Recount:
     def wrong(self) -> list[float]:
         """The weight of each label that is decided wrongly, in the units of `counts`."""
         wrong: list[float] = [0] * self.task.n_classes
-        by_label = self.counts.sum(axis=1).tolist()
+        by_label = self.counts[None][:, 0].tolist()
         for leaf in self.leaf_rows:
             for label, weight in enumerate(by_label[leaf]):
                 wrong[label] += weight * (label != self.tree.nodes[leaf].decision)
@@ -82,12 +88,20 @@ class Recount:
         return paid / self._scale + self._penalty
 
     @cached_property
-    def gaps(self) -> tuple[Fraction | None, Fraction | None]:
-        """The disparity and the ratio of the task's first comparison."""
-        if not self.task.comparisons:
-            return None, None
-        first = self.task.comparisons[0]
-        return first.gaps(first.by_name(self.tallies))
+    def gaps(self) -> list[tuple[Fraction | None, Fraction | None]]:
+        """Each comparison's disparity and ratio."""
+        return list(map(Comparison.gaps, self.task.comparisons, self.tallies))
+
+    @cached_property
+    def group_rates(self) -> list[tuple[GroupRates, ...]]:
+        """Each comparison's groups."""
+        return [
+            tuple(
+                GroupRates(name, sum(rows), *_rates(tallies[name]), estimated=each.estimated)
+                for name, rows in self.task.group_rows(each).items()
+            )
+            for each, tallies in zip(self.task.comparisons, self.tallies, strict=True)
+        ]
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -106,12 +120,13 @@ class Recount:
         if broken := self.broken_rules():
             raise _bug(f"breaks {' and '.join(broken)}")
         task, rate, errors = self.task, self.task.rules.selection_rate, sum(self.wrong)
-        first = task.comparisons[0] if task.comparisons else None
-        tallies = first.by_name(self.tallies) if first else {}
-        disparity, ratio = self.gaps
-        selected, total = overall(self.tallies).parts("selection_rate")
-        rows = task.group_rows(first) if first else {}
-        rule = first.rule if first else task.rules
+        selected, total = self.everyone.parts("selection_rate")
+        # The result's own disparity and groups repeat those of the first rule that has any.
+        rule: Parity | Rules = task.rules
+        groups, disparity, ratio = tuple[GroupRates, ...](), None, None
+        if task.comparisons:
+            rule, groups = task.comparisons[0].rule, self.group_rates[0]
+            disparity, ratio = self.gaps[0]
         least, span = objective_range(task)
         return Result(
             status=cast(Status, outcome.status),
@@ -126,7 +141,7 @@ class Recount:
             rows=self.tree.nodes[0].rows,
             leaves=self.tree.n_leaves,
             seconds=seconds,
-            groups=tuple(_group_rates(name, sum(rows[name]), tallies[name]) for name in tallies),
+            groups=groups,
             fairness=rule.fairness,
             max_disparity=as_float(rule.max_disparity),
             min_ratio=as_float(rule.min_ratio),
@@ -144,20 +159,29 @@ class Recount:
 
     @property
     def _weight(self) -> float:
-        return sum(tally.positives + tally.negatives for tally in self.tallies) / self._scale
+        return (self.everyone.positives + self.everyone.negatives) / self._scale
 
     @property
     def _penalty(self) -> float:
         return float(self.task.rules.leaf_penalty) * self._weight * (self.tree.n_leaves - 1)
 
+    def _tallies(self, groups: Groups | None) -> list[Tally]:
+        nodes, positive, counts = self.tree.nodes, self.task.positive, self.counts[groups]
+        selected = counts[[leaf for leaf in self.leaf_rows if nodes[leaf].decision in positive]]
+        both = zip(counts[0].tolist(), selected.sum(axis=0).tolist(), strict=True)
+        return [
+            Tally(*split_sum(all_, positive), *split_sum(some, positive)) for all_, some in both
+        ]
+
     def _measure(self) -> Iterator[Measure]:
         task, weights = self.task, self.task.amounts
-        for at, comparison in enumerate(task.comparisons):
-            if comparison.bounds:
-                gaps = comparison.gaps(comparison.tally(self.decided)) if at else self.gaps
-                yield from measures.measure_gaps(comparison, *gaps, weights)
+        for comparison, gaps, groups in zip(
+            task.comparisons, self.gaps, self.group_rates, strict=True
+        ):
+            for measure in measures.measure_gaps(comparison, *gaps, weights):
+                yield replace(measure, groups=groups)
         if (allowed := task.rules.selection_rate) is not None:
-            yield measures.measure_selection(allowed, overall(self.tallies), weights)
+            yield measures.measure_selection(allowed, self.everyone, weights)
         for rule, values in task.quantities:
             yield measures.measure_quantity(rule, values, self.decided)
         for budget, costs in task.space.budgets:
@@ -189,26 +213,61 @@ class Recount:
 def recount(task: Task, flat: "Nodes") -> Recount:
     """Put a solver's nodes into the user's units, and count what they do to the task's rows."""
     nodes, leaf_rows = _route(task, flat)
-    weights, n_cells = task.amounts, task.n_groups * task.n_classes
-    counts: NDArray[Any] = np.zeros(
-        (len(nodes), n_cells), np.int64 if weights is None or weights.exact else float
+    scale = 1 if task.amounts is None else task.amounts.unit.denominator
+    counts: dict[Groups | None, NDArray[Any]] = {}
+    groupings = []
+    for groups in dict.fromkeys(each.groups for each in task.comparisons):
+        counts[groups] = found = _count(task, nodes, leaf_rows, groups)
+        present = np.flatnonzero(found[0].any(axis=1))
+        names = tuple((*groups.names, NO_GROUP)[at] for at in present)
+        estimated = groups.probabilities is not None
+        name = (", " if estimated else " & ").join(groups.columns)
+        groupings.append(Grouping(name, names, found[:, present] / scale, estimated))
+    known = [groups for groups in counts if groups is not None and groups.probabilities is None]
+    shown = next((grouping for grouping in groupings if not grouping.estimated), None)
+    counts[None] = (
+        counts[known[0]].sum(axis=1, keepdims=True) if known else _count(task, nodes, leaf_rows)
     )
-    for index in reversed(range(len(nodes))):
-        if nodes[index].is_leaf:
-            counts[index] = sum_by(task.cells, n_cells, weights, leaf_rows[index])
-        else:
-            counts[index] = counts[nodes[index].left] + counts[nodes[index].right]
-    counts = counts.reshape(len(nodes), task.n_groups, task.n_classes)
     tree = Tree(
         schema=task.dataset.encoded.schema,
         nodes=tuple(nodes),
         classes=task.dataset.labels.classes,
         positive=task.positive,
-        groups=tuple(task.groups.names[at] for at in task.present_groups) if task.groups else (),
-        counts=counts[:, task.present_groups]
-        / (1 if weights is None else weights.unit.denominator),
+        groups=() if shown is None else shown.groups,
+        counts=counts[None] / scale if shown is None else shown.counts,
+        groupings=tuple(groupings),
+        positive_named=task.rules.pos_label is not None,
     )
     return Recount(task, tree, leaf_rows, counts)
+
+
+def _count(
+    task: Task,
+    nodes: Sequence[Node],
+    leaf_rows: dict[int, NDArray[np.intp]],
+    groups: Groups | None = None,
+) -> NDArray[Any]:
+    """The weight by node, group and label. The rows in no group are a last one."""
+    weights, n_classes, cells = task.amounts, task.n_classes, task.dataset.labels.codes
+    n_groups = 1 if groups is None else len(groups.names) + 1
+    shares = None if groups is None else groups.uncertain
+    if shares is not None:
+        shares = np.column_stack([shares, ~shares.any(axis=1)])
+        shares = shares if weights is None else shares * weights.values[:, None]
+    elif groups is not None:
+        cells = groups.codes % n_groups * n_classes + cells
+    counts: list[Any] = [None] * len(nodes)
+    for index, node in reversed(list(enumerate(nodes))):
+        if not node.is_leaf:
+            counts[index] = counts[node.left] + counts[node.right]
+        elif shares is None:
+            counts[index] = sum_by(cells, n_groups * n_classes, weights, leaf_rows[index])
+        else:
+            rows = leaf_rows[index]
+            counts[index] = np.array(
+                [np.bincount(cells[rows], s, n_classes) for s in shares[rows].T]
+            )
+    return np.reshape(counts, (len(nodes), n_groups, n_classes))
 
 
 def _route(task: Task, flat: "Nodes") -> tuple[list[Node], dict[int, NDArray[np.intp]]]:
@@ -262,11 +321,11 @@ def _exact_threshold(
     return int((first + last) // 2)
 
 
-def _group_rates(name: str, rows: int, tally: Tally) -> GroupRates:
-    selected, total = tally.parts("selection_rate")
-    true_positive = tally.selected_positives / tally.positives if tally.positives else None
-    false_positive = tally.selected_negatives / tally.negatives if tally.negatives else None
-    return GroupRates(name, rows, selected / total, true_positive, false_positive)
+def _rates(tally: Tally) -> tuple[float, float | None, float | None]:
+    selection, *others = (
+        part / whole if whole else None for part, whole in map(tally.parts, RATES)
+    )
+    return selection or 0.0, others[0], others[1]
 
 
 def _bug(what: str) -> RecountError:

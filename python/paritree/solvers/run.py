@@ -54,8 +54,11 @@ class Solution:
         return self.stating(max_disparity=bound, constraints=constraints)
 
     def model(self, settings: dict[str, Any]) -> Model:
-        dataset = self.task.dataset
-        sensitive = dataset.sensitive.names if dataset.sensitive and dataset.sensitive.named else ()
+        dataset, sensitive = self.task.dataset, tuple[str, ...]()
+        if self.task.rules.compared:
+            sensitive = self.task.comparisons[0].groups.columns
+        elif dataset.sensitive is not None and dataset.sensitive.named:
+            sensitive = dataset.sensitive.names
         return Model(self.tree, self.result, settings, dataset.labels.name, sensitive)
 
 

@@ -60,7 +60,7 @@ def _meet(one: Interval | Membership, other: Interval | Membership) -> bool:
     if not one.equal and not other.equal:
         return True  # in a category that the training rows lack, if in no other
     one, other = (one, other) if one.equal else (other, one)
-    return (one.categories[0] in other.categories) == other.equal
+    return any((category in other.categories) == other.equal for category in one.categories)
 
 
 def _is_allowed(threshold: float | None, allowed: float | list[float]) -> bool:

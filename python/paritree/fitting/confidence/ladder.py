@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from paritree.fitting.confidence.claims import Compared, Evidence
-from paritree.problem.constraints import Parity
 from paritree.problem.rules import Rules
 
 _STANDARD_ERRORS = (0.7, 1.4, 2.1, 2.8, 3.6, 4.6, 6.0)
@@ -54,10 +53,10 @@ def _tighten(rules: Rules, pilot: Evidence, errors: float) -> Rules:
     listed = list(rules.constraints or ())
     for compared in pilot.compared:
         bounds, rule = _tighter_bounds(compared, errors), compared.comparison.rule
-        if isinstance(rule, Parity):
-            listed[listed.index(rule)] = replace(rule, **bounds)
-        else:
+        if compared.comparison.shorthand:
             rules = replace(rules, **bounds)
+        else:
+            listed[listed.index(rule)] = replace(rule, **bounds)
     rules = replace(rules, constraints=listed)
     if rules.selection_rate is not None:
         low, high = rules.selection_rate

@@ -73,7 +73,7 @@ def part_of(task: Task, formulation: Formulation, here: NDArray[np.intp], depth:
         leaf_penalty=task.rules.leaf_penalty * total / weights.sum(),
         thresholds=task.rules.thresholds,
     )
-    return Task(task.dataset, rules, weights, gaps_allowed=True)
+    return Task(task.dataset, rules, weights)
 
 
 def _by_row(task: Task, formulation: Formulation, values: NDArray[np.int64]) -> NDArray[np.float64]:
