@@ -39,10 +39,9 @@ def read_task(*given: Any, rules: Rules, categorical_features: Any = None, **mor
 def pose_task(dataset: Dataset, rules: Rules, weights: NDArray[np.float64] | None) -> "Task":
     """The task for a caller's own rules, with the checks that tasks derived from it are spared."""
     check_complete(rules, dataset.sensitive)
-    if dataset.sensitive is None:
-        comparisons_of(rules, None)  # that there are no groups is reported first
+    task = Task(dataset if rules.split_on_sensitive else dataset.blind, rules, weights)
     rules.require_pos_label(dataset.labels.classes.tolist(), dataset.sensitive is not None)
-    return Task(dataset if rules.split_on_sensitive else dataset.blind, rules, weights)
+    return task
 
 
 @dataclass(frozen=True, eq=False)
