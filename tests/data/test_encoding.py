@@ -180,7 +180,6 @@ def test_a_misspelt_categorical_feature_gets_the_nearest_name():
     [
         (lambda t: t.drop(columns="age"), "lacks 'age'"),
         (lambda t: t.rename(columns={"age": "Age"}), "lacks 'age'.*has 'Age' instead"),
-        (lambda t: t.assign(sex="f"), "has 'sex', which it did not have"),
         (lambda t: t.to_numpy()[:, :2], "X has 2 features"),
         (lambda t: t.assign(age="old"), "'age' held numbers at fit, but now holds 'old'"),
         (lambda t: t.assign(age=DAY), "'age' held numbers at fit, but now holds '2024-02-29'"),

@@ -1,8 +1,8 @@
 """Dictionary-coded columns: each distinct value once, and a code for each row."""
 
 import numbers
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -28,6 +28,7 @@ class Coded:
     categories: Sequence[Any]
     categorical: bool = True
     ordered: bool = False
+    reading: Mapping[str, Any] = field(default_factory=dict)  # see `with_reading`
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -47,9 +48,18 @@ RawColumn = NDArray[Any] | Coded
 """One column as read: a vector of numbers, booleans or times, or else coded values."""
 
 
-def with_unit(values: NDArray[Any], unit: str) -> NDArray[Any]:
-    """The values marked with a `Column.unit`, which stays with them when rows are selected."""
-    return values.view(np.dtype(values.dtype, metadata={"unit": unit}))
+def with_reading(column: RawColumn, **fields: Any) -> Any:
+    """The column marked with some fields of its `Column`, which stay when rows are selected."""
+    fields = {**reading_of(column), **fields}
+    if isinstance(column, Coded):
+        return replace(column, reading=fields)
+    return column.view(np.dtype(column.dtype.str, metadata={"reading": fields}))
+
+
+def reading_of(column: RawColumn) -> Mapping[str, Any]:
+    if isinstance(column, Coded):
+        return column.reading
+    return dict(dict(column.dtype.metadata or ()).get("reading", ()))
 
 
 def is_missing(value: Any) -> bool:

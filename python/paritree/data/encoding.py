@@ -1,16 +1,27 @@
-"""Turning a table into the engine's columns, at fit and again for new rows."""
+"""Turning a training table into the engine's columns, and a schema that says how."""
 
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.coded import Coded, RawColumn, category_order, factorize, is_number, to_category
-from paritree.data.frames import Frame, read_frame
+from paritree.data.coded import (
+    Coded,
+    RawColumn,
+    category_order,
+    factorize,
+    is_number,
+    reading_of,
+    to_category,
+)
+from paritree.data.frames import read_frame
+from paritree.data.numerals import order_bands, warn_of_numerals
 from paritree.data.schema import Column, Kind, Schema
+from paritree.data.single import as_written
+from paritree.data.spelling import value_key
 from paritree.data.times import (
     is_duration,
     is_time,
@@ -18,13 +29,13 @@ from paritree.data.times import (
     to_nanoseconds,
     to_seconds,
 )
-from paritree.errors import Message, ParitreeWarning, list_some, suggest, warn
+from paritree.errors import Message, suggest
 
 FLOAT_EXACT = 2**53
 """A float64 holds every integer below this."""
 
-_KIND_WORDS = {"number": "numbers", "integer": "numbers", "datetime": "dates", "category": "text"}
-_NUMERAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+KIND_WORDS = {"number": "numbers", "integer": "numbers", "datetime": "dates", "category": "text"}
+_COMMON_ROWS = 5
 _SAVED_INDEX = "__index_level_"  # as Arrow names the index of a pandas frame
 
 
@@ -57,54 +68,27 @@ def encode_training(
     forced = chosen_columns(categorical, frame.names)
     described, levels = [], {}
     columns: list[NDArray[Any]] = []
-    values: NDArray[Any]
     for index, name in enumerate(frame.names):
         if index and name.startswith(_SAVED_INDEX):
             continue
         raw = frame.column(index) if rows is None else frame.column(index)[rows]
-        if index not in forced and isinstance(raw, Coded) and raw.ordered:
-            column, values = _learn_order(raw, name)
-        elif index in forced or (kind := _infer_kind(raw := _tidy(raw), name)) == "category":
-            column, values = _learn_categories(_tidy(raw) if index in forced else raw, name)
-            if index not in forced and not isinstance(frame.sources[index], Coded):
-                _warn_of_numerals(column)
-        else:
-            if kind == "number":
-                values = _to_floats(raw, name)
-            else:
-                values, levels[len(columns)] = _to_ranks(raw, name)
-            column = Column(name, kind, (), bool(np.isnan(values).any()), unit=_unit_of(raw))
+        column, values, exact = _learn(raw, name, forced=index in forced)
+        if exact is not None:
+            levels[len(columns)] = exact
         described.append(column)
         columns.append(values)
     return Encoded(Schema(tuple(described), frame.named), columns, levels, len(columns[0]))
 
 
-def encode_like(schema: Schema, table: Any, used: Collection[int] | None = None) -> Encoded:
-    """Encode new rows as at fit. An unseen category gets the code -1.
-
-    Categorical columns outside `used` are not read, and hold arbitrary codes.
-    """
-    frame = read_frame(table)
-    unread = np.zeros(frame.n_rows, dtype=np.int32)
-    columns, levels = [], {}
-    values: NDArray[Any]
-    for index, source in enumerate(_match_columns(schema, frame)):
-        column = schema.columns[index]
-        if column.order:
-            values = _to_positions(frame.column(source), column)
-        elif column.kind != "category":
-            raw = _tidy(frame.column(source))
-            _check_same_kind(raw, column)
-            if column.kind == "number":
-                values = _to_floats(raw, column.name)
-            else:
-                values, levels[index] = _to_ranks(raw, column.name)
-        elif used is None or index in used:
-            values = _to_known_codes(frame.column(source), column)
-        else:
-            values = unread
-        columns.append(values)
-    return Encoded(schema, columns, levels, frame.n_rows)
+def with_ordered_booleans(encoded: Encoded, positions: Iterable[int]) -> Encoded:
+    """The table with False below True in those of the columns that hold booleans."""
+    described, columns = list(encoded.schema.columns), list(encoded.columns)
+    for at in positions:
+        column = described[at]
+        if {*map(type, column.categories)} - {type(None)} == {bool}:
+            columns[at] = np.array(column.categories, np.float64).take(columns[at])
+            described[at] = replace(column, kind="number", categories=(), order=(False, True))
+    return replace(encoded, schema=Schema(tuple(described), encoded.schema.named), columns=columns)
 
 
 def chosen_columns(chosen: Any, names: tuple[str, ...]) -> set[int]:
@@ -135,38 +119,40 @@ def chosen_columns(chosen: Any, names: tuple[str, ...]) -> set[int]:
     return positions
 
 
-def _match_columns(schema: Schema, frame: Frame) -> Iterable[int]:
-    """Where each of the schema's columns lies in the frame: by name if both have names."""
-    if not (schema.named and frame.named):
-        if len(frame.names) != len(schema.names):
-            raise ValueError(
-                f"X has {len(frame.names)} features, but FairTreeClassifier is expecting "
-                f"{len(schema.names)} features as input: {list_some(schema.names)}. "
-                "Pass the columns that were given to fit."
-            )
-        return range(len(schema.names))
-    position = {name: index for index, name in enumerate(frame.names)}
-    known = set(schema.names)
-    lacking = [name for name in schema.names if name not in position]
-    extra = [
-        name for name in frame.names if name not in known and not name.startswith(_SAVED_INDEX)
-    ]
-    if lacking:
-        instead = f" It has {list_some(extra)} instead." if extra else ""
-        raise ValueError(
-            f"X lacks {list_some(lacking)}, which it had at fit.{instead} "
-            "Pass the same columns under the same names."
-        )
-    if extra:
-        raise ValueError(f"X has {list_some(extra)}, which it did not have at fit. Drop them.")
-    return [position[name] for name in schema.names]
+def _learn(
+    raw: RawColumn, name: str, *, forced: bool
+) -> tuple[Column, NDArray[Any], list[Any] | None]:
+    """A column, its values, and its levels if it has any."""
+    reading, levels = dict(reading_of(raw)), None
+    is_typed = forced or "folds" in reading  # by the caller, or by the reader of a file
+    if forced or not (isinstance(raw, Coded) and raw.ordered):
+        raw = tidy(raw)
+    if isinstance(raw, Coded) and not raw.ordered and not is_typed:
+        raw = order_bands(raw)
+        reading |= reading_of(raw)
+    if isinstance(raw, Coded) and raw.ordered:
+        column, values = _learn_order(raw, name)
+    elif forced or (kind := _infer_kind(raw, name)) == "category":
+        column, values = _learn_categories(raw, name)
+        reading.pop("unit", None)
+        if not is_typed and isinstance(raw, Coded):
+            warn_of_numerals(name, raw.categories)
+    else:
+        single = not isinstance(raw, Coded) and raw.dtype == np.float32
+        if kind == "number":
+            values = as_written(to_floats(raw, name)) if single else to_floats(raw, name)
+        else:
+            values, levels = to_ranks(raw, name)
+        column = Column(name, kind, (), bool(np.isnan(values).any()), (), _unit_of(raw))
+        reading["single"] = single
+    return replace(column, **reading), values, levels
 
 
-def _tidy(raw: RawColumn) -> RawColumn:
+def tidy(raw: RawColumn) -> RawColumn:
     return factorize(raw) if isinstance(raw, Coded) else raw
 
 
-def _value_kind(value: Any) -> Kind:
+def value_kind(value: Any) -> Kind:
     if is_number(value) or is_duration(value):
         return "number"
     return "datetime" if is_time(value) or hasattr(value, "start_time") else "category"
@@ -174,19 +160,9 @@ def _value_kind(value: Any) -> Kind:
 
 def _unit_of(raw: RawColumn) -> str:
     if not isinstance(raw, Coded):
-        return "s" if raw.dtype.kind == "m" else str(dict(raw.dtype.metadata or ()).get("unit", ""))
+        return "s" if raw.dtype.kind == "m" else ""
     first = raw.categories[0]
     return "s" if is_duration(first) else "UTC" if getattr(first, "tzinfo", None) else ""
-
-
-def _warn_of_numerals(column: Column) -> None:
-    found = column.categories[: -1 if column.has_missing else None]
-    if len(found) > 5 and all(type(text) is str and _NUMERAL.fullmatch(text) for text in found):
-        warn(
-            f"Column {column.name!r} holds numbers as text, so it is split as categories. "
-            "Convert it to numbers, or name it in categorical_features.",
-            ParitreeWarning,
-        )
 
 
 def _infer_kind(raw: RawColumn, name: str) -> Kind:
@@ -200,7 +176,10 @@ def _infer_kind(raw: RawColumn, name: str) -> Kind:
         return "datetime" if raw.dtype.kind == "M" else "number"
     if raw.categorical or not raw.categories:
         return "category"
-    kinds = [_value_kind(value) for value in raw.categories]
+    kinds = [value_kind(value) for value in raw.categories]
+    if "number" in kinds:  # as where a flag's gaps were filled with 0
+        flags = (isinstance(value, bool | np.bool_) for value in raw.categories)
+        kinds = ["number" if is_flag else kind for is_flag, kind in zip(flags, kinds, strict=True)]
     if len(set(kinds)) > 1:
         rows = np.bincount(raw.codes[raw.codes >= 0])
         usual = max(sorted(set(kinds)), key=lambda kind: rows[np.array(kinds) == kind].sum())
@@ -209,7 +188,7 @@ def _infer_kind(raw: RawColumn, name: str) -> Kind:
             Message(
                 "Column {!r} holds {}, but row {} is {!r}. Correct it or make it a gap (None or "
                 "NaN), or name the column in {categorical_features}.",
-                *(name, _KIND_WORDS[usual], raw.first_row(stray), raw.categories[stray]),
+                *(name, KIND_WORDS[usual], raw.first_row(stray), raw.categories[stray]),
             )
         )
     whole = (v for v in raw.categories if is_number(v) and not isinstance(v, float | np.floating))
@@ -218,23 +197,7 @@ def _infer_kind(raw: RawColumn, name: str) -> Kind:
     return kinds[0]
 
 
-def _check_same_kind(raw: RawColumn, column: Column) -> None:
-    wanted = "datetime" if column.kind == "datetime" else "number"
-    if isinstance(raw, Coded):
-        strays = (v for v in raw.categories if _value_kind(v) != wanted and type(v) is not bool)
-        stray = next(strays, None)
-    elif (raw.dtype.kind == "M") != (wanted == "datetime"):
-        stray = next(iter(raw[raw == raw]), None)
-    else:
-        return
-    if stray is not None:
-        raise ValueError(
-            f"Column {column.name!r} held {_KIND_WORDS[wanted]} at fit, but now holds "
-            f"{to_category(stray)!r}. Convert the column, with None or NaN for gaps."
-        )
-
-
-def _to_floats(raw: RawColumn, name: str) -> NDArray[np.float64]:
+def to_floats(raw: RawColumn, name: str) -> NDArray[np.float64]:
     if isinstance(raw, Coded):
         values = raw.lookup([to_float(value) for value in raw.categories], np.nan, np.float64)
     elif raw.dtype.kind == "M":  # it passed the check of its kind, so it is all gaps
@@ -266,14 +229,14 @@ def refuse_infinite(values: NDArray[Any], name: str) -> None:
         )
 
 
-def _to_ranks(raw: RawColumn, name: str) -> tuple[NDArray[np.float64], list[Any]]:
+def to_ranks(raw: RawColumn, name: str) -> tuple[NDArray[np.float64], list[Any]]:
     if isinstance(raw, Coded):
         exact = [
-            to_category(v) if _value_kind(v) != "datetime" else to_nanoseconds(v)
+            to_category(v) if value_kind(v) != "datetime" else to_nanoseconds(v)
             for v in raw.categories
         ]
         if any(isinstance(value, str) for value in exact):  # an infinity
-            _to_floats(raw, name)
+            to_floats(raw, name)
         coded = factorize(Coded(raw.codes, exact))
         levels = list(coded.categories)
     else:
@@ -291,41 +254,24 @@ def _learn_categories(raw: RawColumn, name: str) -> tuple[Column, NDArray[np.int
     found = [to_category(value) for value in coded.categories]
     has_missing = bool(coded.codes.min() < 0)
     categories = sorted({*found, *([None] if has_missing else [])}, key=category_order)
-    column = Column(name, "category", tuple(categories), has_missing)
     if categories == found:
-        return column, coded.codes.astype(np.int32, copy=False)
-    table = [column.code_of[category] for category in found]
-    return column, coded.lookup(table, len(categories) - 1, np.int32)
+        codes = coded.codes.astype(np.int32, copy=False)
+    else:
+        code_of = {category: code for code, category in enumerate(categories)}
+        codes = coded.lookup([code_of[value] for value in found], len(categories) - 1, np.int32)
+    common = tuple(compress(categories, np.bincount(codes) >= _COMMON_ROWS))
+    # A saved tree forgets its rare categories, and one of those must not then pass for another.
+    exact = len({*map(value_key, found)}) < len({*found})
+    return Column(name, "category", (*categories,), has_missing, exact=exact, common=common), codes
 
 
 def _learn_order(raw: Coded, name: str) -> tuple[Column, NDArray[np.float64]]:
     """Numbers that are declared in their own order stay numbers."""
-    order: list[Any] = list(dict.fromkeys(to_category(v) for v in raw.categories if v is not None))
-    plain = all(is_number(value) and abs(value) < FLOAT_EXACT for value in order)
-    column = Column(name, "number", order=() if plain and order == sorted(order) else tuple(order))
-    values = _to_positions(raw, column) if column.order else _to_floats(_tidy(raw), name)
-    return replace(column, has_missing=bool(np.isnan(values).any())), values
-
-
-def _to_positions(raw: RawColumn, column: Column) -> NDArray[np.float64]:
-    """A category outside the declared order has no position, so it counts as a gap."""
-    codes = _to_known_codes(raw, column)
-    return np.where(codes < 0, np.nan, codes)
-
-
-def _to_known_codes(raw: RawColumn, column: Column) -> NDArray[np.int32]:
-    coded = factorize(raw)
-    found = [to_category(value) for value in coded.categories]
-    known = [category for category in column.code_of if category is not None]
-    # Text where there were numbers, or the reverse, would send every row the "not equal" way.
-    if (
-        found
-        and known
-        and {isinstance(c, str) for c in found}.isdisjoint(isinstance(c, str) for c in known)
-    ):
-        raise ValueError(
-            f"Column {column.name!r} held categories such as {known[0]!r} at fit, but now holds "
-            f"{found[0]!r}. Convert the column to the type that it had."
-        )
-    table = [column.code_of.get(category, -1) for category in found]
-    return coded.lookup(table, column.code_of.get(None, -1), np.int32)
+    found: list[Any] = [None if value is None else to_category(value) for value in raw.categories]
+    order = [value for value in dict.fromkeys(found) if value is not None]
+    if all(is_number(v) and abs(v) < FLOAT_EXACT for v in order) and order == sorted(order):
+        order, values = [], to_floats(tidy(raw), name)
+    else:
+        position = {value: at for at, value in enumerate(order)}
+        values = raw.lookup([position.get(value, np.nan) for value in found], np.nan, np.float64)
+    return Column(name, "number", (), bool(np.isnan(values).any()), tuple(order)), values

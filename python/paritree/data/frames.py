@@ -6,14 +6,14 @@ Frames go through narwhals to Arrow, but for pandas, where that would double a s
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.coded import Coded, RawColumn, code_objects, with_unit
+from paritree.data.coded import Coded, RawColumn, code_objects, with_reading
 from paritree.errors import list_some
 from paritree.limits import MAX_COLUMNS, MAX_ROWS, check_limit
 
@@ -55,7 +55,8 @@ def read_frame(table: Any, what: str = "X") -> Frame:
 def is_table(data: Any) -> bool:
     """Whether `data` has columns of its own, rather than being one."""
     if isinstance(data, list | tuple):
-        return bool(data) and isinstance(data[0], list | tuple | np.ndarray | Mapping)
+        row = data[0] if data else None
+        return isinstance(row, list | tuple | np.ndarray) or hasattr(row, "keys")
     return isinstance(data, Mapping | Frame) or len(getattr(data, "shape", ())) > 1
 
 
@@ -128,9 +129,9 @@ def _split_into_columns(table: Any, what: str) -> tuple[list[Any] | None, Sequen
             f"{what} is a sparse matrix, which is not supported. Pass {what}.toarray(), or better "
             "the columns as they were before one-hot encoding."
         )
-    if isinstance(table, list | tuple) and table and all(isinstance(r, Mapping) for r in table):
-        keys = dict.fromkeys(key for row in table for key in row)
-        table = {key: [row.get(key) for row in table] for key in keys}
+    if isinstance(table, list | tuple) and (rows := _named_rows(table, what)):
+        keys = dict.fromkeys(key for row in rows for key in row)
+        table = {key: [row.get(key) for row in rows] for key in keys}
     if isinstance(table, np.ndarray) and table.dtype.names:
         table = {name: table[name] for name in table.dtype.names}
     if isinstance(table, Mapping):
@@ -139,6 +140,29 @@ def _split_into_columns(table: Any, what: str) -> tuple[list[Any] | None, Sequen
     matrix = _to_matrix(table, what)
     check_width(matrix.shape[1])
     return None, list(matrix.T), len(matrix)
+
+
+def _named_rows(rows: Sequence[Any], what: str) -> list[Mapping[Any, Any]]:
+    """The rows by name, or nothing unless they carry names."""
+    named = [row for row in map(_by_name, rows) if row is not None]
+    if 0 < len(named) < len(rows):
+        raise ValueError(f"Only some rows of {what} carry names. Give names to all, or to none.")
+    return named
+
+
+def _by_name(row: Any) -> Mapping[Any, Any] | None:
+    """A dict, a Series, a database's row, a named tuple, a dataclass or a numpy record."""
+    if type(row) in (list, tuple):
+        return None
+    if isinstance(row, Mapping):
+        return row
+    if is_dataclass(row):
+        return {field.name: getattr(row, field.name) for field in fields(row)}
+    names = getattr(row, "_fields", None) or getattr(row, "__fields__", None)
+    names = names or getattr(getattr(row, "dtype", None), "names", None)
+    if names is None and hasattr(row, "keys"):
+        names = list(row.keys())
+    return None if names is None else dict(zip(names, row, strict=True))
 
 
 def _common_length(columns: Mapping[Any, Any], what: str) -> int:
@@ -186,12 +210,16 @@ def _read_array(values: NDArray[Any], where: str) -> RawColumn:
         raise ValueError(f"{where} must have one value for each row, not shape {values.shape}.")
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {where} is complex. Pass real numbers.")
-    if values.dtype.kind in "biufmM" and not np.ma.is_masked(values):
+    if values.dtype.kind == "f":
+        return np.asarray(np.ma.filled(values, np.nan))
+    if values.dtype.kind in "biumM" and not np.ma.is_masked(values):
         return np.asarray(values)
     objects = values.tolist()
     # Plain numbers may all differ, and are far quicker to convert than to code.
-    if objects and type(objects[0]) in (int, float):
+    if objects and type(objects[0]) in (int, float, np.float32):
         types = set(map(type, objects))
+        if types <= {np.float32, type(None)}:
+            return np.array(objects, dtype=np.float32)
         if types <= {float, type(None)}:
             return np.array(objects, dtype=np.float64)
         if types == {int} and -(2**63) <= min(objects) <= max(objects) < 2**63:
@@ -212,9 +240,10 @@ def _read_pandas(array: Any, where: str) -> RawColumn:
         categories = values.__arrow_array__().to_pylist() if in_arrow else dtype.categories.tolist()
         return Coded(array.codes, categories, ordered=bool(dtype.ordered))
     if hasattr(dtype, "tz"):
-        return with_unit(np.asarray(array.tz_convert(None)), "UTC")
+        return with_reading(np.asarray(array.tz_convert(None)), unit="UTC")
     if dtype.kind == "f":
-        return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan))
+        stored = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", np.float64))
+        return np.asarray(array.to_numpy(dtype=stored, na_value=np.nan))
     codes, distinct = array.factorize()
     return Coded(codes, distinct.tolist(), categorical=False)
 
@@ -241,5 +270,7 @@ def _read_arrow(array: Any, where: str) -> RawColumn:
     timed = types.is_timestamp(dtype) or types.is_date(dtype) or types.is_duration(dtype)
     if types.is_floating(dtype) or timed or (whole and not array.null_count):
         values = array.to_numpy(zero_copy_only=False)
-        return with_unit(values, "UTC") if getattr(dtype, "tz", None) else np.asarray(values)
+        return (
+            with_reading(values, unit="UTC") if getattr(dtype, "tz", None) else np.asarray(values)
+        )
     return code_objects(array.to_pylist(), where)

@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.io.text import plain_characters
+from paritree.data.spelling import plain_characters
 
 NAN = math.nan
 MISSING_NUMBERS = frozenset(

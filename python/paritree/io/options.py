@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from paritree.io.text import name_key
+from paritree.data.spelling import name_key
 
 
 @dataclass

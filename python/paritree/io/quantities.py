@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.coded import Coded, RawColumn, with_unit
+from paritree.data.coded import Coded, RawColumn, with_reading
 from paritree.data.encoding import FLOAT_EXACT
 from paritree.io import dates, numbers
 from paritree.io.options import Origin, ReadOptions
@@ -145,13 +145,15 @@ class Quantities:
                     [int(m[1].ljust(3, "0")) if m else 0 for m in found], "m8[ns]"
                 )
             zoned = self.declared == "zoned" or _ZONED.search(self.cells.packed, 0, 10**4)
-            return with_unit(ticks.take(codes), "UTC" if zoned else "")
+            return with_reading(ticks.take(codes), unit="UTC" if zoned else "")
         values = self._in_one_unit(values)
         present = values[~self.missing]
         if (np.abs(present) >= FLOAT_EXACT).any() and (present == np.floor(present)).all():
             exact = map(_exact_integer, self.cells.entries(), values.tolist())
             return Coded(codes.astype(np.int32), list(exact), categorical=False)
-        return with_unit(values.take(codes), "s" if self.format.unit == numbers.CLOCK else "")
+        return with_reading(
+            values.take(codes), unit="s" if self.format.unit == numbers.CLOCK else ""
+        )
 
     def _refuse(self, marked: NDArray[np.bool_], problem: str) -> None:
         if marked.any():

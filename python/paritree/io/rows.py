@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
 
+from paritree.data.spelling import name_key
 from paritree.io.formats.arff import read_arff
 from paritree.io.formats.delimited import lines_of, read_delimited
 from paritree.io.formats.excel import read_workbook
@@ -20,7 +21,6 @@ from paritree.io.formats.layout import SAMPLE_ROWS
 from paritree.io.options import ReadOptions
 from paritree.io.sheet import Row, Sheet
 from paritree.io.source import Source
-from paritree.io.text import name_key
 
 _FOREIGN = {".dta": "Stata", ".sav": "SPSS", ".sas7bdat": "SAS", ".xpt": "SAS", ".rds": "R"}
 _LONGEST_PREAMBLE = 10_000
