@@ -56,7 +56,7 @@ def simulate(task, n_workers):
     if outcome.status != "running":
         return outcome, now, alone
     ledger = Ledger(session, outcome, lambda: now)
-    hosts = [Host(Shipment(task, outcome.prices)) for _ in range(n_workers)]
+    hosts = [Host(Shipment(task, outcome.multipliers)) for _ in range(n_workers)]
     turns = [(now, worker, None) for worker in range(n_workers)]
     try:
         while True:

@@ -70,9 +70,10 @@ SearchOptions read_options(std::optional<int> max_depth, const py::kwargs& given
   SearchOptions options;
   options.max_depth = max_depth;
   keywords.read("time_limit", options.time_limit);
+  keywords.read("work_limit", options.work_limit);
   keywords.read("memory_limit", options.memory_limit);
   keywords.read("threads", options.threads);
-  keywords.read("prices", options.multipliers);
+  keywords.read("multipliers", options.multipliers);
   keywords.read("known_lower_bound", options.known_lower_bound);
   keywords.read("cutoff", options.cutoff);
   keywords.read("columns", options.columns);
@@ -183,8 +184,17 @@ void bind_search(py::module_& module) {
                              })
       .def_readonly("lower_bound", &Outcome::lower_bound)
       .def_readonly("seconds", &Outcome::seconds)
-      .def_readonly("prices", &Outcome::multipliers)
+      .def_readonly("multipliers", &Outcome::multipliers)
       .def_readonly("tie_key", &Outcome::tie_key)
+      .def_readonly("work", &Outcome::work)
+      .def_readonly("kernels", &Outcome::kernels)
+      .def_property_readonly("efforts",
+                             [](const Outcome& o) {
+                               py::list efforts;
+                               for (const auto& [name, turns, work, gains] : o.efforts)
+                                 efforts.append(py::make_tuple(name, turns, work, gains));
+                               return efforts;
+                             })
       .def_readonly("subproblems", &Outcome::subproblems)
       .def_readonly("prices_tried", &Outcome::relaxations);
 

@@ -114,24 +114,36 @@ class Outcome:
     """Where a search stands. Objectives are in units of `Problem.cost_unit`."""
 
     # "running" only in a progress call. "infeasible" is proved.
-    status: Literal["running", "optimal", "infeasible", "time_limit", "memory_limit", "interrupted"]
+    status: Literal[
+        "running",
+        "optimal",
+        "infeasible",
+        "time_limit",
+        "work_limit",
+        "memory_limit",
+        "interrupted",
+    ]
     nodes: Nodes | None  # None while no feasible tree is known
     objective: int | None
     lower_bound: int
     seconds: float
-    prices: list[float]  # the best known price of each constraint: a hint for a later search
+    multipliers: list[float]  # the best known for each constraint: a hint for a later search
     # The tree's depth and root split. Of equally good trees, the least comes first.
     tie_key: list[int]
+    work: int
+    kernels: str
+    efforts: list[tuple[str, int, int, int]]  # each subsolver's name, turns, work and gains
     subproblems: int
     prices_tried: int
 
 class Options(TypedDict, total=False):
     time_limit: float | None
+    work_limit: int | None
     memory_limit: int | None  # bytes
     threads: int  # by default 1
     kernels: str | None  # one of kernel_names(); by default the fastest
     starts: Sequence[Nodes]
-    prices: Sequence[float]
+    multipliers: Sequence[float]
     known_lower_bound: int
     cutoff: int | None  # only trees of a lower objective are feasible
     columns: Sequence[int] | None  # the only ones allowed

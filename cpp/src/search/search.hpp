@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/problem.hpp"
@@ -12,6 +13,14 @@
 #include "simd/kernels.hpp"
 
 namespace paritree {
+
+// What one subsolver has spent, and earned.
+struct Effort {
+  std::string name;
+  std::int64_t turns = 0;
+  Work work = 0;
+  std::int64_t gains = 0;  // its turns that gave a better tree
+};
 
 // Where a search stands. Objectives are in units of Objective::unit.
 struct Outcome {
@@ -23,6 +32,9 @@ struct Outcome {
   std::vector<double> multipliers;  // the best known multiplier of each constraint
   // The tree's depth and root split. Of equally good trees, the least comes first.
   std::vector<std::int64_t> tie_key;
+  Work work = 0;
+  std::string kernels;
+  std::vector<Effort> efforts;  // by subsolver
   std::int64_t subproblems = 0;
   std::int64_t relaxations = 0;
 };
@@ -36,6 +48,7 @@ struct SplitRange {
 struct SearchOptions {
   std::optional<int> max_depth = 3;  // none needs a cost for a split, or a limit on the leaves
   std::optional<double> time_limit;  // seconds
+  std::optional<Work> work_limit;
   std::optional<std::size_t> memory_limit;  // bytes; by default half of the machine's memory
   int threads = 1;
   std::optional<simd::KernelTable> kernels;  // by default the fastest

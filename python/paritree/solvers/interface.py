@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from paritree import _core
-from paritree.budget import Budget, Progress
+from paritree.budget import Budget, Effort, Progress
 from paritree.problem.task import Task
 
 
@@ -19,8 +19,11 @@ class Outcome:
     objective: int | None = None
     lower_bound: int = 0
     seconds: float = 0.0
-    prices: Sequence[float] = ()
+    multipliers: Sequence[float] = ()
     tie_key: Sequence[int] = ()
+    work: int = 0
+    kernels: str | None = None
+    efforts: Sequence[Effort] = ()
     subproblems: int = 0
     prices_tried: int = 0
     solver: str = "search"
@@ -31,7 +34,11 @@ class Outcome:
     @classmethod
     def of(cls, outcome: _core.Outcome) -> Outcome:
         names = cls.__dataclass_fields__.keys() - {"solver", "proved_by", "remark", "lost"}
-        return cls(**{name: getattr(outcome, name) for name in names})
+        return cls(**{name: getattr(outcome, name) for name in names if hasattr(outcome, name)})
+
+    @property
+    def prices(self) -> Sequence[float]:
+        return self.multipliers
 
     @property
     def finished(self) -> bool:
@@ -53,7 +60,7 @@ class WarmStart:
     """What is known beforehand. The trees need not be feasible, but the bound must hold."""
 
     trees: Sequence[_core.Nodes] = ()
-    prices: Sequence[float] = ()
+    multipliers: Sequence[float] = ()
     lower_bound: int = 0
 
 

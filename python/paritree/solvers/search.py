@@ -50,9 +50,9 @@ def _depth(task: Task) -> Any:
 
 
 def _warm(task: Task, start: WarmStart) -> dict[str, Any]:
-    fits = start.prices and len(start.prices) == len(task.problem.constraints)
-    prices = start.prices if fits else ()
-    return {"starts": start.trees, "prices": prices, "known_lower_bound": start.lower_bound}
+    fits = start.multipliers and len(start.multipliers) == len(task.problem.constraints)
+    prices = start.multipliers if fits else ()
+    return {"starts": start.trees, **({"multipliers": prices} if hasattr(_core.Outcome, "work") else {}), "known_lower_bound": start.lower_bound}
 
 
 def _limits(task: Task, budget: Budget, watch: Watch | None) -> dict[str, Any]:

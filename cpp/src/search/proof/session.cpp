@@ -63,7 +63,9 @@ Session::Session(const Problem& problem, SearchOptions options)
                [this] { return report(); }),
       runtime_{control_, options_.kernels.value_or(simd::best_kernels()),
                std::clamp(options_.threads, 1, tuning::kMostThreads)},
-      search_(problem, options_, runtime_) {}
+      search_(problem, options_, runtime_) {
+  control_.set_work_limit(options_.work_limit.value_or(kEndlessWork));
+}
 
 bool Session::report() {
   if (options_.cancelled && options_.cancelled()) return true;
@@ -78,6 +80,8 @@ bool Session::report() {
 
 Outcome Session::stamped(Outcome outcome) const {
   outcome.seconds = control_.seconds();
+  outcome.work = control_.work();
+  outcome.kernels = runtime_.kernels.name;
   outcome.subproblems = runtime_.subproblems;
   return outcome;
 }

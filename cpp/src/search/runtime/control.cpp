@@ -29,8 +29,8 @@ std::size_t physical_memory() {
 }  // namespace
 
 const char* status_name(Status status) {
-  constexpr const char* kNames[] = {"running",    "optimal",      "infeasible",
-                                    "time_limit", "memory_limit", "interrupted"};
+  constexpr const char* kNames[] = {"running",    "optimal",      "infeasible", "time_limit",
+                                    "work_limit", "memory_limit", "interrupted"};
   return kNames[static_cast<int>(status)];
 }
 
@@ -50,6 +50,11 @@ void Control::set_deadline(double seconds) {
   if (reason_ == Status::time_limit) reason_ = Status::running;
 }
 
+void Control::set_work_limit(Work limit) {
+  work_limit_ = limit;
+  if (reason_ == Status::work_limit) reason_ = Status::running;
+}
+
 void Control::resume(std::optional<double> time_limit) {
   deadline_ = seconds() + time_limit.value_or(std::numeric_limits<double>::infinity());
   owner_ = std::this_thread::get_id();
@@ -65,7 +70,9 @@ void Control::discount(double seconds) {
 bool Control::should_stop() {
   if (reason_ != Status::running) return true;
   const double now = seconds();
-  if (now >= deadline_) {
+  if (work_ > work_limit_) {
+    stop(Status::work_limit);
+  } else if (now >= deadline_) {
     stop(Status::time_limit);
   } else if (report_ && std::this_thread::get_id() == owner_ && now >= next_report_) {
     // An interruption outranks a limit that another thread reached meanwhile.

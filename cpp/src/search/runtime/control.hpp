@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <thread>
@@ -11,7 +12,19 @@
 
 namespace paritree {
 
-enum class Status { running, optimal, infeasible, time_limit, memory_limit, interrupted };
+enum class Status {
+  running,
+  optimal,
+  infeasible,
+  time_limit,
+  work_limit,
+  memory_limit,
+  interrupted
+};
+
+// Steps of inner loops, each of about a nanosecond. They are counted, so a run can be repeated.
+using Work = std::int64_t;
+inline constexpr Work kEndlessWork = Work{1} << 62;
 
 const char* status_name(Status status);
 
@@ -25,10 +38,10 @@ struct Stopped {
 };
 
 // The one way in which a cancellation becomes a result.
-template <class Work>
-Halt run_until_halt(Work work) {
+template <class Run>
+Halt run_until_halt(Run run) {
   try {
-    work();
+    run();
     return Halt::none;
   } catch (const Stopped& stopped) {
     return stopped.why;
@@ -51,7 +64,13 @@ class Control {
   // Takes a pause off the clock, though not off the time to the deadline. For one thread only.
   void discount(double seconds);
 
-  // Notices the deadline and reports if that is due. True once the search must stop.
+  Work work() const { return work_; }
+  Work work_left() const { return work_limit_ - work_; }
+  void add_work(Work work) { work_ += work; }
+  // Moves the limit, and forgets a stop that the old one caused.
+  void set_work_limit(Work limit);
+
+  // Notices the limits and reports if that is due. True once the search must stop.
   bool should_stop();
   void poll() {
     if (should_stop()) throw Stopped{};
@@ -69,6 +88,8 @@ class Control {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double deadline_;
+  Work work_limit_ = kEndlessWork;
+  std::atomic<Work> work_ = 0;
   std::size_t memory_limit_;
   std::function<bool()> report_;
   std::thread::id owner_ = std::this_thread::get_id();

@@ -77,6 +77,7 @@ class Team {
 };
 
 void Worker::poll() {
+  runtime_.control.add_work(static_cast<Work>(work_));
   const std::int64_t work = runtime_.work += static_cast<std::int64_t>(std::exchange(work_, 0));
   runtime_.subproblems += std::exchange(subproblems_, 0);
   runtime_.control.poll();

@@ -41,7 +41,10 @@ class Worker {
   explicit Worker(Runtime& runtime, double deadline = INFINITY, Team* team = nullptr)
       : runtime_(runtime), deadline_(deadline), team_(team) {}
   Worker(const Worker&) = delete;
-  ~Worker() { runtime_.subproblems += subproblems_; }
+  ~Worker() {
+    runtime_.subproblems += subproblems_;
+    runtime_.control.add_work(static_cast<Work>(work_));
+  }
 
   Control& control() const { return runtime_.control; }
   const simd::KernelTable& kernels() const { return runtime_.kernels; }

@@ -19,7 +19,7 @@ class Host:
     def __init__(self, shipment: Shipment) -> None:
         self.closed = threading.Event()
         self._shipment: Shipment | None = shipment
-        self._prices = shipment.prices
+        self._multipliers = shipment.multipliers
         self._task: Task
         self._searchers: set[Searcher] = set()
         self._waiting: deque[Searcher] = deque()
@@ -58,7 +58,7 @@ class Host:
     def _start(self, order: Order) -> Searcher:
         if self._shipment is not None:
             self._task, self._shipment = self._shipment.unpack(), None
-        searcher = Searcher(self._task, self._prices, order.memory_bytes)
+        searcher = Searcher(self._task, self._multipliers, order.memory_bytes)
         searcher.start()
         self._searchers.add(searcher)
         return searcher

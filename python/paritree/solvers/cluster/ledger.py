@@ -118,6 +118,7 @@ class Ledger:
             searches = [own, *self._efforts.values()]
         return replace(
             own,
+            work=sum(search.work for search in searches),
             subproblems=sum(search.subproblems for search in searches),
             prices_tried=sum(search.prices_tried for search in searches),
         )

@@ -25,12 +25,12 @@ class Shipment:
     """The task, which each worker needs once. It stays pickled until the versions are compared."""
 
     task: Task | bytes
-    prices: Sequence[float]
+    multipliers: Sequence[float]
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
     version: str = field(default_factory=lambda: paritree.__version__)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shipment, (self._pickled, self.prices, self.name, self.version)
+        return Shipment, (self._pickled, self.multipliers, self.name, self.version)
 
     @cached_property
     def _pickled(self) -> bytes:

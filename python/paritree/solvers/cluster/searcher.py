@@ -24,9 +24,11 @@ class Searcher(threading.Thread):
 
     clock = staticmethod(time.monotonic)
 
-    def __init__(self, task: Task, prices: Sequence[float], memory_bytes: int | None) -> None:
+    def __init__(self, task: Task, multipliers: Sequence[float], memory_bytes: int | None) -> None:
         super().__init__(name=f"paritree-{uuid.uuid4().hex}", daemon=True)
-        self._session = open_session(task, Budget(None, memory_bytes), WarmStart(prices=prices))
+        self._session = open_session(
+            task, Budget(None, memory_bytes), WarmStart(multipliers=multipliers)
+        )
         self._orders: SimpleQueue[Order | None] = SimpleQueue()
         self._reports: SimpleQueue[Report | Exception | None] = SimpleQueue()
         self._closed = False

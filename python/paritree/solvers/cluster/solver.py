@@ -43,7 +43,7 @@ def search_on(executor: Executor, task: Task, budget: Budget, start: WarmStart =
     if opening.status != "running":
         return opening
 
-    workers = _connect(executor, Shipment(task, opening.prices))
+    workers = _connect(executor, Shipment(task, opening.multipliers))
     lead = _Lead(session, task, Dispatcher(workers, Ledger(session, opening), budget))
     outcome = lead.search()
     if not outcome.lost and (refusals := workers.refusals()):
