@@ -7,6 +7,7 @@
 #include "search/dp/histogram/depth_three.hpp"
 #include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/sparse.hpp"
+#include "search/dp/tuning.hpp"
 
 namespace paritree {
 namespace {
@@ -215,7 +216,7 @@ ChildSolverFactory::ChildSolverFactory(const NodeData& node, int depth, const Ro
       use_bitsets_(prefers_bitsets(node, depth, costs, kernels, bytes_free / 4)),
       use_tables_(!use_bitsets_ && depth == 3 &&
                   depth_three_bytes(node, costs) <=
-                      std::min(tuning::kMostDepthThreeBytes, bytes_free / 4)) {}
+                      std::min(tuning::dp::kMostDepthThreeBytes, bytes_free / 4)) {}
 
 std::unique_ptr<ChildSolver> ChildSolverFactory::make(Worker& worker) const {
   if (depth_ == 2) return make_depth_two_solver(node_, costs_, worker);
