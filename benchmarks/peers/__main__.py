@@ -19,9 +19,18 @@ SECTIONS = {
         *(sections.unbounded, sections.bounded, sections.floor, sections.large, sections.threads),
         *(sections.deep, sections.scale, sections.predict, sections.streams, sections.proofs),
         *(standard.binary, standard.numeric, standard.sparse, standard.hard_sparse),
+        standard.lookahead,
     )
 }
-PACKAGES = ("pycontree", "pytrees-rs", "pystreed", "imodels", "scikit-learn", "river")
+PACKAGES = (
+    "pycontree",
+    "pytrees-rs",
+    "pystreed",
+    "imodels",
+    "licketysplit",
+    "scikit-learn",
+    "river",
+)
 
 
 def main():

@@ -5,10 +5,11 @@ import numpy as np
 from benchmarks import problems
 from benchmarks.peers import learners
 from benchmarks.peers.scores import Ratio, errors, seconds
-from benchmarks.problems import load_table
+from benchmarks.problems import Problem, load_table
 
 # Quicker problems time little but the call itself, so they are shown and not judged.
 LEAST_STREED_SECONDS = 0.1
+LEAST_LOOKAHEAD_SECONDS = 0.5
 
 
 def binary(runner, scores):
@@ -32,6 +33,24 @@ def sparse(runner, scores):
 def hard_sparse(runner, scores):
     """the same, where FastSmallTree has no proof in 30 s"""
     _race_sparse(runner, scores, "Hard sparse", problems.HARD_SPARSE)
+
+
+def lookahead(runner, scores):
+    """the binary suite at depths 6 to 8, in the time that LicketySPLIT takes"""
+    scores.table(
+        "Deep trees in equal time, one thread",
+        *("problem", "LicketySPLIT", "its errors", "paritree", "our errors", "target"),
+    )
+    tables = dict.fromkeys(problem.table for problem in problems.BINARY)
+    for problem in runner.select([Problem(t, depth) for t in tables for depth in (6, 7, 8)]):
+        its = runner.time(licketysplit, problem)
+        if not its.finished:
+            scores.row(problem.name, seconds(its), *[""] * 4)
+            continue
+        ours = runner.fit(paritree, problem, limit=max(its.seconds, LEAST_LOOKAHEAD_SECONDS))
+        verdict = scores.judge("no more", ours.facts["errors"] <= its.facts["errors"])
+        counts = [timing.facts["errors"] for timing in (its, ours)]
+        scores.row(problem.name, seconds(its), counts[0], seconds(ours), counts[1], verdict)
 
 
 def paritree(problem, limit):
@@ -67,6 +86,18 @@ def fast_small_tree(problem, limit):
         return _facts(model, X, y, model.optimal_, problem.penalty * (model.n_leaves_ - 1))
 
     return lambda: model.fit(X, y), describe
+
+
+def licketysplit(problem):
+    from licketysplit import LicketySPLITClassifier
+
+    X, y = _arrays(problem.table)
+
+    def fit():  # a new model each time, since a fitted one keeps its cache
+        model = LicketySPLITClassifier(lambda_leaf=0, depth_budget=problem.depth, lookahead_k=2)
+        return model.fit(X, y)
+
+    return fit, lambda model: _facts(model, X, y, proved=True)
 
 
 def pystreed(problem, limit):
