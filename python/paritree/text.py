@@ -1,6 +1,9 @@
 """Plain-text tables, and what goes in their cells."""
 
+import textwrap
 from collections.abc import Sequence
+
+LINE_WIDTH = 80
 
 
 def describe_weight(weight: float | None) -> str:
@@ -21,17 +24,30 @@ def describe_share(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.2%}"
 
 
-def align(columns: Sequence[Sequence[str]]) -> list[str]:
-    """The first column to the left and the counts to the right."""
-    widths = [max(map(len, column)) for column in columns]
-    return [
-        "   ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
-        for first, *rest in zip(*columns, strict=True)
-    ]
+def align(columns: Sequence[Sequence[str]], width: int | None = LINE_WIDTH) -> list[str]:
+    """The first column to the left and the counts to the right.
+
+    A table wider than `width` goes on in further blocks, each with the first column again.
+    """
+    first, *rest = [(cells, max(map(len, cells))) for cells in columns]
+    start = [cell.ljust(first[1]) for cell in first[0]]
+    blocks = [start]
+    for cells, size in rest:
+        if width and blocks[-1] is not start and len(blocks[-1][0]) + 3 + size > width:
+            blocks.append(start)
+        blocks[-1] = [f"{a}   {b:>{size}}" for a, b in zip(blocks[-1], cells, strict=True)]
+    return [line for block in blocks for line in ("", *block)][1:]
 
 
 def tabulate(rows: Sequence[Sequence[str]]) -> list[str]:
     return align([list(map(printable, column)) for column in zip(*rows, strict=True)])
+
+
+def fill(text: str) -> str:
+    """A paragraph in lines that fit a terminal. No word is broken."""
+    return textwrap.fill(
+        printable(text), LINE_WIDTH, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def printable(text: str) -> str:

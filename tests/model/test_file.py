@@ -152,8 +152,8 @@ def test_a_changed_value_is_noticed(document, load):
 
 
 def test_a_newer_format_asks_for_an_upgrade(document, load):
-    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
-        load({**document, "format_version": 3, "nodes": "anything"})
+    with pytest.raises(ValueError, match=r"version 4.*Upgrade"):
+        load({**document, "format_version": 4, "nodes": "anything"})
 
 
 @pytest.mark.parametrize(

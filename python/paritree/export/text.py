@@ -3,22 +3,26 @@
 from collections.abc import Iterator
 
 from paritree.data import describe_value
-from paritree.text import align, describe_weight, printable
+from paritree.text import LINE_WIDTH, align, describe_weight, printable
 from paritree.tree import TreeStructure
+from paritree.tree.conditions import Membership
+
+_LEAST_ROOM = 40  # for the conditions, however wide the counts are
 
 
 def to_text(tree: TreeStructure) -> str:
     """One line for each branch. A leaf's has its decision and its counts by label and group."""
     labels = [printable(describe_value(label)) for label in tree.classes]
-    lines = list(_branch_lines(tree, 0, "")) or [("every row", 0)]
-    leaves = [node for _, node in lines if tree.nodes[node].is_leaf]
+    leaves = [index for index, node in enumerate(tree.nodes) if node.is_leaf]
     columns = [["decision", *(labels[tree.nodes[leaf].decision] for leaf in leaves)]]
     for group, name in enumerate(tree.groups or ("weight" if tree.weighted else "rows",)):
         cells = [" / ".join(map(describe_weight, tree.counts[leaf, group])) for leaf in leaves]
         columns.append([printable(name), *cells])
-    header, *rows = align(columns)
+    header, *rows = align(columns, width=None)
     row_of_leaf = dict(zip(leaves, rows, strict=True))
-    width = max(len(text) for text, node in lines if node in row_of_leaf)
+    room = max(LINE_WIDTH - len(header) - 2, _LEAST_ROOM)
+    lines = list(_branch_lines(tree, 0, "", room)) or [("every row", 0)]
+    width = max(len(text) for text, node in lines if node < 0 or node in row_of_leaf)
     return "\n".join(
         [
             f"{'':{width}}  {header}",
@@ -28,10 +32,19 @@ def to_text(tree: TreeStructure) -> str:
     )
 
 
-def _branch_lines(tree: TreeStructure, index: int, indent: str) -> Iterator[tuple[str, int]]:
+def _branch_lines(
+    tree: TreeStructure, index: int, indent: str, room: int
+) -> Iterator[tuple[str, int]]:
+    """Each line with the node that it leads to, or -1 where a long set goes on in the next."""
     node = tree.nodes[index]
-    if node.is_leaf:
-        return
-    for words, child in zip(tree.branches(index), (node.left, node.right), strict=True):
-        yield indent + printable(words), child
-        yield from _branch_lines(tree, child, indent + "|   ")
+    for child in () if node.is_leaf else (node.left, node.right):
+        step = tree.step_to(child)
+        first, *rest = step.phrases() if isinstance(step, Membership) else [step.describe()]
+        line = indent + printable(first)
+        for phrase in map(printable, rest):
+            if len(line) + 1 + len(phrase) > room:
+                yield line, -1
+                line = indent + " "
+            line += f" {phrase}"
+        yield line, child
+        yield from _branch_lines(tree, child, indent + "|   ", room)

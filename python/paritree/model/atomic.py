@@ -12,6 +12,19 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def open_atomically(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` if the block ends without an error."""
+    draft = os.path.join(
+        os.path.dirname(os.path.realpath(path)), f".paritree-{os.urandom(6).hex()}.tmp"
+    )
+    try:
+        yield from _replacing(path, draft)
+    except OSError as error:
+        # A failed write, as on a full disk, names no file, and the draft's name means nothing.
+        if error.errno is None or error.filename not in (None, draft):
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def _replacing(path: PathLike, draft: str) -> Iterator[BinaryIO]:
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
@@ -20,8 +33,6 @@ def open_atomically(path: PathLike) -> Iterator[BinaryIO]:
         with open(path, "wb") as file:
             yield file
         return
-    target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".paritree-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
             if mode is not None:
@@ -29,12 +40,10 @@ def open_atomically(path: PathLike) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
-    except BaseException as error:
+        os.replace(draft, os.path.realpath(path))
+    except BaseException:
         with suppress(OSError):
             os.unlink(draft)
-        if isinstance(error, OSError) and error.filename == draft:
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
 
 

@@ -1,32 +1,36 @@
-"""Reading the model file. Nothing in it is run, and all of it is checked."""
+"""Reading the model file. Nothing in it is run.
+
+The checksum shows that the file is as it was written, msgspec that each value has its type and
+range, and the code here that the parts fit one another.
+"""
 
 import json
 import math
 import os
-import re
-from dataclasses import replace
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree import limits
 from paritree.data import Column, Schema
-from paritree.data.schema import Kind
 from paritree.model.atomic import PathLike
+from paritree.model.migrations import upgrade_document, upgrade_reading
 from paritree.model.result import GroupRates, Result, RuleResult
 from paritree.model.tree import Tree
 from paritree.model.values import label_from_json, setting_from_json
 from paritree.model.writing import FORMAT, FORMAT_VERSION, checksum
-from paritree.tree import Node, TreeStructure
+from paritree.tree import Grouping, Node, TreeStructure
 
-Record = TypeVar("Record")
+try:
+    from paritree.model.layout import check_layout
+except ImportError:
+    # A service may have numpy alone. There the checksum vouches for the types.
+    def check_layout(document: dict[str, Any]) -> None:
+        pass
 
-_NONE = type(None)
-_NUMBER = (int, float)
-_OPTIONAL_NUMBER = (int, float, _NONE)
-_CATEGORY = (str, bool, int, float, _NONE)
-_CLASS_DTYPES = re.compile(r"object|bool|u?int(8|16|32|64)|float(16|32|64|128)|datetime64\[\w+\]")
+
 _TOO_DEEP = f"it is nested deeper than the limit of {limits.MAX_MODEL_NESTING} levels"
 _LATEST_TIME = 2**62 * 10**9  # numpy counts the seconds in an int64
 
@@ -49,17 +53,19 @@ def read_model(path: PathLike) -> dict[str, Any]:
         )
     try:
         document = _parse(content)
-        version = _field(document, "format_version", int)
-        if version <= FORMAT_VERSION:
+        if (version := document["format_version"]) <= FORMAT_VERSION:
             _require(version >= 1, f"there is no format version {version}")
             _require(
                 document.get("checksum") == checksum(document),
                 "its content does not match its checksum",
             )
-            return _read_document(document)
-    except (ValueError, ArithmeticError) as error:
+            check_layout(document := upgrade_document(document))
+            model = _read_document(document)
+            return model if version == FORMAT_VERSION else upgrade_reading(model)
+    except (ValueError, ArithmeticError, LookupError, TypeError) as error:
+        problem = f"{error} is absent" if isinstance(error, KeyError) else error
         raise ValueError(
-            f"{name} is damaged, or is not a paritree model: {error}. "
+            f"{name} is damaged, or is not a paritree model: {problem}. "
             "Restore it from a copy, or fit and save the model again."
         ) from None
     raise ValueError(
@@ -102,64 +108,69 @@ def _require(condition: bool, problem: str) -> None:
         raise ValueError(problem)
 
 
-def _field(record: Any, key: str, *types: type) -> Any:
-    _require(isinstance(record, dict) and key in record, f'"{key}" is absent')
-    _require(type(record[key]) in types, f'"{key}" has the wrong type')
-    return record[key]
-
-
-def _items(record: Any, key: str, *types: type, most: float = math.inf) -> tuple[Any, ...]:
-    items = _field(record, key, list)
-    _require(len(items) <= most, f'"{key}" has more than {most:,} entries')
-    _require(all(type(item) in types for item in items), f'"{key}" has an entry of the wrong type')
-    return tuple(items)
-
-
-def _position(record: Any, key: str, count: int) -> int:
-    position: int = _field(record, key, int)
-    _require(0 <= position < count, f'a "{key}" is out of range')
-    return position
-
-
 def _read_document(document: dict[str, Any]) -> dict[str, Any]:
-    settings = {k: setting_from_json(v) for k, v in _field(document, "settings", dict).items()}
+    settings = {name: setting_from_json(value) for name, value in document["settings"].items()}
     if isinstance(settings.get("selection_rate"), list):
         settings["selection_rate"] = tuple(settings["selection_rate"])
     return {
         "tree": _read_tree(document),
-        "result": _read_result(_field(document, "result", dict)),
+        "result": _read_record(Result, document["result"]),
         "settings": settings,
-        "target": _field(document, "target", str, _NONE),
-        "sensitive": _items(document, "sensitive", str),
-        "metadata": _field(document, "metadata", dict),
+        "target": document["target"],
+        "sensitive": tuple(document["sensitive"]),
+        "metadata": document["metadata"],
     }
 
 
-def _read_tree(document: dict[str, Any]) -> Tree:
-    columns = tuple(map(_read_column, _items(document, "columns", dict, most=limits.MAX_COLUMNS)))
-    schema = Schema(columns, _field(document, "named_columns", bool))
-    _require(0 < len(set(schema.names)) == len(columns), "its columns are absent or repeated")
-    classes = _read_classes(document)
-    positive = _items(document, "positive", int)
-    _require(
-        0 < len(positive) < len(classes) and set(positive) <= set(range(len(classes))),
-        '"positive" does not name some of the classes',
-    )
-    groups = _items(document, "groups", str, most=limits.MAX_GROUPS)
+def _read_record(kind: Any, saved: dict[str, Any]) -> Any:
+    """A dataclass, with tuples for lists and the records that they hold."""
 
-    def parts(key: str, groups: tuple[str, ...]) -> tuple[Any, ...]:
-        saved = _items(document, key, dict)
-        nodes = tuple(_read_node(node, schema, len(classes), len(saved)) for node in saved)
+    def read(key: str) -> Any:
+        if inner := {"groups": GroupRates, "constraints": RuleResult}.get(key):
+            return tuple(_read_record(inner, item) for item in saved[key])
+        return _frozen(saved[key])
+
+    return kind(**{field.name: read(field.name) for field in fields(kind) if field.name in saved})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def _read_tree(document: dict[str, Any]) -> Tree:
+    schema = Schema(tuple(map(_read_column, document["columns"])), document["named_columns"])
+    _require(len(set(schema.names)) == len(schema.names), "a column is repeated")
+    classes, positive = _read_classes(document), tuple(document["positive"])
+    _require(set(positive) < set(range(len(classes))), '"positive" is not some of the classes')
+
+    def counts_of(saved: list[Any], n_nodes: int, groups: tuple[str, ...]) -> NDArray[np.float64]:
+        counts = np.array(saved, dtype=np.float64)
+        with np.errstate(over="ignore"):
+            _require(
+                counts.shape == (n_nodes, len(groups) or 1, len(classes)) and counts.sum() < np.inf,
+                "its counts are not one weight for each node, group and class",
+            )
+        return counts
+
+    def parts(saved: list[dict[str, Any]], groups: tuple[str, ...]) -> tuple[Any, ...]:
+        nodes = tuple(_read_node(node, schema, len(classes)) for node in saved)
         _check_preorder(nodes)
-        counts = np.array([_read_counts(node, max(len(groups), 1), len(classes)) for node in saved])
+        counts = counts_of([node["counts"] for node in saved], len(nodes), groups)
+        _require(bool(counts.any(axis=(1, 2)).all()), "a node has no weight")
         return schema, nodes, classes, positive, groups, counts
 
-    tree = Tree(*parts("nodes", groups))
-    if "scores" not in document:
-        return tree
-    scores = TreeStructure(*parts("scores", ()))
-    _require(_grows_on(tree, scores), "its scores do not decide as its tree does")
-    return replace(tree, scores=scores)
+    def grouping(saved: dict[str, Any]) -> Grouping:
+        groups = tuple(saved["groups"])
+        counts = counts_of(saved.get("counts", tree.counts), len(tree.nodes), groups)
+        return Grouping(saved["name"], groups, counts, saved["estimated"])
+
+    tree = Tree(*parts(document["nodes"], tuple(document["groups"])))
+    scores = TreeStructure(*parts(document["scores"], ())) if "scores" in document else None
+    _require(not scores or _grows_on(tree, scores), "its scores do not decide as its tree does")
+    groupings = tuple(map(grouping, document["groupings"]))
+    return replace(
+        tree, scores=scores, groupings=groupings, positive_named=document["positive_named"]
+    )
 
 
 def _grows_on(tree: Tree, scores: TreeStructure) -> bool:
@@ -180,51 +191,46 @@ def _grows_on(tree: Tree, scores: TreeStructure) -> bool:
 
 
 def _read_column(saved: dict[str, Any]) -> Column:
-    name, kind = _field(saved, "name", str), _field(saved, "kind", str)
-    _require(kind in get_args(Kind), f"column {name!r:.60} is of an unknown kind")
-    categories = _items(saved, "categories", *_CATEGORY) if kind == "category" else ()
-    _require(len(set(categories)) == len(categories), f"column {name!r:.60} repeats a category")
-    order = _items(saved, "order", str, bool, int, float) if "order" in saved else ()
-    _require(len(set(order)) == len(order) * (kind == "number"), f"{name!r:.60} has a bad order")
-    unit = _field(saved, "unit", str) if "unit" in saved else ""
-    return Column(name, kind, categories, _field(saved, "has_missing", bool), order, unit)
+    column: Column = _read_record(Column, {"common": saved.get("categories", [])} | saved)
+    listed = column.categories if column.kind == "category" else column.order
+    _require(
+        len(set(listed)) == len(column.categories + column.order)
+        and (column.kind == "number" or not column.order),
+        f"the categories of {column.name!r:.60} are repeated, or do not fit its kind",
+    )
+    return column
 
 
 def _read_classes(document: dict[str, Any]) -> NDArray[Any]:
-    saved = _items(document, "classes", str, bool, int, float, dict, most=limits.MAX_CLASSES)
-    labels = [label_from_json(label) for label in saved]
-    dtype = _field(document, "class_dtype", str)
-    _require(_CLASS_DTYPES.fullmatch(dtype) is not None, '"class_dtype" is unknown')
-    try:
-        _require(len(set(labels)) == len(labels), "a class is repeated")
-        with np.errstate(all="ignore"):
-            classes = np.array(labels, dtype=dtype)
-        _require(list(classes) == labels, 'the classes do not fit "class_dtype"')
-    except TypeError:
-        raise ValueError('the classes do not fit "class_dtype"') from None
+    labels = [label_from_json(label) for label in document["classes"]]
+    _require(len(set(labels)) == len(labels), "a class is repeated")
+    with np.errstate(all="ignore"):
+        classes = np.array(labels, dtype=document["class_dtype"])
+    _require(list(classes) == labels, 'the classes do not fit "class_dtype"')
     return classes
 
 
-def _read_node(saved: dict[str, Any], schema: Schema, n_classes: int, n_nodes: int) -> Node:
-    rows = _position(saved, "rows", limits.MAX_ROWS + 1)
+def _read_node(saved: dict[str, Any], schema: Schema, n_classes: int) -> Node:
     if "column" not in saved:
-        return Node(decision=_position(saved, "decision", n_classes), rows=rows)
-    position = _position(saved, "column", len(schema.columns))
-    column = schema.columns[position]
-    left, right = _position(saved, "left", n_nodes), _position(saved, "right", n_nodes)
+        _require(saved["decision"] < n_classes, "a decision is none of the classes")
+        return Node(decision=saved["decision"], rows=saved["rows"])
+    node = Node(saved["column"], left=saved["left"], right=saved["right"], rows=saved["rows"])
+    column = schema.columns[node.column]
     if column.kind == "category":
-        category = _field(saved, "equals", *_CATEGORY)
-        _require(category in column.code_of, "a split names a category that its column lacks")
-        return Node(position, category=category, left=left, right=right, rows=rows)
-    threshold = _field(saved, "at_most", *_OPTIONAL_NUMBER)
-    if threshold is None:
+        test = (
+            {"categories": saved["one_of"]} if "one_of" in saved else {"category": saved["equals"]}
+        )
+        node = replace(node, **{key: _frozen(value) for key, value in test.items()})
+        known = set(node.members) <= column.code_of.keys()
+        _require(known, "a split names a category that its column lacks")
+        return node
+    if (threshold := saved["at_most"]) is None:
         threshold = math.inf
     elif column.kind == "datetime":
         _require(type(threshold) is int and abs(threshold) < _LATEST_TIME, "a time is not valid")
     elif column.kind == "number":
         threshold = float(threshold)
-    missing_left = _field(saved, "missing_left", bool)
-    return Node(position, threshold, None, missing_left, left, right, rows=rows)
+    return replace(node, threshold=threshold, missing_left=saved["missing_left"])
 
 
 def _check_preorder(nodes: tuple[Node, ...]) -> None:
@@ -237,50 +243,3 @@ def _check_preorder(nodes: tuple[Node, ...]) -> None:
         if not node.is_leaf:
             waiting += [(node.right, depth + 1), (node.left, depth + 1)]
     _require(not waiting, "its nodes do not form a tree")
-
-
-def _read_counts(saved: dict[str, Any], n_groups: int, n_classes: int) -> list[list[float]]:
-    counts = _items(saved, "counts", list)
-    _require(
-        len(counts) == n_groups
-        and all(len(row) == n_classes for row in counts)
-        and all(type(count) in _NUMBER and count >= 0 for row in counts for count in row)
-        and 0 < sum(map(sum, counts)) < math.inf,
-        "a node's counts are not one weight for each group and class",
-    )
-    return [[float(count) for count in row] for row in counts]
-
-
-def _read_result(saved: dict[str, Any]) -> Result:
-    # An older file lacks these.
-    prover = saved.get("solver") if saved.get("status") == "optimal" else None
-    relative = 1 - _field(saved, "accuracy", *_NUMBER)
-    saved = {"proved_by": prover, "relative_objective": relative, "constraints": []} | saved
-    saved = {"work": 0, "kernels": None} | saved
-
-    def rates(holder: dict[str, Any]) -> tuple[GroupRates, ...]:
-        groups = _items({"groups": []} | holder, "groups", dict, most=limits.MAX_GROUPS)
-        return tuple(_record(GroupRates, {"estimated": False} | group) for group in groups)
-
-    rules = _items(saved, "constraints", dict)
-    span = _field(saved, "selection_range", list, _NONE)
-    _require(span is None or len(span) == 2, '"selection_range" is not a pair')
-    return _record(
-        Result,
-        saved,
-        groups=rates(saved),
-        constraints=tuple(_record(RuleResult, {"groups": []} | r, groups=rates(r)) for r in rules),
-        selection_range=span and _items(saved, "selection_range", *_NUMBER),
-    )
-
-
-def _record(kind: type[Record], saved: dict[str, Any], **read: Any) -> Record:
-    """A dataclass whose other fields are checked against their own annotations."""
-    for key, hint in get_type_hints(kind).items():
-        if get_origin(hint) is Literal:
-            _require(_field(saved, key, str) in get_args(hint), f'"{key}" is unknown')
-        elif key not in read:
-            types = get_args(hint) or (hint,)
-            _field(saved, key, *types, *[int] * (float in types))
-        read.setdefault(key, saved[key])
-    return kind(**read)

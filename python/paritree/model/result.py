@@ -3,7 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-Status = Literal["optimal", "time_limit", "memory_limit", "interrupted", "unproved"]
+from paritree.model.migrations import upgrade_result
+
+Status = Literal["optimal", "time_limit", "work_limit", "memory_limit", "interrupted", "unproved"]
 
 
 @dataclass(frozen=True)
@@ -86,11 +88,7 @@ class Result:
         return asdict(self, dict_factory=_with_lists)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # In an older pickle, the solver that ran is the one that proved.
-        prover = state["solver"] if state["status"] == "optimal" else None
-        vars(self).update(
-            {"proved_by": prover, "relative_objective": 1 - state["accuracy"], **state}
-        )
+        vars(self).update(upgrade_result(state))
 
     def __repr__(self) -> str:
         shown = ("objective", "lower_bound", "errors", "accuracy", "disparity", "ratio", "seconds")

@@ -2,9 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from paritree.names import Names
 from paritree.tree import TreeStructure
+from paritree.tree.conditions import Wording
 
 if TYPE_CHECKING:
+    from paritree.tree.principal import PrincipalReason
     from paritree.tree.reasons import Reason
 
 
@@ -14,22 +17,34 @@ class Tree(TreeStructure):
     Printing it gives its rules.
     """
 
-    def reasons(self, X: Any) -> "list[list[Reason]]":
+    def reasons(self, X: Any, *, names: Any = None) -> "list[list[Reason]]":
         """For each row, the fewest columns whose change would get it selected.
 
         The list is empty for a selected row, and for every row if the tree selects no input.
         """
         from paritree.tree.reasons import find_reasons
 
-        return find_reasons(self, X)
+        return find_reasons(self, X, Wording(Names.of(names)))
+
+    def principal_reasons(
+        self, X: Any, at_most: int = 4, *, names: Any = None
+    ) -> "list[list[PrincipalReason]]":
+        """For each row, the steps of its path that lowered the favourable label's share most.
+
+        The largest fall comes first, and a column is cited once. If no step lowered the share, the
+        one that rules out selection is given. The list is empty for a selected row.
+        """
+        from paritree.tree.principal import find_principal_reasons
+
+        return find_principal_reasons(self, X, at_most, Wording(Names.of(names)))
 
     def export(
         self, format: str, *, proba: bool = False, dialect: str | None = None
     ) -> str | bytes:
-        """The tree as "text", "dot", "svg" or "sql", or as the bytes of an "onnx" model.
+        """The tree as "text", "dot", "svg", "sql", "pmml" or "c", or the bytes of "onnx".
 
         With `proba`, the SQL gives the probability of a favourable label instead of the decision.
-        `dialect` names a database, such as "spark" or "bigquery", for which it is quoted.
+        `dialect` names a database, such as "spark" or "bigquery", for which it is written.
         """
         from paritree.export import export_tree
 

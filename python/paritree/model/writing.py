@@ -3,7 +3,10 @@
 import hashlib
 import json
 import math
+from dataclasses import asdict
 from typing import Any
+
+import numpy as np
 
 from paritree.data import Column
 from paritree.limits import MAX_MODEL_BYTES, MAX_MODEL_NESTING, check_limit
@@ -11,10 +14,10 @@ from paritree.model.atomic import PathLike, write_atomically
 from paritree.model.result import Result
 from paritree.model.tree import Tree
 from paritree.model.values import label_to_json, setting_to_json
-from paritree.tree import TreeStructure
+from paritree.tree import Grouping, TreeStructure
 
 FORMAT = "paritree-tree"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def write_model(
@@ -26,9 +29,9 @@ def write_model(
     sensitive: tuple[str, ...],
     metadata: dict[str, Any],
 ) -> None:
+    tree = tree.disclosed()
     document = {
-        # A reader of version 1 would pass over scores or an order, and give other answers.
-        "format_version": 2 if tree.scores or any(c.order for c in tree.schema.columns) else 1,
+        "format_version": FORMAT_VERSION,
         "format": FORMAT,
         "target": target,
         "sensitive": list(sensitive),
@@ -37,16 +40,18 @@ def write_model(
         "classes": [label_to_json(label) for label in tree.classes],
         "class_dtype": tree.classes.dtype.name,
         "positive": list(tree.positive),
+        "positive_named": tree.positive_named,
         "groups": list(tree.groups),
         "nodes": _nodes_to_json(tree),
         **({} if tree.scores is None else {"scores": _nodes_to_json(tree.scores)}),
+        "groupings": [_grouping_to_json(grouping, tree) for grouping in tree.groupings],
         "result": result.to_dict(),
         "settings": {name: setting_to_json(value) for name, value in settings.items()},
         "metadata": json.loads(json.dumps(metadata, allow_nan=False)),
     }
     document["checksum"] = checksum(document)
     text = _lay_out(document)
-    check_limit(len(text), MAX_MODEL_BYTES, "bytes in the model", "Drop the id-like columns.")
+    check_limit(len(text), MAX_MODEL_BYTES, "bytes in the model", "Fit a smaller tree.")
     write_atomically(path, text)
 
 
@@ -60,20 +65,26 @@ def checksum(document: dict[str, Any]) -> str:
 def _canonical(value: Any, nesting: int) -> Any:
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    if not isinstance(value, dict | list):
+    if not isinstance(value, dict | list | tuple):
         return value
     if nesting > MAX_MODEL_NESTING:
         raise ValueError(f"the model is nested deeper than the limit of {MAX_MODEL_NESTING} levels")
-    if isinstance(value, list):
+    if not isinstance(value, dict):
         return [_canonical(item, nesting + 1) for item in value]
     return {key: _canonical(item, nesting + 1) for key, item in value.items()}
 
 
 def _column_to_json(column: Column) -> dict[str, Any]:
+    """What is empty or false is left out."""
     saved = {"name": column.name, "kind": column.kind, "has_missing": column.has_missing}
-    saved |= {"order": list(column.order)} if column.order else {}
-    saved |= {"unit": column.unit} if column.unit else {}
-    return {**saved, "categories": list(column.categories)} if column.kind == "category" else saved
+    return saved | {key: v for key, v in asdict(column).items() if v and key != "common"}
+
+
+def _grouping_to_json(grouping: Grouping, tree: Tree) -> dict[str, Any]:
+    saved = {"name": grouping.name, "groups": list(grouping.groups)}
+    own = not np.array_equal(grouping.counts, tree.counts)
+    counts = {"counts": _canonical(grouping.counts.tolist(), 1)} if own else {}
+    return {**saved, "estimated": grouping.estimated, **counts}
 
 
 def _nodes_to_json(tree: TreeStructure) -> list[dict[str, Any]]:
@@ -85,6 +96,8 @@ def _node_to_json(tree: TreeStructure, index: int) -> dict[str, Any]:
     saved: dict[str, Any]
     if node.is_leaf:
         saved = {"decision": node.decision}
+    elif node.categories:
+        saved = {"column": node.column, "one_of": list(node.categories)}
     elif node.threshold is None:
         saved = {"column": node.column, "equals": node.category}
     else:
@@ -99,7 +112,7 @@ def _lay_out(document: dict[str, Any]) -> str:
     """A line for each key, column and node, so that two models compare well as text."""
     entries = []
     for key, value in document.items():
-        if key in ("columns", "nodes", "scores"):
+        if key in ("columns", "nodes", "scores", "groupings") and value:
             items = ",\n".join(f"    {json.dumps(item, allow_nan=False)}" for item in value)
             entries.append(f'  "{key}": [\n{items}\n  ]')
         else:

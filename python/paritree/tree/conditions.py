@@ -3,12 +3,47 @@
 import datetime
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from paritree.data import Column, Schema, describe_value
+from paritree.data import Column, Schema
 from paritree.data.coded import Category
 from paritree.data.times import describe_time
+from paritree.names import Names
 from paritree.tree.nodes import Node
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Whose names to use, and whether to write `age <= 30` as a sentence: "age is at most 30"."""
+
+    names: Names = field(default_factory=Names)
+    sentence: bool = False
+
+    def category(self, column: Column, category: Category) -> str:
+        """Quoted only where the bare text would mislead."""
+        text = self.names.value(column.name, category)
+        if isinstance(category, str) and (
+            text in ("", "missing") or text != text.strip() or "," in text or not text.isprintable()
+        ):
+            return repr(text)
+        return text
+
+    def threshold(self, column: Column, threshold: float | int) -> str:
+        """The shortest text that stands for exactly this threshold."""
+        if column.kind == "datetime":
+            return describe_time(int(threshold))
+        if column.order:
+            position = min(max(int(threshold), 0), len(column.order) - 1)
+            return self.category(column, column.order[position])
+        if band := column.band_at(threshold):
+            return self.category(column, band)
+        if column.unit and 0 <= threshold < 1e9 and threshold == round(threshold, 6):
+            return str(datetime.timedelta(seconds=threshold))
+        grouping = "," * (self.sentence and abs(threshold) >= 10_000)  # a year has no comma
+        return format(threshold + 0, grouping).removesuffix(".0")  # adding 0 turns -0.0 into 0.0
+
+
+PLAIN = Wording()
 
 
 @dataclass(frozen=True)
@@ -20,6 +55,10 @@ class Interval:
     high: float | int = math.inf
     missing: bool = True
 
+    @property
+    def is_empty(self) -> bool:
+        return self.low >= self.high and not self.missing
+
     def narrow(self, node: Node, left: bool) -> "Interval":
         assert node.threshold is not None
         missing = self.missing and node.missing_left == left
@@ -27,20 +66,29 @@ class Interval:
             return replace(self, high=min(self.high, node.threshold), missing=missing)
         return replace(self, low=max(self.low, node.threshold), missing=missing)
 
-    def describe(self, is_missing: bool | None = None) -> str:
+    def describe(self, is_missing: bool | None = None, wording: Wording = PLAIN) -> str:
         """In words, for the whole branch or for a row whose value is known to be missing or not."""
-        name = self.column.name
+        name = wording.names.column(self.column.name)
         if is_missing or self.low >= self.high:
             return f"{name} is missing"
         if self.low == -math.inf and self.high == math.inf:
             return f"{name} is not missing"
-        if self.low == -math.inf:
-            text = f"{name} <= {describe_threshold(self.column, self.high)}"
-        elif self.high == math.inf:
-            text = f"{name} > {describe_threshold(self.column, self.low)}"
-        else:
-            low, high = (describe_threshold(self.column, end) for end in (self.low, self.high))
+        low, high = (
+            None if abs(end) == math.inf else wording.threshold(self.column, end)
+            for end in (self.low, self.high)
+        )
+        if self.column.order == (False, True) and not (low and high):
+            value = wording.category(self.column, bool(low))
+            text = f"{name} {'is' if wording.sentence else '='} {value}"
+        elif wording.sentence:
+            timed = self.column.kind == "datetime"
+            words = ("after", "no later than") if timed else ("above", "at most")
+            ends = (f"{word} {end}" for word, end in zip(words, (low, high), strict=True) if end)
+            text = f"{name} is {' and '.join(ends)}"
+        elif low and high:
             text = f"{low} < {name} <= {high}"
+        else:
+            text = f"{name} > {low}" if low else f"{name} <= {high}"
         # Where training had no gaps, naming their side on every line would only be noise.
         if is_missing is None and self.missing and self.column.has_missing:
             return f"{text} or missing"
@@ -49,56 +97,52 @@ class Interval:
 
 @dataclass(frozen=True)
 class Membership:
-    """The one category in `categories` if `equal`, or else any category but those."""
+    """Any of `categories` if `equal`, or else any category but those."""
 
     column: Column
     categories: tuple[Category, ...] = ()
     equal: bool = False
 
+    @property
+    def is_empty(self) -> bool:
+        return self.equal and not self.categories
+
     def narrow(self, node: Node, left: bool) -> "Membership":
-        if left:
-            return replace(self, categories=(node.category,), equal=True)
-        return self if self.equal else replace(self, categories=(*self.categories, node.category))
+        if self.equal:
+            kept = (value for value in self.categories if (value in node.members) == left)
+            return replace(self, categories=tuple(kept))
+        further = tuple(value for value in node.members if value not in self.categories)
+        return replace(self, categories=further if left else self.categories + further, equal=left)
 
-    def describe(self, is_missing: bool | None = None) -> str:
-        name = self.column.name
+    def describe(self, is_missing: bool | None = None, wording: Wording = PLAIN) -> str:
+        return " ".join(self.phrases(wording))
+
+    def phrases(self, wording: Wording = PLAIN) -> list[str]:
+        """The words, cut where a line may break."""
+        name, negation = wording.names.column(self.column.name), "not " * (not self.equal)
         if self.categories == (None,):
-            return f"{name} is missing" if self.equal else f"{name} is not missing"
-        values = [_describe_category(category) for category in self.categories]
-        if len(values) > 1:
-            return f"{name} not in ({', '.join(values)})"
-        return f"{name} {'=' if self.equal else '!='} {values[0]}"
+            return [f"{name} is {negation}missing"]
+        *others, last = [wording.category(self.column, c) for c in self.categories] or [""]
+        if len(self.categories) == 1:
+            sign = f"is {negation}" if wording.sentence else "= " if self.equal else "!= "
+            return [f"{name} {sign}{last}"]
+        listed = [f"{value}," for value in others]
+        if wording.sentence and others:
+            opening = f"{name} is {'one' if self.equal else 'none'} of"
+            return [opening, *listed[:-1], others[-1], f"or {last}"]
+        first, *rest = [*listed, f"{last})"]
+        return [f"{name} {negation}in ({first}", *rest]
 
 
-def merge_path(
-    schema: Schema, path: Iterable[tuple[Node, bool]]
-) -> dict[int, Interval | Membership]:
+Condition = Interval | Membership
+
+
+def merge_path(schema: Schema, path: Iterable[tuple[Node, bool]]) -> dict[int, Condition]:
     """One condition for each column on a path of (split, went left), in order of appearance."""
-    merged: dict[int, Interval | Membership] = {}
+    merged: dict[int, Condition] = {}
     for node, left in path:
         if node.column not in merged:
             kind = Membership if node.threshold is None else Interval
             merged[node.column] = kind(schema.columns[node.column])
         merged[node.column] = merged[node.column].narrow(node, left)
     return merged
-
-
-def describe_threshold(column: Column, threshold: float | int) -> str:
-    """The shortest text that stands for exactly this threshold."""
-    if column.kind == "datetime":
-        return describe_time(int(threshold))
-    if column.order:
-        return _describe_category(column.order[min(max(int(threshold), 0), len(column.order) - 1)])
-    if column.unit and 0 <= threshold < 1e9 and threshold == round(threshold, 6):
-        return str(datetime.timedelta(seconds=threshold))
-    return repr(threshold + 0).removesuffix(".0")  # adding 0 turns -0.0 into 0.0
-
-
-def _describe_category(category: Category) -> str:
-    """Quoted only where the bare text would mislead."""
-    text = describe_value(category)
-    if isinstance(category, str) and (
-        text in ("", "missing") or text != text.strip() or "," in text or not text.isprintable()
-    ):
-        return repr(text)
-    return text

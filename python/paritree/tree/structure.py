@@ -1,16 +1,19 @@
 """The fitted tree. It knows nothing of the learner that made it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree.data import Encoded, Schema, encode_like
 from paritree.data.encoding import refuse_infinite
-from paritree.tree.conditions import Interval, merge_path
+from paritree.names import Names
+from paritree.tree.conditions import Condition, Interval, Wording, merge_path
 from paritree.tree.nodes import Node, to_engine
+from paritree.tree.privacy import disclosed
+from paritree.tree.routing import route
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
@@ -115,10 +118,10 @@ class TreeStructure:
         scoring = self.scores or self
         return scoring.frequencies.take(scoring.apply(X), axis=0)
 
-    def explain(self, X: Any) -> list[tuple[str, ...]]:
+    def explain(self, X: Any, *, names: Any = None) -> list[tuple[str, ...]]:
         """For each row, the conditions that led to its decision, one for each column."""
         encoded = encode_like(self.schema, X, self.used_columns)
-        leaves = self.apply_encoded(encoded)
+        leaves, wording = self.apply_encoded(encoded), Wording(Names.of(names))
         reasons: list[tuple[str, ...]] = []
         reason_of_row = np.empty(len(leaves), dtype=np.intp)
         for leaf in np.unique(leaves).tolist():
@@ -132,29 +135,45 @@ class TreeStructure:
             patterns, pattern_of_row = np.unique(gaps, return_inverse=True)
             reason_of_row[rows] = len(reasons) + pattern_of_row
             reasons += [
-                tuple(c.describe(bool(pattern >> bit & 1)) for bit, c in enumerate(merged.values()))
+                tuple(
+                    condition.describe(bool(pattern >> bit & 1), wording)
+                    for bit, condition in enumerate(merged.values())
+                )
                 for pattern in patterns.tolist()
             ]
         return [reasons[index] for index in reason_of_row.tolist()]
 
-    def branches(self, node: int) -> tuple[str, str]:
+    def branches(self, node: int, *, names: Any = None, sentence: bool = False) -> tuple[str, str]:
         """A split's left and right branch in words, such as `age <= 30` and `age > 30`."""
-        split = self.nodes[node]
+        split, wording = self.nodes[node], Wording(Names.of(names), sentence)
         if split.is_leaf:
             raise ValueError(f"Node {node} is a leaf, so it has no branches.")
-        before = merge_path(self.schema, self._paths[node]).get(split.column)
-        words = []
-        for left in (True, False):
-            condition = merge_path(self.schema, [(split, left)])[split.column]
-            if isinstance(condition, Interval) and isinstance(before, Interval):
-                missing = condition.missing and before.missing  # gaps may have left further up
-                condition = Interval(condition.column, condition.low, condition.high, missing)
-            words.append(condition.describe())
-        return words[0], words[1]
+        left, right = self.step_to(split.left), self.step_to(split.right)
+        return left.describe(None, wording), right.describe(None, wording)
 
-    def conditions(self, node: int) -> tuple[str, ...]:
+    def conditions(
+        self, node: int, *, names: Any = None, sentence: bool = False
+    ) -> tuple[str, ...]:
         """What a row must meet to reach a node, one condition for each column."""
-        return tuple(c.describe() for c in merge_path(self.schema, self._paths[node]).values())
+        merged = merge_path(self.schema, self._paths[node]).values()
+        return tuple(c.describe(None, Wording(Names.of(names), sentence)) for c in merged)
+
+    def step_to(self, node: int) -> Condition:
+        """The condition that leads from a node's parent to the node."""
+        path = self._paths[node]
+        ((column, step),) = merge_path(self.schema, path[-1:]).items()
+        whole = merge_path(self.schema, path)[column]
+        if isinstance(step, Interval) and isinstance(whole, Interval):
+            return replace(step, missing=whole.missing)  # gaps may have left further up
+        return step
+
+    def disclosed(self) -> Self:
+        """The same tree without unused columns' values, or rare categories that it ignores."""
+        return self.with_schema(disclosed(self.schema, (self.scores or self).nodes))
+
+    def with_schema(self, schema: Schema) -> Self:
+        scores = self.scores and replace(self.scores, schema=schema)
+        return replace(self, schema=schema, scores=scores)
 
     def __repr__(self) -> str:
         return f"Tree(depth={self.depth}, n_leaves={self.n_leaves})"
@@ -163,7 +182,8 @@ class TreeStructure:
         """Whether the rules and the counts are the same. Scores are no part of either."""
         return (
             isinstance(other, TreeStructure)
-            and (self.schema, self.nodes) == (other.schema, other.nodes)
+            and self.nodes == other.nodes
+            and self._bare_schema == other._bare_schema
             and (self.positive, self.groups) == (other.positive, other.groups)
             and self.classes.tolist() == other.classes.tolist()
             and np.array_equal(self.counts, other.counts)
@@ -173,8 +193,13 @@ class TreeStructure:
         return hash(self.nodes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Leaves the cached properties out of a pickle.
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        # Leaves the cached properties out of a pickle too.
+        public = self.disclosed()
+        return type(self), tuple(getattr(public, field.name) for field in fields(self))
+
+    @property
+    def _bare_schema(self) -> Schema:
+        return disclosed(self.schema, self.nodes, common=False)
 
     @cached_property
     def _paths(self) -> list[tuple[tuple[Node, bool], ...]]:
@@ -195,9 +220,21 @@ class TreeStructure:
         return to_engine(self.nodes, self.schema, {})
 
     @cached_property
+    def _matrix_nodes(self) -> "Nodes":
+        """For numbers as they are stored, which in single precision is not as they are written."""
+        nodes = self._plain_nodes.copy()
+        splits = zip(nodes["feature"].tolist(), nodes["threshold"].tolist(), strict=True)
+        nodes["threshold"] = np.array([self.schema.columns[at].bound(cut) for at, cut in splits])
+        return nodes
+
+    @cached_property
+    def _tests_sets(self) -> bool:
+        return any(node.categories for node in self.nodes)
+
+    @cached_property
     def _splits_numbers_only(self) -> bool:
         used = (self.schema.columns[column] for column in self.used_columns)
-        return all(column.kind == "number" and not column.order for column in used)
+        return all(c.kind == "number" and not (c.order or c.gap_codes) for c in used)
 
     def _is_plain_matrix(self, X: Any) -> bool:
         return (
@@ -216,14 +253,16 @@ class TreeStructure:
         for start in range(0, len(X), step):
             block = X[start : start + step] if ready else X[start : start + step].astype(np.float64)
             if X.dtype.kind == "f" and np.isinf(block).any():
-                for name, values in zip(self.schema.names, X.T, strict=True):
-                    refuse_infinite(values, name)
-            leaves[start : start + step] = _core.apply_matrix(self._plain_nodes, block)
+                for index in self.used_columns:
+                    refuse_infinite(X[:, index], self.schema.names[index])
+            leaves[start : start + step] = _core.apply_matrix(self._matrix_nodes, block)
         return leaves
 
     def apply_encoded(self, encoded: Encoded) -> NDArray[np.int32]:
         from paritree import _core
 
+        if self._tests_sets or encoded.schema is not self.schema:
+            return route(self.nodes, encoded)
         levels = encoded.levels
         nodes = to_engine(self.nodes, self.schema, levels) if levels else self._plain_nodes
         return _core.apply_columns(nodes, encoded.columns, encoded.n_rows)

@@ -12,7 +12,7 @@ from random_trees import awkward_table, random_tree
 
 
 def stump(X, y, **params):
-    return paritree.PreparedTable(X, y).fit(**{"max_depth": 1, **params}).tree
+    return paritree.PreparedTable(X, y).fit(**{"max_depth": 1, "pos_label": 1, **params}).tree
 
 
 def without_empty_leaves(tree, table):

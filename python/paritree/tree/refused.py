@@ -1,0 +1,98 @@
+"""The rows that a tree refuses, with their values as the user's table holds them."""
+
+import datetime
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paritree.data import Column, encode_like, factorize, read_frame
+from paritree.data.matching import meaning
+from paritree.data.times import TIME_STEPS
+from paritree.errors import pos_label_needed
+from paritree.tree.routing import Mask, Rows
+from paritree.tree.structure import TreeStructure
+
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+
+
+class Refused:
+    """`rows` are their positions in the table. The methods take positions among those."""
+
+    def __init__(self, tree: TreeStructure, X: Any) -> None:
+        if not tree.positive_named:
+            raise pos_label_needed("A reason for a refusal", tree.classes.tolist())
+        self.tree, self._frame = tree, read_frame(X)
+        self.encoded = encode_like(tree.schema, self._frame, tree.used_columns)
+        leaves = tree.apply_encoded(self.encoded)
+        refuses = np.array([node.decision not in tree.positive for node in tree.nodes])
+        self.rows = np.flatnonzero(refuses[leaves])
+        self.leaves = leaves[self.rows]
+
+    @cached_property
+    def columns(self) -> dict[int, NDArray[Any]]:
+        """The used columns as they are encoded."""
+        return {index: self.encoded.columns[index][self.rows] for index in self.tree.used_columns}
+
+    def gaps(self, index: int, rows: Rows) -> Mask:
+        gaps: Mask = np.isnan(self.columns[index][rows])
+        return gaps
+
+    def by_rank(self, index: int, rows: Rows, table: Any, gap: Any, dtype: Any) -> NDArray[Any]:
+        """Each row's entry in `table`, which has one for each level of an exact column."""
+        ranks = np.nan_to_num(self.columns[index][rows], nan=-1).astype(np.intp)
+        return np.fromiter([*table, gap], dtype=dtype)[ranks]
+
+    def values(self, index: int, rows: Rows) -> list[Any]:
+        """A column's values. A missing one is None."""
+        column, coded = self.tree.schema.columns[index], self.columns[index][rows]
+        if column.kind == "category":
+            values = np.fromiter([*column.categories, None], dtype=object)[coded]
+            if len(unseen := np.flatnonzero(coded < 0)):
+                frame, named = self._frame, self._frame.named and self.tree.schema.named
+                raw = frame.column(frame.names.index(column.name) if named else index)
+                found = factorize(raw[self.rows[rows[unseen]]])
+                read = [meaning(column, value) for value in found.categories]
+                values[unseen] = found.lookup(read, None, object)
+        elif index in self.encoded.levels:
+            shown = (as_held(column, level) for level in self.encoded.levels[index])
+            values = self.by_rank(index, rows, shown, None, object)
+        else:
+            values = coded.astype(object)
+            whole = (coded == np.floor(coded)) & (np.abs(coded) < 2**53)
+            values[whole] = coded[whole].astype(np.int64)
+            values[np.isnan(coded)] = None
+            if column.order or column.unit:
+                return [as_held(column, value) for value in values]
+        return list(values.tolist())
+
+
+def as_held(column: Column, value: Any) -> Any:
+    """A number or a count of nanoseconds, as the user's column holds it."""
+    if value is not None and column.order:
+        return column.order[int(value)]
+    if value is not None and column.kind == "number" and column.unit:
+        return datetime.timedelta(seconds=value)
+    if value is None or column.kind != "datetime":
+        return value
+    if column.unit and value % 1000 == 0:
+        return _EPOCH + datetime.timedelta(microseconds=value // 1000)
+    units = zip(("D", "h", "m", "s", "ms", "us", "ns"), TIME_STEPS, strict=True)
+    unit, step = next((unit, step) for unit, step in units if value % step == 0)
+    return np.datetime64(value // step, unit)  # type: ignore[call-overload]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A million new lists hold no cycle, and looking for one takes longer than making them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
