@@ -1,17 +1,19 @@
 """The tree as an ONNX model of plain comparisons, in double precision as `predict` makes them."""
 
 import math
-from functools import reduce
+import re
+from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree import __version__
-from paritree.data import Column, describe_value
+from paritree.data import Column
 from paritree.data.coded import to_category
-from paritree.data.encoding import FLOAT_EXACT
-from paritree.tree import Node, TreeStructure
+from paritree.export.logic import Logic, Operand, bands, host_type
+from paritree.tree import TreeStructure
 
 try:
     import onnx
@@ -20,16 +22,23 @@ except ImportError as error:
     raise ImportError("Exporting to ONNX needs the onnx package: pip install onnx") from error
 
 _OPSET = 19  # the first in which Equal takes strings
+_REGEX_OPSET = 20
 _IR_VERSION = 9
 _INT64 = np.iinfo(np.int64)
 _NUMBER, _INTEGER, _TEXT = np.dtype(np.float64), np.dtype(np.int64), np.dtype(object)
+_TYPES = {"integer": _INTEGER, "datetime": _INTEGER, "text": _TEXT}
 
 
 def to_onnx(tree: TreeStructure) -> bytes:
     """The serialised model. Each input's doc string says how it marks a missing value."""
     tree = tree.scores or tree  # they decide alike
     graph = _Graph(tree)
-    leaves = graph.add("Expand", graph.route(0), graph.add("Shape", graph.inputs[0].name, end=1))
+    routed = graph.walk(
+        tree,
+        lambda leaf: graph.constant(np.int64(leaf)),
+        lambda _, test, left, right: graph.add("Where", test, left, right),
+    )
+    leaves = graph.add("Expand", routed, graph.add("Shape", graph.inputs[0].name, end=1))
     labels = tree.classes[[node.decision for node in tree.nodes]]
     if labels.dtype.kind not in "biuf":
         labels = _label_array([to_category(label) for label in labels])
@@ -39,7 +48,7 @@ def to_onnx(tree: TreeStructure) -> bytes:
     ]
     model = helper.make_model(
         helper.make_graph(graph.steps, "paritree", graph.inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
+        opset_imports=[helper.make_opsetid("", graph.opset)],
         ir_version=_IR_VERSION,
         producer_name="paritree",
         producer_version=__version__,
@@ -53,13 +62,7 @@ def _label_array(labels: list[Any]) -> NDArray[Any]:
 
 
 def _input_type(column: Column) -> np.dtype[Any]:
-    if column.kind != "category" and not column.order:
-        return _NUMBER if column.kind == "number" else _INTEGER
-    known = [category for category in column.code_of if category is not None]
-    if not known or any(isinstance(category, str) for category in known):
-        return _TEXT
-    wide = any(isinstance(category, int) and abs(category) >= FLOAT_EXACT for category in known)
-    return _INTEGER if wide else _NUMBER
+    return _TYPES.get(host_type(column), _NUMBER)
 
 
 def _missing_marker(column: Column) -> str | int | float:
@@ -72,26 +75,28 @@ def _missing_marker(column: Column) -> str | int | float:
     return _INT64.min if _input_type(column) == _INTEGER else math.nan  # the former is NaT
 
 
-class _Graph:
+class _Graph(Logic[str]):
+    widest_integer = _INT64.max
+
     def __init__(self, tree: TreeStructure) -> None:
-        self.tree = tree
+        self.opset = _OPSET
         self.steps: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
         self.inputs: list[onnx.ValueInfoProto] = []
         self._taken = {"", *tree.schema.names}
         columns = tree.schema.columns
-        if not tree.schema.named and all(_input_type(column) == _NUMBER for column in columns):
+        used = [columns[index] for index in tree.used_columns]
+        self._sources = {}
+        if not tree.schema.named and all(_input_type(column) == _NUMBER for column in used):
             self.inputs.append(_describe("X", _NUMBER, [len(columns)], "missing: nan"))
-            self._sources = {
-                index: self.add("Gather", "X", self.constant(np.int64(index)), axis=1)
-                for index in tree.used_columns
-            }
+            for index in tree.used_columns:
+                position = self.constant(np.int64(index))
+                self._sources[columns[index].name] = self.add("Gather", "X", position, axis=1)
         else:
-            for column in columns:
+            for column in used or columns[:1]:  # a lone leaf needs one, to count the rows
                 note = f"missing: {_missing_marker(column)!r}"
-                name = column.name or self._new_name("unnamed")
+                name = self._sources[column.name] = column.name or self._new_name("unnamed")
                 self.inputs.append(_describe(name, _input_type(column), [], note))
-            self._sources = {index: self.inputs[index].name for index in tree.used_columns}
 
     def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = self._new_name(f"step{len(self.steps)}")
@@ -109,51 +114,51 @@ class _Graph:
         self.steps.append(helper.make_node("Gather", [self.constant(by_node), leaves], [name]))
         return _describe(name, by_node.dtype, list(by_node.shape[1:]))
 
-    def route(self, index: int) -> str:
-        """The leaf that each row would reach from this node."""
-        node = self.tree.nodes[index]
-        if node.is_leaf:
-            return self.constant(np.int64(index))
-        return self.add("Where", self._test(node), self.route(node.left), self.route(node.right))
+    def missing(self, x: Operand) -> str:
+        if x.type in _TYPES:
+            return self._compare("Equal", x, _missing_marker(x.column))
+        return self.add("IsNaN", self._value(x))
 
-    def _test(self, node: Node) -> str:
-        column, values = self.tree.schema.columns[node.column], self._sources[node.column]
-        kind = _input_type(column)
-        if node.threshold is None:
-            if node.category is None and kind == _NUMBER:
-                return self.add("IsNaN", values)
-            if node.category is None:
-                return self._compare("Equal", node, _missing_marker(column))
-            category = describe_value(node.category) if kind == _TEXT else node.category
-            return self._compare("Equal", node, category)
-        if column.order:  # a value outside the order goes as a gap does
-            listed = column.apart_from_gaps(node.threshold, node.missing_left)
-            spelt = map(describe_value, listed) if kind == _TEXT else listed
-            tests = [self._compare("Equal", node, category) for category in spelt]
-            found = reduce(
-                lambda one, other: self.add("Or", one, other), tests, self.constant(False)
-            )
-            return self.add("Not", found) if node.missing_left else found
-        if kind == _NUMBER:  # every comparison with NaN is false
-            if node.missing_left:
-                return self.add("Not", self._compare("Greater", node, node.threshold))
-            return self._compare("LessOrEqual", node, node.threshold)
-        threshold = _INT64.max if node.threshold == math.inf else math.floor(node.threshold)
-        below = self._compare("LessOrEqual", node, threshold)
-        if node.missing_left:  # the marker lies below every threshold
-            return below
-        return self.add("And", below, self._compare("Greater", node, _INT64.min))
+    def present(self, x: Operand) -> str:
+        return self.add("Not", self.missing(x))
 
-    def _compare(self, operator: str, node: Node, value: Any) -> str:
-        column = self.tree.schema.columns[node.column]
+    def at_most(self, x: Operand, threshold: float | int) -> str:
+        if x.type == "number":
+            return self._compare("LessOrEqual", x, threshold)
+        below = self._compare("LessOrEqual", x, math.floor(threshold))
+        return self.both(below, self.present(x))  # the marker lies below every threshold
+
+    def among(self, x: Operand, values: Sequence[Any]) -> str:
+        if x.form != "folded":
+            return self.either(*(self._compare("Equal", x, value) for value in values))
+        self.opset = _REGEX_OPSET
+        texts = (re.sub(r"\W", lambda sign: f"\\x{ord(sign[0]):02x}", text) for text in values)
+        return self.add("RegexFullMatch", self._value(x), pattern=f"(?i) *({'|'.join(texts)}) *")
+
+    def outside(self, x: Operand, values: Sequence[Any]) -> str:
+        return self.add("Not", self.among(x, values))
+
+    def join(self, operator: str, tests: Sequence[str]) -> str:
+        return reduce(partial(self.add, operator.title()), tests)
+
+    def _value(self, x: Operand) -> str:
+        value = self._sources[x.column.name]
+        if x.form != "parsed":
+            return value
+        cases = [(self.among(text, spelt), number) for text, spelt, number in bands(x.column)]
+        for test, number in (*cases, (self.missing(Operand(x.column)), math.nan)):
+            value = self.add("Where", test, self.constant(np.array(repr(number), _TEXT)), value)
+        return self.add("Cast", value, to=onnx.TensorProto.DOUBLE)
+
+    def _compare(self, operator: str, x: Operand, value: Any) -> str:
         try:
-            operand = np.array(value, dtype=_input_type(column))
+            constant = np.array(value, dtype=_TYPES.get(x.type, _NUMBER))
         except OverflowError:
             raise ValueError(
-                f"The split on column {column.name!r} lies outside the 64-bit integers that ONNX "
+                f"The split on column {x.column.name!r} lies outside the 64-bit integers that ONNX "
                 "compares. Rescale the column and fit again, or export SQL."
             ) from None
-        return self.add(operator, self._sources[node.column], self.constant(operand))
+        return self.add(operator, self._value(x), self.constant(constant))
 
     def _new_name(self, name: str) -> str:
         """A name that no column has."""

@@ -1,75 +1,42 @@
-"""The tree as one CASE expression in SQL, where a missing value is NULL."""
+"""The tree as one CASE expression in SQL."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from typing import Any
 
 from paritree.data import Column
 from paritree.data.coded import Category, to_category
-from paritree.data.times import describe_time
-from paritree.errors import suggest
-from paritree.tree import Node, TreeStructure
+from paritree.data.times import DAY, SECOND, describe_time
+from paritree.export.dialects import PORTABLE, Dialect, find_dialect
+from paritree.export.logic import Logic, Operand, bands, favourable_shares
+from paritree.tree import TreeStructure
 
 # A whole number up to here is exact in any column's type, single precision included.
 _EXACT_EVERYWHERE = 2**24
-_DIALECT_NAMES = {
-    "postgresql": "postgres",
-    "sqlserver": "tsql",
-    "mssql": "tsql",
-    "mariadb": "mysql",
-}
+
+_Rules = list[tuple[tuple[str, ...], str]]  # each leaf's tests and its answer
 
 
-def to_sql(tree: TreeStructure, dialect: str | None = None) -> str:
-    """One WHEN for each leaf, from left to right, in standard SQL or a dialect of sqlglot's.
+def to_sql(tree: TreeStructure, dialect: str | None = None, proba: bool = False) -> str:
+    """One WHEN for each leaf, from left to right.
 
     The first WHEN that holds decides, so each needs only the tests at which its path goes left.
-    One that NULL leaves unknown sends the row right.
     """
+    tree = (proba and tree.scores) or tree
     _refuse_ambiguous_names(tree)
-    spell = _speller(dialect)
-    *rules, (_, otherwise) = _rules(tree, 0, (), spell)
+    sql = _Sql(PORTABLE if dialect is None else find_dialect(dialect))
+    decisions = tree.classes[[node.decision for node in tree.nodes]]
+    answers = favourable_shares(tree) if proba else list(map(to_category, decisions))
+
+    def split(_: int, test: str, left: _Rules, right: _Rules) -> _Rules:
+        return [((test, *tests), answer) for tests, answer in left] + right
+
+    *rules, (_, otherwise) = sql.walk(tree, lambda at: [((), sql.literal(answers[at]))], split)
     if not rules:
         return f"CASE WHEN 1 = 1 THEN {otherwise} END"
-    lines = [f"  WHEN {' AND '.join(tests)} THEN {decision}" for tests, decision in rules]
+    lines = [f"  WHEN {' AND '.join(tests)} THEN {answer}" for tests, answer in rules]
     return "\n".join(["CASE", *lines, f"  ELSE {otherwise}", "END"])
-
-
-def _speller(dialect: str | None) -> Callable[[str], str]:
-    """What turns a test or a value in standard SQL into the dialect."""
-    if dialect is None:
-        return str
-    import sqlglot
-    from sqlglot import exp
-
-    name = _DIALECT_NAMES.get(dialect.lower(), dialect.lower())
-    known = [member.value for member in sqlglot.Dialects if member.value]
-    if name not in known:
-        raise ValueError(f"There is no SQL dialect {dialect!r}. {suggest(dialect, known)}")
-
-    def columns(expression: Any) -> set[str]:
-        return {column.name for column in expression.find_all(exp.Column)}
-
-    def national(node: Any) -> Any:
-        """Without the N, SQL Server loses the letters that its code page lacks."""
-        return exp.National(this=node.this) if node.is_string and not node.this.isascii() else node
-
-    def spell(standard: str) -> str:
-        parsed = sqlglot.parse_one(standard)
-        if name in ("tsql", "fabric"):
-            if isinstance(parsed, exp.Boolean):  # which, standing alone, would become a test
-                return str(int(parsed.this))
-            parsed = parsed.transform(national)
-        spelt = parsed.sql(name)
-        if columns(sqlglot.parse_one(spelt, read=name)) != columns(parsed):
-            raise ValueError(
-                f"In {dialect}, {columns(parsed).pop()!r} cannot name a column. "
-                "Rename it and fit again."
-            )
-        return spelt
-
-    return spell
 
 
 def _refuse_ambiguous_names(tree: TreeStructure) -> None:
@@ -83,66 +50,117 @@ def _refuse_ambiguous_names(tree: TreeStructure) -> None:
             )
 
 
-def _rules(
-    tree: TreeStructure, index: int, tests: tuple[str, ...], spell: Callable[[str], str]
-) -> Iterator[tuple[tuple[str, ...], str]]:
-    node = tree.nodes[index]
-    if node.is_leaf:
-        yield tests, spell(_literal(to_category(tree.classes[node.decision])))
-    else:
-        test = spell(_test(node, tree.schema.columns[node.column]))
-        yield from _rules(tree, node.left, (*tests, test), spell)
-        yield from _rules(tree, node.right, tests, spell)
+class _Sql(Logic[str]):
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
 
+    def missing(self, x: Operand) -> str:
+        null, nan = f"{self._value(x)} IS NULL", self._nan(x)
+        return self.either(null, nan) if nan else null
 
-def _test(node: Node, column: Column) -> str:
-    name = _quoted(column.name, '"')
-    if node.threshold is None:
-        if node.category is None:
-            return f"{name} IS NULL"
-        return f"{name} = {_literal(node.category)}"
-    if column.order:  # a value outside the order goes as a gap does
-        listed = column.apart_from_gaps(node.threshold, node.missing_left)
-        test = f"{name} {'NOT ' * node.missing_left}IN ({', '.join(map(_literal, listed))})"
-        test = test if listed else f"{name} IS NOT NULL" if node.missing_left else "1 = 0"
-    elif node.threshold == math.inf:
-        test = f"{name} IS NOT NULL"
-    elif column.kind == "datetime":
-        zone = "+00:00" if column.unit else ""
-        test = f"{name} <= '{_timestamp(int(node.threshold))}{zone}'"
-    elif column.kind == "integer":
-        test = f"{name} <= {math.floor(node.threshold)}"
-    else:
-        test = f"{name} <= {_literal(float(node.threshold))}"
-        test += " /* seconds */" if column.unit else ""
-    return f"({test} OR {name} IS NULL)" if node.missing_left else test
+    def present(self, x: Operand) -> str:
+        nan = self._nan(x)
+        return f"{self._value(x)} IS NOT NULL" + (nan and f" AND NOT ({nan})")
 
+    def at_most(self, x: Operand, threshold: float | int) -> str:
+        if x.type == "datetime":
+            return self._time(x, "<=", int(threshold))
+        bound = math.floor(threshold) if x.type == "integer" else float(threshold)
+        return f"{self._value(x)} <= {self.literal(bound)}" + " /* seconds */" * bool(x.column.unit)
 
-def _timestamp(nanoseconds: int) -> str:
-    """Written out in full, because SQLite compares times as text."""
-    whole, _, fraction = describe_time(nanoseconds).partition(".")
-    if " " not in whole:
-        whole += " 00:00:00"
-    return f"{whole}.{fraction:0<{6 if len(fraction) <= 6 else 9}}" if fraction else whole
+    def among(self, x: Operand, values: Sequence[Any]) -> str:
+        return self.either(*self._compare(x, values, "=", "IN"))
 
+    def outside(self, x: Operand, values: Sequence[Any]) -> str:
+        if self.dialect.name == "oracle" and "" in values:  # its NULL, which nothing is outside
+            raise self._refusal(x.column, "text")
+        return self.both(*self._compare(x, values, "<>", "NOT IN"))
 
-def _literal(value: Category) -> str:
-    if isinstance(value, str):
-        return _quoted(value, "'")
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if not isinstance(value, float):
-        return str(value)
-    if value.is_integer() and abs(value) <= _EXACT_EVERYWHERE:
-        return str(int(value))
-    # Without an exponent the literal is a decimal, which is rounded to the column's own type.
-    digits, _, exponent = repr(value).partition("e")
-    return f"{digits}E{int(exponent or 0)}"
+    def join(self, operator: str, tests: Sequence[str]) -> str:
+        return " AND ".join(tests) if operator == "and" else f"({' OR '.join(tests)})"
 
+    def literal(self, value: Category) -> str:
+        if isinstance(value, str):
+            # Without the N, SQL Server loses the letters that its code page lacks.
+            return "N" * (self.dialect.name in ("tsql", "fabric")) + self._quoted(value, "'")
+        if isinstance(value, bool):
+            return self.dialect.booleans[value]
+        if not isinstance(value, float):
+            return str(value)
+        if value.is_integer() and abs(value) <= _EXACT_EVERYWHERE:
+            return str(int(value))
+        # Without an exponent the literal is a decimal, which is rounded to the column's own type.
+        digits, _, exponent = repr(value).partition("e")
+        return f"{digits}E{int(exponent or 0)}"
 
-def _quoted(text: str, quote: str) -> str:
-    if "\0" in text:
-        raise ValueError(
-            f"SQL cannot hold the NUL character in {text!r}. Remove it from the data and fit again."
+    def _compare(self, x: Operand, values: Sequence[Any], sign: str, listing: str) -> list[str]:
+        if x.type == "datetime":
+            tests = [self._time(x, sign, value) for value in values]
+            if self.dialect is PORTABLE:  # SQLite compares text, which may be a day alone
+                days = (describe_time(value) for value in values if not value % DAY)
+                tests += [f"{self._value(x)} {sign} '{day}'" for day in days if not x.column.unit]
+            return tests
+        value, literals = self._value(x), list(map(self.literal, values))
+        if x.type == "text":
+            value = self.dialect.exact_text.format(x=self._text(x))
+            literals = [self.dialect.text_literal.format(x=literal) for literal in literals]
+        if len(literals) == 1:
+            return [f"{value} {sign} {literals[0]}"]
+        return [f"{value} {listing} ({', '.join(literals)})"]
+
+    def _time(self, x: Operand, sign: str, nanoseconds: int) -> str:
+        template = self.dialect.zoned_time if x.column.unit else self.dialect.time
+        seconds, part = divmod(nanoseconds, SECOND)
+        day, _, clock = describe_time(seconds * SECOND).partition(" ")
+        if template is None or (part % 1000 and not self.dialect.nanoseconds):
+            raise self._refusal(x.column, "times")
+        fraction = f".{part:09d}".removesuffix("000") if part else ""
+        when = {"day": day, "clock": clock or "00:00:00", "fraction": fraction, "seconds": seconds}
+        return template.format(x=self._value(x), sign=sign, **when)
+
+    def _nan(self, x: Operand) -> str:
+        return self.dialect.nan.format(x=self._value(x)) if x.type == "number" else ""
+
+    def _text(self, x: Operand) -> str:
+        if self.dialect.text is None:
+            raise self._refusal(x.column, "text")
+        text = self.dialect.text.format(x=self._quoted(x.column.name, '"'))
+        return f"LOWER(TRIM({text}))" if x.form == "folded" else text
+
+    def _value(self, x: Operand) -> str:
+        name = self._quoted(x.column.name, '"')
+        if x.form != "parsed":
+            return name
+        cases = (
+            f"WHEN {self.among(text, spelt)} THEN {'NULL' if n != n else self.literal(n)}"
+            for text, spelt, n in bands(x.column)
         )
-    return quote + text.replace(quote, quote * 2) + quote
+        return f"CASE {' '.join(cases)} ELSE {self.dialect.number.format(x=name)} END"
+
+    def _quoted(self, text: str, quote: str) -> str:
+        if "\0" in text:
+            raise ValueError(
+                f"SQL cannot hold the NUL character in {text!r}. "
+                "Remove it from the data and fit again."
+            )
+        standard = quote + text.replace(quote, quote * 2) + quote
+        return _requoted(standard, self.dialect.name) if self.dialect.name else standard
+
+    def _refusal(self, column: Column, what: str) -> ValueError:
+        return ValueError(
+            f"The SQL for {self.dialect.name} cannot compare the {what} of column {column.name!r} "
+            "exactly as the tree does. Choose another dialect or format, or fit without the column."
+        )
+
+
+def _requoted(standard: str, dialect: str) -> str:
+    """A name or a text in standard SQL, as the dialect quotes it."""
+    from sqlglot import parse_one
+
+    parsed = parse_one(standard)
+    quoted = parsed.sql(dialect)
+    if not parsed.is_string and parse_one(quoted, read=dialect).name != parsed.name:
+        raise ValueError(
+            f"In {dialect}, {parsed.name!r} cannot name a column. Rename it and fit again."
+        )
+    return quoted
