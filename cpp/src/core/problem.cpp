@@ -60,6 +60,13 @@ Problem::Problem(std::shared_ptr<const Table> table, const Targets& targets, con
   add_constraints(targets, rules, both);
 }
 
+Problem Problem::with_thresholds(const std::map<int, Thresholds>& thresholds) const {
+  Problem coarse = *this;
+  coarse.table_ = std::make_shared<Table>(TreeSpace{.thresholds = thresholds}.coarsen(*table_));
+  for (const auto& [column, allowed] : thresholds) coarse.space_.thresholds[column] = allowed;
+  return coarse;
+}
+
 void Problem::mark_positive_classes(const std::vector<int>& positive) {
   cells_.is_positive.assign(cells_.n_classes, 0);
   if (positive.empty()) cells_.is_positive.back() = 1;

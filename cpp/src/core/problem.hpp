@@ -31,6 +31,9 @@ class Problem {
   // Throws std::invalid_argument, naming the cause.
   Problem(std::shared_ptr<const Table> table, const Targets& targets, const Rules& rules);
 
+  // The same problem with only these thresholds, each one of table()'s values, in these columns.
+  Problem with_thresholds(const std::map<int, Thresholds>& thresholds) const;
+
   // Under a rule on thresholds, values that no allowed threshold parts are one.
   const Table& table() const { return *table_; }
   const TreeSpace& space() const { return space_; }
