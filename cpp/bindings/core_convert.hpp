@@ -3,7 +3,9 @@
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -88,6 +90,11 @@ inline Tree to_tree(const py::dict& nodes) {
     if (values.size() != tree.size()) throw py::value_error("The node arrays differ in length.");
     for (std::size_t i = 0; i < tree.size(); ++i) tree[i].*field = values[i];
   });
+  if (nodes.contains("sets")) {
+    for (auto& [index, set] :
+         nodes["sets"].cast<std::map<std::size_t, std::vector<std::int32_t>>>())
+      tree.at(index).set_members(std::move(set));
+  }
   return tree;
 }
 
@@ -98,6 +105,11 @@ inline py::object to_nodes(const Tree& tree) {
     for (std::size_t i = 0; i < tree.size(); ++i) array.mutable_data()[i] = tree[i].*field;
     nodes[name] = array;
   });
+  std::map<std::size_t, std::vector<std::int32_t>> sets;
+  for (std::size_t i = 0; i < tree.size(); ++i) {
+    if (!tree[i].categories.empty()) sets[i] = tree[i].categories;
+  }
+  if (!sets.empty()) nodes["sets"] = sets;
   return nodes;
 }
 

@@ -47,7 +47,9 @@ class BorrowedRules {
     rules.costs = borrow<double>(keywords.take("costs"));
     keywords.read("leaf_penalty", rules.leaf_penalty);
     for_each(keywords, "parities", [&](Keywords& rule) {
-      rule.read("reference", rules.parities.emplace_back(read_parity(rule)).reference);
+      Parity& parity = rules.parities.emplace_back(read_parity(rule));
+      rule.read("reference", parity.reference);
+      parity.shares = borrow<double>(rule.take("shares"));
     });
     for_each(keywords, "totals", [&](Keywords& rule) {
       Total& total = rules.totals.emplace_back();
@@ -112,6 +114,9 @@ class BorrowedRules {
       space.thresholds[column] = allowed.index() == 0 ? Thresholds{std::get<0>(allowed), {}}
                                                       : Thresholds{0, std::get<1>(allowed)};
     }
+    std::map<int, std::pair<std::vector<CategorySets::Chain>, bool>> sets;
+    keywords.read("sets", sets);
+    for (const auto& [column, given] : sets) space.sets[column] = {given.first, given.second};
     std::vector<std::pair<std::vector<double>, double>> budgets;
     keywords.read("column_budgets", budgets);
     for (const auto& [costs, at_most] : budgets) space.column_budgets.push_back({costs, at_most});

@@ -99,6 +99,17 @@ class Polisher {
     change(index, node);
   }
 
+  // Tests the other categories where they are fewer, which turns the split round.
+  bool shorten_set(int index) {
+    Node node = source_[index];
+    const CategorySets* sets = problem_.space().sets_of(node.feature);
+    const auto rest = sets ? sets->shorter(node.members()) : std::nullopt;
+    if (!rest) return false;
+    node.set_members(*rest);
+    std::swap(node.left, node.right);
+    return change(index, node);
+  }
+
   std::int32_t copy(int index, Rows rows) {
     Node node = source_[index];
     const auto position = static_cast<std::int32_t>(polished_.size());
@@ -120,6 +131,8 @@ class Polisher {
     }
 
     if (column.categorical) {
+      if (shorten_set(index)) std::swap(left, right);
+      node = source_[index];
       node.threshold = 0;
       node.missing_left = false;
     } else {

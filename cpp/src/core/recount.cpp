@@ -15,7 +15,9 @@ RankTest::RankTest(const Table& table, const Node& node) {
                                              node.category >= 0 ? node.category : node.threshold);
   ranks_ = column.ranks.data();
   end_ = static_cast<std::int32_t>(end - column.values.begin());
-  if (node.category >= 0) {
+  if (!node.categories.empty()) {
+    for (const double code : column.values) is_member_.push_back(node.sends_left(code));
+  } else if (node.category >= 0) {
     first_ = static_cast<std::int32_t>(first - column.values.begin());
   } else if (node.missing_left) {
     gap_ = column.missing_rank();

@@ -36,6 +36,7 @@ class RankTest {
 
   bool sends_left(std::size_t row) const {
     const std::int32_t rank = ranks_[row];
+    if (!is_member_.empty()) return is_member_[rank];
     return ((rank >= first_) & (rank < end_)) | (rank == gap_);
   }
 
@@ -43,7 +44,8 @@ class RankTest {
   const std::int32_t* ranks_ = nullptr;
   std::int32_t first_ = 0;
   std::int32_t end_ = 0;
-  std::int32_t gap_ = -1;  // the rank of a missing value, if that goes left
+  std::int32_t gap_ = -1;        // the rank of a missing value, if that goes left
+  std::vector<char> is_member_;  // by rank, for a set
 };
 
 }  // namespace paritree

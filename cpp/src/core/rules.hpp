@@ -26,6 +26,9 @@ struct Parity {
   std::optional<Share> max_disparity;
   std::optional<double> min_ratio;
   int reference = -1;  // if any, the others' rates may exceed this group's freely
+  // For estimated groups, by sample and then group: what selecting it adds to the compared rate
+  // that its label counts in. They take the place of `groups` and the weights, and may be negative.
+  std::span<const double> shares{};
 };
 
 // Bounds on the sum or the mean of some values over the selected samples.

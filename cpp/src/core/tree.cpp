@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <stdexcept>
 
 namespace paritree {
 namespace {
 
-// Any test as "x lies in [low, high]", so that routing needs no branch. A leaf leads to itself.
+// Any test but a set as "x lies in [low, high]", so that routing needs no branch. A leaf leads to
+// itself.
 struct Step {
   double low;
   double high;
@@ -42,8 +44,15 @@ template <class Read>
 void route(const Tree& tree, std::size_t n_columns, std::span<std::int32_t> leaves, Read read) {
   constexpr std::size_t kBlock = 64;
   const int depth = check_tree(tree, n_columns);
-  const std::vector<Step> steps = make_steps(tree);
   std::fill(leaves.begin(), leaves.end(), 0);
+  if (std::ranges::any_of(tree, [](const Node& node) { return !node.categories.empty(); })) {
+    for (std::size_t row = 0; row < leaves.size(); ++row) {
+      for (const Node* node = &tree[0]; !node->is_leaf(); node = &tree[leaves[row]])
+        leaves[row] = node->sends_left(read(row, node->feature)) ? node->left : node->right;
+    }
+    return;
+  }
+  const std::vector<Step> steps = make_steps(tree);
   for (std::size_t begin = 0; begin < leaves.size(); begin += kBlock) {
     const std::size_t end = std::min(begin + kBlock, leaves.size());
     for (int level = 0; level < depth; ++level) {
@@ -76,6 +85,12 @@ int check_tree(const Tree& tree, std::size_t n_columns) {
     if (node.is_leaf() || depths[index] < 0) continue;
     if (static_cast<std::size_t>(node.feature) >= n_columns) {
       throw std::invalid_argument("The tree splits on a column that the table does not have.");
+    }
+    if (!node.categories.empty() &&
+        (node.category < 0 || node.category != node.categories[0] ||
+         std::ranges::adjacent_find(node.categories, std::greater_equal()) !=
+             node.categories.end())) {
+      throw std::invalid_argument("A set must hold category codes from 0 up, ascending.");
     }
     for (const std::int32_t child : {node.left, node.right}) {
       if (child <= index || child >= std::ssize(tree) || depths[child] >= 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -9,7 +10,7 @@
 
 namespace paritree {
 
-// A row goes left when the node's test holds: `x == category` if there is one, else
+// A row goes left when the node's test holds: x is among its members() if it has a category, else
 // `x <= threshold`. A threshold of +inf splits the present values from the missing ones.
 struct Node {
   std::int32_t feature = -1;  // -1 at a leaf
@@ -18,11 +19,21 @@ struct Node {
   bool missing_left = false;
   std::int32_t left = -1;
   std::int32_t right = -1;
-  std::int32_t decision = -1;  // -1 at a split
+  std::int32_t decision = -1;              // -1 at a split
+  std::vector<std::int32_t> categories{};  // a set of two or more, ascending from `category`
 
+  std::span<const std::int32_t> members() const {
+    return categories.empty() ? std::span(&category, 1) : std::span(categories);
+  }
+  void set_members(std::vector<std::int32_t> set) {
+    category = set.at(0);
+    categories = std::move(set);
+    if (categories.size() == 1) categories.clear();
+  }
   bool is_leaf() const { return feature < 0; }
   bool sends_left(double value) const {
-    if (category >= 0) return value == category;
+    if (category >= 0)
+      return value == value && std::binary_search(members().begin(), members().end(), value);
     return value <= threshold || (missing_left && value != value);
   }
   friend bool operator==(const Node&, const Node&) = default;

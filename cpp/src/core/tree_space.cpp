@@ -63,6 +63,17 @@ void TreeSpace::check(const Table& table) const {
                                                  [](double t) { return std::isfinite(t); }),
             "Thresholds must be finite, and a step above 0.");
   }
+  for (const auto& [column, allowed] : sets) {
+    require(column >= 0 && column < n_columns && !is_numeric(column),
+            "Only a categorical column of the table can have sets.");
+    for (const CategorySets::Chain& chain : allowed.chains) {
+      require(static_cast<double>(chain.size()) > table.column(column).values.back() &&
+                  chain.size() == allowed.chains[0].size() &&
+                  std::ranges::min(chain) >= CategorySets::kAbsent &&
+                  std::ranges::max(chain) <= (monotone.is_empty() ? std::ssize(chain) : 1),
+              "A chain of sets needs a level for each category, and if monotone no more than two.");
+    }
+  }
   for (const auto& [costs, at_most] : column_budgets) {
     require(std::ssize(costs) == n_columns && std::all_of(costs.begin(), costs.end(), is_cost) &&
                 is_cost(at_most),
@@ -99,14 +110,16 @@ bool TreeSpace::affords(std::span<const int> used_columns) const {
 
 bool TreeSpace::allows(const Tree& tree) const {
   const std::vector<int> used = columns_of(tree);
-  const auto has_allowed_threshold = [&](const Node& node) {
+  const auto has_allowed_test = [&](const Node& node) {
+    if (const CategorySets* allowed = sets_of(node.feature)) return allowed->allows(node.members());
+    if (!node.categories.empty()) return false;
     const auto rule = thresholds.find(node.feature);
     return rule == thresholds.end() || std::isinf(node.threshold) ||
            NextThreshold(rule->second)(node.threshold) == node.threshold;
   };
   return std::ssize(tree) / 2 < max_leaves && affords(used) &&
          std::all_of(used.begin(), used.end(), [&](int column) { return allows_column(column); }) &&
-         std::all_of(tree.begin(), tree.end(), has_allowed_threshold) && monotone.holds(tree);
+         std::all_of(tree.begin(), tree.end(), has_allowed_test) && monotone.holds(tree);
 }
 
 }  // namespace paritree

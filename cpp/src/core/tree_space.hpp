@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/category_sets.hpp"
 #include "core/monotone.hpp"
 
 namespace paritree {
@@ -35,6 +36,7 @@ struct TreeSpace {
   std::map<int, Thresholds> thresholds{};  // by column
   std::vector<ColumnBudget> column_budgets{};
   std::optional<std::vector<int>> columns{};  // the only ones allowed, ascending
+  std::map<int, CategorySets> sets{};         // by column; any other tests one category at a time
 
   // Throws std::invalid_argument, naming the cause.
   void check(const Table& table) const;
@@ -46,6 +48,10 @@ struct TreeSpace {
   bool is_free() const { return !counts_samples() && monotone.is_empty(); }
   bool allows_column(int column) const {
     return !columns || std::binary_search(columns->begin(), columns->end(), column);
+  }
+  const CategorySets* sets_of(int column) const {
+    const auto found = sets.find(column);
+    return found == sets.end() ? nullptr : &found->second;
   }
   bool affords(std::span<const int> used_columns) const;
   // All but the sizes of the leaves, which need the samples.

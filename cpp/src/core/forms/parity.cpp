@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "core/require.hpp"
+
 namespace paritree {
 namespace {
 
@@ -15,6 +17,7 @@ struct Population {
   std::vector<int> cells;
   std::int64_t weight = 0;
   bool is_rounded = false;
+  std::vector<int> signs{};  // by cell
 };
 
 // One population per group: their rates are compared with each other.
@@ -28,12 +31,14 @@ Comparison compare_over(const Cells& cells, const Grouping& grouping, Labels lab
   for (int group = 0; group < grouping.n_groups; ++group) {
     Population population{group, {}, 0, grouping.is_rounded};
     std::int64_t group_weight = 0;
-    for (int label = 0; label < cells.n_classes; ++label) {
-      const int cell = grouping.first_cell + group * cells.n_classes + label;
+    const int n_cells = cells.n_classes * (1 + grouping.is_signed);
+    for (int own = 0; own < n_cells; ++own) {
+      const int cell = grouping.first_cell + group * n_cells + own, label = own % cells.n_classes;
       const Labels kind = cells.is_positive[label] ? Labels::positive : Labels::negative;
       group_weight += cells.weights[cell];
       if (cells.weights[cell] == 0 || (labels != Labels::all && labels != kind)) continue;
       population.cells.push_back(cell);
+      population.signs.push_back(own == label ? 1 : -1);
       population.weight =
           grouping.is_rounded ? kRoundedTotal : population.weight + cells.weights[cell];
     }
@@ -72,10 +77,8 @@ Fraction read_bound(const Share& share, const std::string& name) {
 }
 
 void add_term(Constraint& constraint, const Population& population, std::int64_t coefficient) {
-  for (const int cell : population.cells) {
-    constraint.cells.push_back(cell);
-    constraint.coefficients.push_back(coefficient);
-  }
+  constraint.cells.insert(constraint.cells.end(), population.cells.begin(), population.cells.end());
+  for (const int sign : population.signs) constraint.coefficients.push_back(sign * coefficient);
 }
 
 // plus * selected(high) - minus * selected(low) <= upper, in lowest terms.
@@ -125,6 +128,26 @@ void bound_ratio(const Cells& cells, const Comparison& comparison, int reference
   constraints.push_back(std::move(somebody));
 }
 
+Grouping add_estimated(Cells& cells, const Parity& parity, std::span<const std::int32_t> labels) {
+  require(parity.shares.size() == labels.size() * parity.n_groups,
+          "There must be one share for each row and group.");
+  const Grouping grouping{cells.size(), parity.n_groups, parity.fairness, true, true};
+  for (int group = 0; group < parity.n_groups; ++group) {
+    std::vector<std::int32_t> own;
+    std::vector<double> amounts;
+    Sum size;
+    for (std::size_t sample = 0; sample < labels.size(); ++sample) {
+      const double share = parity.shares[sample * parity.n_groups + group];
+      own.push_back(labels[sample] + (share < 0 ? cells.n_classes : 0));
+      amounts.push_back(std::abs(share) * kRoundedTotal);
+      size.add(amounts.back());
+    }
+    require(size.value() < 0x1p53, "A group's rate is too uncertain to be estimated.");
+    cells.add(2 * cells.n_classes, round_amounts(std::move(own), std::move(amounts)));
+  }
+  return grouping;
+}
+
 }  // namespace
 
 Fairness parse_fairness(std::string_view name) {
@@ -137,6 +160,7 @@ Fairness parse_fairness(std::string_view name) {
 
 Grouping add_grouping(Cells& cells, const Parity& parity, std::span<const std::int32_t> labels,
                       const Weights& weights) {
+  if (!parity.shares.empty()) return add_estimated(cells, parity, labels);
   const int n_cells = parity.n_groups * cells.n_classes;
   std::vector<std::int32_t> own(labels.begin(), labels.end());
   for (std::size_t sample = 0; sample < parity.groups.size(); ++sample) {

@@ -18,6 +18,7 @@ struct Grouping {
   int n_groups = 1;
   Fairness fairness = Fairness::demographic_parity;
   bool is_rounded = false;  // then each rate's denominator stands for kRoundedTotal
+  bool is_signed = false;   // then each group's cells are followed by as many that lower its rates
 };
 
 // Adds cells for the groups, or for everyone as one group if `groups` is empty. Weights with no

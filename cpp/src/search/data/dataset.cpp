@@ -6,6 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "core/require.hpp"
+
 namespace paritree {
 namespace {
 
@@ -169,6 +171,10 @@ void Dataset::add_features(std::span<const int> columns,
     const CodedColumn& column = problem_.table().column(index);
     const std::int32_t missing = column.missing_rank();
     for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = column.ranks[first_samples[i]];
+    if (has_sets(index)) {
+      add_sets(index, codes, worker);
+      continue;
+    }
     if (sketch) sketch->round_up(index, codes);
     std::vector<std::int32_t> ranks = root_.add_root_column(column.categorical, codes, missing + 1);
     worker.tick(4 * codes.size());
@@ -184,6 +190,27 @@ void Dataset::add_features(std::span<const int> columns,
   for (int column = 0; !is_sketch_ && column < root_.n_columns(); ++column) {
     root_.sorted(column);
     worker.tick(2 * codes.size());
+  }
+}
+
+// The single categories come first, so that a tie goes to the plainer test.
+void Dataset::add_sets(int index, std::span<const std::int32_t> ranks, Worker& worker) {
+  const CategorySets& sets = *space_.sets_of(index);
+  const std::vector<double>& values = problem_.table().column(index).values;
+  std::vector<std::int32_t> codes(ranks.begin(), ranks.end());
+  for (int chain = sets.listed ? 0 : -1; chain < std::ssize(sets.chains); ++chain) {
+    int n_codes = static_cast<int>(values.size());
+    if (chain >= 0) {
+      const CategorySets::Chain& levels = sets.chains[chain];
+      n_codes = std::ranges::max(levels) + 1;
+      for (std::size_t i = 0; i < codes.size(); ++i) {
+        codes[i] = levels[static_cast<std::size_t>(values[ranks[i]])];
+        require(codes[i] != CategorySets::kAbsent, "A category that has weight needs a level.");
+      }
+    }
+    std::vector present = root_.add_root_column(chain < 0 || n_codes == 2, codes, n_codes);
+    if (!present.empty()) features_.push_back({index, false, std::move(present), chain});
+    worker.tick(4 * codes.size());
   }
 }
 
@@ -221,6 +248,7 @@ std::array<std::span<std::int32_t>, 2> Dataset::partition(Split split,
 
 bool Dataset::has_gaps(int index) const {
   const Feature& feature = features_[index];
+  if (has_sets(feature.column)) return false;
   return feature.missing_left ||
          feature.ranks.back() == problem_.table().column(feature.column).missing_rank();
 }
@@ -228,6 +256,7 @@ bool Dataset::has_gaps(int index) const {
 double Dataset::threshold(Split split) const {
   const Feature& feature = features_[split.feature];
   const CodedColumn& column = problem_.table().column(feature.column);
+  if (feature.chain >= 0) return feature.ranks[split.code];
   if (feature.ranks[split.code] < 0) return -INFINITY;
   return feature.ranks[split.code + 1] == column.missing_rank()
              ? INFINITY
@@ -238,7 +267,10 @@ Node Dataset::to_node(Split split) const {
   const Feature& feature = features_[split.feature];
   const CodedColumn& column = problem_.table().column(feature.column);
   Node node{.feature = feature.column, .missing_left = feature.missing_left};
-  if (column.categorical) {
+  if (feature.chain >= 0) {
+    const CategorySets& sets = *space_.sets_of(feature.column);
+    node.set_members(sets.members(feature.chain, feature.ranks[split.code]));
+  } else if (column.categorical) {
     node.category = static_cast<std::int32_t>(column.values[feature.ranks[split.code]]);
   } else {
     node.threshold = threshold(split);
@@ -263,9 +295,39 @@ Tree Dataset::to_tree(const Subtree& subtree) const {
   return tree;
 }
 
+std::optional<std::pair<Split, bool>> Dataset::find_set(const Node& node) const {
+  const CategorySets* sets = space_.sets_of(node.feature);
+  const std::vector<double>& values = problem_.table().column(node.feature).values;
+  std::optional<CategorySets::Place> place;
+  if (node.categories.empty() && !(sets && sets->listed)) {
+    const auto rank = std::ranges::lower_bound(values, node.category) - values.begin();
+    place = {-1, static_cast<std::int32_t>(rank), false};
+  } else if (sets) {
+    place = sets->find(node.members());
+  }
+  for (int feature = 0; place && feature < std::ssize(features_); ++feature) {
+    if (features_[feature].column != node.feature || features_[feature].chain != place->chain)
+      continue;
+    const std::vector<std::int32_t>& ranks = features_[feature].ranks;
+    const auto code = std::ranges::upper_bound(ranks, place->level) - ranks.begin() - 1;
+    if (code == root_.columns()[feature].n_splits())  // the second of two categories
+      return std::pair(Split{feature, 0}, true);
+    return std::pair(Split{feature, static_cast<std::int32_t>(code)}, place->mirrored);
+  }
+  return std::nullopt;
+}
+
 Subtree Dataset::from_tree(const Tree& tree, int index) const {
   const Node& node = tree[index];
   if (node.is_leaf()) return Subtree::leaf(node.decision);
+  Subtree left = from_tree(tree, node.left);
+  Subtree right = from_tree(tree, node.right);
+  if (node.category >= 0) {
+    const auto found = find_set(node);
+    if (!found) return left;
+    if (found->second) std::swap(left, right);
+    return Subtree::branch(found->first, std::move(left), std::move(right));
+  }
   Split split;
   for (int feature = 0; feature < std::ssize(features_); ++feature) {
     const Feature& candidate = features_[feature];
@@ -273,18 +335,11 @@ Subtree Dataset::from_tree(const Tree& tree, int index) const {
       split.feature = feature;
     }
   }
-  const CodedColumn& column = problem_.table().column(node.feature);
+  const std::vector<double>& values = problem_.table().column(node.feature).values;
   const std::vector<std::int32_t>& ranks = features_[split.feature].ranks;
-  const double value = column.categorical ? node.category : node.threshold;
-  const auto end_rank =
-      std::upper_bound(column.values.begin(), column.values.end(), value) - column.values.begin();
-  split.code = static_cast<std::int32_t>(std::lower_bound(ranks.begin(), ranks.end(), end_rank) -
-                                         ranks.begin() - 1);
-  Subtree left = from_tree(tree, node.left);
-  Subtree right = from_tree(tree, node.right);
-  if (split.code == root_.columns()[split.feature].n_splits()) {  // the second of two categories
-    return Subtree::branch({split.feature, 0}, std::move(right), std::move(left));
-  }
+  const auto end_rank = std::ranges::upper_bound(values, node.threshold) - values.begin();
+  split.code =
+      static_cast<std::int32_t>(std::ranges::lower_bound(ranks, end_rank) - ranks.begin() - 1);
   return Subtree::branch(split, std::move(left), std::move(right));
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,8 @@ struct CellWeight {
 };
 
 // The training samples as the search sees them. Samples that agree on every column are one row. A
-// numeric column with gaps is two features, since gaps-right and gaps-left are two chains.
+// numeric column with gaps is two features, since gaps-right and gaps-left are two chains. Each
+// chain of sets of categories is one more, by level; with two levels it is categorical.
 class Dataset {
  public:
   // It can serve any constraints that differ from these only in their upper limits.
@@ -82,6 +84,7 @@ class Dataset {
   Node to_node(Split split) const;
   int column_of(int feature) const { return features_[feature].column; }  // in the table
   bool has_gaps(int feature) const;
+  bool has_sets(int column) const { return space_.sets_of(column) != nullptr; }
   // 1 if monotonicity orders the split's right side above its left, -1 if below, or else 0.
   int direction(Split split) const {
     const int direction = space_.monotone.direction(column_of(split.feature));
@@ -89,7 +92,8 @@ class Dataset {
   }
 
   Tree to_tree(const Subtree& subtree) const;
-  // `tree` is polished, so each of its splits divides the samples.
+  // `tree` is polished, so each of its splits divides the samples. One on a set that the space
+  // lacks gives way to its left side.
   Subtree from_tree(const Tree& tree, int node = 0) const;
 
  private:
@@ -97,12 +101,16 @@ class Dataset {
     int column;
     bool missing_left;
     std::vector<std::int32_t> ranks;  // by code; a gap is -1 if it goes left
+    int chain = -1;                   // of the column's sets, if any; the ranks are then its levels
   };
 
   void merge_cells(std::span<const Constraint> constraints);
   void gather_weights(std::span<const std::int32_t> samples, std::span<const std::int32_t> rows);
   void add_features(std::span<const int> columns, std::span<const std::int32_t> first_samples,
                     const Sketch* sketch, Worker& worker);
+  void add_sets(int column, std::span<const std::int32_t> ranks, Worker& worker);
+  // The split that makes a categorical node's test, if any does, and whether its sides are swapped.
+  std::optional<std::pair<Split, bool>> find_set(const Node& node) const;
   std::int32_t append_nodes(const Subtree& subtree, Tree& tree) const;
 
   const Problem& problem_;
