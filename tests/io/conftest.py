@@ -6,6 +6,11 @@ from paritree.data import Coded
 from paritree.io import ReadOptions, read_table
 
 
+@pytest.fixture(autouse=True)
+def _in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def _as_list(column):
     if isinstance(column, Coded):
         return column.lookup(column.categories, None, object).tolist()

@@ -21,7 +21,6 @@ def test_a_clean_file_needs_no_notice(read):
     ("form", "words"),
     [
         ("semicolons", "semicolons"),
-        ("cp1252", "cp1252"),
         ("decimal commas", "decimal mark in 'salary', 'rate'"),
         ("percent signs", "'rate' in %"),
         ("day first", "day first in 'opened'"),

@@ -9,8 +9,7 @@ import pytest
 
 import loans
 from paritree import limits
-from paritree.io import Sheet, open_rows, read_table, source
-from paritree.io.formats import arrow, delimited
+from paritree.io import open_rows
 
 
 @pytest.mark.parametrize("form", ["footer", "gzip", "json lines without null keys", "parquet"])
@@ -105,47 +104,6 @@ def test_a_sheet_is_judged_by_its_filled_cells_and_not_by_the_size_it_states(rea
             read(changed.getvalue())
     else:
         assert read(changed.getvalue())[0] == {"x": [1]}
-
-
-ODD_LINES = ["", ",,", "n,word,y", '7,"two\nlines",a', '7, "x,y",a', '7,"open,a', "7,x", "7,x,a,b"]
-
-
-@pytest.mark.parametrize("odd", [*ODD_LINES, '7,"say ""x""",a', "7,é\r", "Total,,"])
-def test_large_blocks_are_read_as_single_rows_are(tmp_path, monkeypatch, odd):
-    lines = ["n,word,y", *(f"{n % 300},w {n % 7},a" for n in range(1500)), "Source: us"]
-    path = loans.write(tmp_path, "\n".join([*lines[:700], odd, *lines[700:]]) + "\n")
-
-    def outcome():
-        try:
-            sheet = read_table(path).sheet
-        except ValueError as error:
-            return str(error)
-        return list(sheet.rows()), list(sheet.origin.notices.values())
-
-    by_rows = outcome()
-    monkeypatch.setattr(source, "_FIRST_BLOCK", 2000)
-    monkeypatch.setattr(source, "_SHORT_FILE_BLOCK", 1000)
-    monkeypatch.setattr(source, "_BLOCK", 3000)
-    monkeypatch.setattr(source, "_LONG_FILE", 4000)
-    monkeypatch.setattr(delimited, "LARGE", 1000)
-    monkeypatch.setattr(source, "LARGE", 1000)
-    blocks = []
-    monkeypatch.setattr(arrow, "Sheet", lambda *parts: blocks.append(0) or Sheet(*parts))
-    assert outcome() == by_rows
-    assert blocks
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_encoding_may_show_only_late_in_a_file(read, encoding):
-    columns, _ = read(("x,y\n" + "plain,1\n" * 9000 + "Zürich €,2\n").encode(encoding))
-    assert columns["x"][-1] == "Zürich €"
-
-
-def test_a_file_in_two_encodings_is_never_read_without_a_word(read):
-    first, last = "x,y\nGenève,1\n".encode(), "Zürich,2\n".encode("cp1252")
-    assert "mixes the two" in read(first + last)[1]
-    with pytest.raises(ValueError, match="one known encoding"):
-        read(first + b"plain,1\n" * 9000 + last)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="names a pipe by its descriptor")

@@ -11,13 +11,15 @@ from paritree.cli.columns import base_of
 from paritree.cli.console import LiveLine, notice
 from paritree.data import Coded, Column, describe_value
 from paritree.data.coded import RawColumn
+from paritree.data.matching import meaning
+from paritree.data.spelling import gap_texts
 from paritree.errors import list_some
 from paritree.io import ColumnFormat, ReadOptions, Table, read_table
 from paritree.io.dates import USUAL_FIRST_YEAR
 from paritree.io.numbers import CLOCK, is_number
 from paritree.io.options import Origin
 from paritree.io.quantities import CONVENTIONS
-from paritree.io.text import clean_text, counted, match_name, shown, value_key
+from paritree.io.text import clean_text, counted, digest, match_name, shown, value_key
 from paritree.model import Model
 
 _VERSION = 2  # of a model's record of its reading; the first had no number
@@ -29,15 +31,32 @@ def opened(path: str, options: ReadOptions, expected: Sequence[str]) -> Iterator
     with LiveLine() as live:
         live.update(f"Reading {path}")
         table = read_table(path, options, [*dict.fromkeys([*map(base_of, expected)])])
-        for column, _, gap in (text.partition("=") for text in options.missing):
-            if gap and column and not match_name(column, table.sheet.origin.names):
-                table.tell(f"There is no column {shown(column)}, which --missing may have meant.")
         try:
+            _check_missing(table)
             yield table
         finally:
             live.clear()
             for text in table.sheet.origin.notices.values():
                 notice(text)
+
+
+def _check_missing(table: Table) -> None:
+    """A code that names no column, or that was meant as a list, must not be passed over."""
+    names, options = table.sheet.origin.names, table.options
+    for given in (text for text in options.missing if text not in options.training.missing):
+        column, _, gap = given.partition("=")
+        if gap and column.strip("<>!") and not match_name(column, names):
+            table.tell(f"There is no column {shown(column)}, which --missing may have meant.")
+        codes = {n: [t for t in gap_texts(n, [given]) if "," in t] for n in names}
+        texts = {text for found in codes.values() for text in found}
+        cells = {value_key(e) for n in names if codes[n] for e in table.sheet.columns[n].entries()}
+        for text in texts:
+            parts = [part for part in text.split(",") if value_key(part) in cells]
+            if parts and value_key(text) not in cells:
+                raise ValueError(
+                    f"No cell is {shown(text)}, but some are {shown(parts[0].strip())}.\n"
+                    "Give --missing once for each code, or leave it out."
+                )
 
 
 def find_label(text: str, labels: Iterable[Any], flag: str) -> Any:
@@ -60,9 +79,8 @@ def conventions_of(table: Table) -> dict[str, Any]:
     return {
         "version": _VERSION,
         "separator": origin.separator,
-        "encoding": origin.encoding,
         "sheet": origin.sheet,
-        "skipped": [text[:200] for text in origin.skipped],
+        "skipped_sha256": list(map(digest, origin.skipped)),
         "unnamed_columns": 0 if any(origin.header) else len(origin.header),
         "missing": list(options.missing),
         "percent": options.percent,
@@ -89,14 +107,16 @@ def options_for(model: Model, given: ReadOptions) -> ReadOptions:
     """The flags given, with what the model remembers of its training file.
 
     The numbers of rows to skip are not remembered, since another file may have data there. The
-    skipped rows themselves are, and the separator, the encoding and the sheet are tried first.
+    skipped rows themselves are, and the separator and the sheet are tried first. The encoding is
+    not, since text in another would be garbled without an error.
     """
     saved = model.metadata.get("reading")
     percent = _entry(saved, "percent", str)
     training = Origin(
-        **{key: _entry(saved, key, str) for key in ("encoding", "sheet")},
+        sheet=_entry(saved, "sheet", str),
         separator=_entry(saved, "separator", str)[:1].strip('"\r\n'),
-        skipped=list(map(str, _entry(saved, "skipped", list))),
+        skipped=list(map(str, _entry(saved, "skipped_sha256", list))),
+        missing=list(map(str, _entry(saved, "missing", list))),
         bare_na=not _is_first_version(saved),
     )
     flags = ("exact_text", "pad_rows", "no_escape")
@@ -104,7 +124,7 @@ def options_for(model: Model, given: ReadOptions) -> ReadOptions:
         given,
         training=training,
         no_header=given.no_header or bool(_entry(saved, "unnamed_columns", int)),
-        missing=(*given.missing, *map(str, _entry(saved, "missing", list))),
+        missing=(*given.missing, *training.missing),
         percent=given.percent or (percent if percent in ("number", "fraction") else None),
         **{flag: getattr(given, flag) or _entry(saved, flag, bool) for flag in flags},
     )
@@ -123,14 +143,21 @@ def features_for(
     formats = {
         sources[column.name]: _format(model, table, column)
         for column in columns
-        if column.name in sources and column.kind != "category" and not column.order
+        if column.name in sources
+        and column.kind != "category"
+        and not column.order
+        and not column.spellings
     }
     found = table.quantities(formats, [sources[column.name] for column in used])
     gaps = np.broadcast_to(np.nan, len(table.sheet))
     features: dict[str, RawColumn] = dict.fromkeys(model.tree.schema.names, gaps)
     for column in used:
         source = sources[column.name]
-        values = found[source] if source in found else table.categories(source, column.code_of)
+        if source in found:
+            values = found[source]
+        else:
+            options = replace(table.options, exact_text=table.options.exact_text or column.exact)
+            values = replace(table, options=options).categories(source, column.code_of)
         features[column.name] = values
         for text in _novelties(column, values):
             table.tell(text)
@@ -184,11 +211,12 @@ def _novelties(column: Column, values: RawColumn) -> Iterator[str]:
     if gaps.any() and not column.has_missing:
         found = counted(int(gaps.sum()), "gap")
         yield f"Column {column.name!r} has {found}, and had none in training."
-    if (column.order or column.kind == "category") and isinstance(values, Coded):
-        unseen = [value for value in values.categories if value not in column.code_of]
-        if unseen:
+    if column.code_of and isinstance(values, Coded):
+        meant = {value: meaning(column, value) for value in values.categories}
+        if unseen := [v for v, to in meant.items() if to is not None and to not in column.code_of]:
             fate = "counts as a gap" if column.order else "takes the 'not equal' branch"
+            known = "no known value, only " * (len(unseen) == len(meant))
             yield (
-                f"Column {column.name!r} has {list_some(unseen, 3)}, unseen in training; "
-                f"such a value {fate}."
+                f"Column {column.name!r} has {known}{list_some(unseen, 3)}, unseen or rare in "
+                f"training; such a value {fate}."
             )

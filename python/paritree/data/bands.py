@@ -27,6 +27,7 @@ _FORMS = [
         r"(?P<first>)# (?:or|and|&) (?:less|fewer|under|below|lower|younger)",
         r"(?P<last>)(?:>=|at least|(?P<above>>|over|above|(?:more|greater) than)) ?#",
         r"(?P<last>)#(?: ?\+| plus| (?:or|and|&) (?:more|over|above|up|higher|older|greater))",
+        r"(?P<point>)#",
     )
 ]
 _WORD = re.compile(r"# ?(?!or\b|and\b|to\b|plus\b)([a-z]+?)s?\b")
@@ -52,7 +53,7 @@ class Band(NamedTuple):
         return end if end == named else min(round(named + step, places + 1), self.high)
 
 
-def plain_amount(digits: str) -> float:
+def _amount(digits: str) -> float:
     """Three digits after a mark are thousands, unless the whole part is 0."""
     if re.fullmatch(
         r"[1-9]\d{0,2}([.,' ])\d{2,3}(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[.,]\d+)?", digits
@@ -62,11 +63,12 @@ def plain_amount(digits: str) -> float:
 
 
 @lru_cache(maxsize=2**12)
-def read_band(text: str, amount: Callable[[str], float] = plain_amount) -> Band | None:
-    """The band that a text spells, if any. `amount` reads the digits of an end."""
-    if len(text) > 80:
+def read_band(text: str) -> Band | None:
+    """The band that a text spells, if any. An amount such as `2 years` is a band of one number."""
+    if len(text) > 80 or not any(map(str.isdigit, text)):
         return None
     text = fold(trim(text)).replace("\u2264", "<=").replace("\u2265", ">=")
+    amount: Callable[[str], float] = _amount
     if text[:1] in "([]" and text.count(",") == 1 and ";" not in text:  # from pandas or R
         text, amount = re.sub(", ?", "; ", text), float
     shape, found = _AMOUNT.sub("#", text), _AMOUNT.findall(text)
@@ -86,7 +88,7 @@ def read_band(text: str, amount: Callable[[str], float] = plain_amount) -> Band 
         -math.inf if "first" in parts else ends[0],
         math.inf if "last" in parts else ends[-1],
     )
-    if not low < high or (low, high) == (-math.inf, math.inf):
+    if not (low < high or "point" in parts) or (math.isinf(low) and math.isinf(high)):
         return None
     low = math.nextafter(low, high) if parts.get("above") and low != -math.inf else low
     return Band(low, math.nextafter(high, low) if parts.get("below") and high != math.inf else high)
@@ -105,6 +107,11 @@ def read_bands(texts: Iterable[str]) -> dict[str, Band]:
         units.update(_WORD.findall(_AMOUNT.sub("#", fold(text))))
     closed = sorted({band for band in bands.values() if math.isfinite(band.high - band.low)})
     # In 6-11 months and 1-2 years the numbers alone give the wrong order.
-    if len(units) > 1 or any(one.high > other.low for one, other in pairwise(closed)):
+    is_wide = any(band.low < band.high for band in bands.values())
+    if (
+        not is_wide
+        or len(units) > 1
+        or any(one.high > other.low for one, other in pairwise(closed))
+    ):
         return {}
     return dict(sorted(bands.items(), key=lambda item: item[1]))

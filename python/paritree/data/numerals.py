@@ -2,20 +2,23 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from paritree.data.bands import read_band, read_bands
-from paritree.data.coded import Coded, RawColumn, is_number, with_reading
+from paritree.data.bands import Band, read_band, read_bands
+from paritree.data.coded import Coded, RawColumn, factorize, is_number, reading_of, with_reading
 from paritree.data.spelling import GAP_WORDS, trim
-from paritree.errors import Message, ParitreeWarning, warn
+from paritree.errors import Message, ParitreeWarning, list_some, warn
 
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
 # With a sign or separators too. A leading zero marks a code, such as a postcode.
 _DRESSED = re.compile(r"[-+($\xa3\xa5€ ]*(?!0\d)\.?\d[\d.,' ]*(?:[eE][+-]?\d+)?[%€) ]*")
-_FEW_NUMERALS = 5  # so few may as well be names
+_DOTTED = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?!\d)")
+FEW = 5  # so few numerals may be names, and so few words may be codes for gaps
 _SAMPLE = 1000
 
 
@@ -28,29 +31,74 @@ def plain_number(value: Any) -> float | None:
     return math.nan if text.casefold() in GAP_WORDS else None
 
 
+def bands_among(categories: Iterable[Any]) -> tuple[dict[str, Band], list[Any]]:
+    """The bands in order, if a column has any on one scale, and its words: the first few."""
+    texts, words = [], []
+    for value in categories:
+        if plain_number(value) is None:
+            is_text = isinstance(value, str) or hasattr(value, "closed_left")  # a pandas Interval
+            (texts if is_text and read_band(str(value)) else words).append(value)
+            if len(words) > FEW:
+                return {}, words
+    return read_bands(map(str, texts)), words
+
+
 def order_bands(coded: Coded) -> RawColumn:
-    """Bands as ordered categories, or among plain numbers as numbers. Any other column stays."""
-    values: list[Any] = []
-    for value in coded.categories:
-        number = plain_number(value)
-        if number is None and not (isinstance(value, str) or hasattr(value, "closed_left")):
-            return coded
-        if number is None and read_band(str(value)) is None:
-            return coded
-        values.append(str(value) if number is None else number)
-    bands = read_bands(value for value in values if isinstance(value, str))
-    if not bands or len(values) < 2:
+    """Bands as ordered categories, or among plain numbers as numbers. Any other column stays.
+
+    A lone word among bands, such as `none held`, takes the place of the gaps if there are none.
+    Like them it can go to either side of a split, or be split off.
+    """
+    bands, words = bands_among(coded.categories)
+    numbers = {str(v): n for v in coded.categories if bands and (n := plain_number(v)) is not None}
+    if len(words) == 1 < len(bands) - 1 and not numbers and coded.codes.min() >= 0:
+        numbers[str(words.pop())] = math.nan
+    if words or not bands or len(coded.categories) < 2:
         return coded
-    gaps = tuple(
-        text for text, value in zip(coded.categories, values, strict=True) if value != value
-    )
-    if len(bands) + len(gaps) == len(values):
+    gaps = [text for text, number in numbers.items() if math.isnan(number)]
+    reading = dict(reading_of(coded))
+    gaps += [text for text, meant in reading.get("spellings", ()) if meant in gaps]
+    reading["gap_codes"] = tuple(dict.fromkeys([*reading.get("gap_codes", ()), *gaps]))
+    spelt = tuple(pair for pair in reading.get("spellings", ()) if pair[1] in bands)
+    if all(map(math.isnan, numbers.values())):
         position = {text: at for at, text in enumerate(bands)}
-        codes = coded.lookup([position.get(value, -1) for value in values], -1, np.int32)
-        return Coded(codes, list(bands), ordered=True, reading={"gap_codes": gaps})
-    spellings = {text: band.value for text, band in bands.items()}
-    numbers = coded.lookup([spellings.get(value, value) for value in values], np.nan, np.float64)
-    return with_reading(numbers, gap_codes=gaps, spellings=tuple(spellings.items()))
+        codes = coded.lookup([position.get(str(v), -1) for v in coded.categories], -1, np.int32)
+        return Coded(codes, list(bands), ordered=True, reading=reading | {"spellings": spelt})
+    if any(map(_DOTTED.search, bands)) and any(map(_DOTTED.search, numbers)):
+        return coded  # whether that point marks thousands cannot be told
+    values = {text: band.value for text, band in bands.items()}
+    reading["spellings"] = (*values.items(), *((text, values[band]) for text, band in spelt))
+    table = [numbers.get(str(v), values.get(str(v))) for v in coded.categories]
+    found: RawColumn = with_reading(coded.lookup(table, np.nan, np.float64), **reading)
+    return found
+
+
+def bin_bands(
+    column: RawColumn, edges: Sequence[float], name: str, *, upper: bool = True
+) -> NDArray[np.float64] | None:
+    """For a column with bands, a number for each row that lies between the same edges.
+
+    A number at an edge counts as above it if `upper`. A band that an edge cuts is refused.
+    """
+    coded = factorize(column)
+    bands, words = bands_among(coded.categories)
+    if words or not bands:
+        return None
+    # An end that two bands share, as in 50-60 and 60-70, belongs to whichever suits.
+    shared = {b.low for b in bands.values()} & {b.high for b in bands.values() if b.low < b.high}
+    for (text, (low, high)), edge in product(bands.items(), edges):
+        at_end = low < high and edge == (high if upper else low) and edge not in shared
+        if low < edge < high or at_end:
+            raise ValueError(
+                f"Column {name!r} has the band {text!r}, which a cut at {edge:g} would part.\n"
+                f"Cut it between two of its bands: {list_some(bands, 12)}."
+            )
+    inside = {
+        text: math.nextafter(high, low) if low == -math.inf else math.nextafter(low, high)
+        for text, (low, high) in bands.items()
+    }
+    table = [inside.get(str(value), plain_number(value)) for value in coded.categories]
+    return coded.lookup(table, np.nan, np.float64)
 
 
 def warn_of_numerals(name: str, categories: Sequence[Any]) -> None:
@@ -58,7 +106,7 @@ def warn_of_numerals(name: str, categories: Sequence[Any]) -> None:
     texts = [text for text in categories[:: 1 + len(categories) // _SAMPLE] if type(text) is str]
     words = [text for text in texts if not (_DRESSED.fullmatch(text) or read_band(text))]
     numerals = len(texts) - len(words)
-    if numerals > len(words) and (numerals > _FEW_NUMERALS or any(map(read_band, texts))):
+    if numerals > len(words) and (numerals > FEW or bands_among(texts)[0]):
         beside = f", beside {words[0]!r}" if words else ""
         warn(
             Message(

@@ -10,7 +10,7 @@ import numpy as np
 from paritree.data.bands import Band, read_band, read_bands
 from paritree.data.coded import Category, is_number
 from paritree.data.single import single_bound
-from paritree.data.spelling import value_key
+from paritree.data.spelling import GAP_WORDS, value_key
 
 Kind = Literal["number", "integer", "datetime", "category"]
 
@@ -59,6 +59,15 @@ class Column:
             return bands if tuple(bands) == self.order else {}
         texts = [text for text, _ in self.spellings if self.kind == "number"]
         return {text: band for text in texts if (band := read_band(text))}
+
+    @property
+    def gap_word(self) -> str | None:
+        """The word among bands that stands where gaps would, and is printed in their place."""
+        keys = {value_key(code) for code in self.gap_codes}
+        is_word = (
+            self.order and len(keys) == 1 and isinstance(min(keys), str) and not keys & GAP_WORDS
+        )
+        return str(self.gap_codes[0]) if is_word else None
 
     def written_as(self, category: Category) -> list[Any]:
         """The known values that mean a category, or for None a gap, in the type of the column."""

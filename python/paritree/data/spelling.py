@@ -1,6 +1,7 @@
 """Telling when two spellings mean the same name, category or gap."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,7 +10,7 @@ from paritree.data.coded import Category
 
 GAP_WORDS = frozenset(
     ["", "?", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "."]
-)
+) | {f".{letter}" for letter in "_" + string.ascii_lowercase}  # as SAS and Stata write them
 """Among numbers, dates and bands these can only be gaps, in any letter case."""
 
 _DEBRIS = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\ufeff\ud800-\udfff]")
@@ -76,7 +77,7 @@ def gap_texts(name: str, missing: Iterable[str]) -> list[str]:
             # -1,-2 can only be a list, whereas 98,99 and 9,999 are numbers too.
             is_list = _NUMBER_LIST.fullmatch(text) and re.search(r"[,;][ +-]|;", text)
             texts += map(str.strip, re.split("[,;]", text)) if is_list else [text]
-        elif not column[-1:].isalnum():  # the sign belongs to the text, as in >=99
+        elif column[-1:] in "<>!":  # the sign belongs to the text, as in >=99
             texts.append(entry.strip())
     return texts
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from paritree.data import Coded, describe_value
+from paritree.data.spelling import gap_codes
 from paritree.io.options import ReadOptions
 from paritree.io.sheet import Sheet
 from paritree.io.text import clean_text, shown, value_key
@@ -26,11 +27,12 @@ def to_categories(
     """
     cells, origin = sheet.columns[name], sheet.origin
     values = {describe_value(category): category for category in known if category is not None}
-    gaps = options.gaps(name) | ({"?"} if labels and "?" not in values else set())
-    texts = []
-    for entry in cells.entries():
+    given = gap_codes(name, options.missing)
+    gaps = {*map(value_key, given), *["?"] * (labels and "?" not in values)}
+    entries, texts = cells.entries(), []
+    for entry in entries:
         text = entry if entry in values else clean_text(entry, no_escape=options.no_escape)
-        is_gap = text.casefold() in gaps or (origin.bare_na and entry == "NA")
+        is_gap = (gaps and value_key(text) in gaps) or (origin.bare_na and entry == "NA")
         texts.append("" if is_gap else text)
     levels = origin.levels.get(name, [])
     # Values that the file declares as different stay so, and declared text is not numbers.
@@ -70,5 +72,13 @@ def to_categories(
     used = [value for value in dict.fromkeys(first + found) if value is not None]
     index = {value: code for code, value in enumerate(used)}
     codes = np.array([index.get(value, -1) for value in found], "i2" if len(used) < 2**15 else "i4")
+    # How each cell was read, so that Python and the exports can read it alike.
+    raw = {entry.replace("NA\u200b", "NA"): v for entry, v in zip(entries, found, strict=True)}
+    raw = {text: value for text, value in raw.items() if text not in index}
+    reading = {
+        "gap_codes": tuple(dict.fromkeys([*given, *(t for t, v in raw.items() if v is None)])),
+        "spellings": tuple((text, v) for text, v in raw.items() if isinstance(v, str)),
+        "folds": not exact,
+    }
     # Numeric labels are left to be typed, so that a continuous target is seen for what it is.
-    return Coded(codes.take(cells.codes), used, not labels_are_numbers, ordered), merged
+    return Coded(codes.take(cells.codes), used, not labels_are_numbers, ordered, reading), merged

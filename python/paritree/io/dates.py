@@ -23,14 +23,14 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAME = r"(?P<month>[a-z]{3,9})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 _TIME = (
-    r"(?:(?:,? |t)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"(?:(?:,? |[t:])(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<offset>[+-]\d\d(?::?\d\d)?))?)?"
 )
 _SPELLINGS = [
     re.compile(date + _TIME, re.ASCII)
     for date in (
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
-        r"(?P<year>(?:19|20)\d\d)(?:[-/年](?P<month>\d\d)月?|[- ]?q(?P<quarter>[1-4]))",
+        r"(?P<year>(?:19|20)\d\d)(?:[-/年m](?P<month>\d\d)月?|[- ]?q(?P<quarter>[1-4]))",
         rf"(?P<day>\d\d?)/(?P<either>\d\d?)/{_YEAR}",
         r"(?P<day>\d\d?)[-.] ?(?P<either>\d\d?)[-.] ?(?P<year>\d{4})",
         # With a short year, only padding tells a date from a version number.
@@ -38,7 +38,8 @@ _SPELLINGS = [
         rf"{_WEEKDAY}{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
-        rf"{_NAME}[- ](?P<year>\d{{4}})",
+        rf"{_NAME}(?:[-/ ]|,? '|, )?{_YEAR}",
+        rf"(?P<year>\d{{4}})[- ]{_NAME}",
     )
 ]
 
@@ -51,7 +52,7 @@ def read_date(cell: str, first_year: int = USUAL_FIRST_YEAR) -> tuple[float, flo
     text = cell.strip()
     if text[4:5] == "-" and text[7:8] == "-" and not math.isnan(value := _since_epoch(text)):
         return value, value, ""
-    text = " ".join(text.lower().split()) if 6 <= len(text) <= 60 else ""
+    text = " ".join(text.lower().split()) if 5 <= len(text) <= 60 else ""
     match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if match is None:
         return math.nan, math.nan, ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from paritree.data.spelling import name_key
+from paritree.data.spelling import gap_texts
 
 
 @dataclass
@@ -11,13 +11,13 @@ class Origin:
 
     name: str = ""
     unit: str = "line"  # what a row's number counts
-    encoding: str = ""
     separator: str = ""
     sheet: str = ""
     bare_na: bool = False  # text is quoted, as R does it, so NA without quotes is a gap
     header: list[str] = field(default_factory=list)  # as it stands in the file
     names: list[str] = field(default_factory=list)  # grows when a record brings a new key
-    skipped: list[str] = field(default_factory=list)  # titles, units and the footer's first cells
+    skipped: list[str] = field(default_factory=list)  # titles, units, footers; a model's by digest
+    missing: list[str] = field(default_factory=list)  # the codes that a model remembers
     kinds: dict[str, str] = field(default_factory=dict)  # by name, where the format declares one
     levels: dict[str, list[str]] = field(default_factory=dict)  # declared categories
     notices: dict[object, str] = field(default_factory=dict)
@@ -51,6 +51,4 @@ class ReadOptions:
 
     def gaps(self, name: str) -> set[str]:
         """The spellings of a gap that are given for a column, in lower case."""
-        pairs = [text.split("=", 1) for text in self.missing if "=" in text]
-        own = [text for column, text in pairs if name_key(column) == name_key(name)]
-        return {text.strip().casefold() for text in (*self.missing, *own)}
+        return {text.casefold() for text in gap_texts(name, self.missing)}

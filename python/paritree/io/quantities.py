@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.coded import Coded, RawColumn, with_reading
+from paritree.data.coded import Coded, RawColumn, to_category, with_reading
 from paritree.data.encoding import FLOAT_EXACT
+from paritree.data.spelling import GAP_WORDS, gap_codes, gap_texts
 from paritree.io import dates, numbers
 from paritree.io.options import Origin, ReadOptions
 from paritree.io.sheet import Sheet
@@ -28,8 +29,8 @@ _ZONED = re.compile(r":\d\d(?:\.\d+)? ?(?:z|utc|gmt|[+-]\d\d)", re.IGNORECASE)
 _NANOSECONDS = re.compile(r":\d\d\.\d{6}(\d{1,3})")
 # Words in up to this share of a column's rows are slips, not categories.
 _STRAY_SHARE = 0.05
-# So are a few different words, however frequent, among this many different values.
-_FEW_WORDS, _MANY_VALUES = 3, 20
+# So are a few different words, however frequent, among many different values.
+_FEW_WORDS, _MANY_VALUES, _MOST_WORDS = 3, 20, 26
 
 
 @dataclass(frozen=True)
@@ -60,31 +61,39 @@ class Quantities:
 
     def _read(self, first_year: int) -> None:
         entries, is_number = self.cells.entries(), self.format.kind == "number"
+        read = numbers.read_number if is_number else partial(dates.read_date, first_year=first_year)
         plain = numbers.read_plain_numbers(entries) if is_number else None
         self.is_plain = plain is not None
         if plain is not None:
             self.values, self.missing = plain, np.isnan(plain[0])
             self.units = np.zeros(len(entries), "U1")
         else:
-            read = (
-                numbers.read_number
-                if is_number
-                else partial(dates.read_date, first_year=first_year)
-            )
             texts = [clean_text(entry, no_escape=self.options.no_escape) for entry in entries]
             first, second, units = zip(*map(read, texts), strict=True)
             self.values = np.array([first, second])
-            self.missing = np.array([text.casefold() in numbers.MISSING_NUMBERS for text in texts])
+            self.missing = np.array([text.casefold() in GAP_WORDS for text in texts])
             # One unit has one spelling, though a cell may have it in the singular.
             spelt = {_singular(u): u for u in [*sorted(set(units), key=len), self.format.unit]}
             self.units = np.array([unit and spelt[_singular(unit)] for unit in units])
+        if self.declared in ("number", "single", "duration", "weights") and self.is_plain:
+            self.values[1] = self.values[0]
+        # Each code for a gap under either convention. A float cannot tell the largest apart.
+        given = gap_texts(self.name, self.options.missing)
+        codes = np.array([read(text)[:2] for text in given]).reshape(-1, 2).T
+        codes = np.where(np.isnan(codes), codes[::-1], codes)
+        self.codes = codes[:, np.abs(codes[0]) < (FLOAT_EXACT if is_number else np.inf)]
         if gaps := self.options.gaps(self.name):
             self.missing |= np.array([entry.strip().casefold() in gaps for entry in entries])
-        if self.declared in ("number", "duration", "weights") and self.is_plain:
-            self.values[1] = self.values[0]
+            impossible = np.isnan(self.values)
+            is_code = [self._is_code(self.values[at], at) | impossible[at] for at in (0, 1)]
+            self.missing |= is_code[0] & is_code[1] & ~impossible.all(axis=0)
         self.values[:, self.missing] = np.nan
         self.valid = np.asarray(~np.isnan(self.values).all(axis=0))
         self.units[~self.valid] = ""
+
+    def _is_code(self, values: NDArray[np.float64], convention: int) -> NDArray[np.bool_]:
+        codes = self.codes[convention]
+        return np.isin(values, codes.astype(np.float32) if self.declared == "single" else codes)
 
     def strays(self) -> NDArray[np.bool_]:
         """The entries that are neither values nor gaps. Only the column's unit may be a word."""
@@ -112,7 +121,8 @@ class Quantities:
         share = value_rows / max(1, value_rows + word_rows)
         words = set(compress(self.cells.entries(), strays)) if word_rows else ()
         is_slip = word_rows <= max(1, _STRAY_SHARE * value_rows) and share > 0.5
-        is_filler = len(words) <= _FEW_WORDS and values.sum() >= _MANY_VALUES
+        few = min(max(_FEW_WORDS, values.sum() // 4), _MOST_WORDS)
+        is_filler = len(words) <= few and values.sum() >= _MANY_VALUES
         return 1 if is_slip or (is_filler and share > 0.1) else share
 
     def shown_convention(self) -> str:
@@ -121,7 +131,7 @@ class Quantities:
         first, second = (counts[self.only(convention)].sum() for convention in (0, 1))
         return CONVENTIONS[self.format.kind][int(second > first)] if first or second else ""
 
-    def column(self, *, fitted: bool = False) -> RawColumn:
+    def column(self, *, fitted: bool = False, feature: bool = True) -> RawColumn:
         """Each row's value. With `fitted`, the format is a model's and cannot be changed."""
         kind, codes = self.format.kind, self.cells.codes
         gap = "Correct it, or read it as a gap with --missing {gap}"
@@ -131,9 +141,14 @@ class Quantities:
             more = f", and {others:,} more of its cells are not {kind}s" if others else ""
             if kind == "date" and numbers.is_number(self.sheet.first(self.name, strays)[0][1:-1]):
                 gap = "Write dates as 2024-01-31; in a spreadsheet, format the cells as dates"
-            text = "" if fitted else ", or read the column as text with --categorical {name}"
+            text = ", or read the column as text with --categorical {name}" * (
+                feature and not fitted
+            )
             self._refuse(strays, f"{holds}, but {{place}} has {{text}}{more}.\n{gap}{text}.")
-        values = self._chosen_reading()
+        values, second = self._chosen_reading(), int(self.format.convention == CONVENTIONS[kind][1])
+        self.missing |= self._is_code(values, second)
+        values = np.where(self.missing, np.nan, values)
+        reading = self._reading(self.codes[second].tolist())
         self._refuse(np.isinf(values), f"is infinite on {{place}} ({{text}}).\n{gap}.")
         if kind == "date":
             ticks = (
@@ -145,15 +160,27 @@ class Quantities:
                     [int(m[1].ljust(3, "0")) if m else 0 for m in found], "m8[ns]"
                 )
             zoned = self.declared == "zoned" or _ZONED.search(self.cells.packed, 0, 10**4)
-            return with_reading(ticks.take(codes), unit="UTC" if zoned else "")
+            return with_reading(ticks.take(codes), unit="UTC" if zoned else "", **reading)
         values = self._in_one_unit(values)
         present = values[~self.missing]
-        if (np.abs(present) >= FLOAT_EXACT).any() and (present == np.floor(present)).all():
+        if self.declared == "single":
+            values = values.astype(np.float32)
+        elif (np.abs(present) >= FLOAT_EXACT).any() and (present == np.floor(present)).all():
             exact = map(_exact_integer, self.cells.entries(), values.tolist())
-            return Coded(codes.astype(np.int32), list(exact), categorical=False)
-        return with_reading(
-            values.take(codes), unit="s" if self.format.unit == numbers.CLOCK else ""
-        )
+            return Coded(codes.astype(np.int32), list(exact), categorical=False, reading=reading)
+        unit = "s" if self.format.unit == numbers.CLOCK else ""
+        return with_reading(values.take(codes), unit=unit, **reading)
+
+    def _reading(self, codes: list[float]) -> dict[str, Any]:
+        """What the schema needs to read the same cells elsewhere."""
+        given = gap_codes(self.name, self.options.missing)
+        found: list[Any]
+        if self.format.kind == "date":
+            found = [*(int(code) * 1000 for code in codes), *map(str, given)]
+        else:
+            found = [*map(to_category, codes), *(c for c in given if not isinstance(c, float))]
+        # Python would take the 1.234 of a file with decimal commas for a little over 1.
+        return {"gap_codes": tuple(dict.fromkeys(found)), "folds": self.format.convention != ","}
 
     def _refuse(self, marked: NDArray[np.bool_], problem: str) -> None:
         if marked.any():

@@ -14,13 +14,12 @@ from itertools import chain, islice
 
 from paritree.data.spelling import name_key
 from paritree.io.formats.arff import read_arff
-from paritree.io.formats.delimited import lines_of, read_delimited
 from paritree.io.formats.excel import read_workbook
 from paritree.io.formats.json_lines import COMMENTS, read_json
 from paritree.io.formats.layout import SAMPLE_ROWS
 from paritree.io.options import ReadOptions
 from paritree.io.sheet import Row, Sheet
-from paritree.io.source import Source
+from paritree.io.source import Source, lines_of
 
 _FOREIGN = {".dta": "Stata", ".sav": "SPSS", ".sas7bdat": "SAS", ".xpt": "SAS", ".rds": "R"}
 _LONGEST_PREAMBLE = 10_000
@@ -108,7 +107,7 @@ def open_rows(
 
 def _read(source: Source) -> Iterator[Row | Sheet]:
     """The format is told from the content, so a wrong extension does no harm."""
-    if source.head.startswith((b"PAR1\x15", b"ARROW1\0")):
+    if source.head.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")):
         from paritree.io.formats.arrow import read_arrow
 
         return read_arrow(source)
@@ -135,6 +134,8 @@ def _read(source: Source) -> Iterator[Row | Sheet]:
         return read_arff(source, lines)
     if is_json:
         return read_json(source, lines, array=first.startswith("["))
+    from paritree.io.formats.delimited import read_delimited  # Arrow is slow to import
+
     return read_delimited(source, head, blocks)
 
 

@@ -112,8 +112,7 @@ class Sheet:
         return Sheet(columns, self.lines[rows], self.origin)
 
     def rows(self) -> Iterator[Row]:
-        texts = [np.array(c.entries(), object)[c.codes] for c in self.columns.values()]
-        return zip(self.lines.tolist(), np.stack(texts, axis=1).tolist(), strict=True)
+        return zip(self.lines.tolist(), as_rows(self.columns.values()), strict=True)
 
     def place(self, row: int) -> str:
         return f"{self.origin.unit} {self.lines[row]}"
@@ -125,8 +124,13 @@ class Sheet:
         return shown(cells.entries()[cells.codes[row]].strip()), self.place(row)
 
 
-def check_width(columns: int) -> None:
-    if columns > limits.MAX_COLUMNS:
+def as_rows(columns: Iterable[Cells], rows: slice = slice(None)) -> list[list[str]]:
+    texts = [np.array(cells.entries(), object)[cells.codes[rows]] for cells in columns]
+    return list(np.stack(texts, axis=1).tolist()) if texts else []
+
+
+def check_width(columns: int, padding: int = 0) -> None:
+    if columns > max(limits.MAX_COLUMNS, padding):
         raise ValueError(
             f"The file has {columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}.\n"
             "Check the separator and the line ends, or leave columns out of the file."

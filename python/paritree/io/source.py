@@ -1,28 +1,36 @@
 """From a path to bytes, and from bytes to blocks of text."""
 
+import bz2
 import codecs
+import gzip
 import hashlib
 import io
+import lzma
 import os
+import re
+import select
 import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from typing import Any
 
-from charset_normalizer import from_bytes
-from charset_normalizer.utils import iana_name
+import webencodings
 from xopen import xopen
 
 from paritree import limits
 from paritree.io.options import Origin, ReadOptions
 from paritree.io.text import listed, shown
 
-_FIRST_BLOCK, _SHORT_FILE_BLOCK, _BLOCK = 2**16, 2**19, 2**22  # bytes
-LARGE = 2**19  # characters; a block of fewer may hold a title or a footer
-_LONG_FILE = 2**23  # bytes; a shorter one does not repay the 60 MB that importing Arrow takes
+_FIRST_BLOCK, _BLOCK = 2**16, 2**22  # bytes
+_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # or a frame to be skipped
+
+
+def lines_of(block: str) -> list[str]:
+    return list(io.StringIO(block, newline=""))
 
 
 class _Hashing(io.RawIOBase):
@@ -36,9 +44,46 @@ class _Hashing(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        size: int = self._stream.readinto(buffer)
+        while (size := self._stream.readinto(buffer)) is None:  # a pause on a non-blocking pipe
+            select.select([self._stream], [], [])
         self.digest.update(memoryview(buffer)[:size])
-        return size
+        return int(size)
+
+
+class _EveryStream(io.RawIOBase):
+    """A bzip2 or xz file. Python's readers take a damaged or padded later stream for the end."""
+
+    def __init__(self, file: io.BufferedReader, start: Callable[[], Any]) -> None:
+        self._file, self._start, self._stream = file, start, start()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data:
+            packed = self._stream.unused_data
+            if self._stream.eof:
+                while not (packed := packed.lstrip(b"\0")):
+                    if not (packed := self._file.read1()):
+                        return 0
+                self._stream = self._start()
+            elif self._stream.needs_input and not (packed := self._file.read1()):
+                raise EOFError("it ends inside a stream")
+            data = self._stream.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _unpacked(file: io.BufferedReader, live: bool) -> Any:
+    head = file.peek(6)
+    if head.startswith((b"BZh", b"\xfd7zXZ\0")):
+        start = bz2.BZ2Decompressor if head.startswith(b"B") else lzma.LZMADecompressor
+        return io.BufferedReader(_EveryStream(file, start))
+    if live and head.startswith(b"\x1f\x8b"):  # the faster readers wait until their buffer is full
+        at_hand: Any = SimpleNamespace(read=file.read1)
+        return gzip.GzipFile(fileobj=at_hand, mode="rb")
+    return xopen(file, "rb", threads=0, format="zst" if _ZSTD.match(head) else None)
 
 
 class Source:
@@ -55,10 +100,9 @@ class Source:
         file = sys.stdin.fileno() if path == "-" else path
         raw = stack.enter_context(open(file, "rb", buffering=0, closefd=path != "-"))  # noqa: SIM115
         self.is_pipe = not raw.seekable()
-        self.is_long = os.fstat(raw.fileno()).st_size > _LONG_FILE
         self._stored = _Hashing(raw)
         with self.guarded():
-            self.stream = xopen(io.BufferedReader(self._stored, _FIRST_BLOCK), "rb", threads=0)
+            self.stream = _unpacked(io.BufferedReader(self._stored, _FIRST_BLOCK), live)
             self.head: bytes = self.stream.peek(16)
         if self.head.startswith(b"PK\3\4"):
             self._unzip()
@@ -109,58 +153,49 @@ class Source:
 
     def blocks(self) -> Iterator[str]:
         """The text, cut after line ends of any kind."""
-        self.origin.encoding = self.options.encoding or ""
-        encoding, decoder, rest, size = self.options.encoding, None, "", _FIRST_BLOCK
-        read = self.stream.read1 if self.live else self.stream.read
-        unpacked = 0  # the stored size says too little of a pipe or a compressed file
-        while True:
-            with self.guarded():
-                data = read(size)
-                while not decoder and data[-1:] > b"\x7f" and len(data) < 2 * size:
-                    data += (more := read(2))  # to the end of a character
-                    if not more:
-                        break
-            unpacked += len(data)
-            self.is_long |= unpacked > _LONG_FILE
-            try:
-                # Text that begins as plain ASCII shows its encoding at its first other letter.
-                if not decoder and (encoding or not data.isascii() or b"\0" in data[:4]):
-                    decoder = codecs.getincrementaldecoder(encoding or self._encoding_of(data))()
-                text = rest + (decoder.decode(data, not data) if decoder else data.decode())
-            except (ValueError, LookupError, TypeError):
-                raise ValueError(
-                    f"{self.origin.name} is not a table in {encoding or 'one known encoding'}.\n"
-                    "Name its encoding with --encoding, such as cp1251 or shift_jis, or save it "
-                    "as CSV, Parquet, Excel, JSON Lines or ARFF."
-                ) from None
-            # The last lines of a large block wait for the next, since they may be a footer.
-            cut = len(text) - (LARGE // 2 if len(text) > LARGE else 0)
-            end = text.rfind("\n", 0, cut) + 1 or text.rfind("\r", 0, cut - 1) + 1
-            if (text.find("\n") + 1 or len(text) - end) > limits.MAX_LINE_LENGTH:
+        rest, is_first = "", True
+        for text in self._texts():
+            text = rest + text
+            end = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
+            first = text.find("\n") + 1
+            if (first or len(text) - end) > limits.MAX_LINE_LENGTH:
                 raise ValueError(
                     f"The line that starts with {shown(text)} is longer than the limit of "
                     f"{limits.MAX_LINE_LENGTH:,} characters.\nCheck that each row has its own line."
                 )
-            if block := (text[:end] if data else text):
-                yield block.replace("\ufeff", "").replace("\0", "")
-            if not data:
-                return
-            rest = text[end:]
-            if not self.live:
-                size = _BLOCK if self.is_long else _SHORT_FILE_BLOCK
+            if is_first and "\0" in text[: first + 1 if first else None]:  # no header has one
+                raise self._not_text()
+            if end:
+                yield text[:end].replace("\ufeff", "").replace("\0", "")
+            rest, is_first = text[end:], is_first and not end
+        if rest := rest.replace("\ufeff", "").replace("\0", ""):
+            yield rest
 
-    def _encoding_of(self, data: bytes) -> str:
-        trained = iana_name(self.options.training.encoding or "cp1252", strict=False)
-        names = ["utf_8", "utf_16", "utf_32", trained, "cp1252", "utf_16_le", "utf_16_be"]
-        # A table is not prose, so the matches are not ranked by how much they look like it.
-        matches = from_bytes(data, cp_isolation=names, threshold=99, preemptive_behaviour=False)
-        fits = {name: str(m)[:999] for m in matches for name in m.could_be_from_charset}
-        usable = [n for n in names if n in fits and 8 * fits[n].count("\0") <= len(fits[n])]
-        found = max(usable, key=lambda name: "\n" in fits[name], default="")
-        if found and not found.startswith("utf"):
-            self.origin.encoding = found
-            self.origin.tell(
-                f"Read all the text as {found}, since some is not UTF-8 (--encoding names "
-                "another). If the file mixes the two, its UTF-8 letters are garbled."
+    def _texts(self) -> Iterator[str]:
+        """In the named encoding; else in UTF-8, or in UTF-16 after its byte-order mark."""
+        name = self.options.encoding
+        try:
+            decoder = (
+                codecs.getincrementaldecoder(name)()
+                if name
+                else webencodings.IncrementalDecoder("utf-8", "strict")
             )
-        return found
+            yield from (decoder.decode(data, not data) for data in self._chunks())
+        except (UnicodeError, LookupError):
+            raise self._not_text() from None
+
+    def _chunks(self) -> Iterator[bytes]:
+        """The last is empty."""
+        read, size = self.stream.read1 if self.live else self.stream.read, _FIRST_BLOCK
+        while size:
+            with self.guarded():
+                data = read(size)
+            yield data
+            size = 0 if not data else _FIRST_BLOCK if self.live else _BLOCK
+
+    def _not_text(self) -> ValueError:
+        return ValueError(
+            f"{self.origin.name} is not a table in {self.options.encoding or 'UTF-8'}.\n"
+            "Save all of it as UTF-8, or if it has one other encoding name that with --encoding: "
+            "cp1252 for Western Windows, cp1251, shift_jis, utf-16-le and so on."
+        )

@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.data.coded import Coded, RawColumn
+from paritree.data.numerals import bands_among, bin_bands
+from paritree.data.single import as_written
+from paritree.io.banded import BANDS, band_numbers, read_banded
 from paritree.io.categories import to_categories
 from paritree.io.identifiers import why_left_out
 from paritree.io.options import ReadOptions
@@ -49,36 +52,66 @@ class Table:
 
         A model's conventions give way to what this file's cells show. A stream's stay.
         """
-        found = [Quantities(self.sheet, *pair, self.options) for pair in formats.items()]
+        banded = [name for name, format in formats.items() if format.unit == BANDS]
+        columns: dict[str, RawColumn] = {
+            name: band_numbers(self.sheet, name, self.categories(name)) for name in banded
+        }
+        plain = (pair for pair in formats.items() if pair[0] not in banded)
+        found = [Quantities(self.sheet, *pair, self.options) for pair in plain]
         settle([c for c in found if wanted is not None or not c.format.convention], self.options)
         found = [column for column in found if wanted is None or column.name in wanted]
         self.formats |= {column.name: column.format for column in found}
         describe(found, self.sheet.origin, self.options)
-        return {column.name: column.column(fitted=wanted is not None) for column in found}
+        return columns | {c.name: c.column(fitted=wanted is not None) for c in found}
 
-    def numbers(self, name: str) -> NDArray[np.float64]:
-        """A column that must hold numbers or gaps."""
+    def numbers(
+        self, name: str, edges: Sequence[float] = (), *, upper: bool = True
+    ) -> NDArray[np.float64]:
+        """A column that must hold numbers or gaps.
+
+        If it is to be cut at `edges`, it may hold bands that they leave whole. A number at an edge
+        counts as above it if `upper`.
+        """
         found = Quantities(self.sheet, name, ColumnFormat("number"), self.options)
         found.assess()
+        if edges and found.strays().any():
+            coded = self.categories(name)
+            if (banded := bin_bands(coded, edges, name, upper=upper)) is not None:
+                return banded
+            if bands_among(coded.categories)[0]:
+                band_numbers(self.sheet, name, coded)  # which names the word among them
         found.format = self.formats.get(name, found.format)
         settle([found], self.options)
-        values = found.column()
-        return (
-            values.lookup(values.categories, np.nan, float) if isinstance(values, Coded) else values
-        )
+        values = found.column(feature=False)
+        if isinstance(values, Coded):
+            return values.lookup(values.categories, np.nan, float)
+        return as_written(values) if values.dtype == np.float32 else values
 
     def features(
         self, names: Sequence[str], categorical: Collection[str] = (), keep: Collection[str] = ()
     ) -> dict[str, RawColumn]:
         """The named columns, typed, but for the id-like ones that are not in `keep`."""
         remarks: dict[str, str] = {}
-        typed = {
-            n: found for n in names if n not in categorical and (found := self._typed(n, remarks))
-        }
+        typed, banded = {}, {}
+        for name in (name for name in names if name not in categorical):
+            found = self._typed(name, remarks)
+            unsure = found is None or found.strays().any()
+            if unsure and (bands := read_banded(self.sheet, name, self.options)) is not None:
+                banded[name] = bands
+                remarks.pop(name, None)
+            elif found is not None:
+                typed[name] = found
         settle(list(typed.values()), self.options)
         columns, left_out = {}, []
         for name in names:
-            column = typed[name].column() if name in typed else self.categories(name)
+            if name in typed:
+                column, format = typed[name].column(), typed[name].format
+            elif name in banded:
+                column, format = banded[name], ColumnFormat("number", unit=BANDS)
+                if bands_among(self.categories(name).categories)[1]:  # a stream has no gap word
+                    format = ColumnFormat("category")
+            else:
+                column, format = self.categories(name), ColumnFormat("category")
             if isinstance(column, Coded) and name in categorical:
                 column = replace(column, ordered=False)
             reason = why_left_out(name, column, self.sheet.origin.kinds.get(name))
@@ -88,9 +121,7 @@ class Table:
                 or not reason
                 or (reason == "row numbers" and len(names) == 1)
             ):
-                self.formats[name] = (
-                    typed[name].format if name in typed else ColumnFormat("category")
-                )
+                self.formats[name] = format
                 columns[name] = column
             else:
                 self.sheet.origin.notices.pop(("spellings", name), None)
@@ -100,6 +131,8 @@ class Table:
             mixed = listed(f"{shown(name)} ({remark})" for name, remark in remarks.items())
             self.tell(f"Read as categories, having many words among numbers: {mixed}.")
         describe([typed[n] for n in columns if n in typed], self.sheet.origin, self.options)
+        if kept := [shown(name) for name in columns if name in banded]:
+            self.tell(f"Read bands of numbers in their order in {listed(kept)}.", "bands")
         if left_out:
             self.tell(f"Left out {listed(left_out, 12)}; --keep COL keeps one.")
         return columns

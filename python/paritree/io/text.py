@@ -1,5 +1,6 @@
 """Tidying names and text values, and quoting them in messages."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 
 from paritree.data.spelling import fold, name_key, trim
@@ -29,6 +30,11 @@ def unmistakable(number: str) -> str:
 def mark_quoted_na(lines: str) -> str:
     """An invisible mark, which `clean_text` removes, tells the text "NA" from R's bare gap."""
     return lines.replace('"NA"', '"NA\u200b"')
+
+
+def digest(text: str) -> str:
+    """What a model keeps of a row that was skipped, which may have been someone's."""
+    return hashlib.sha256(text[:200].encode(errors="replace")).hexdigest()
 
 
 def shown(text: str, width: int = 40) -> str:

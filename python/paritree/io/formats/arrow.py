@@ -1,13 +1,13 @@
-"""Parquet and Arrow files, and the regular parts of a large CSV file, through pyarrow."""
+"""Parquet and Arrow files, through pyarrow."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from paritree.data import Coded, describe_value, factorize, read_column
 from paritree.data.times import is_duration, to_seconds
@@ -15,10 +15,11 @@ from paritree.io.formats.header import name_columns
 from paritree.io.options import Origin
 from paritree.io.sheet import Cells, Sheet
 from paritree.io.source import Source
-from paritree.io.text import mark_quoted_na, unmistakable
+from paritree.io.text import shown, unmistakable
 
 _KINDS = {
-    "number": "u?int|(half)?float|double|decimal",
+    "single": "float",
+    "number": "u?int|halffloat|double|decimal",
     "date": r"date|timestamp\[\w+\]",
     "zoned": "timestamp",
     "duration": "duration|time",
@@ -26,60 +27,32 @@ _KINDS = {
     "category": "dictionary|bool",
     "text": "",
 }
-_PERIODS = {"M": "M", "Y": "Y", "A": "Y", "Q": "3M", "D": "D", "h": "h", "min": "m", "s": "s"}
-
-
-def parse_csv(text: str, line: int, origin: Origin) -> Sheet | None:
-    """The lines as a block of data rows, or None if any of them needs a closer look."""
-    separator, has_quotes = origin.separator, '"' in text
-    if separator == " " or (has_quotes and (text.count('"') % 2 or f'{separator} "' in text)):
-        return None
-    text = mark_quoted_na(text) if origin.bare_na else text
-    types = dict.fromkeys(origin.names, pa.dictionary(pa.int32(), pa.string()))
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=origin.names, block_size=2**20),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types),
-        )
-    except ValueError:
-        return None
-    if has_quotes and len(table) != text.count("\n"):
-        return None
-    columns = {}
-    blank = repeat = np.ones(len(table), dtype=bool)
-    for name, heading, column in zip(origin.names, origin.header, table.columns, strict=True):
-        array = pa.concat_arrays(column.chunks)
-        codes = np.frombuffer(array.buffers()[1], "i4", len(array))  # to_numpy would import pandas
-        entries = array.dictionary.to_pylist()
-        if blank.any() or repeat.any():
-            blank = blank & np.array([not entry.strip() for entry in entries])[codes]
-            repeat = repeat & np.array([entry == heading for entry in entries])[codes]
-        columns[name] = Cells(codes.astype(np.min_scalar_type(len(entries))), "\0".join(entries))
-    lines = np.arange(line, line + len(table))
-    return None if blank.any() or repeat.any() else Sheet(columns, lines, origin)
+_PERIOD = re.compile(r"\d*([YAQMWDhs]|m(?=in)|[mun]s)(?:in|E)?(?:-([A-Z]{3}))?")
+_MONTHS, _DAYS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC", "SUN MON TUE WED THU FRI SAT"
 
 
 def read_arrow(source: Source) -> Iterator[Sheet]:
-    from pyarrow.parquet import ParquetFile
-
     origin = source.origin
     origin.unit = "row"
     with source.guarded():
-        content = source.open_seekable()
-        if source.head.startswith(b"PAR1"):
-            file = ParquetFile(content)
-            schema, batches = file.schema_arrow, file.iter_batches(2**13 if source.live else 2**18)
-        else:
-            file = pa.ipc.open_file(content)
-            schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        schema, batches, unordered = _open(source)
+        saved = schema.pandas_metadata or {}
+        index = saved.get("index_columns", [])
+        # Arrow restores a Parquet dictionary only for text.
+        categorical = [
+            column["field_name"]
+            for column in saved.get("columns", [])
+            if column["pandas_type"] == "categorical" and not column["metadata"]["ordered"]
+        ]
     name_columns(source, schema.names)
     for name, field in zip(origin.names, schema, strict=True):
         declared = f"{field.type} {field.metadata}"
         kind = next(kind for kind, start in _KINDS.items() if re.match(start, declared))
-        kind = "date" if _period(field) else kind
+        if kind == "ordered" and field.name in unordered:
+            origin.tell(f"{shown(name)} was saved without a dictionary, and so without its order.")
+            kind = "category"
+        kind = "category" if field.name in categorical else kind
+        kind = "date" if "freq" in _of_pandas(field) else kind
         origin.kinds[name] = "row labels" if field.name in index else kind
 
     def sheets(first: int) -> Iterator[Sheet]:
@@ -92,22 +65,66 @@ def read_arrow(source: Source) -> Iterator[Sheet]:
     return sheets(1)
 
 
-def _period(field: Any) -> str | None:
-    """numpy's unit for a column of pandas periods, which both count from 1970."""
-    stored = (field.metadata or {}).get(b"ARROW:extension:metadata", b"").decode()
-    step = getattr(field.type, "freq", "") or "".join(re.findall(r'"freq": ?"(.*?)"', stored))
-    return _PERIODS.get(step.removesuffix("-DEC"))
+def _open(source: Source) -> tuple[Any, Iterator[Any], set[str]]:
+    """The schema, the batches, and the columns whose categories come in order of appearance."""
+    from pyarrow.parquet import ParquetFile
+
+    if source.head.startswith(b"\xff"):
+        stream = pa.ipc.open_stream(source.stream)
+        return stream.schema, iter(stream), set()
+    if source.head.startswith(b"ARROW1"):
+        file = pa.ipc.open_file(source.open_seekable())
+        return file.schema, map(file.get_batch, range(file.num_record_batches)), set()
+    # In nanoseconds, the times of Spark and Hive wrap round after 2262.
+    file = ParquetFile(source.open_seekable(), coerce_int96_timestamp_unit="us")
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+    plain = {c.path_in_schema for c in chunks if c.num_values and "DICT" not in str(c.encodings)}
+    return file.schema_arrow, file.iter_batches(2**13 if source.live else 2**18), plain
+
+
+def _of_pandas(field: Any) -> dict[str, str]:
+    """The `freq` of a column of periods, or where one of intervals is `closed`."""
+    stored = (field.metadata or {}).get(b"ARROW:extension:metadata", b"").decode(errors="replace")
+    known = {
+        key: getattr(field.type, key) for key in ("freq", "closed") if hasattr(field.type, key)
+    }
+    return known or dict(re.findall(r'"(freq|closed)": ?"([\w-]+)"', stored))
+
+
+def _starts(periods: Any, freq: str) -> Any:
+    """When each period begins. pandas counts them from 1970, and names a year by its last month."""
+    if (found := _PERIOD.fullmatch(freq)) is None:
+        raise ValueError(f"periods of {freq} must be saved as dates")
+    unit, end, counts = found[1], found[2], periods.fill_null(0).to_numpy()
+    if unit == "W":
+        counts, unit = 7 * counts + _DAYS.split().index(end) - 10, "D"
+    elif unit in "YAQ":
+        counts, unit = (3 if unit == "Q" else 12) * counts + _MONTHS.split().index(end) - 11, "M"
+    gaps = periods.is_null().to_numpy(zero_copy_only=False)
+    return np.where(gaps, np.iinfo(np.int64).min, counts).view(f"M8[{unit}]")
 
 
 def _cells(origin: Origin, name: str, field: Any, array: Any) -> Cells:
-    array = getattr(array, "storage", array) if hasattr(field.type, "freq") else array
-    if step := _period(field):
-        raw: Any = array.fill_null(-(2**63)).to_numpy().view(f"M8[{step}]").astype("M8[s]")
-    elif pa.types.is_nested(array.type):
+    details, is_coded = _of_pandas(field), pa.types.is_dictionary(array.type)
+    array = getattr(array, "storage", array) if details else array
+    if "freq" in details:
+        raw: Any = _starts(array.dictionary_decode() if is_coded else array, details["freq"])
+    elif closed := details.get("closed"):
+        raw = (
+            read_column(array, name)
+            if is_coded
+            else Coded(np.arange(len(array)), array.to_pylist())
+        )
+        form = (
+            "(["[closed in ("left", "both")] + "{left}, {right}" + ")]"[closed in ("right", "both")]
+        )
+        raw = replace(raw, categories=[ends and form.format(**ends) for ends in raw.categories])
+    elif pa.types.is_nested((array.dictionary if is_coded else array).type):
         return Cells.of(["" if value is None else str(value) for value in array.to_pylist()])
     else:
         raw = read_column(array, name)
-    if isinstance(raw, Coded) and pa.types.is_dictionary(array.type):
+    if isinstance(raw, Coded) and is_coded:
         levels = [*origin.levels.get(name, ()), *map(_text, raw.categories)]
         origin.levels[name] = list(dict.fromkeys(levels))
     coded = factorize(raw)

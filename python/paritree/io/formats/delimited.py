@@ -1,31 +1,28 @@
-"""CSV and its relatives. Python's reader settles the layout, and Arrow parses large blocks."""
+"""CSV and its relatives: the separator, and each record with the line that it starts on."""
 
-import csv
-import io
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
+import numpy as np
+
 from paritree import limits
 from paritree.io.formats.layout import SAMPLE_ROWS, find_table
+from paritree.io.formats.records import is_well_quoted, parse_columns, parse_records, widths_of
+from paritree.io.options import Origin
 from paritree.io.sheet import Row, Sheet
-from paritree.io.source import LARGE, Source
+from paritree.io.source import Source, lines_of
 from paritree.io.text import mark_quoted_na
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]*', re.IGNORECASE)
 
 
-def lines_of(block: str) -> list[str]:
-    return list(io.StringIO(block, newline=""))
-
-
 def read_delimited(source: Source, head: list[str], blocks: Iterator[str]) -> Iterator[Row | Sheet]:
     options, origin = source.options, source.origin
-    # The limit belongs to the whole process, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_LENGTH))
     start = options.skip_rows or 0
     declared = _SEPARATOR_LINE.fullmatch("".join(head[start : start + 1]))
     start += bool(declared)
@@ -38,24 +35,20 @@ def read_delimited(source: Source, head: list[str], blocks: Iterator[str]) -> It
     quoted = re.compile(rf'"[^"]*"({re.escape(separator)}"[^"]*")*\s*')
     if options.training.bare_na and first[1:] and quoted.fullmatch(first[0]):
         origin.bare_na = '"' in "".join(first[1:])
+    grid = _split(chain(["".join(head[start:])], blocks), origin, start + 1)
     sample: list[Row] = []
     with suppress(ValueError):  # a bad row is reported when its turn comes
-        rows = _split(source, head[start:], iter(()), start)
+        rows = _split(["".join(head[start:])], origin, start + 1)
         sample.extend(row for row in islice(rows, SAMPLE_ROWS) if isinstance(row, tuple))
-    grid = _split(source, head[start:], blocks, start)
     return find_table(source, sample, grid) if sample else iter(list(islice(grid, 1)))
-
-
-def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _likeliest(source: Source, head: list[str]) -> str:
     """The separator that gives the most rows of one width; failing that, the widest rows."""
 
     def score(separator: str) -> tuple[int, int]:
-        widths = Counter(map(len, _reader(head, separator)))
-        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+        widths = Counter(widths_of("".join([*head, "\n"]), separator))
+        return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
     if len(source.expected) == 1 and "".join(head[:1]).strip('"\r\n') == source.expected[0]:
         return ","
@@ -63,47 +56,54 @@ def _likeliest(source: Source, head: list[str]) -> str:
     return best if score(best)[0] else ","
 
 
-def _split(
-    source: Source, head: list[str], blocks: Iterator[str], line: int
-) -> Iterator[Row | Sheet]:
-    separator = source.origin.separator
-    waiting = deque(head)
-    spanned: list[str] = []  # the lines of a row that has quotes
+def _split(blocks: Iterable[str], origin: Origin, line: int) -> Iterator[Row | Sheet]:
+    """After the first block, one that holds nothing but whole rows of the table comes at once."""
+    separator, unclosed, has_begun = origin.separator, "", False
+    for block in filter(None, blocks):
+        text, unclosed = unclosed + (mark_quoted_na(block) if origin.bare_na else block), ""
+        text += "" if text.endswith(("\n", "\r")) else "\n"
+        if has_begun and (sheet := _regular(text, origin, line)):
+            line += len(sheet)
+            yield sheet
+            continue
+        has_begun, lines, at = True, lines_of(text), 0
+        for cells in parse_records(text, separator, len(origin.names) or 1):
+            span = 1 + len(_LINE_END.findall("\0".join(cells))) if '"' in lines[at] else 1
+            if at + span > len(lines):  # the next block may close the quote
+                unclosed = "".join(lines[at:])
+                break
+            # A stray quote swallows every row up to the next one.
+            if span > 1 and not is_well_quoted("".join(lines[at : at + span]), separator):
+                raise _unclosed(line)
+            yield line, cells if lines[at].strip("\r\n") else []
+            at, line = at + span, line + span
+        if len(unclosed) > limits.MAX_LINE_LENGTH:
+            break
+    if unclosed:
+        raise _unclosed(line)
 
-    def feed() -> Iterator[str]:
-        while waiting or (block := next(blocks, "")):
-            if not waiting:
-                waiting.extend(lines_of(block))
-            spanned.append(text := waiting.popleft())
-            yield mark_quoted_na(text) if source.origin.bare_na else text
-        raise csv.Error
 
-    quoted_rows = _reader(feed(), separator)
-    by_blocks = not source.live and not source.options.skip_footer
-    for block in chain([""], blocks):
-        if by_blocks and source.is_long and len(block) > LARGE:
-            from paritree.io.formats.arrow import parse_csv
+def _unclosed(line: int) -> ValueError:
+    return ValueError(
+        f"Line {line} opens a quoted value that is not closed properly.\n"
+        'Close it, and write a quote inside a value as two ("").'
+    )
 
-            if sheet := parse_csv(block, line + 1, source.origin):
-                line += len(sheet)
-                yield sheet
-                continue
-        waiting.extend(lines_of(block))
-        while waiting:
-            if '"' not in waiting[0] and separator != " ":  # the same cells, in half the time
-                text = waiting.popleft().rstrip("\r\n")
-                yield (line := line + 1), text.split(separator) if text else []
-                continue
-            try:
-                cells = next(quoted_rows)
-                if len(spanned) > 1:
-                    # A stray quote swallows every row up to the next one. Strict reading sees that.
-                    next(_reader(spanned, separator, strict=True))
-            except csv.Error:
-                raise ValueError(
-                    f"Line {line + 1} opens a quoted value that is not closed properly.\n"
-                    'Close it, and write a quote inside a value as two ("").'
-                ) from None
-            yield line + 1, cells
-            line += len(spanned)
-            spanned.clear()
+
+def _regular(text: str, origin: Origin, line: int) -> Sheet | None:
+    """The lines as data rows, unless one has another width, runs on, is blank or is the header."""
+    try:
+        columns = parse_columns(text, origin.separator, len(origin.names))
+    except ValueError:
+        return None
+    blank = repeat = np.ones(len(columns[0].codes), dtype=bool)
+    for heading, cells in zip(origin.header, columns, strict=True):
+        if "\n" in cells.packed or "\r" in cells.packed:
+            return None
+        if blank.any() or repeat.any():
+            entries = cells.entries()
+            blank = blank & np.array([not entry.strip() for entry in entries])[cells.codes]
+            repeat = repeat & np.array([entry == heading for entry in entries])[cells.codes]
+    named = dict(zip(origin.names, columns, strict=True))
+    lines = np.arange(line, line + len(blank))
+    return None if blank.any() or repeat.any() else Sheet(named, lines, origin)

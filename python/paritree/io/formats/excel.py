@@ -13,6 +13,7 @@ from paritree.io.sheet import Row, Sheet
 from paritree.io.source import Source
 from paritree.io.text import listed, match_name, shown, unmistakable
 
+_DURATION = re.compile(r"PT(\d+)H(\d\d)M(\d\d(?:\.\d+)?)S")  # OpenDocument's, from a day up
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d{1,10})["'][^<>]*+(?<!/)>(?!\s*</)""")
 
 
@@ -39,7 +40,9 @@ def read_workbook(source: Source) -> Iterator[Row | Sheet]:
         workbook = CalamineWorkbook.from_filelike(content)
         titles = workbook.sheet_names
         wanted = titles if options.sheet is None else match_name(options.sheet, titles)[:1]
-        sheets = {title: workbook.get_sheet_by_name(title) for title in wanted}
+        sheets = {
+            title: workbook.get_sheet_by_name(title, load_merged_cells=False) for title in wanted
+        }
         heads = {t: list(islice((r for r in grid(t) if filled(r[1])), SAMPLE_ROWS)) for t in sheets}
     scores = {
         title: max(len(named_in(cells, source.expected)) for _, cells in head)
@@ -83,4 +86,6 @@ def _areas(content: Any) -> Iterator[tuple[int, str]]:
 def _text(value: object) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else unmistakable(repr(value))
+    if isinstance(value, str) and (duration := _DURATION.fullmatch(value)):
+        return ":".join(duration.groups())
     return str(value).lower() if isinstance(value, bool) else str(value)

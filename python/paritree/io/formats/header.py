@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from paritree.data.spelling import name_key
-from paritree.io.numbers import MISSING_NUMBERS, is_number
+from paritree.data.spelling import GAP_WORDS, name_key
+from paritree.io.numbers import is_number
 from paritree.io.sheet import Row, check_width
 from paritree.io.source import Source
 from paritree.io.text import clean_text, listed, shown
 
-_GAPS = MISSING_NUMBERS - {"-"}  # which, in a row of units, marks a plain number
+_GAPS = GAP_WORDS - {"-"}  # which, in a row of units, marks a plain number
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d)?|__index_level_\d__|\.\.\.1")
 
 

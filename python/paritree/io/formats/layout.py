@@ -2,9 +2,10 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
-from itertools import dropwhile, takewhile
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile, takewhile
 
+from paritree.data.spelling import GAP_WORDS
 from paritree.io.formats.header import (
     extent,
     filled,
@@ -13,10 +14,10 @@ from paritree.io.formats.header import (
     name_columns,
     named_in,
 )
-from paritree.io.numbers import MISSING_NUMBERS, is_number
-from paritree.io.sheet import Row, Sheet, check_width
+from paritree.io.numbers import is_number
+from paritree.io.sheet import Row, Sheet, as_rows, check_width
 from paritree.io.source import Source
-from paritree.io.text import counted, shown
+from paritree.io.text import counted, digest, shown
 
 SAMPLE_ROWS = 100
 _LONGEST_FOOTER = 30
@@ -39,7 +40,7 @@ def find_table(
         return iter(())
     check_width(max(extent(cells) for _, cells in sample))
     rows = [cells for _, cells in sample]
-    known = [" ".join(filled(cells)) in options.training.skipped for cells in rows]
+    known = [digest(" ".join(filled(cells))) in options.training.skipped for cells in rows]
     if options.no_header and not named_in(rows[0], source.expected):
         usual = sorted(map(len, rows))[len(rows) // 2]
         titles = (
@@ -80,7 +81,7 @@ def _header_rows(source: Source, below: list[Row], known: list[bool]) -> int:
         if len(below) < 3 or not is_second_header(cells, below[1:]):
             return 1
         if options.every_row:
-            words = [at for at, c in enumerate(cells) if c.strip().lower() not in MISSING_NUMBERS]
+            words = [at for at, c in enumerate(cells) if c.strip().lower() not in GAP_WORDS]
             if words and not any(
                 is_number("".join(r[at : at + 1])) for _, r in below for at in words
             ):
@@ -111,7 +112,7 @@ class _Body:
         header, width, asked = self._origin.header, self._width, self._options.skip_footer
         skipped: dict[str, list[int]] = {}  # by kind, the first line and the count
         held: deque[Row] = deque()  # rows that are data if data follows
-        for row in grid:
+        for row in chain.from_iterable(map(self._opened, grid)):
             if not isinstance(row, Sheet):
                 line, cells = row
                 if cells == header and width > 1 and any(header):
@@ -139,6 +140,14 @@ class _Body:
         if footer := [(line, texts) for line, cells in held if (texts := filled(cells))]:
             self._skip_footer(footer)
 
+    def _opened(self, item: Row | Sheet) -> Iterable[Row | Sheet]:
+        """A block that may end in a footer, row by row."""
+        if isinstance(item, Sheet):
+            (last,) = as_rows(item.columns.values(), slice(-1, None))
+            if self._options.skip_footer or not filled(last) or self._is_footer(last):
+                return item.rows()
+        return [item]
+
     def _is_plain(self, cells: list[str]) -> bool:
         """A quick test that most data rows pass."""
         if len(cells) != self._width or not cells[-1].strip():
@@ -161,7 +170,7 @@ class _Body:
             return False
         if first in self._lead_values or (is_number(first) and first[0] != "("):
             return False
-        if first in self._options.training.skipped:
+        if digest(first) in self._options.training.skipped:
             return True
         if _TOTAL.match(first) and all(map(is_number, others)):
             return not self._options.every_row or bool(_TOTAL.fullmatch(first))
@@ -183,7 +192,8 @@ class _Body:
         line, texts = footer[0]
         place = f"{self._origin.unit} {line}: {shown(' '.join(texts))}"
         guessed = self._options.every_row and self._options.skip_footer is None
-        names = {texts[0] for _, texts in footer} - set(self._options.training.skipped)
+        known = self._options.training.skipped
+        names = {texts[0] for _, texts in footer if digest(texts[0]) not in known}
         if guessed and not self._numeric_lead and any(map(_TOTAL.fullmatch, names)):
             raise ValueError(
                 f"There may be totals or data from {place}.\n"

@@ -126,12 +126,14 @@ def test_model_remembers_the_rows_that_were_not_data_but_not_their_number():
     assert decisions(predict(write("new.csv", header, *body))) == LABEL
 
 
-def test_model_remembers_the_encoding_and_the_sheet():
+def test_model_remembers_the_sheet_but_not_the_encoding():
     data = frame(town=["Омск" if label == "yes" else "Тула" for label in LABEL])
     data.to_csv("train.csv", index=False, encoding="cp1251")
     report(fit("train.csv", "--encoding", "Windows-1251"))
     data.to_csv("new.csv", index=False)
-    assert decisions(predict("train.csv")) == decisions(predict("new.csv")) == LABEL
+    assert decisions(predict("new.csv")) == LABEL
+    assert refused(predict("train.csv"), "--encoding")
+    assert decisions(predict("train.csv", "--encoding", "cp1251")) == LABEL
     with pd.ExcelWriter("book.xlsx") as book:
         data[:9].to_excel(book, sheet_name="old", index=False)
         data.to_excel(book, sheet_name="new", index=False)
