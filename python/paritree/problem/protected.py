@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paritree.data import Coded, Frame, factorize
 from paritree.data.coded import RawColumn, is_missing, to_category
@@ -14,11 +15,11 @@ _PROBE = 4  # rows, which nearly always show that two columns differ
 def sensitive_columns(table: Frame, sensitive: Frame) -> list[int]:
     """The columns of `table` that have a sensitive column's name, or its values row for row."""
     names = set(sensitive.names) if table.named and sensitive.named else ()
-    protected = [(_head(column), column) for column in sensitive.columns()]
+    protected = [(first_values(column), column) for column in sensitive.columns()]
 
     def has_their_values(column: RawColumn) -> bool:
-        head = _head(column)
-        return any(head == first and _are_equal(column, other) for first, other in protected)
+        head = first_values(column)
+        return any(head == first and equal_rows(column, other).all() for first, other in protected)
 
     return [
         at
@@ -39,17 +40,17 @@ def _plain(value: Any) -> Any:
     return number if number.is_integer() else f"{number:.6g}"
 
 
-def _head(column: RawColumn) -> list[Any]:
+def first_values(column: RawColumn) -> list[Any]:
     if isinstance(column, Coded):
         codes = column.codes[:_PROBE].tolist()
         return [None if code < 0 else _plain(column.categories[code]) for code in codes]
     return list(map(_plain, column[:_PROBE]))
 
 
-def _are_equal(one: RawColumn, other: RawColumn) -> bool:
+def equal_rows(one: RawColumn, other: RawColumn) -> NDArray[np.bool_]:
     known: dict[Any, int] = {None: -1}
     first, second = (
         coded.lookup([known.setdefault(_plain(v), len(known)) for v in coded.categories], -1, int)
         for coded in (factorize(one), factorize(other))
     )
-    return np.array_equal(first, second)
+    return np.asarray(first == second)
