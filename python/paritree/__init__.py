@@ -26,6 +26,7 @@ _HOMES = {
     "ParitreeWarning": "errors",
     "Parity": "problem.constraints",
     "PreparedTable": "estimators.prepared",
+    "PrincipalReason": "tree.principal",
     "ProbabilityWarning": "errors",
     "Reason": "tree.reasons",
     "Result": "model",
@@ -87,6 +88,7 @@ if TYPE_CHECKING:
     from paritree.problem.constraints import SelectedMean as SelectedMean
     from paritree.problem.constraints import SelectedTotal as SelectedTotal
     from paritree.report.writing import write_report as write_report
+    from paritree.tree.principal import PrincipalReason as PrincipalReason
     from paritree.tree.reasons import Reason as Reason
     from paritree.validation.alternative import Alternative as Alternative
 

@@ -62,7 +62,8 @@ def test_every_parameter_has_a_flag(fit):
         "--selection-rate 0 1 --confidence 0.6 --seed 7 --class-weight yes=2 --min-samples-leaf 3 "
         "--leaf-penalty 0.001 --solver search --no-warm-start-mip --time-limit none "
         "--memory-limit 500 --verbose --categorical age --output tree.json "
-        "--score-depth 2 --weight-kind count"
+        "--score-depth 2 --weight-kind count --split-on-sensitive --category-sets "
+        "--work-limit 9000000000"
     )
     assert done.status == 0
     model = Model.load("tree.json")
@@ -88,6 +89,9 @@ def test_every_parameter_has_a_flag(fit):
         "verbose": True,
         "score_depth": 2,
         "weight_kind": "count",
+        "split_on_sensitive": True,
+        "category_sets": True,
+        "work_limit": 9_000_000_000,
         **dict.fromkeys(POLICY),
     }
     assert set(PARAMETERS) - set(saved) == {"selection_rate", "executor"}
@@ -156,16 +160,17 @@ def test_the_report_has_what_is_needed_to_repeat_the_fit(fit):
 
 def test_infeasible_bounds_give_status_1_and_leave_the_old_model(fit):
     Path("tree.json").write_text("old")
-    done = fit("--depth 0 --selection-rate 0.4 0.6 --output tree.json")
+    done = fit("--depth 0 --selection-rate 0.4 0.6 --positive yes --output tree.json")
     assert (done.status, done.out) == (1, "")
     assert "No tree of depth 0 meets --selection-rate" in done.err
     assert Path("tree.json").read_text() == "old"
 
 
+@pytest.mark.slow
 def test_highs_proves_the_same_optimum(fit):
     flags = "--depth 1 --max-disparity 0.05 --json"
-    highs = fit(f"{flags} --solver highs").json
-    assert (highs["solver"], highs["status"]) == ("highs", "optimal")
+    highs = fit(f"{flags} --solver highs --no-warm-start-mip").json
+    assert (highs["proved_by"], highs["status"]) == ("highs", "optimal")
     assert highs["errors"] == fit(flags).json["errors"]
 
 
@@ -215,3 +220,27 @@ def test_a_fair_tree_of_any_depth_is_proved_and_saved(fit, size):
         assert (done.status, done.json["status"]) == (0, "optimal")
     assert load("none.json").max_depth is None
     assert load("none.json").tree_ == load("12.json").tree_
+
+
+def test_a_rule_that_depends_on_the_favourable_label_asks_for_its_flag(fit):
+    done = fit("--min-ratio 0.8")
+    assert done.status == 2
+    assert "--positive" in done.err
+    assert "'no', 'yes'" in done.err
+
+
+def test_near_optimal_trees_are_listed_and_the_best_is_saved(fit):
+    flags = "--max-disparity 0.1 --near-optimal 3 --max-accuracy-loss 0.2"
+    found = fit(flags, "--json", "--output", "tree.json", "--report", "report.html").json
+    trees = found["near_optimal"]["trees"]
+    assert (len(trees), found["near_optimal"]["complete"]) == (3, True)
+    assert trees[0]["tree"] == found["tree"] == str(Model.load("tree.json").tree)
+    columns = ", ".join(trees[2]["columns"])
+    assert f"columns: {columns}" in fit(flags).out
+    assert columns in Path("report.html").read_text(encoding="utf-8")
+    assert "--near-optimal" in fit("--near-optimal 0").err
+
+
+def test_sets_of_categories_can_be_listed(fit):
+    done = fit("--depth 1 --json --drop salary --drop opened --thresholds", "city=Zürich|NA")
+    assert "city in {NA, Zürich}" in done.json["tree"]

@@ -61,6 +61,7 @@ def test_a_policy_file_gives_the_tree_that_python_does(run):
         ColumnBudget(2),
     ]
     shape = {"monotonic_cst": {"income": 1}, "thresholds": {"income": 5}, "min_samples_leaf": 0.05}
+    shape["pos_label"] = "yes"
     expected = FairTreeClassifier(2, max_leaf_nodes=3, constraints=rules, **shape).fit(
         {name: X[name] for name in ("income", "job")},
         np.array(["no", "yes"])[y],
@@ -72,7 +73,10 @@ def test_a_policy_file_gives_the_tree_that_python_does(run):
     assert (saved.tree_, saved.constraints) == (expected.tree_, rules)
     assert saved.tree_.n_leaves > 1
     assert Model.load("tree.json").metadata["costs"] == {"yes": "loss"}
-    assert all(str(rule) in done.out for rule in rules)
+    assert all(str(rule)[:30] in done.out for rule in rules)
+    lines = done.out.splitlines()
+    assert [line.split()[0] for line in lines if "selection rate" in line] == ["race", "age"]
+    assert max(map(len, lines)) <= 80
     audited = run("audit tree.json book.csv --json").json["constraints"]
     values = [rule.value for rule in saved.result_.constraints[:3]]
     assert [rule["estimate"]["value"] for rule in audited] == values

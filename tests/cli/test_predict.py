@@ -22,7 +22,7 @@ def test_each_row_gets_the_models_decision_and_reasons_in_order(fit, run):
     done = run("predict tree.json loans.csv --explain --id salary --output out.csv")
     written = Path("out.csv").read_text(encoding="utf-8")
     assert done.out == ""
-    assert column(written, "reasons") == ["; ".join(reasons) for reasons in model.explain(X)]
+    assert column(written, "explain") == ["; ".join(reasons) for reasons in model.explain(X)]
     assert column(written, "salary") == [str(row[1]) for row in loans.ROWS]
 
 
@@ -77,7 +77,7 @@ def test_an_unseen_category_or_gap_gets_a_notice(run, tmp_path):
     done = run("predict tree.json table")
     assert column(done.out)[0] == "a"
     assert "has 1 gap, and had none" in done.err
-    assert "has 'green', unseen in training" in done.err
+    assert "'green', unseen" in done.err
 
 
 @pytest.mark.parametrize(
@@ -122,3 +122,22 @@ def test_a_row_of_gaps_gets_its_line_unless_it_is_plainly_no_record(run, tmp_pat
     assert column(run("predict tree.json table").out) == ["yes", "no", "yes", "no", "no"]
     loans.write(tmp_path, "id,a,b\n7,1,1\n,,\n8,2,1\n,,\n")
     assert column(run("predict tree.json table").out) == ["no", "yes", "no"]
+
+
+def test_the_columns_of_reasons_are_named_after_their_flags_and_use_the_policys_names(fit, run):
+    Path("policy.toml").write_text('pos_label = "yes"\n[names]\nsalary = "pay"\n')
+    fit("--policy policy.toml --output tree.json")
+    written = run("predict tree.json loans.csv --principal-reasons --reasons --explain").out
+    assert written.partition("\n")[0] == "prediction,explain,reasons,principal_reasons"
+    for name in ("reasons", "principal_reasons"):
+        assert [bool(cell) for cell in column(written, name)] == [
+            decision == "no" for decision in column(written)
+        ]
+        assert any("pay " in cell for cell in column(written, name))
+
+
+def test_reasons_need_a_tree_whose_favourable_label_was_named(fit, run):
+    fit("--output tree.json")
+    done = run("predict tree.json loans.csv --principal-reasons")
+    assert done.status == 2
+    assert "--positive" in done.err

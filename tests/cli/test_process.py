@@ -10,9 +10,11 @@ import pytest
 
 import loans
 from paritree import Model
+from paritree.cli import main
 
 COMMAND = [sys.executable, "-m", "paritree"]
 FIT = ["--target", "approved", "--sensitive", "sex", "--depth", "1"]
+pytestmark = pytest.mark.slow
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and a terminal")
 
 
@@ -62,8 +64,10 @@ def test_a_closed_pipe_is_no_error(tmp_path):
 
 
 @posix_only
-@pytest.mark.parametrize("command", ["fit", "frontier"])
-def test_a_terminal_shows_progress_and_ctrl_c_still_writes_the_tree(tmp_path, command):
+@pytest.mark.parametrize(
+    ("command", "name"), [("fit", "SIGINT"), ("fit", "SIGTERM"), ("frontier", "SIGINT")]
+)
+def test_a_terminal_shows_progress_and_a_signal_still_writes_the_tree(tmp_path, command, name):
     noise = np.random.default_rng(0).random((3000, 22))
     noise[:, -2:] = noise[:, -2:].round()
     header = ",".join([*(f"x{at}" for at in range(20)), "sex", "approved"])
@@ -82,12 +86,61 @@ def test_a_terminal_shows_progress_and_ctrl_c_still_writes_the_tree(tmp_path, co
         shown = b""
         while b"best tree" not in shown:
             shown += os.read(screen, 1000)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(signal.Signals[name])
         out, _ = process.communicate(timeout=60)
     os.close(screen)
     assert b"lower bound" in shown
-    assert process.returncode == 130
+    assert process.returncode == 128 + signal.Signals[name]
     assert b"interrupted" in out
     result = Model.load(tmp_path / "m").result
     assert result.status == "interrupted"
     assert result.disparity <= 0.01
+
+
+@posix_only
+def test_a_closed_pipe_does_not_hide_a_failed_audit(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    path = loans.write(tmp_path, "sex,hired\n" + "F,no\nM,yes\n" * 50)
+    flags = ["--predictions", "hired", "--sensitive", "sex", "--max-disparity", "0.1"]
+    done = subprocess.run([*COMMAND, "audit", path, *flags], stdout=writer)
+    os.close(writer)
+    assert done.returncode == 1
+
+
+def on_a_full_disk(folder, words, *, unbuffered="", stdout=None):
+    """Runs a command where no file can pass 200 bytes."""
+    import resource
+
+    loans.write(folder, loans.as_csv())
+    main(["fit", str(folder / "table"), *FIT, "--output", str(folder / "m")])
+    with open(folder / "out", "w") as out:
+        return subprocess.run(
+            [sys.executable, "-B", "-m", "paritree", *words.split()],
+            cwd=folder,
+            stdout=stdout or out,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)),
+        )
+
+
+@posix_only
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("words", ["predict m table", "export m --format svg", "audit m table"])
+def test_output_that_a_full_disk_cuts_short_is_an_error(tmp_path, words, unbuffered):
+    done = on_a_full_disk(tmp_path, words, unbuffered=unbuffered)
+    assert done.returncode == 2
+    assert "Exception ignored" not in done.stderr
+
+
+@posix_only
+@pytest.mark.parametrize("flag", ["--output", "--report"])
+def test_a_failed_save_names_the_file_and_still_prints_the_tree(tmp_path, flag):
+    words = f"fit table {' '.join(FIT)} {flag} new.file"
+    done = on_a_full_disk(tmp_path, words, stdout=subprocess.PIPE)
+    assert done.returncode == 2
+    assert "error: new.file" in done.stderr
+    assert "optimal" in done.stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "out", "table"]

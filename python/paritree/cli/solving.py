@@ -49,7 +49,7 @@ def live_progress(settings: Settings, title: str = "") -> Iterator[ProgressCallb
             best = progress.objective
             line = (
                 f"{title}{progress.seconds:.1f} s  "
-                f"{'no tree yet' if best is None else 'best ' + amount(best)}  "
+                f"{'no tree yet' if best is None else 'best tree ' + amount(best)}  "
                 f"lower bound {amount(progress.lower_bound)}"
             )
             live.update(line + _HINT * (len(line + _HINT) < 80))

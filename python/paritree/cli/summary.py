@@ -1,17 +1,29 @@
 """A fitted model in words and tables."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 
 from paritree.auditing.proxies import Proxy
 from paritree.auditing.result import RATE_NAMES
 from paritree.data import describe_value
 from paritree.model import Model, Result
+from paritree.model.result import GroupRates
+from paritree.problem.constraints import Parity, constraint_from_dict
 from paritree.problem.rates import COMPARED_RATES
-from paritree.text import align, describe_figure, describe_weight, printable
+from paritree.text import (
+    LINE_WIDTH,
+    align,
+    describe_figure,
+    describe_weight,
+    fill,
+    printable,
+    tabulate,
+)
 from paritree.validation.cost import cost_of_fairness
 
 _STOPS = {
     "time_limit": "the time limit came before the proof",
+    "work_limit": "the work limit came before the proof",
     "memory_limit": "the memory limit came before the proof",
     "interrupted": "stopped before the proof",
     "unproved": "the solver finished without a proof",
@@ -26,47 +38,63 @@ def describe_model(model: Model, proxies: Sequence[Proxy] = ()) -> str:
     """The tree, the groups' rates, the figures and the proof."""
     parts = [
         str(model.tree),
-        _group_table(model),
+        *_group_tables(model),
         _figures(model),
         _rule_table(model),
-        "\n".join(map(str, proxies)),
+        "\n".join(fill(str(proxy)) for proxy in proxies),
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def _group_table(model: Model) -> str:
-    groups = model.result.groups
-    if not groups:
-        return ""
-    rates = dict.fromkeys(["selection_rate", *COMPARED_RATES[model.result.fairness]])
-    columns = [
-        ["group", *(printable(group.name) for group in groups)],
-        ["rows", *(f"{group.rows:,}" for group in groups)],
-        *(
-            [RATE_NAMES[rate], *(describe_figure(getattr(g, rate)) for g in groups)]
-            for rate in rates
-        ),
-    ]
-    return "\n".join(align(columns))
+def _group_tables(model: Model) -> Iterator[str]:
+    """One for each grouping, with the rates that any of its rules compares."""
+    result = model.result
+    listed = map(constraint_from_dict, model.settings.get("constraints") or ())
+    parities = {str(rule): rule for rule in listed if isinstance(rule, Parity)}
+    tables: dict[tuple[GroupRates, ...], tuple[str, list[str]]] = {}
+    for entry in result.constraints:
+        if rule := parities.get(entry.rule):
+            title = "group" if rule.probabilities else " & ".join(map(str, rule.columns))
+            tables.setdefault(entry.groups, (title, []))[1].extend(COMPARED_RATES[rule.fairness])
+    title, rates = tables.get(result.groups, (" & ".join(model.sensitive) or "group", []))
+    tables[result.groups] = title, [*rates, *COMPARED_RATES[result.fairness]]
+    for groups in filter(None, dict.fromkeys([result.groups, *tables])):
+        title, rates = tables[groups]
+        rates = list(dict.fromkeys(["selection_rate", *rates]))
+        rows = [[title, "rows", *(RATE_NAMES[rate] for rate in rates)]]
+        for group in groups:
+            figures = (describe_figure(getattr(group, rate)) for rate in rates)
+            name = group.name + " (estimated)" * group.estimated
+            rows.append([name, f"{group.rows:,}", *figures])
+        yield "\n".join(tabulate(rows))
 
 
 def _rule_table(model: Model) -> str:
     """The figures above already show the parameters' bounds, so it needs a listed rule."""
-    rules = model.result.constraints
     if not model.settings.get("constraints"):
         return ""
-    columns = [
-        ["rule", *(printable(rule.rule) for rule in rules)],
-        ["value", *(describe_weight(rule.value) for rule in rules)],
-        ["bound", *(f"{rule.side} {describe_weight(rule.bound)}" for rule in rules)],
-        ["slack", *(describe_weight(rule.slack) for rule in rules)],
-    ]
-    return "\n".join(align(columns))
+    rules = model.result.constraints
+    figures = align(
+        [
+            [""] * (len(rules) + 1),
+            ["value", *(describe_weight(rule.value) for rule in rules)],
+            ["bound", *(f"{rule.side} {describe_weight(rule.bound)}" for rule in rules)],
+            ["slack", *(describe_weight(rule.slack) for rule in rules)],
+        ],
+        None,
+    )
+    names = ["rule"]
+    names += [printable(r.rule) + ", estimated" * any(g.estimated for g in r.groups) for r in rules]
+    width = min(max(map(len, names)), max(20, LINE_WIDTH - len(figures[0])))
+    lines = []
+    for name, row in zip(names, figures, strict=True):
+        first, *more = textwrap.wrap(name, width, subsequent_indent="    ")
+        lines += [first.ljust(width) + row, *more]
+    return "\n".join(lines)
 
 
 def _figures(model: Model) -> str:
     result, tree = model.result, model.tree
-    favourable = " or ".join(printable(describe_value(tree.classes[at])) for at in tree.positive)
     of_weight = f" of a total weight of {amount(tree.counts[0].sum())},"
     lines = {
         "status": f"{result.status} ({_proof(model)})",
@@ -74,13 +102,13 @@ def _figures(model: Model) -> str:
         "objective": amount(result.objective) if result.objective != result.errors else None,
         "lower bound": amount(result.lower_bound),
         "accuracy": describe_figure(result.accuracy),
-        "selected": f"{describe_figure(result.selection_rate)} get {favourable}",
+        "selected": f"{describe_figure(result.selection_rate)} get {_favourable(model)}",
     }
     if result.selection_range is not None:
         lines["selected"] = "{} (from {:g} to {:g})".format(
             lines["selected"], *result.selection_range
         )
-    if result.groups:
+    if result.groups and not result.groups[0].estimated:  # the rules' table has those
         lines["disparity"] = describe_figure(result.disparity) + _bound(
             "most", result.max_disparity, result
         )
@@ -91,7 +119,18 @@ def _figures(model: Model) -> str:
             "the rows and bounds above are those solved"
         )
     lines["seconds"] = f"{result.seconds:.2f}"
-    return "\n".join(f"{name:13}{text}" for name, text in lines.items() if text is not None)
+    return "\n".join(_hanging(f"{name:13}", text) for name, text in lines.items() if text)
+
+
+def _favourable(model: Model) -> str:
+    return " or ".join(describe_value(model.tree.classes[at]) for at in model.tree.positive)
+
+
+def _hanging(start: str, text: str) -> str:
+    indent = " " * len(start)
+    return textwrap.fill(
+        printable(text), LINE_WIDTH, initial_indent=start, subsequent_indent=indent
+    )
 
 
 def _bound(side: str, bound: float | None, result: Result) -> str:
@@ -116,7 +155,7 @@ def describe_cost(fair: Result, free: Result) -> str:
         describe_figure(fit.accuracy) if unit == "accuracy" else amount(fit.objective)
         for fit in (free, fair)
     )
-    return (
+    return fill(
         f"The cost of fairness{'' if proved else ', between the trees found'}: "
         f"{points:.2f} points of {unit} ({before} to {after}), for a disparity of "
         f"{describe_figure(fair.disparity)} instead of {describe_figure(free.disparity)}."

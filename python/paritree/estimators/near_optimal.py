@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
-from paritree.fitting.near_optimal import find_near_optimal
+from paritree.fitting.near_optimal import USUAL_LOSS, find_near_optimal
 from paritree.fitting.settings import Settings
 from paritree.fitting.shortlist import Shortlist
 from paritree.problem.cases import Cases
@@ -42,7 +42,7 @@ def near_optimal(
     quantities: Any = None,
     costs: Any = None,
     k: int = 10,
-    max_accuracy_loss: float = 0.01,
+    max_accuracy_loss: float = USUAL_LOSS,
     **params: Any,
 ) -> NearOptimal:
     """Fit the best tree for each of the `k` best sets of columns.

@@ -26,6 +26,7 @@ from paritree.solvers.run import Attempt, Solution, attempt
 from paritree.solvers.search import search
 
 Columns = frozenset[int]
+USUAL_LOSS = 0.01
 
 
 def find_near_optimal(
@@ -33,7 +34,7 @@ def find_near_optimal(
     settings: Settings,
     progress: ProgressCallback | None = None,
     k: int = 10,
-    max_accuracy_loss: float = 0.01,
+    max_accuracy_loss: float = USUAL_LOSS,
 ) -> Shortlist:
     """The limits cover the whole call. Ctrl-C raises FitInterrupted with the list so far."""
     check_whole("k", k, 1, 10_000)

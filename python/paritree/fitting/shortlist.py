@@ -6,7 +6,7 @@ from typing import Any
 
 from paritree.auditing.proxies import find_proxies
 from paritree.model import Model
-from paritree.text import align, describe_figure, describe_weight, printable
+from paritree.text import LINE_WIDTH, align, describe_figure, describe_weight, printable
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Shortlist:
                 ["objective", *(describe_weight(row["objective"]) for row in rows)],
                 *([key, *(describe_figure(row[key]) for row in rows)] for key in shares),
                 ["decisions that differ", *(f"{row['differing']:,}" for row in rows)],
-            ]
+            ],
+            None,
         )
         parts = [heading]
         for line, row in zip(lines, rows, strict=True):
@@ -62,7 +63,7 @@ def _remarks(row: dict[str, Any]) -> list[str]:
 def _indented(text: str) -> str:
     return textwrap.fill(
         printable(text),
-        80,
+        LINE_WIDTH,
         initial_indent=" " * 4,
         subsequent_indent=" " * 8,
         break_on_hyphens=False,

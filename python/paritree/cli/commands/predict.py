@@ -1,8 +1,10 @@
 """`paritree predict`."""
 
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,12 @@ from paritree.model import Model
 from paritree.model.atomic import open_atomically
 
 _BLOCK_ROWS = 2**15
+# Each is a flag, its column and the model's method, with the words of one of the method's entries.
+_WORDINGS: dict[str, Callable[[Any], str]] = {
+    "explain": str,
+    "reasons": attrgetter("needs"),
+    "principal_reasons": attrgetter("condition"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +37,7 @@ class Command(ReadingFlags):
     data: str = positional("DATA", "a table with the columns that the tree uses; - is stdin")
     explain: bool = switch("add the conditions that decided each row")
     reasons: bool = switch("add what each refused row needs to be selected")
+    principal_reasons: bool = switch("add the steps that lowered each refused row's chances most")
     proba: bool = switch("add each label's probability")
     id: tuple[str, ...] = repeated("COL", "a column to copy to the output")
     sensitive: tuple[str, ...] = repeated("COL", "for a stream that decides by group")
@@ -50,7 +59,7 @@ def run(flags: Command) -> int:
 def _by_stream(flags: Command) -> dict[str, Coded] | None:
     if (saved := open_checkpoint(flags.model)) is None:
         return None
-    saved.refuse(flags, "explain", "reasons")
+    saved.refuse(flags, "explain", "reasons", "principal_reasons")
     options = replace(saved.options(flags.read_options), every_row=True)
     with opened(flags.data, options, saved.names) as table:
         features = saved.features(table)
@@ -66,18 +75,16 @@ def _by_tree(flags: Command) -> dict[str, Coded]:
     tree = model.tree
     scoring = (flags.proba and tree.scores) or tree
     scores = [f"probability_{describe_value(label)}" for label in tree.classes] * flags.proba
+    asked = [name for name in _WORDINGS if getattr(flags, name)]
     options = replace(options_for(model, flags.read_options), every_row=True)
     with opened(flags.data, options, tree.schema.names) as table:
-        columns = _ids(
-            table, flags.id, ("prediction", "reasons", *scores, *["needs"] * flags.reasons)
-        )
+        columns = _ids(table, flags.id, ("prediction", *asked, *scores))
         features = features_for(model, table, scoring.used_columns)
     decisions = np.array([node.decision for node in tree.nodes])[tree.apply(features)]
     columns["prediction"] = Coded(decisions, list(tree.classes))
-    if flags.explain:
-        columns["reasons"] = _joined(tree.explain(features))
-    if flags.reasons:
-        columns["needs"] = _joined(tuple(r.needs for r in row) for row in tree.reasons(features))
+    for name in asked:
+        rows = getattr(model, name)(features)
+        columns[name] = _joined(tuple(map(_WORDINGS[name], row)) for row in rows)
     if flags.proba:
         leaves = scoring.apply(features)
         for name, shares in zip(scores, scoring.frequencies.T.tolist(), strict=True):
