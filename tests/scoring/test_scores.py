@@ -74,24 +74,54 @@ def test_the_grown_leaves_hold_the_rows_that_they_were_grown_on(seed):
     assert np.bincount(scores.apply(table), minlength=len(rows)).tolist() == rows
 
 
-@pytest.mark.parametrize(("seed", "n_classes"), [(0, 2), (1, 2), (2, 3), (3, 3)])
-def test_scores_are_monotone_within_each_leaf(seed, n_classes):
-    X, y = applicants(4000, seed, n_classes)
-    values = [range(12), range(12), range(12), "abc"]
-    grid = pd.DataFrame(itertools.product(*values), columns=X.columns)
+@pytest.mark.parametrize("seed", range(24))
+def test_scores_follow_the_monotone_columns_across_the_whole_tree(seed):
+    """The tree need not keep the rules itself, and the labels go against some of them."""
+    draw = np.random.default_rng(seed)
+    n_classes, depth = 2 + seed % 2, [None, 3, 6, 8][seed // 2 % 4]
+    X, y = applicants(1500, seed, n_classes)
+    X["flag"] = draw.choice(["0-1", "2-3", "4+", None], len(X))
+    signs = dict(
+        zip(["income", "debt", "age", "flag"], [-1, *draw.choice([1, 0, -1], 3)], strict=True)
+    )
+    favourable, weights = list(range(1, n_classes)), draw.choice([1, 1, 5], len(X))
+    tree = paritree.PreparedTable(X, y).fit(max_depth=2, pos_label=favourable, n_jobs=1).tree
+    steps = np.arange(-1, 13)
+    values = {"income": steps, "debt": [*steps, None], "age": [*steps, None]}
+    values |= {"job": [*"abc", "unseen"], "flag": ["0-1", "2-3", "4+", None]}
+    grid = pd.DataFrame(itertools.product(*values.values()), columns=list(values))
 
-    def breaches(**rules):
-        tree = scores_under(X, y, pos_label=list(range(1, n_classes)), **rules)
-        favourable = tree.predict_proba(grid)[:, 1:].sum(axis=1).reshape(12, 12, 12, 3)
-        leaves = tree.apply(grid).reshape(favourable.shape)
-        noise = 1e-15 * (n_classes > 2)
-        return sum(
-            ((sign * np.diff(favourable, axis=at) < -noise) & (np.diff(leaves, axis=at) == 0)).sum()
-            for at, sign in ((0, 1), (1, -1), (2, 1))
-        )
+    def worst_fall(**rules):
+        task = read_task(X, y, weights, rules=Rules(pos_label=favourable, **rules))
+        shares = with_scores(tree, task, depth).predict_proba(grid)
+        np.testing.assert_allclose(shares.sum(axis=1), 1)
+        scores = shares[:, 1:].sum(axis=1).reshape([len(known) for known in values.values()])
+        falls = []
+        for at, (name, known) in enumerate(values.items()):
+            present = scores.take(range(len(known) - (known[-1] is None)), axis=at)
+            falls.append((-signs.get(name, 0) * np.diff(present, axis=at)).max())
+        return max(falls)
 
-    assert breaches() > 0
-    assert breaches(monotonic_cst={"income": 1, "debt": -1, "age": 1}) == 0
+    assert worst_fall() > 0.01
+    assert worst_fall(monotonic_cst=signs) <= 1e-15 * (n_classes > 2)
+
+
+def test_leaves_out_of_order_are_pooled_by_their_weight():
+    X, y = {"x": [0] * 10 + [1] * 30 + [2] * 10}, [1] * 8 + [0] * 32 + [1] * 10
+    tree = paritree.PreparedTable(X, y).fit(max_depth=2).tree
+    task = read_task(X, y, rules=Rules(pos_label=1, monotonic_cst={"x": 1}))
+    shares = with_scores(tree, task, None).predict_proba({"x": [0, 1, 2]})
+    np.testing.assert_allclose(shares[:, 1], [0.2, 0.2, 1])
+    assert with_scores(tree, read_task(X, y, rules=Rules()), None) is tree
+
+
+def test_monotone_scores_rank_about_as_well_where_the_rules_are_true():
+    (X, y), (new, truth) = applicants(3000, 0), applicants(3000, 1)
+    free, ruled = (
+        roc_auc_score(truth, scores_under(X, y, pos_label=1, **rules).predict_proba(new)[:, 1])
+        for rules in ({}, {"monotonic_cst": {"debt": -1}})
+    )
+    assert ruled > free - 0.005
 
 
 def test_scores_keep_to_the_thresholds_the_leaf_size_and_a_column_budget():

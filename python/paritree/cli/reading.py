@@ -9,7 +9,7 @@ import numpy as np
 
 from paritree.cli.columns import base_of
 from paritree.cli.console import LiveLine, notice
-from paritree.data import Coded, Column, describe_value
+from paritree.data import Coded, Column, Schema, describe_value
 from paritree.data.coded import RawColumn
 from paritree.data.matching import meaning
 from paritree.data.spelling import gap_texts
@@ -104,13 +104,16 @@ def _is_first_version(saved: object) -> bool:
 
 
 def options_for(model: Model, given: ReadOptions) -> ReadOptions:
-    """The flags given, with what the model remembers of its training file.
+    return options_like(model.metadata.get("reading"), given)
+
+
+def options_like(saved: object, given: ReadOptions) -> ReadOptions:
+    """The flags given, with the `conventions_of` a training file.
 
     The numbers of rows to skip are not remembered, since another file may have data there. The
     skipped rows themselves are, and the separator and the sheet are tried first. The encoding is
     not, since text in another would be garbled without an error.
     """
-    saved = model.metadata.get("reading")
     percent = _entry(saved, "percent", str)
     training = Origin(
         sheet=_entry(saved, "sheet", str),
@@ -133,15 +136,25 @@ def options_for(model: Model, given: ReadOptions) -> ReadOptions:
 def features_for(
     model: Model, table: Table, needed: Collection[int] | None = None
 ) -> dict[str, RawColumn]:
-    """The model's columns, each as the kind that it had at fit. Those not `needed` are all gaps.
+    """By default the columns that the tree splits on are needed."""
+    tree, saved = model.tree, model.metadata.get("reading")
+    needed = tree.used_columns if needed is None else needed
+    return features_like(tree.schema, saved, table, needed, model.target)
 
-    By default the columns that the tree splits on are needed.
-    """
-    columns = model.tree.schema.columns
-    used = [columns[at] for at in (model.tree.used_columns if needed is None else needed)]
-    sources = _sources(model, table, used)
+
+def features_like(
+    schema: Schema,
+    saved: object,
+    table: Table,
+    needed: Collection[int] | None = None,
+    target: str | None = None,
+) -> dict[str, RawColumn]:
+    """A schema's columns, each as the kind that it had at fit. Those not `needed` are all gaps."""
+    columns = schema.columns
+    used = list(columns) if needed is None else [columns[at] for at in needed]
+    sources = _sources(schema, saved, target, table, used)
     formats = {
-        sources[column.name]: _format(model, table, column)
+        sources[column.name]: _format(saved, table, column)
         for column in columns
         if column.name in sources
         and column.kind != "category"
@@ -150,7 +163,7 @@ def features_for(
     }
     found = table.quantities(formats, [sources[column.name] for column in used])
     gaps = np.broadcast_to(np.nan, len(table.sheet))
-    features: dict[str, RawColumn] = dict.fromkeys(model.tree.schema.names, gaps)
+    features: dict[str, RawColumn] = dict.fromkeys(schema.names, gaps)
     for column in used:
         source = sources[column.name]
         if source in found:
@@ -164,16 +177,18 @@ def features_for(
     return features
 
 
-def _sources(model: Model, table: Table, used: list[Column]) -> dict[str, str]:
+def _sources(
+    schema: Schema, saved: object, target: str | None, table: Table, used: list[Column]
+) -> dict[str, str]:
     """The file's column for each of the model's that it has."""
-    schema, origin = model.tree.schema, table.sheet.origin
-    width = _entry(model.metadata.get("reading"), "unnamed_columns", int)
+    origin = table.sheet.origin
+    width = _entry(saved, "unnamed_columns", int)
     order = list(schema.names)
     if width and origin.header and not any(origin.header) and width != len(origin.names):
         # Positions have moved. They can be told if only the label, or all but the features, went.
         unlabelled = [f"column_{at + 1}" for at in range(min(width, len(origin.names) + 1))]
-        if width == len(origin.names) + 1 != len(order) + 1 and model.target in unlabelled:
-            order = [name for name in unlabelled if name != model.target]
+        if width == len(origin.names) + 1 != len(order) + 1 and target in unlabelled:
+            order = [name for name in unlabelled if name != target]
     elif schema.named or {column.name for column in used} <= set(origin.names):
         found = {name: match_name(name, origin.names) for name in schema.names}
         sources = {name: names[0] for name, names in found.items() if len(names) == 1}
@@ -193,8 +208,7 @@ def _sources(model: Model, table: Table, used: list[Column]) -> dict[str, str]:
     return dict(zip(order, origin.names, strict=True))
 
 
-def _format(model: Model, table: Table, column: Column) -> ColumnFormat:
-    saved = model.metadata.get("reading")
+def _format(saved: object, table: Table, column: Column) -> ColumnFormat:
     entry = _entry(_entry(saved, "columns", dict), column.name, dict)
     convention = _entry(entry, "convention", str)
     if column.kind == "datetime":

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,39 +18,34 @@ Rows = NDArray[np.intp]
 Thresholds = Callable[[int, list[Any]], list[Any]]
 """Takes a column's position and some ascending thresholds, and gives the allowed ones near them."""
 
+Sets = Mapping[int, Sequence[Sequence[int]]]
+"""By column, the only sets of category codes that may be tested."""
+
 _MOST_CUTS = 254  # with the last bin and that of the gaps, a byte holds a row's bin
 _SAMPLE_ROWS = 2**16  # for the quantiles
 
 
 class Candidates:
-    """Every split as a run of its column's bins, to which the bin of the gaps may be added."""
+    """Every split as a run of bins of its column, to which the bin of the gaps may be added."""
 
-    def __init__(self, encoded: Encoded, columns: Iterable[int], allowed: Thresholds) -> None:
+    def __init__(
+        self, encoded: Encoded, columns: Iterable[int], allowed: Thresholds, sets: Sets
+    ) -> None:
         self.splits: list[Node] = []
-        self._bins: dict[int, NDArray[np.uint8]] = {}
-        self._spans: dict[int, range] = {}  # of each column, among the bins of all
+        self._bins: list[NDArray[np.uint8]] = []
+        self._spans: list[range] = []  # of each binning, among the bins of all
+        self._binning: list[int] = []  # of each split
         runs: list[tuple[int, int]] = []
-        first = 0
         for index in columns:
-            column, values = encoded.schema.columns[index], encoded.columns[index]
-            if column.kind == "category":
-                self._bins[index], codes = _bin_categories(values)
-                self.splits += [Node(index, category=column.categories[code]) for code in codes]
-                runs += [(first + at, first + at + 1) for at in range(len(codes))]
-                width = len(codes) + 1
-            else:
-                levels = encoded.levels.get(index)
-                cuts = _thinned(allowed(index, _cuts(values, levels)))
-                self._bins[index] = _bin_numbers(values, levels, cuts)
-                for missing_left in (False, True) if column.has_missing else (False,):
-                    ends = [*cuts, math.inf] if column.has_missing and not missing_left else cuts
-                    self.splits += [Node(index, end, missing_left=missing_left) for end in ends]
-                    runs += [(first, first + at + 1) for at in range(len(ends))]
-                width = len(cuts) + 2
-            self._spans[index] = range(first, first + width)
-            first += width
+            for bins, width, splits in _binnings(encoded, index, allowed, sets):
+                first = self._spans[-1].stop if self._spans else 0
+                self._binning += [len(self._bins)] * len(splits)
+                self._bins.append(bins)
+                self._spans.append(range(first, first + width))
+                self.splits += [split for split, _, _ in splits]
+                runs += [(first + start, first + stop) for _, start, stop in splits]
         self._starts, self._stops = np.array(runs, dtype=np.intp).reshape(-1, 2).T
-        self._gaps = np.array([self._spans[s.column][-1] for s in self.splits], dtype=np.intp)
+        self._gaps = np.array([self._spans[at][-1] for at in self._binning], dtype=np.intp)
         self._with_gaps = np.flatnonzero([split.missing_left for split in self.splits])
 
     def sent_left(
@@ -61,9 +56,9 @@ class Candidates:
         `labels` and `weights` are those of `rows`.
         """
         counts, weighed = [], []
-        for index, bins in self._bins.items():
+        for bins, span in zip(self._bins, self._spans, strict=True):
             cells = bins.take(rows).astype(np.intp) * n_classes + labels
-            size = len(self._spans[index]) * n_classes
+            size = len(span) * n_classes
             counts.append(np.bincount(cells, minlength=size))
             weighed.append(counts[-1] if weights is None else np.bincount(cells, weights, size))
         by_class = np.concatenate(weighed).reshape(-1, n_classes)
@@ -77,8 +72,8 @@ class Candidates:
     def part(self, chosen: int, rows: Rows) -> tuple[Node, Rows, Rows]:
         """A split, and the rows that it sends left and right."""
         split = self.splits[chosen]
-        span = self._spans[split.column]
-        bins = self._bins[split.column].take(rows).astype(np.intp) + span.start
+        span = self._spans[at := self._binning[chosen]]
+        bins = self._bins[at].take(rows).astype(np.intp) + span.start
         left = (bins >= self._starts[chosen]) & (bins < self._stops[chosen])
         if split.threshold is not None:
             gaps = bins == span[-1]
@@ -87,6 +82,32 @@ class Candidates:
             if not gaps.any():  # as in the decision tree, a later gap goes with the most rows
                 split = replace(split, missing_left=bool(2 * left.sum() >= len(rows)))
         return split, rows[left], rows[~left]
+
+
+def _binnings(
+    encoded: Encoded, index: int, allowed: Thresholds, sets: Sets
+) -> Iterator[tuple[NDArray[np.uint8], int, list[tuple[Node, int, int]]]]:
+    """Each row's bin, the number of bins, and each split with its run. A set has its own two."""
+    column, values = encoded.schema.columns[index], encoded.columns[index]
+    if index in sets:
+        for codes in map(sorted, sets[index]):
+            first, *others = members = tuple(column.categories[code] for code in codes)
+            split = Node(index, categories=members) if others else Node(index, category=first)
+            yield np.isin(values, codes, invert=True).view(np.uint8), 2, [(split, 0, 1)]
+    elif column.kind == "category":
+        bins, codes = _bin_categories(values)
+        splits = [Node(index, category=column.categories[code]) for code in codes]
+        yield bins, len(codes) + 1, [(split, at, at + 1) for at, split in enumerate(splits)]
+    else:
+        levels = encoded.levels.get(index)
+        cuts = _thinned(allowed(index, _cuts(values, levels)))
+        ends = {False: [*cuts, math.inf], True: cuts} if column.has_missing else {False: cuts}
+        runs = [
+            (Node(index, end, missing_left=missing_left), 0, at + 1)
+            for missing_left in ends
+            for at, end in enumerate(ends[missing_left])
+        ]
+        yield _bin_numbers(values, levels, cuts), len(cuts) + 2, runs
 
 
 def _bin_categories(codes: NDArray[Any]) -> tuple[NDArray[np.uint8], list[int]]:

@@ -1,4 +1,4 @@
-"""Growing each leaf for the least log-loss, with smoothed and monotone shares of the classes."""
+"""Growing each leaf for the least log-loss, with smoothed shares of the classes."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -19,13 +19,6 @@ _RIVALS = 2  # columns whose best splits are compared by what they gain over two
 _LEAST_SHARE = 1e-12
 
 
-class _Range(NamedTuple):
-    """What the monotone splits above a node leave of the favourable classes' share."""
-
-    low: float = 0.0
-    high: float = 1.0
-
-
 class _Option(NamedTuple):
     candidate: int
     gain: float
@@ -36,7 +29,6 @@ class _Option(NamedTuple):
 class _Leaf:
     rows: Rows
     shares: Floats
-    within: _Range
     options: list[_Option] | None = None  # kept from the look ahead, for when it is grown
 
 
@@ -50,7 +42,7 @@ class Growth:
     """The nodes, in preorder, and the shares of a tree that is grown on to `depth`.
 
     `leaves` is each row's leaf in `tree`, or -1 for a row that has no weight. `directions` holds
-    1 or -1 for each monotone column.
+    1 or -1 for each monotone column, on which a split must raise or lower the favourable share.
     """
 
     def __init__(
@@ -83,9 +75,9 @@ class Growth:
 
     def _copy(self, index: int, rows: Rows, level: int, above: Floats) -> int:
         """Add a node of the decision tree, and all below it."""
-        node, shares = self._tree.nodes[index], self._smooth(self._totals(rows), above, _Range())
+        node, shares = self._tree.nodes[index], self._smooth(self._totals(rows), above)
         if node.is_leaf:
-            return self._grow(node.decision, level, _Leaf(rows, shares, _Range()))
+            return self._grow(node.decision, level, _Leaf(rows, shares))
         place = self._add(node, shares)
         goes_left = self._leaves[rows] < node.right  # in preorder the left side comes first
         left = self._copy(node.left, rows[goes_left], level + 1, shares)
@@ -125,7 +117,7 @@ class Growth:
         allowed = np.flatnonzero(np.minimum(n_left, len(rows) - n_left) >= self._leaf_rows)
         totals = self._totals(rows)
         counts = np.stack([left[allowed], totals - left[allowed]]).clip(min=0)
-        sides = self._smooth(counts, shares, leaf.within)  # (side, candidate, class)
+        sides = self._smooth(counts, shares)  # (side, candidate, class)
         gains = (counts * np.log(sides)).sum(axis=(0, 2)) - totals @ np.log(shares)
         on_left, on_right = sides[..., self._favourable].sum(axis=2)
         gains[self._directions[allowed] * (on_right - on_left) < 0] = -math.inf
@@ -136,21 +128,13 @@ class Growth:
             gains[columns == columns[best]] = -math.inf
 
     def _part(self, leaf: _Leaf, option: _Option) -> _Part:
-        within, ranges = leaf.within, [leaf.within] * 2
-        if direction := self._directions[option.candidate]:
-            # Every leaf on the lower side stays at or below every leaf on the higher.
-            middle = float(option.shares[:, self._favourable].sum() / 2)
-            ranges = [_Range(within.low, middle), _Range(middle, within.high)][::direction]
         split, *rows = self._candidates.part(option.candidate, leaf.rows)
-        return _Part(split, option.gain, list(map(_Leaf, rows, option.shares, ranges)))
+        return _Part(split, option.gain, list(map(_Leaf, rows, option.shares)))
 
-    def _smooth(self, counts: Floats, above: Floats, within: _Range) -> Floats:
-        shares = np.maximum(counts + _PRIOR_ROWS * above, _LEAST_SHARE)
-        favourable = shares[..., self._favourable].sum(axis=-1, keepdims=True)
-        others = shares[..., ~self._favourable].sum(axis=-1, keepdims=True)
-        kept = (favourable / (favourable + others)).clip(*within).clip(max=1 - _LEAST_SHARE)
-        within_side = shares / np.where(self._favourable, favourable, others)
-        return np.asarray(within_side * np.where(self._favourable, kept, 1 - kept))
+    def _smooth(self, counts: Floats, above: Floats) -> Floats:
+        shares = counts + _PRIOR_ROWS * above
+        shares = np.maximum(shares / shares.sum(axis=-1, keepdims=True), _LEAST_SHARE)
+        return np.asarray(shares / shares.sum(axis=-1, keepdims=True))
 
     def _totals(self, rows: Rows) -> Floats:
         weights = None if self._weights is None else self._weights[rows]

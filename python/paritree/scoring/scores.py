@@ -11,13 +11,21 @@ import numpy as np
 from paritree.model import Tree
 from paritree.problem.space import TreeSpace
 from paritree.problem.task import Task
-from paritree.scoring.candidates import Candidates
+from paritree.scoring.candidates import Candidates, Floats
 from paritree.scoring.growth import Growth
+from paritree.scoring.monotone import in_order
 from paritree.tree import TreeStructure
 
 
-def with_scores(tree: Tree, task: Task, depth: int) -> Tree:
-    """The same tree, with its leaves grown on to this total depth for `predict_proba`."""
+def with_scores(tree: Tree, task: Task, depth: int | None) -> Tree:
+    """The same tree, with its leaves grown on to this total depth for `predict_proba`.
+
+    Without a depth it gets scores only if its leaves' frequencies break a monotone rule.
+    """
+    if depth is None:
+        scores = _ordered(tree, tree.frequencies, tree.counts.sum(axis=(1, 2)), task)
+        is_same = np.array_equal(scores.counts[:, 0], tree.frequencies)
+        return tree if is_same else replace(tree, scores=scores)
     encoded, space = task.dataset.encoded, task.space
     leaves = tree.apply_encoded(encoded)
     # The tree may have spent a budget, so scores add only the columns that are free.
@@ -31,14 +39,24 @@ def with_scores(tree: Tree, task: Task, depth: int) -> Tree:
         leaves if task.weights is None else np.where(task.weights > 0, leaves, -1),
         task.dataset.labels.codes,
         task.weights,
-        Candidates(encoded, columns, partial(_allowed, space)),
+        Candidates(encoded, columns, partial(_allowed, space), {}),
         depth=depth,
         leaf_rows=space.min_leaf_rows,
         directions=space.monotone,
     )
-    shares = np.array(grown.shares)[:, None]
-    scores = TreeStructure(tree.schema, tuple(grown.nodes), tree.classes, tree.positive, (), shares)
+    shares = np.array(grown.shares)
+    scores = TreeStructure(
+        tree.schema, tuple(grown.nodes), tree.classes, tree.positive, (), shares[:, None]
+    )
+    if space.monotone:
+        weights = np.bincount(scores.apply_encoded(encoded), task.weights, len(shares))
+        scores = _ordered(scores, shares, weights.astype(np.float64), task)
     return replace(tree, scores=scores)
+
+
+def _ordered(tree: TreeStructure, shares: Floats, weights: Floats, task: Task) -> TreeStructure:
+    shares = in_order(tree, shares, weights, task.space.monotone)[:, None]
+    return TreeStructure(tree.schema, tree.nodes, tree.classes, tree.positive, (), shares)
 
 
 def _allowed(space: TreeSpace, column: int, cuts: list[Any]) -> list[Any]:
