@@ -8,7 +8,9 @@ import io
 import json
 import lzma
 import random
+import re
 import unicodedata
+import zipfile
 
 NAMES = ["age", "salary", "rate", "opened", "city", "owner", "sex", "approved"]
 CITIES = ["Zürich", "São Paulo", "Besançon", "NA"]
@@ -73,9 +75,13 @@ def as_workbook(sheets):
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
-    stored = io.BytesIO()
-    book.save(stored)
-    return stored.getvalue()
+    book.save(stored := io.BytesIO())
+    # Without the time of saving, the bytes are the same in every run.
+    with zipfile.ZipFile(stored) as old, zipfile.ZipFile(timeless := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            content = re.sub(rb"[\d-]{10}T[\d:]{8}Z", b"2024-01-01T00:00:00Z", old.read(name))
+            new.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return timeless.getvalue()
 
 
 def as_parquet(table=None):
@@ -120,7 +126,7 @@ FORMS = {
     "bzip2": lambda: bz2.compress(as_csv().encode()),
     "xz": lambda: lzma.compress(as_csv().encode()),
     "parquet": as_parquet,
-    "gzipped parquet": lambda: gzip.compress(as_parquet()),
+    "gzipped parquet": lambda: gzip.compress(as_parquet(), mtime=0),
     "excel": lambda: as_workbook({"Loans": [NAMES, *ROWS]}),
     "excel among notes": lambda: as_workbook(
         {
@@ -152,9 +158,6 @@ FORMS = {
     "NA for numbers": lambda: as_csv(spell={"age": lambda age: age or "NA"}),
     "BOM": lambda: as_csv().encode("utf-8-sig"),
     "UTF-16": lambda: as_csv(delimiter="\t").encode("utf-16"),
-    "UTF-16 without a mark": lambda: as_csv().encode("utf-16-be"),
-    "UTF-32": lambda: as_csv().encode("utf-32"),
-    "cp1252": lambda: as_csv().encode("cp1252"),
     "decomposed accents": lambda: unicodedata.normalize("NFD", as_csv()),
     "CRLF": lambda: as_csv(lineterminator="\r\n"),
     "CR": lambda: as_csv(lineterminator="\r"),

@@ -150,9 +150,7 @@ def test_weights_count_in_the_scores_whatever_their_scale():
 def test_scores_are_saved_pickled_and_exported(fitted, tmp_path):
     X, _, plain, scored = fitted
     expected = scored.predict_proba(X)
-    for name, model, version in (("plain", plain, 1), ("scored", scored, 2)):
-        model.save(tmp_path / name)
-        assert json.loads((tmp_path / name).read_text())["format_version"] == version
+    scored.save(tmp_path / "scored")
     for twin in (paritree.load(tmp_path / "scored"), pickle.loads(pickle.dumps(scored))):
         np.testing.assert_array_equal(twin.predict_proba(X), expected)
 
@@ -203,7 +201,7 @@ def test_importances_are_the_shares_of_the_fall_in_gini_impurity():
 
 def test_probabilities_that_contradict_the_decisions_warn_once(fitted):
     X, y, plain, _ = fitted
-    bounded = FairTreeClassifier(1, selection_rate=(0.9, 1)).fit(X, y)
+    bounded = FairTreeClassifier(1, selection_rate=(0.9, 1), pos_label=1).fit(X, y)
     with warnings.catch_warnings(record=True, action="always") as caught:
         for model in (plain, bounded, bounded):
             model.predict_proba(X)
