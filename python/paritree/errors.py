@@ -82,7 +82,7 @@ class ParitreeWarning(UserWarning):
 
 
 class LimitWarning(ParitreeWarning):
-    """The time or memory limit came before the proof. The tree still meets every constraint."""
+    """A limit on time, work or memory came before the proof. The tree still meets every constraint."""
 
 
 class TinyGroupWarning(ParitreeWarning):

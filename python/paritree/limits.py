@@ -4,6 +4,7 @@ MAX_ROWS = 100_000_000
 MAX_COLUMNS = 10_000
 MAX_CLASSES = 256
 MAX_GROUPS = 256
+MAX_MONOTONE_CATEGORIES = 1_000  # in one of category_sets, beside a monotone column
 MAX_DEPTH = 20
 DEEPEST_TREE = 100  # with max_depth=None
 MAX_LINE_LENGTH = 16 * 2**20  # characters

@@ -19,6 +19,7 @@ from paritree.model import Model
 from paritree.model.atomic import PathLike
 from paritree.problem.cases import Cases
 from paritree.problem.constraints import Constraint
+from paritree.tree.principal import PrincipalReason
 from paritree.tree.reasons import Reason
 
 # Kept outside the estimators, since scikit-learn asks that predicting change none of their state.
@@ -136,7 +137,7 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         solver: str = "search",
         warm_start_mip: bool = True,
         time_limit: float | None = 60,
-        work_limit: int | None = None,
+        work_limit: float | None = None,
         memory_limit: float | None = None,
         n_jobs: int | None = -1,
         executor: Executor | None = None,
@@ -210,13 +211,19 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's leaf, as a position in `tree_.nodes`."""
         return self._fitted().tree.apply(X)
 
-    def explain(self, X: Any) -> list[tuple[str, ...]]:
+    def explain(self, X: Any, *, names: Any = None) -> list[tuple[str, ...]]:
         """For each row, the conditions that led to its decision, one for each column."""
-        return self._fitted().tree.explain(X)
+        return self._fitted().explain(X, names=names)
 
-    def reasons(self, X: Any) -> list[list[Reason]]:
+    def reasons(self, X: Any, *, names: Any = None) -> list[list[Reason]]:
         """For each row, the fewest columns whose change would get it selected, if it was not."""
-        return self._fitted().tree.reasons(X)
+        return self._fitted().reasons(X, names=names)
+
+    def principal_reasons(
+        self, X: Any, at_most: int = 4, *, names: Any = None
+    ) -> list[list[PrincipalReason]]:
+        """For each refused row, the steps of its path that lowered its chances most."""
+        return self._fitted().principal_reasons(X, at_most, names=names)
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -270,3 +277,5 @@ class FairTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(with_later_parameters(state))
+        if "_model" in state:  # opening an earlier version's model may have given it a new tree
+            self._store(self._model)

@@ -10,7 +10,7 @@ from paritree.problem.cases import Cases
 from paritree.problem.task import Task
 from paritree.solvers.interface import COLD, WarmStart
 from paritree.solvers.reasons import warn_of_tiny_groups
-from paritree.solvers.run import Attempt, Solution, attempt, deliver, run
+from paritree.solvers.run import Attempt, Solution, attempt, deliver
 
 _SCORE_SECONDS_PER_CELL_AND_LEVEL = 2e-8  # kept back from the solver's time
 
@@ -37,10 +37,11 @@ def fit(
 def fit_task(task: Task, settings: Settings, budget: Budget) -> Model:
     """Fit a tree to an encoded task, with the warnings that it calls for."""
     warn_of_task(task)
-    solution = finish(solve(task, settings, _before_scores(task, settings, budget)), settings)
-    solution = solution.stating(seconds=budget.elapsed())
+    found = attempt_fit(task, settings, _before_scores(task, settings, budget))
+    solution = finish(found.require(budget), settings)
+    solution = solution.stating(seconds=budget.elapsed(), work=budget.meter.work)
     if isinstance(budget.progress, ProgressPrinter):
-        budget.progress.finish(solution.result)
+        budget.progress.finish(solution.result, budget.meter.efforts)
     return deliver(solution, settings.saved())
 
 
@@ -71,20 +72,10 @@ def finish(solution: Solution, settings: Settings) -> Solution:
     return replace(solution, tree=tree)
 
 
-def solve(task: Task, settings: Settings, budget: Budget, start: WarmStart = COLD) -> Solution:
-    """The best tree by the chosen solver, or under `confidence` the best that can be certified."""
-    if settings.confidence is None:
-        return run(settings.choose_solver(), task, budget, start)
-    from paritree.fitting.confidence.certify import certify
-
-    return certify(task, settings, budget)
-
-
 def attempt_fit(task: Task, settings: Settings, budget: Budget, start: WarmStart = COLD) -> Attempt:
     """The best tree by the chosen solver, or under `confidence` the best that can be certified."""
     if settings.confidence is None:
         return attempt(settings.choose_solver(), task, budget, start)
     from paritree.fitting.confidence.certify import certify
 
-    solution = certify(task, settings, budget)
-    return Attempt(task, solution.outcome, solution)
+    return certify(task, settings, budget)

@@ -34,7 +34,7 @@ class Settings(Rules):
     solver: str = "search"
     warm_start_mip: bool = True
     time_limit: float | None = 60
-    work_limit: int | None = None
+    work_limit: float | None = None
     memory_limit: float | None = None
     n_jobs: int | None = -1
     executor: "Executor | None" = None
@@ -46,9 +46,7 @@ class Settings(Rules):
         check_choice("weight_kind", self.weight_kind, WEIGHT_KINDS)
         if self.score_depth is not None:
             check_whole("score_depth", self.score_depth, 0, MAX_DEPTH)
-        check_budget(self.time_limit, self.memory_limit, self.n_jobs)
-        if self.work_limit is not None:
-            check_whole("work_limit", self.work_limit, 1, 2**63 - 1)
+        check_budget(self.time_limit, self.memory_limit, self.n_jobs, self.work_limit)
         check_flag("warm_start_mip", self.warm_start_mip)
         if self.confidence is not None:
             self._check_confidence(self.confidence)
@@ -73,7 +71,9 @@ class Settings(Rules):
     def start_budget(self, progress: ProgressCallback | None = None) -> Budget:
         if progress is None and self.verbose:
             progress = ProgressPrinter()
-        return start_budget(self.time_limit, self.memory_limit, self.n_jobs, progress)
+        return start_budget(
+            self.time_limit, self.memory_limit, self.n_jobs, progress, self.work_limit
+        )
 
     def read_task(self, cases: Cases) -> Task:
         return read_task(*cases, rules=self.rules, categorical_features=self.categorical_features)

@@ -28,7 +28,7 @@ from paritree.solvers.milp.program.rows import Rows
 from paritree.solvers.milp.program.size import check_size, size_of
 from paritree.solvers.milp.solver import solve_highs
 from paritree.solvers.reasons import warn_of_tiny_groups
-from paritree.solvers.run import deliver, run
+from paritree.solvers.run import attempt, deliver
 
 
 def build(
@@ -97,7 +97,7 @@ class Program:
     def attribute_columns(self) -> tuple[str, ...]:
         """The column of `X` behind each attribute, the second axis of the "feature" block."""
         names = self._task.dataset.encoded.schema.names
-        return tuple(names[column] for column in self._formulation.attributes.column)
+        return tuple(names[column] for column in self._formulation.attribute_column)
 
     @property
     def observation_of_row(self) -> NDArray[np.int32]:
@@ -176,7 +176,7 @@ class Program:
                 )
             return outcome
 
-        model = deliver(run(solver, task, budget), {})
+        model = deliver(attempt(solver, task, budget).require(budget), {})
         return model.tree, model.result
 
     def __repr__(self) -> str:

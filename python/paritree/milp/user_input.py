@@ -90,7 +90,7 @@ def read_start(start: Any, task: Task, max_depth: int) -> "Nodes":
         theirs = tree.schema.columns[node.column]
         for number, ours in enumerate(encoded.schema.columns):
             same_kind = (ours.kind == "category") == (theirs.kind == "category")
-            known = node.threshold is not None or node.category in ours.code_of
+            known = node.threshold is not None or {*node.members} <= ours.code_of.keys()
             if ours.name == theirs.name and same_kind and known:
                 return replace(node, column=number)
         raise ValueError(

@@ -10,6 +10,7 @@ from paritree.data import Coded, Frame, factorize, read_column, read_frame
 from paritree.data.coded import RawColumn, is_number
 from paritree.data.encoding import to_float
 from paritree.data.frames import column_name, is_table
+from paritree.data.single import as_written
 from paritree.data.targets import check_length
 from paritree.errors import Message, parameter, suggest
 
@@ -55,6 +56,8 @@ def find_column(column: Any, names: Sequence[str], rule: object, where: str = "X
 def numbers_of(raw: RawColumn) -> NDArray[np.float64] | None:
     """A copy as floats, with NaN for gaps, or None if it does not hold numbers or booleans."""
     if not isinstance(raw, Coded):
+        if raw.dtype == np.float32:
+            return as_written(raw)
         return raw.astype(np.float64) if raw.dtype.kind in "biuf" else None
     coded = factorize(raw)
     if not all(is_number(v) or isinstance(v, bool | np.bool_) for v in coded.categories):

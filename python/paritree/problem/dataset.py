@@ -1,5 +1,6 @@
 """A caller's rows, checked and encoded."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,6 @@ from paritree import _core
 from paritree.data import (
     Coded,
     Encoded,
-    Frame,
     Labels,
     check_same_order,
     describe_value,
@@ -22,6 +22,7 @@ from paritree.data import (
     read_weights,
 )
 from paritree.data.coded import RawColumn
+from paritree.data.encoding import with_ordered_booleans
 from paritree.errors import list_some
 from paritree.problem.cases import Cases
 from paritree.problem.columns import (
@@ -49,21 +50,24 @@ class Dataset:
     quantities: Quantities
     costs: NDArray[np.float64] | None  # by row and decision
     kept: NDArray[np.bool_] | None  # among the caller's rows
+    protected: tuple[int, ...] = ()  # the columns of X that are sensitive ones
     withheld: dict[int, NDArray[Any]] = field(default_factory=dict)  # the columns made constant
 
     @cached_property
     def blind(self) -> "Dataset":
         """The same rows with each sensitive column of `X` made constant, and so no feature."""
-        encoded = self.encoded
-        if self.sensitive is None:
-            return self
-        schema, columns = encoded.schema, list(map(self._values, range(len(encoded.columns))))
-        features = Frame(schema.names, columns, encoded.n_rows, schema.named)
-        if not (found := sensitive_columns(features, self.sensitive.frame)):
+        encoded, found = self.encoded, self.protected
+        if not found:
             return self
         rest = [np.zeros_like(c) if at in found else c for at, c in enumerate(encoded.columns)]
         withheld = {at: encoded.columns[at] for at in found}
         return replace(self, encoded=replace(encoded, columns=rest), withheld=withheld)
+
+    def ordering(self, columns: Iterable[int]) -> "Dataset":
+        """The same rows with False below True, where one of these columns holds booleans."""
+        if not (columns := [at for at in columns if self.encoded.schema.columns[at].categories]):
+            return self
+        return replace(self, encoded=with_ordered_booleans(self.encoded, columns))
 
     @cached_property
     def table(self) -> _core.Table:
@@ -124,13 +128,15 @@ def read_dataset(
             f"({labels.classes.tolist()[0]!r}) in the training rows, so there is nothing to learn. "
             "Check the column."
         )
-    sensitive = None
+    sensitive, protected = None, tuple[int, ...]()
     if cases.sensitive_features is not None:
         sensitive = read_sensitive(cases.sensitive_features, frame.n_rows, kept)
+        names = {frame.names[at] for at in sensitive_columns(frame, sensitive.frame, kept)}
+        protected = tuple(at for at, name in enumerate(encoded.schema.names) if name in names)
     if costs is not None:
         costs = read_costs(costs, labels.classes, frame.n_rows, kept)
     quantities = read_quantities(cases.quantities, frame.n_rows, kept)
-    return Dataset(encoded, labels, sensitive, quantities, costs, kept), weights
+    return Dataset(encoded, labels, sensitive, quantities, costs, kept, protected), weights
 
 
 def read_quantities(

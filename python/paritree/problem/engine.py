@@ -38,6 +38,10 @@ def engine_problem(task: "Task") -> _core.Problem:
         "max_leaves": rules.max_leaf_nodes and int(rules.max_leaf_nodes),
         "monotone": [space.monotone.get(column, 0) for column in columns],
         "thresholds": space.thresholds,
+        "sets": {
+            column: ([chain.tolist() for chain in sets.chains], sets.listed)
+            for column, sets in task.sets.items()
+        },
         "column_budgets": [(costs, float(rule.at_most)) for rule, costs in space.budgets],
     }
     rate = rules.selection_rate

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from paritree.checks import about
 from paritree.errors import list_some, suggest
-from paritree.errors import pos_label_needed as pos_label_needed
 
 
 def positive_classes(pos_label: Any, classes: NDArray[Any]) -> tuple[int, ...]:

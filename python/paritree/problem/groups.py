@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.data import Coded, Frame, describe_value, factorize
-from paritree.data.coded import is_number
+from paritree.data.coded import RawColumn, is_number
+from paritree.data.numerals import bin_bands
+from paritree.data.single import as_written
 from paritree.limits import MAX_GROUPS, check_limit
 from paritree.problem.columns import read_columns
 from paritree.problem.estimated import read_probabilities
@@ -117,6 +119,9 @@ class Sensitive:
         columns = list(map(self._coded, positions))
         names = tuple(self.names[position] for position in positions) if self.named else ()
         if bins:
+            for at, position in enumerate(positions):
+                if (values := bin_bands(columns[at], bins, self.names[position])) is not None:
+                    columns[at] = factorize(values)
             numeric = [at for at, column in enumerate(columns) if _holds_numbers(column)]
             if len(numeric) != 1:
                 raise ValueError(
@@ -150,11 +155,7 @@ def read_sensitive(
     if isinstance(sensitive, WithMain):
         main, sensitive = sensitive.main, sensitive.columns
     frame = read_columns(sensitive, "sensitive_features", n_rows)
-    # Floats may be probabilities, of which nearly every row has its own.
-    columns = [
-        raw.copy() if not isinstance(raw, Coded) and raw.dtype.kind == "f" else factorize(raw)
-        for raw in frame.columns(rows)
-    ]
+    columns = list(map(_own_copy, frame.columns(rows)))
     return Sensitive(Frame(frame.names, columns, len(columns[0]), frame.named), rows, main)
 
 
@@ -163,6 +164,13 @@ def read_groups(sensitive: Any, n_rows: int | None = None) -> Groups:
     found = read_sensitive(sensitive, n_rows)
     found.refuse_gaps(range(len(found.names)))
     return found.groups()
+
+
+def _own_copy(raw: RawColumn) -> RawColumn:
+    # Floats are coded only on demand: they may be probabilities, different in nearly every row.
+    if isinstance(raw, Coded) or raw.dtype.kind != "f":
+        return factorize(raw)
+    return as_written(raw) if raw.dtype == np.float32 else raw.copy()
 
 
 def _holds_numbers(column: Coded) -> bool:

@@ -5,27 +5,44 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Coded, Frame, factorize
+from paritree.data import Coded, Frame, factorize, read_column
 from paritree.data.coded import RawColumn, is_missing, to_category
 from paritree.data.times import is_time, to_nanoseconds
 
 _PROBE = 4  # rows, which nearly always show that two columns differ
 
 
-def sensitive_columns(table: Frame, sensitive: Frame) -> list[int]:
-    """The columns of `table` that have a sensitive column's name, or its values row for row."""
+def sensitive_columns(
+    table: Frame, sensitive: Frame, kept: NDArray[np.bool_] | None = None
+) -> list[int]:
+    """The columns of `table` that have a sensitive column's name, or its values row for row.
+
+    `sensitive` holds only the rows that `kept` marks.
+    """
     names = set(sensitive.names) if table.named and sensitive.named else ()
     protected = [(first_values(column), column) for column in sensitive.columns()]
+    first = np.arange(_PROBE) if kept is None else np.flatnonzero(kept)[:_PROBE]
 
-    def has_their_values(column: RawColumn) -> bool:
-        head = first_values(column)
-        return any(head == first and equal_rows(column, other).all() for first, other in protected)
+    def has_their_values(at: int) -> bool:
+        start = _read_start(table, at, int(first[-1]) + 1)
+        head = first_values(start if kept is None else start[first])
+        if not (alike := [other for values, other in protected if values == head]):
+            return False
+        column = table.column(at) if kept is None else table.column(at)[kept]
+        return any(
+            all(equal_rows(column[:rows], other[:rows]).all() for rows in (_PROBE**4, None))
+            for other in alike
+        )
 
-    return [
-        at
-        for at, name in enumerate(table.names)
-        if name in names or has_their_values(table.column(at))
-    ]
+    return [at for at, name in enumerate(table.names) if name in names or has_their_values(at)]
+
+
+def _read_start(table: Frame, at: int, rows: int) -> RawColumn:
+    """At least the first rows of a column. Reading all of its text again would be slow."""
+    source = table.sources[at]
+    if isinstance(source, list) or hasattr(source, "take"):
+        source = getattr(source, "iloc", source)[:rows]
+    return read_column(source, f"Column {table.names[at]!r}")
 
 
 def _plain(value: Any) -> Any:

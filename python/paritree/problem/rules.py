@@ -24,7 +24,7 @@ from paritree.problem.constraints import Constraint, Parity, SelectedQuantity, c
 from paritree.problem.favourable import class_position
 from paritree.problem.favourable import positive_classes as positive_classes
 from paritree.problem.rates import COMPARED_RATES
-from paritree.problem.space import check_monotonic, check_thresholds
+from paritree.problem.space import check_category_sets, check_monotonic, checked_thresholds
 
 Kind = TypeVar("Kind", bound=Constraint)
 
@@ -151,7 +151,8 @@ class Rules:
         if not (isinstance(least, Real | Decimal) and 0 < least < 1):
             check_whole("min_samples_leaf", least, 1, 2**31 - 1)
         check_monotonic(self.monotonic_cst)
-        check_thresholds(self.thresholds)
+        check_category_sets(self.category_sets)
+        object.__setattr__(self, "thresholds", checked_thresholds(self.thresholds))
 
 
 def class_costs(

@@ -12,13 +12,14 @@ from paritree import _core
 from paritree.errors import Message, list_some, parameter
 from paritree.problem.cases import Cases
 from paritree.problem.comparisons import Comparison, check_complete, comparisons_of
-from paritree.problem.constraints import ColumnBudget, SelectedQuantity
+from paritree.problem.constraints import SelectedQuantity
 from paritree.problem.dataset import Dataset, fields_only, read_dataset
 from paritree.problem.engine import engine_problem
 from paritree.problem.favourable import positive_classes
 from paritree.problem.rates import COMPARED_RATES, Decided, Tally
 from paritree.problem.rules import Rules, class_costs
-from paritree.problem.space import TreeSpace, tree_space
+from paritree.problem.sets import CategorySets, chosen_sets
+from paritree.problem.space import TreeSpace, named_directions, tree_space
 from paritree.problem.sums import Amounts
 
 
@@ -39,7 +40,9 @@ def read_task(*given: Any, rules: Rules, categorical_features: Any = None, **mor
 def pose_task(dataset: Dataset, rules: Rules, weights: NDArray[np.float64] | None) -> "Task":
     """The task for a caller's own rules, with the checks that tasks derived from it are spared."""
     check_complete(rules, dataset.sensitive)
-    task = Task(dataset if rules.split_on_sensitive else dataset.blind, rules, weights)
+    monotone = named_directions(rules.monotonic_cst, dataset.encoded.schema)
+    dataset = dataset if rules.split_on_sensitive else dataset.blind
+    task = Task(dataset.ordering(monotone), rules, weights)
     rules.require_pos_label(dataset.labels.classes.tolist(), dataset.sensitive is not None)
     return task
 
@@ -52,6 +55,7 @@ class Task:
     rules: Rules
     weights: NDArray[np.float64] | None = None
     forms: tuple[Form, ...] = ()
+    given_sets: dict[int, CategorySets] | None = None  # those of a task that this is a part of
 
     def __post_init__(self) -> None:
         _ = self.positive  # a wrong pos_label is reported first
@@ -96,15 +100,24 @@ class Task:
 
     @cached_property
     def space(self) -> TreeSpace:
-        rules, encoded = self.rules, self.dataset.encoded
-        return tree_space(
-            encoded.schema,
-            encoded.n_rows if self.weights is None else int(np.count_nonzero(self.weights)),
-            rules.min_samples_leaf,
-            rules.monotonic_cst,
-            rules.thresholds,
-            rules.listed(ColumnBudget),
-        )
+        encoded = self.dataset.encoded
+        n_rows = encoded.n_rows if self.weights is None else int(np.count_nonzero(self.weights))
+        return tree_space(encoded.schema, n_rows, self.rules)
+
+    @cached_property
+    def sets(self) -> dict[int, CategorySets]:
+        """By column, the sets of categories that a split may test. Any other tests one alone."""
+        if self.given_sets is not None:
+            return self.given_sets
+        space, encoded = self.space, self.dataset.encoded
+        if not space.set_columns:
+            return space.listed_sets
+        rows = (self.weights, self._gains(), bool(space.monotone))
+        chosen = {
+            at: chosen_sets(encoded.schema.columns[at], encoded.columns[at], *rows)
+            for at in space.set_columns
+        }
+        return space.listed_sets | {at: sets for at, sets in chosen.items() if sets.chains}
 
     @cached_property
     def amounts(self) -> Amounts | None:
@@ -168,6 +181,14 @@ class Task:
         return [
             (name, rate, rows.parts(rate)[1]) for rate in rates for name, rows in groups.items()
         ]
+
+    def _gains(self) -> NDArray[np.float64]:
+        """By class and row, what that decision saves against the mean. Of two classes, the last."""
+        if (costs := self.dataset.costs) is None:
+            by_label = (1 - np.eye(self.n_classes)) * np.array(self.class_costs)[:, None]
+            costs = by_label[self.dataset.labels.codes]
+        gains = (costs.mean(axis=1, keepdims=True) - costs).T
+        return np.ascontiguousarray(gains[self.n_classes == 2 :])
 
     def _check_groups(self, comparison: Comparison) -> None:
         """Refuse groups that cannot be compared."""

@@ -23,7 +23,7 @@ from paritree.problem.objective import objective_range
 from paritree.problem.task import Task
 from paritree.solvers.interface import Outcome
 
-LIMITS = ("time_limit", "memory_limit")
+LIMITS = ("time_limit", "work_limit", "memory_limit")
 
 TINY_GROUP = 30
 """A compared rate with fewer rows than this in its denominator draws a warning."""

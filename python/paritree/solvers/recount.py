@@ -26,11 +26,12 @@ from paritree.problem.sums import sum_by
 from paritree.problem.task import Task, tidy_number
 from paritree.solvers.interface import Outcome
 from paritree.solvers.shape import broken_shape
+from paritree.tree.nodes import Test
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
 
-_FIELDS = ("feature", "threshold", "category", "missing_left", "left", "right", "decision")
+_FIELDS = ("feature", "threshold", "missing_left", "left", "right", "decision")
 _NOISE = 1e-13  # of the greatest objective: the floats' own error in it
 _ROUNDING_PER_ROW = 1e-8  # likewise, what a solver may lose by rounding one weight or cost
 
@@ -111,8 +112,8 @@ class Recount:
 
     def broken_rules(self) -> list[str]:
         """The names of the rules that the tree does not meet."""
-        broken = dict.fromkeys(measure.rule for measure in self.measures if not measure.met)
-        return [*broken, *broken_shape(self.task, self.tree)]
+        broken = (measure.rule for measure in self.measures if not measure.met)
+        return list(dict.fromkeys([*broken, *broken_shape(self.task, self.tree)]))
 
     def result(self, outcome: Outcome, seconds: float) -> Result:
         """The figures in the user's terms. Refuses a tree or a proof that does not hold up."""
@@ -150,6 +151,7 @@ class Recount:
             proved_by=outcome.proved_by if outcome.status == "optimal" else None,
             subproblems=outcome.subproblems,
             prices_tried=outcome.prices_tried,
+            kernels=outcome.kernels,
             constraints=tuple(measure.result() for measure in self.measures),
         )
 
@@ -277,17 +279,21 @@ def _route(task: Task, flat: "Nodes") -> tuple[list[Node], dict[int, NDArray[np.
     arrays = cast(dict[str, NDArray[Any]], flat)
     nodes, rows_at = [], {0: all_rows}
     for index, fields in enumerate(zip(*(arrays[key].tolist() for key in _FIELDS), strict=True)):
-        column, threshold, code, missing_left, left, right, decision = fields
+        column, threshold, missing_left, left, right, decision = fields
         if column < 0:
             nodes.append(Node(decision=decision, rows=len(rows_at[index])))
             continue
         rows = rows_at.pop(index)
         described = encoded.schema.columns[column]
         values = encoded.columns[column].take(rows)
-        category = None
+        node = Node(column, left=left, right=right, rows=len(rows))
         if described.kind == "category":
-            goes_left = values == code
-            threshold, category, missing_left = None, described.categories[code], False
+            codes = Test.of(flat, index).members
+            members = tuple(described.categories[code] for code in codes)
+            if len(codes) > 1:
+                node, goes_left = replace(node, categories=members), np.isin(values, codes)
+            else:
+                node, goes_left = replace(node, category=members[0]), values == codes[0]
         else:
             goes_left = ~(values > threshold) if missing_left else values <= threshold
             if column in encoded.levels and threshold != math.inf:
@@ -296,7 +302,8 @@ def _route(task: Task, flat: "Nodes") -> tuple[list[Node], dict[int, NDArray[np.
                 # Monotonicity rests on the order of all the cuts, whichever rows reach them.
                 ranks = np.arange(len(levels), dtype=float) if task.space.monotone else values
                 threshold = _exact_threshold(ranks, threshold, levels, steps)
-        nodes.append(Node(column, threshold, category, missing_left, left, right, rows=len(rows)))
+            node = replace(node, threshold=threshold, missing_left=missing_left)
+        nodes.append(node)
         rows_at[left], rows_at[right] = rows.compress(goes_left), rows.compress(~goes_left)
     return nodes, rows_at
 

@@ -103,53 +103,27 @@ def attempt_all(
     cells = task.dataset.encoded.n_rows * (MAX_DEPTH if depth is None else depth + 1)
     outcomes: Sequence[Outcome] = [Outcome("interrupted")]
 
-    def recounted(stopped: bool) -> list[Attempt]:
-        return [
-            Attempt(task, each, _conclude(task, each, budget.elapsed(), stopped))
-            if each.nodes is not None
-            else Attempt(task, replace(each, status="interrupted", lost=None) if stopped else each)
-            for each in outcomes
-        ]
+    def recounted(outcome: Outcome, stopped: bool) -> Attempt:
+        if outcome.nodes is None:
+            return Attempt(task, Outcome("interrupted") if stopped else outcome)
+        solution = conclude(task, outcome, budget.elapsed(), stopped)
+        return Attempt(task, outcome, solution.stating(work=budget.meter.work))
 
     try:
         outcomes = solver(task, budget.less(_RECOUNT_SECONDS_PER_ROW_AND_LEVEL * cells))
-        return recounted(False)
+        return [recounted(outcome, False) for outcome in outcomes]
     except KeyboardInterrupt:  # one that lands in the recount must not lose the trees
-        return recounted(True)
+        return [recounted(outcome, True) for outcome in outcomes]
 
 
-def _conclude(task: Task, outcome: Outcome, seconds: float, stopped: bool) -> Solution:
-    return replace(conclude(task, outcome, seconds), stopped=stopped or outcome.stopped)
-
-
-def run(solver: Solver, task: Task, budget: Budget, start: WarmStart = COLD) -> Solution:
-    """Solve a task. Without a tree it raises InfeasibleError, NoTreeFoundError or Ctrl-C."""
-    return run_all(lambda task, budget: [solver(task, budget, start)], task, budget)[0]
-
-
-def run_all(
-    solver: Callable[[Task, Budget], Sequence[Outcome]], task: Task, budget: Budget
-) -> list[Solution]:
-    """As `run`, for a solver that gives several trees at once."""
-    depth = task.rules.max_depth
-    cells = task.dataset.encoded.n_rows * (MAX_DEPTH if depth is None else depth + 1)
-    outcomes = solver(task, budget.less(_RECOUNT_SECONDS_PER_ROW_AND_LEVEL * cells))
-    if outcomes[0].status == "infeasible":
-        raise reasons.infeasible(task, find_conflict(task, budget))
-    try:
-        return [conclude(task, outcome, budget.elapsed()) for outcome in outcomes]
-    except KeyboardInterrupt:  # one that lands in the recount must not lose the trees
-        return [replace(conclude(task, each, budget.elapsed()), stopped=True) for each in outcomes]
-
-
-def conclude(task: Task, outcome: Outcome, seconds: float) -> Solution:
-    if outcome.nodes is None:
-        raise KeyboardInterrupt if outcome.stopped else reasons.no_tree_found(task, outcome)
+def conclude(task: Task, outcome: Outcome, seconds: float, stopped: bool = False) -> Solution:
+    """Recount an outcome's tree."""
+    assert outcome.nodes is not None
     counted = recount(task, outcome.nodes)
     result = counted.result(outcome, seconds)
     reasons.warn_of_loss(outcome, result)
     reasons.warn_of_rounding(task, outcome, result)
-    return Solution(task, counted.tree, result, outcome, outcome.stopped)
+    return Solution(task, counted.tree, result, outcome, stopped or outcome.stopped)
 
 
 def deliver(solution: Solution, settings: dict[str, Any]) -> Model:

@@ -26,6 +26,13 @@ def broken_shape(task: Task, tree: Tree) -> Iterator[str]:
     limited = (node for node in tree.nodes if node.column in space.thresholds)
     if not all(_is_allowed(node.threshold, space.thresholds[node.column]) for node in limited):
         yield "thresholds"
+    for node in tree.nodes:
+        if node.column in space.listed_sets:
+            codes = [tree.schema.columns[node.column].code_of[each] for each in node.members]
+            if space.listed_sets[node.column].find(codes) is None:
+                yield "thresholds"
+        elif node.categories and node.column not in space.set_columns:
+            yield "category_sets"
 
 
 def is_monotone(tree: Tree, directions: Mapping[int, int]) -> bool:

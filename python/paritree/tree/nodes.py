@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -45,34 +45,54 @@ class Node:
         return self.categories or (self.category,)
 
 
-NO_TEST = (-1, math.nan, -1, False)  # a leaf's
+class Test(NamedTuple):
+    """A split as the engine states it. `members` are category codes, ascending."""
+
+    feature: int
+    threshold: float = math.nan
+    members: tuple[int, ...] = ()
+    missing_left: bool = False
+
+    @staticmethod
+    def of(nodes: "Nodes", index: int) -> "Test":
+        category = int(nodes["category"][index])
+        members = nodes.get("sets", {}).get(index, [category] if category >= 0 else ())
+        feature, threshold = int(nodes["feature"][index]), float(nodes["threshold"][index])
+        return Test(feature, threshold, tuple(members), bool(nodes["missing_left"][index]))
 
 
-def flatten(tests: Sequence[Sequence[Any]], links: Sequence[Sequence[int]]) -> "Nodes":
-    """Each node's (column, threshold, category, missing_left) and (left, right, decision)."""
-    feature, threshold, category, missing_left = zip(*tests, strict=True)
+NO_TEST = Test(-1)  # a leaf's
+
+
+def flatten(tests: Sequence[Test], links: Sequence[Sequence[int]]) -> "Nodes":
+    """Each node's test and its (left, right, decision)."""
+    feature, threshold, members, missing_left = zip(*tests, strict=True)
     left, right, decision = np.array(links, np.int32).T.copy()
-    return {
+    nodes: Nodes = {
         "feature": np.array(feature, np.int32),
         "threshold": np.array(threshold, np.float64),
-        "category": np.array(category, np.int32),
+        "category": np.array([each[0] if each else -1 for each in members], np.int32),
         "missing_left": np.array(missing_left, bool),
         "left": left,
         "right": right,
         "decision": decision,
     }
+    if sets := {index: list(each) for index, each in enumerate(members) if len(each) > 1}:
+        nodes["sets"] = sets
+    return nodes
 
 
 def to_engine(nodes: Sequence[Node], schema: Schema, levels: Mapping[int, list[Any]]) -> "Nodes":
     """The nodes as flat arrays, for a table whose exact columns are ranks among `levels`."""
 
-    def test(node: Node) -> tuple[Any, ...]:
+    def test(node: Node) -> Test:
         column, cut = node.column, node.threshold
         if cut is None:
-            return column, math.nan, schema.columns[column].code_of[node.category], False
+            code_of = schema.columns[column].code_of
+            return Test(column, members=tuple(sorted(code_of[each] for each in node.members)))
         if column in levels and cut != math.inf:
             cut = bisect_right(levels[column], cut) - 0.5
-        return column, cut, -1, node.missing_left
+        return Test(column, cut, (), node.missing_left)
 
     tests = [NO_TEST if node.is_leaf else test(node) for node in nodes]
     return flatten(tests, [(node.left, node.right, node.decision) for node in nodes])

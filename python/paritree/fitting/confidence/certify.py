@@ -9,6 +9,7 @@ passes its test, so the whole procedure has the risk of a single test.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,9 +19,9 @@ from numpy.typing import NDArray
 from paritree import _core
 from paritree.auditing.decisions import whole_weights
 from paritree.budget import Budget
-from paritree.errors import ConfidenceWarning, InfeasibleError, Message, NoTreeFoundError, warn
+from paritree.errors import ConfidenceWarning, Message, NoTreeFoundError, warn
 from paritree.fitting.confidence.claims import (
-    Evidence,
+    Counts,
     gather,
     has_every_rate,
     margin,
@@ -33,16 +34,17 @@ from paritree.problem.objective import objective_range
 from paritree.problem.rules import Rules
 from paritree.problem.sums import Amounts
 from paritree.problem.task import Task
-from paritree.solvers.interface import WarmStart
-from paritree.solvers.reasons import describe_rules
+from paritree.solvers.interface import Outcome, Solver, WarmStart
+from paritree.solvers.reasons import LIMITS, describe_rules
 from paritree.solvers.recount import recount
-from paritree.solvers.run import Solution, run
+from paritree.solvers.run import Attempt, Solution, attempt
 from paritree.solvers.search import search
 
 _SET_ASIDE = 0.5  # the ladder takes the two halves to have the same standard errors
 _SAFE_MARGIN = 4.0  # standard errors, at which a candidate nearly always passes
 _LEAF_MARGIN = 1.5  # square roots of a leaf's rows: three standard errors of its half
 _SEARCH_SHARE = 0.95  # of the time; the rest is for the tests
+_LEAST_TEST_SECONDS = 1.0
 _PILOT_SHARE = 0.2
 
 
@@ -66,23 +68,24 @@ class _Candidate:
         return not any(node.decision in self.tree.positive for node in self.tree.nodes)
 
 
-def certify(task: Task, settings: Settings, budget: Budget) -> Solution:
+def certify(task: Task, settings: Settings, budget: Budget) -> Attempt:
     """The best tree found that can be certified at `settings.confidence`."""
-    attempt = _Certification(task, settings, budget)
+    certification = _Certification(task, settings, budget)
     try:
-        attempt.fit_candidates()
-        best = attempt.best_certified()
-        if best is attempt.constant:
-            best = attempt.refine_constant()
-    except KeyboardInterrupt:
-        if (best := attempt.best_certified()) is None:
-            raise
-        found = best.solution.stating(status="interrupted", confidence=settings.confidence)
-        return replace(found, task=task, stopped=True)
+        best = certification.run()
+    except KeyboardInterrupt:  # between two solves
+        certification.stopped = True
+        best = certification.best_certified()
     if best is None:
-        raise attempt.refusal()
-    attempt.warn_of_scarce_data(best)
-    return replace(best.solution.stating(confidence=settings.confidence), task=task)
+        return certification.failure()
+    found = replace(best.solution.stating(confidence=settings.confidence), task=task)
+    if certification.stopped:
+        found = replace(found.stating(status="interrupted"), stopped=True)
+    elif certification.cut_short:
+        found = found.stating(status=certification.cut_short)
+    else:
+        certification.warn_of_scarce_data(best)
+    return Attempt(task, found.outcome, found)
 
 
 class _Certification:
@@ -100,7 +103,17 @@ class _Certification:
         self.sample = f"{aside.sum():,} {'rows' if people.max() == 1 else 'people'} set aside"
         self.candidates: list[_Candidate] = []
         self.margins: list[float] = []
+        self.constant: _Candidate | None = None
+        self.whole: Attempt | None = None  # on all the rows, if half of them gave no tree
+        self.stopped = False
+        self.cut_short: str | None = None  # the limit that kept a better tree from being certified
+
+    def run(self) -> _Candidate | None:
         self.constant = self._fit_constant()
+        if not self.stopped:
+            self.fit_candidates()
+        best = self.best_certified()
+        return self.refine_constant() if best is self.constant and not self.stopped else best
 
     def fit_candidates(self) -> None:
         """Climb the ladder of rules, from the user's own to the tightest that is of use."""
@@ -129,9 +142,12 @@ class _Certification:
         assert self.settings.confidence is not None
         risk = 1 - float(self.settings.confidence)
         certified = [] if self.constant is None else [self.constant]
+        left = self.budget.remaining()
+        clock = Budget(None if left is None else max(left, _LEAST_TEST_SECONDS))
         for candidate in self._test_order():
             evidence = self._evidence(candidate, self.set_aside)
-            if not shows_bounds_hold(evidence, self.task.rules, risk):
+            if not shows_bounds_hold(evidence, self.task.rules, risk, clock):
+                self.cut_short = clock.reached() or self.cut_short
                 break
             if candidate.meets_rules:
                 certified.append(candidate)
@@ -145,17 +161,18 @@ class _Certification:
         if (n_positive if constant.selects_all else self.task.n_classes - n_positive) == 1:
             return constant
         task = constant.solution.task.under(max_depth=self.task.rules.max_depth)
-        try:
-            found = _finished(
-                run(self.solver, task, self.budget, WarmStart([constant.solution.nodes]))
-            )
-        except NoTreeFoundError:
+        ended = self._attempt(self.solver, task, self.budget, [constant])
+        if ended.solution is None:
             least, _ = objective_range(task)
-            unproved = constant.solution.stating(status="time_limit", lower_bound=least)
+            unproved = constant.solution.stating(status=ended.outcome.status, lower_bound=least)
             return replace(constant, solution=unproved)
-        return self._candidate(found, cautious=True)
+        return self._candidate(ended.solution, cautious=True)
 
-    def refusal(self) -> NoTreeFoundError:
+    def failure(self) -> Attempt:
+        if self.stopped:
+            return Attempt(self.task, Outcome("interrupted"))
+        if self.whole is not None and self.whole.solution is None:
+            return self.whole
         message = Message(
             "No tree that was found could be shown to keep {} on new data with confidence {}, "
             "from the {}, and these bounds rule out giving everyone the same "
@@ -164,7 +181,7 @@ class _Certification:
             self.settings.confidence,
             self.sample,
         )
-        return NoTreeFoundError(message)
+        return Attempt(self.task, Outcome("unproved"), error=NoTreeFoundError(message))
 
     def warn_of_scarce_data(self, best: _Candidate) -> None:
         """Warn if the guarantee forced the selection rate, or cost over half the tree's gain."""
@@ -214,33 +231,37 @@ class _Certification:
         return has_every_rate(gather(task, task.decided(self.searched < 0, searched)))
 
     def _fit(self, rules: Rules, budget: Budget, cautious: bool = False) -> bool:
-        """Add the best tree under these rules to the candidates. False if none was found."""
-        start = WarmStart([candidate.solution.nodes for candidate in self.candidates])
-        try:
-            found = run(self.solver, self._half(rules), budget, start)
-        except (InfeasibleError, NoTreeFoundError):
-            if not self.candidates and self.constant is None:
+        """Add the best tree under these rules to the candidates. False if that ends the ladder."""
+        ended = self._attempt(self.solver, self._half(rules), budget, self.candidates)
+        if ended.solution is None:
+            if not self.candidates and ended.outcome.status in LIMITS:
+                self.cut_short = ended.outcome.status
+            if not (self.candidates or self.constant or self.stopped):
                 # Half the rows prove nothing about the whole, so ask the whole for the reason.
-                _finished(run(self.solver, self.task, self.budget))
+                self.whole = self._attempt(self.solver, self.task, self.budget)
             return False
-        candidate = self._candidate(found, cautious)
+        candidate = self._candidate(ended.solution, cautious)
         safety = margin(self._evidence(candidate, self.searched), self.task.rules)
         self.candidates.append(candidate)
         self.margins.append(safety)
-        _finished(found)
-        return True
+        return not self.stopped
 
     def _fit_constant(self) -> _Candidate | None:
         """The best leaf that the rules allow. Its rates are the same on any data."""
         leaf = self.task.under(max_depth=0)
-        try:
-            tree = _finished(run(search, leaf, Budget())).tree
-        except InfeasibleError:
+        if (found := self._attempt(search, leaf, Budget()).solution) is None:
             return None
         # Its result must be for the problem that it is optimal for: selecting all, or none.
-        rate = int(tree.nodes[0].decision in tree.positive)
-        found = _finished(run(search, leaf.under(selection_rate=(rate, rate)), Budget()))
-        return self._candidate(found, cautious=True)
+        rate = int(found.tree.nodes[0].decision in found.tree.positive)
+        found = self._attempt(search, leaf.under(selection_rate=(rate, rate)), Budget()).solution
+        return found and self._candidate(found, cautious=True)
+
+    def _attempt(
+        self, solver: Solver, task: Task, budget: Budget, starts: Sequence[_Candidate] = ()
+    ) -> Attempt:
+        ended = attempt(solver, task, budget, WarmStart([each.solution.nodes for each in starts]))
+        self.stopped |= ended.stopped
+        return ended
 
     def _half(self, rules: Rules) -> Task:
         if (share := rules.min_samples_leaf) < 1:
@@ -254,18 +275,12 @@ class _Certification:
         whole = recount(self.task, solution.nodes)
         return _Candidate(solution, whole.objective, not whole.broken_rules(), cautious)
 
-    def _evidence(self, candidate: _Candidate, weights: NDArray[Any]) -> Evidence:
+    def _evidence(self, candidate: _Candidate, weights: NDArray[Any]) -> Counts:
         task, encoded, nodes = self.task, self.task.dataset.encoded, candidate.solution.nodes
         leaves = _core.apply_columns(nodes, encoded.columns, encoded.n_rows)
         selected = np.isin(nodes["decision"], task.positive)[leaves]
         decided = task.decided(selected, Amounts.of(weights))
         return gather(task, decided._replace(importance=self.importance))
-
-
-def _finished(solution: Solution) -> Solution:
-    if solution.stopped:
-        raise KeyboardInterrupt
-    return solution
 
 
 def _generator(random_state: Any) -> np.random.Generator | np.random.RandomState:

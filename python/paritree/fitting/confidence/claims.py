@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paritree.auditing.exact_gap import Sample, shows_gap_below
 from paritree.auditing.intervals import exact_limits
 from paritree.auditing.trials import Trials, count_trials
+from paritree.budget import Budget
 from paritree.problem.comparisons import Comparison
 from paritree.problem.rates import COMPARED_RATES, Decided, exact_bound
 from paritree.problem.rules import Rules
@@ -30,7 +31,7 @@ class Compared(NamedTuple):
     reference: int | None
 
 
-class Evidence(NamedTuple):
+class Counts(NamedTuple):
     """What a tree did to a sample of rows."""
 
     overall: Sample
@@ -38,20 +39,39 @@ class Evidence(NamedTuple):
     compared: list[Compared]
 
 
-class _Claim(NamedTuple):
-    """That `scale * first rate - second rate <= gap`."""
+class _Claims(NamedTuple):
+    """For each ordered pair of groups, that `scale * first rate - second rate <= gap`."""
 
-    first: Sample
-    second: Sample
+    firsts: list[Sample]
+    seconds: list[Sample]
+    reference: int | None  # the only first group, if any
     scale: Fraction
     gap: Fraction
 
-    def margin(self) -> float:
-        slack = self.gap - self.scale * Fraction(*self.first) + Fraction(*self.second)
-        return slack / math.hypot(self.scale * self.first.error, self.second.error)
+    def margins(self) -> NDArray[np.float64]:
+        """By first and second group, the slack in standard errors. Infinite without a claim."""
+        (high, high_error), (low, low_error) = (
+            np.transpose([(each.selected / each.total, each.error) for each in side])
+            for side in (self.firsts, self.seconds)
+        )
+        scale, groups = float(self.scale), np.arange(len(high))[:, None]
+        slack = float(self.gap) - scale * high[:, None] + low
+        claimed = (groups != groups.T) & (self.reference is None or groups == self.reference)
+        return np.where(claimed, slack / np.hypot(scale * high_error[:, None], low_error), np.inf)
+
+    def in_doubt(self, risk: float) -> Iterator[tuple[Sample, Sample]]:
+        """The pairs, the nearest to failing first, but for those that two exact limits prove."""
+        # These are the test's own box, within which it passes a pair at once.
+        _, high = exact_limits(*np.transpose(self.firsts), risk / 200)
+        low, _ = exact_limits(*np.transpose(self.seconds), risk / 200)
+        proved = float(self.scale) * high[:, None] - low < float(self.gap)
+        margins = np.where(proved, np.inf, self.margins())
+        order = margins.argsort(axis=None, kind="stable")[: np.isfinite(margins).sum()]
+        for first, second in zip(*np.unravel_index(order, margins.shape), strict=True):
+            yield self.firsts[first], self.seconds[second]
 
 
-def gather(task: Task, decided: Decided) -> Evidence:
+def gather(task: Task, decided: Decided) -> Counts:
     """The counts of every group of the task, even one that the sample lacks."""
     compared = []
     for comparison in (each for each in task.comparisons if each.bounds):
@@ -61,7 +81,7 @@ def gather(task: Task, decided: Decided) -> Evidence:
         samples = _samples(trials.at(..., [groups.names.index(name) for name in names]))
         compared.append(Compared(comparison, *samples, comparison.reference_among(names)))
     everyone, floors = _samples(count_trials(decided, 0, 1, ("selection_rate",)))
-    return Evidence(everyone[0][0], floors[0][0], compared)
+    return Counts(everyone[0][0], floors[0][0], compared)
 
 
 def _samples(trials: Trials) -> tuple[list[list[Sample]], list[list[Sample]]]:
@@ -73,16 +93,17 @@ def _samples(trials: Trials) -> tuple[list[list[Sample]], list[list[Sample]]]:
     return rates, floors
 
 
-def has_every_rate(evidence: Evidence) -> bool:
+def has_every_rate(evidence: Counts) -> bool:
     rates = (rate for compared in evidence.compared for rate in compared.rates)
     return all(sample.total for rate in rates for sample in rate)
 
 
-def shows_bounds_hold(evidence: Evidence, rules: Rules, risk: float) -> bool:
+def shows_bounds_hold(evidence: Counts, rules: Rules, risk: float, clock: Budget) -> bool:
     """Whether the counts show that every bound holds in the population they were drawn from.
 
     If one does not, the answer is True with probability at most `risk`. Every claim must pass,
-    the false one included, so the risk need not be divided among them.
+    the false one included, so the risk need not be divided among them. The answer is False
+    if the clock runs out.
     """
     if rules.selection_rate is not None:
         low, _ = exact_limits(*evidence.overall_floor, risk)
@@ -99,14 +120,16 @@ def shows_bounds_hold(evidence: Evidence, rules: Rules, risk: float) -> bool:
         ):
             return False
     return all(
-        shows_gap_below(claim.first, claim.second, scale=claim.scale, gap=claim.gap, risk=risk)
-        for claim in sorted(_claims(evidence), key=_Claim.margin)
+        not clock.reached()
+        and shows_gap_below(*pair, scale=claims.scale, gap=claims.gap, risk=risk)
+        for claims in sorted(_claims(evidence), key=lambda claims: claims.margins().min())
+        for pair in claims.in_doubt(risk)
     )
 
 
-def margin(evidence: Evidence, rules: Rules) -> float:
+def margin(evidence: Counts, rules: Rules) -> float:
     """How many standard errors the counts lie inside the nearest bound. A guide, not a test."""
-    margins = [claim.margin() for claim in _claims(evidence)]
+    margins = [float(claims.margins().min()) for claims in _claims(evidence)]
     if rules.selection_rate is not None:
         overall = evidence.overall
         rate, (low, high) = overall.selected / overall.total, rules.selection_rate
@@ -115,15 +138,13 @@ def margin(evidence: Evidence, rules: Rules) -> float:
     return min(margins, default=math.inf)
 
 
-def _claims(evidence: Evidence) -> Iterator[_Claim]:
-    """One for each bound, rate and ordered pair of groups, but for those that cannot be false."""
+def _claims(evidence: Counts) -> Iterator[_Claims]:
+    """Those of each bound and rate, but for those that cannot be false."""
     for comparison, rates, floors, reference in evidence.compared:
         rule, forms = comparison.rule, []
         if rule.max_disparity is not None and (gap := exact_bound(rule.max_disparity)) < 1:
             forms.append((Fraction(1), gap))
         if rule.min_ratio is not None and (scale := exact_bound(rule.min_ratio)) > 0:
             forms.append((scale, Fraction(0)))
-        for first, second in permutations(range(len(rates[0])), 2):
-            if reference in (None, first):
-                for rate, floor in zip(rates, floors, strict=True):
-                    yield from (_Claim(rate[first], floor[second], *form) for form in forms)
+        for rate, floor in zip(rates, floors, strict=True):
+            yield from (_Claims(rate, floor, reference, *form) for form in forms)

@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from paritree.fitting.confidence.claims import Compared, Evidence
+from paritree.fitting.confidence.claims import Compared, Counts
 from paritree.problem.rules import Rules
 
 _STANDARD_ERRORS = (0.7, 1.4, 2.1, 2.8, 3.6, 4.6, 6.0)
@@ -15,7 +15,7 @@ _DEEPEST_CUT = 0.9  # of the room that a bound leaves: exact equality is slow an
 _KEPT_OF_SELECTION = (0.7, 0.45, 0.25, 0.1)
 
 
-def tighter_rules(rules: Rules, pilot: Evidence) -> list[Rules]:
+def tighter_rules(rules: Rules, pilot: Counts) -> list[Rules]:
     """The bounds drawn in by more and more of the standard errors of a pilot tree's figures."""
     ladder = [rules]
     for errors in _STANDARD_ERRORS:
@@ -25,7 +25,7 @@ def tighter_rules(rules: Rules, pilot: Evidence) -> list[Rules]:
     return ladder[1:]
 
 
-def cautious_rules(rules: Rules, pilot: Evidence) -> list[Rules]:
+def cautious_rules(rules: Rules, pilot: Counts) -> list[Rules]:
     """Steps from the pilot tree toward selecting everyone or nobody, where rates vary least."""
     overall = pilot.overall
     rate = overall.selected / overall.total
@@ -49,7 +49,7 @@ def _bounds(rules: Rules) -> tuple[Any, ...]:
     return rules.max_disparity, rules.min_ratio, rules.selection_rate, rules.constraints
 
 
-def _tighten(rules: Rules, pilot: Evidence, errors: float) -> Rules:
+def _tighten(rules: Rules, pilot: Counts, errors: float) -> Rules:
     listed = list(rules.constraints or ())
     for compared in pilot.compared:
         bounds, rule = _tighter_bounds(compared, errors), compared.comparison.rule

@@ -6,19 +6,17 @@ from itertools import pairwise
 from paritree.budget import Budget
 from paritree.errors import (
     FitInterrupted,
-    InfeasibleError,
     Message,
-    NoTreeFoundError,
     ParitreeWarning,
     warn,
 )
-from paritree.fitting.fit import finish, solve
+from paritree.fitting.fit import attempt_fit, finish
 from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.problem.task import Task
 from paritree.solvers.interface import COLD, WarmStart
 from paritree.solvers.recount import recount
-from paritree.solvers.run import Solution
+from paritree.solvers.run import Attempt, Solution
 
 
 def fit_bounds(
@@ -27,22 +25,21 @@ def fit_bounds(
     """A model for each bound, in their order. A bound with no tree is left out, with a warning."""
     sweep = _Sweep(task, settings)
     descending = sorted(set(bounds), reverse=True)
-    failure: InfeasibleError | NoTreeFoundError | None = None
+    failed: Attempt | None = None
     try:
         for done, bound in enumerate(descending):
-            try:
-                sweep.fit(bound, budget.share(1 / (len(descending) - done)))
-            except NoTreeFoundError as error:
-                failure = failure or error
-            except InfeasibleError as error:  # and so is every tighter bound
-                failure = failure or error
+            last = sweep.fit(bound, budget.share(1 / (len(descending) - done)))
+            failed = failed or (None if last.solution else last)
+            if last.stopped or last.outcome.status == "infeasible":  # as is every tighter bound
                 break
-    except KeyboardInterrupt:
-        if models := sweep.models(bounds):
-            raise FitInterrupted(models) from None
-        raise
+        stopped = last.stopped
+    except KeyboardInterrupt:  # between two solves
+        stopped = True
     models = sweep.models(bounds)
-    if failure is not None:
+    if stopped:
+        raise FitInterrupted(models) if models else KeyboardInterrupt
+    if failed is not None:
+        failure = failed.failure(budget)
         if not models:
             raise failure
         missing = ", ".join(str(bound) for bound in descending if bound not in sweep.found)
@@ -59,14 +56,17 @@ class _Sweep:
         self.found: dict[float, Solution] = {}
         self.start = COLD
 
-    def fit(self, bound: float, budget: Budget) -> None:
+    def fit(self, bound: float, budget: Budget) -> Attempt:
         task = self.task.under(max_disparity=bound)
-        found = self._reuse(task, bound, budget) or solve(task, self.settings, budget, self.start)
-        self.found[bound] = found
-        if found.stopped:
-            raise KeyboardInterrupt
-        last = found.outcome
-        self.start = WarmStart([*self.start.trees, found.nodes], last.prices, last.lower_bound)
+        if reused := self._reuse(task, bound, budget):
+            ended = Attempt(task, reused.outcome, reused)
+        else:
+            ended = attempt_fit(task, self.settings, budget, self.start)
+        if (found := ended.solution) is not None:
+            self.found[bound], last = found, found.outcome
+            trees = [*self.start.trees, found.nodes]
+            self.start = WarmStart(trees, last.multipliers, last.lower_bound)
+        return ended
 
     def models(self, bounds: Sequence[float]) -> list[Model]:
         if self.settings.confidence is None:

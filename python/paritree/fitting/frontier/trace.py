@@ -17,7 +17,7 @@ from paritree.problem.cases import Cases
 from paritree.problem.rates import exact_bound
 from paritree.problem.task import Task
 from paritree.solvers.reasons import LIMITS
-from paritree.solvers.run import run_all
+from paritree.solvers.run import attempt_all
 from paritree.solvers.search import search_frontier
 from paritree.text import describe_figure, describe_weight
 
@@ -94,7 +94,8 @@ def _check_request(settings: Settings, sensitive: Any, disparities: Any) -> list
 
 
 def _whole_front(task: Task, settings: Settings, budget: Budget) -> list[Model]:
-    points, models = run_all(search_frontier, task, budget), []
+    points = [each.require(budget) for each in attempt_all(search_frontier, task, budget)]
+    models = []
     for point in points:
         disparity = point.result.disparity
         assert disparity is not None

@@ -72,8 +72,9 @@ def part_of(task: Task, formulation: Formulation, here: NDArray[np.intp], depth:
         min_samples_leaf=formulation.min_samples_leaf,
         leaf_penalty=task.rules.leaf_penalty * total / weights.sum(),
         thresholds=task.rules.thresholds,
+        category_sets=task.rules.category_sets,
     )
-    return Task(task.dataset, rules, weights)
+    return Task(task.dataset, rules, weights, given_sets=task.sets)
 
 
 def _by_row(task: Task, formulation: Formulation, values: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -67,8 +67,8 @@ class Solve:
 
     @property
     def running(self) -> bool:
-        in_time = self.budget.remaining() != 0
-        return self._outcome.status == "running" and in_time and self.bound < self.objective
+        in_budget = self.budget.reached() is None
+        return self._outcome.status == "running" and in_budget and self.bound < self.objective
 
     def note(self, **news: Any) -> None:
         self._outcome = replace(self._outcome, **news)
@@ -116,6 +116,7 @@ class Solve:
         self.note(
             subproblems=self._outcome.subproblems + found.subproblems,
             prices_tried=self._outcome.prices_tried + found.prices_tried,
+            kernels=found.kernels,
         )
         return found
 
@@ -156,7 +157,9 @@ class Solve:
             )
             words = "HiGHS finished without a proof, since {}. The search has no such limit."
             warn(Message(words, reason), LimitWarning)
-        return replace(outcome, status="time_limit") if outcome.status == "running" else outcome
+        if outcome.status == "running":
+            return replace(outcome, status=self.budget.reached() or "time_limit")
+        return outcome
 
     def _provers(self) -> list[tuple[str, float]]:
         searched = "search" in self._bounds

@@ -1,22 +1,16 @@
 """Algorithm 1: the table's columns as whole-number attributes, and the way back to its units."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.problem.sets import CategorySets
+from paritree.tree.nodes import Test
+
 NO_ATTRIBUTE = -1
-
-
-class Test(NamedTuple):
-    """A split as a tree states it, in the fields of `_core.Nodes`."""
-
-    feature: int
-    threshold: float
-    category: int
-    missing_left: bool
 
 
 class Cut(NamedTuple):
@@ -118,10 +112,18 @@ def _merged_levels(
 
 
 class Attributes:
-    """Every column's attributes, numbered in the order of the columns."""
+    """Every column's attributes, numbered in the order of the columns.
 
-    def __init__(self, codings: Sequence[Coding]) -> None:
-        self.codings = list(codings)
+    After the table's own comes a column for each chain of `sets`, whose values are its levels.
+    """
+
+    def __init__(
+        self, codings: Sequence[Coding], sets: Mapping[int, CategorySets] | None = None
+    ) -> None:
+        self.codings, self.sets = list(codings), dict(sets or {})
+        chains = [(at, each) for at in self.sets for each in range(len(self.sets[at].chains))]
+        # By column, the table's column behind it and its chain, if any.
+        self.sources = [(at, -1) for at in range(len(codings) - len(chains))] + chains
         sizes = [len(coding.zeros) for coding in codings]
         self.first = np.cumsum([0, *sizes])  # by column
         self.column = np.repeat(np.arange(len(sizes)), sizes)  # by attribute, as are the next two
@@ -150,20 +152,30 @@ class Attributes:
     def to_test(self, attribute: int, threshold: int) -> tuple[Test, bool]:
         """The inverse transform: a threshold within the attribute's range as (test, mirrored)."""
         coding, local = self._locate(attribute)
-        feature = int(self.column[attribute])
+        feature, chain = self.sources[self.column[attribute]]
         if coding.categorical:
-            return Test(feature, np.nan, int(coding.values[local]), False), True
+            return Test(feature, members=(int(coding.values[local]),)), True
         level = threshold + int(coding.zeros[local]) - local
+        if chain >= 0:
+            members = self.sets[feature].members(chain, coding.values[level])
+            return Test(feature, members=tuple(members)), False
         if level in (-1, coding.levels[-2]):
-            return Test(feature, np.inf, -1, False), level == -1
+            return Test(feature, np.inf), level == -1
         last = np.searchsorted(coding.levels, level, side="right") - 1
-        return Test(feature, float(coding.values[last]), -1, local == 1), False
+        return Test(feature, float(coding.values[last]), (), local == 1), False
 
     def to_cut(self, test: Test) -> Cut:
         """The cut for a test. Its threshold is out of range if every row takes the same side."""
+        sets = self.sets.get(test.feature)
+        if len(test.members) > 1 or (sets and sets.listed):
+            if not (place := sets and sets.find(test.members)):
+                return Cut(0, int(self.highest[0]), False)  # a set that the program lacks
+            chain, level, mirrored = place
+            cut = self.to_cut(Test(self.sources.index((test.feature, chain)), level))
+            return cut._replace(mirrored=mirrored)
         coding = self.codings[test.feature]
         if coding.categorical:
-            matches = np.flatnonzero(coding.values == test.category)
+            matches = np.flatnonzero(coding.values == test.members[0])
             if not matches.size:
                 local, position, mirrored = 0, -1, False
             elif matches[0] < len(coding.zeros):

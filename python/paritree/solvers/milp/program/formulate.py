@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from paritree.errors import Message
 from paritree.problem.task import Task
 from paritree.solvers.milp.program.attributes import Attributes, code_column
-from paritree.solvers.milp.program.formulation import Amounts, Cap, Formulation, Limit
+from paritree.solvers.milp.program.formulation import Cap, CellAmounts, Formulation, Limit
 from paritree.solvers.milp.program.observations import Observations, merge_rows
 from paritree.solvers.milp.program.rows import uniform_rows
 
@@ -29,19 +29,17 @@ def formulate(task: Task, *, printed: bool = False, merge_neighbours: bool = Fal
     kept = slice(None) if task.weights is None else np.flatnonzero(problem.weights)
     labels = dataset.labels.codes[kept]
     table = problem.table if task.space.thresholds else dataset.table
-    codings, levels = zip(
-        *(
-            code_column(
-                table.values(number),
-                table.ranks(number)[kept],
-                categorical=column.kind == "category",
-                merge_by=labels if merge_neighbours else None,
-            )
-            for number, column in enumerate(dataset.encoded.schema.columns)
-        ),
-        strict=True,
-    )
-    attributes = Attributes(codings)
+    merge_by, columns, sets = labels if merge_neighbours else None, [], task.sets
+    for at, column in enumerate(dataset.encoded.schema.columns):
+        ranks = table.ranks(at)[kept]
+        if at in sets and sets[at].listed:  # no category may be tested alone
+            ranks = np.zeros_like(ranks)
+        columns.append(code_column(table.values(at), ranks, column.kind == "category", merge_by))
+    for at, chain in ((at, chain) for at in sets for chain in sets[at].chains):
+        ranks = chain[dataset.encoded.columns[at][kept]]
+        columns.append(code_column(np.arange(chain.max() + 1.0), ranks, categorical=False))
+    codings, levels = zip(*columns, strict=True)
+    attributes = Attributes(codings, sets)
     has_errors = printed or task.n_classes > 2  # with two classes, z says all that e does
     observations = merge_rows(levels, labels, by_label=has_errors)
 
@@ -63,8 +61,8 @@ def formulate(task: Task, *, printed: bool = False, merge_neighbours: bool = Fal
     return Formulation(
         depth=task.max_depth,
         attributes=attributes,
-        attribute_column=attributes.column,
-        n_features=len(codings),
+        attribute_column=np.array(attributes.sources)[attributes.column, 0],
+        n_features=len(dataset.encoded.columns),
         observations=observations,
         kept=kept,
         decision_costs=costs,
@@ -91,7 +89,7 @@ def _amounts(
     observations: Observations,
     limits: list[Limit],
     n_cells: int,
-) -> Amounts:
+) -> CellAmounts:
     limited = np.zeros(n_cells, bool)
     limited[[cell for limit in limits for cell in limit.cells]] = True
     cells, amounts = (np.concatenate(each) for each in zip(*partitions, strict=True))
@@ -99,7 +97,7 @@ def _amounts(
     entries = entries[np.argsort(cells[entries], kind="stable")]
     first = np.searchsorted(cells[entries], np.arange(n_cells + 1))
     of_row = observations.of_row
-    return Amounts(first, of_row[entries % len(of_row)], amounts[entries])
+    return CellAmounts(first, of_row[entries % len(of_row)], amounts[entries])
 
 
 def _caps(task: Task) -> Iterator[Cap]:

@@ -53,7 +53,7 @@ class Cap(NamedTuple):
     upper: int
 
 
-class Amounts(NamedTuple):
+class CellAmounts(NamedTuple):
     """What selecting an observation adds to a cell, cell by cell. It may be listed repeatedly."""
 
     first: NDArray[np.int64]  # each cell's first entry, and then the end
@@ -61,7 +61,7 @@ class Amounts(NamedTuple):
     amount: NDArray[np.int64]
 
 
-NO_AMOUNTS = Amounts(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int64))
+NO_AMOUNTS = CellAmounts(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int64))
 
 
 class Measures(NamedTuple):
@@ -87,7 +87,7 @@ class Formulation:
     positive: NDArray[np.bool_]  # by class
     outcomes: tuple[str, ...]  # which of the blocks "error", "selected" and "decision" there are
     min_samples_leaf: int = 1
-    amounts: Amounts = NO_AMOUNTS
+    amounts: CellAmounts = NO_AMOUNTS
     limits: Sequence[Limit] = ()
     caps: Sequence[Cap] = ()
     printed: bool = False

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.solvers.milp.program.attributes import NO_ATTRIBUTE, Test
+from paritree.solvers.milp.program.attributes import NO_ATTRIBUTE
 from paritree.solvers.milp.program.formulation import Formulation
-from paritree.tree.nodes import NO_TEST, flatten
+from paritree.tree.nodes import NO_TEST, Test, flatten
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
@@ -122,7 +122,7 @@ def to_solution(
 def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
     """The tree in the user's units, without the nodes that no value can turn aside."""
     attributes = formulation.attributes
-    tests: list[tuple[int, float, int, bool]] = []
+    tests: list[Test] = []
     links: list[list[int]] = []  # left, right, decision
 
     def add(node: int) -> int:
@@ -165,14 +165,7 @@ def from_nodes(formulation: Formulation, nodes: "Nodes", root: int = 0) -> FullT
             if padded:
                 tree.decision[node - n_nodes + 1] = (decision + 1) % formulation.n_classes
             return
-        cut = attributes.to_cut(
-            Test(
-                int(nodes["feature"][source]),
-                float(nodes["threshold"][source]),
-                int(nodes["category"][source]),
-                bool(nodes["missing_left"][source]),
-            )
-        )
+        cut = attributes.to_cut(Test.of(nodes, source))
         left, right = int(nodes["left"][source]), int(nodes["right"][source])
         if cut.mirrored:
             left, right = right, left
