@@ -82,7 +82,7 @@ class ParitreeWarning(UserWarning):
 
 
 class LimitWarning(ParitreeWarning):
-    """A limit on time, work or memory came before the proof. The tree still meets every constraint."""
+    """A limit on time, work or memory came before the proof. The tree still meets every rule."""
 
 
 class TinyGroupWarning(ParitreeWarning):

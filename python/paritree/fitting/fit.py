@@ -60,15 +60,19 @@ def warn_of_task(task: Task) -> None:
 
 
 def finish(solution: Solution, settings: Settings) -> Solution:
-    """Add the scores that `score_depth` asks for. Ctrl-C meanwhile loses only those."""
-    if settings.score_depth is None or solution.stopped:
+    """Add the scores that `score_depth` or a monotone column asks for.
+
+    A stop leaves out the deeper ones, which take time.
+    """
+    depth = None if settings.score_depth is None or solution.stopped else int(settings.score_depth)
+    if depth is None and not solution.task.space.monotone:
         return solution
     from paritree.scoring.scores import with_scores
 
     try:
-        tree = with_scores(solution.tree, solution.task, int(settings.score_depth))
+        tree = with_scores(solution.tree, solution.task, depth)
     except KeyboardInterrupt:
-        return replace(solution, stopped=True)
+        return finish(replace(solution, stopped=True), settings)
     return replace(solution, tree=tree)
 
 

@@ -35,9 +35,9 @@ def formulate(task: Task, *, printed: bool = False, merge_neighbours: bool = Fal
         if at in sets and sets[at].listed:  # no category may be tested alone
             ranks = np.zeros_like(ranks)
         columns.append(code_column(table.values(at), ranks, column.kind == "category", merge_by))
-    for at, chain in ((at, chain) for at in sets for chain in sets[at].chains):
-        ranks = chain[dataset.encoded.columns[at][kept]]
-        columns.append(code_column(np.arange(chain.max() + 1.0), ranks, categorical=False))
+    for at, own in sets.items():
+        codes = dataset.encoded.columns[at][kept]
+        columns += [code_column(np.arange(c.max() + 1.0), c[codes], False) for c in own.chains]
     codings, levels = zip(*columns, strict=True)
     attributes = Attributes(codings, sets)
     has_errors = printed or task.n_classes > 2  # with two classes, z says all that e does
