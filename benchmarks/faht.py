@@ -20,6 +20,7 @@ from paritree import FairWindowEnsemble, prequential
 SHUFFLES = 5
 MANY_SHUFFLES = 300
 LIVE_SHUFFLES = 30
+RACE_SHUFFLES = 100
 Bounded = partial(Tree, "info_gain", "logistic")
 
 
@@ -120,7 +121,7 @@ def _spread_table(title):
     _table(
         f"{title}. The lag is a window's behind the unbounded learner's, after the first window",
         *("stream", "control", "mean accuracy", "deviation", "worst run", "mean recall"),
-        *("worst window", "worst lag", "largest final gap"),
+        *("worst window", "worst lag", "largest final gap", "runs outside"),
     )
 
 
@@ -129,7 +130,7 @@ def _spread_rows(name, shuffles, controls, bound=0.02, selection_rate=None, **fe
     for X, y, group in shuffles:
         for control, found in figures.items():
             limits = () if control == "none" else (bound, control)
-            model = Bounded(*limits, selection_rate=selection_rate)
+            model = Bounded(*limits, pos_label=max(y.unique()), selection_rate=selection_rate)
             run = prequential(model, X, y, sensitive_features=group, **feedback)
             windows = np.array([window.accuracy for window in run.windows])
             if control == "none":
@@ -140,7 +141,8 @@ def _spread_rows(name, shuffles, controls, bound=0.02, selection_rate=None, **fe
         accuracy, recall, window, lag, gap = np.transpose(found)
         spread = accuracy.mean(), accuracy.std(), accuracy.min()
         worst = window.min(), None if control == "none" else lag.max(), gap.max()
-        _row(name, control, *map(_percent, (*spread, recall.mean(), *worst)))
+        outside = "" if control == "none" else (gap > bound).sum()
+        _row(name, control, *map(_percent, (*spread, recall.mean(), *worst)), outside)
 
 
 def bounds():
@@ -152,18 +154,23 @@ def bounds():
 
 
 def live():
-    """a skewed start, late labels, many groups, labels for the selected only, and Census"""
+    """a skewed start, late labels, labels for the selected only, and Census"""
     _spread_table(f"{LIVE_SHUFFLES} shuffles at a bound of 2")
     both, adult = ("leaf", "group"), _table_of("adult")
     shuffles = partial(_shuffles, count=LIVE_SHUFFLES)
     _spread_rows("bank-full, skewed start", _skewed(shuffles(_table_of("bank-full"))), both)
     _spread_rows("adult, labels 5,000 rows late", shuffles(adult), both, delay=5000)
-    X = adult.X.drop(columns="race").assign(sex=adult.sensitive)
-    by_race = datasets.Dataset(X, adult.y, adult.X["race"])
-    _spread_rows("adult, five races, bound 5", shuffles(by_race), both, bound=0.05)
     lending = {"selection_rate": (0.15, 0.3), "labels": "selected"}
     _spread_rows("adult, labels for the selected", shuffles(adult), both, **lending)
     _spread_rows("census", shuffles(_table_of("census")), both)
+
+
+def races():
+    """Adult's five races, of which two have under 500 rows"""
+    _spread_table(f"{RACE_SHUFFLES} shuffles at a bound of 5")
+    X, y, sex = _table_of("adult")
+    by_race = datasets.Dataset(X.drop(columns="race").assign(sex=sex), y, X["race"])
+    _spread_rows("adult, five races", _shuffles(by_race, RACE_SHUFFLES), ("leaf", "group"), 0.05)
 
 
 def applications(rng, rows, sign=1):
@@ -218,7 +225,7 @@ def memory():
 
 
 # Memory comes first, while the process has no freed memory to hide growth in.
-SECTIONS = {section.__name__: section for section in (memory, comparison, bounds, live, drift)}
+SECTIONS = {each.__name__: each for each in (memory, comparison, bounds, live, races, drift)}
 
 
 def main():

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,3 +130,37 @@ def test_census_ends_within_its_bound_at_little_cost(shared_data):
     X = pd.read_csv(shared_data / "census.csv.gz", keep_default_na=False)
     del X["instance weight"]
     check_five_shuffles(X, X.pop("income"), X.pop("sex"), 0.02, "group", 0.944)
+
+
+@pytest.mark.slow
+def test_by_leaf_adults_five_races_end_within_the_bound():
+    X, y, _ = load_adult()
+    X.pop("fnlwgt", None)
+    check_five_shuffles(X, y, X.pop("race"), 0.05, "leaf", 0.80)
+
+
+@pytest.mark.parametrize("favourable", [0, 1])
+def test_by_leaf_the_bound_comes_first_where_the_features_hardly_tell_the_groups(favourable):
+    rng = np.random.default_rng(0)
+    group = rng.choice(3, 30_000, p=[0.8, 0.17, 0.03])
+    X = rng.normal(size=(30_000, 2)) - 0.2 * group[:, None]
+    y = (X.sum(axis=1) + 0.3 * rng.logistic(size=30_000) > 1).astype(int)
+    make = partial(Tree, "info_gain", "logistic", pos_label=favourable)
+    free, bounded = (
+        prequential(make(max_disparity=bound), X, y, sensitive_features=group)
+        for bound in (None, 0.05)
+    )
+    assert bounded.disparity <= 0.05 < 0.1 < free.disparity
+    assert bounded.accuracy > 1 - y.mean() + 0.02
+
+
+def test_by_leaf_one_stray_row_does_not_cost_the_others_their_accuracy():
+    data = applications(10_000)
+    group = data.group.astype(object)
+    group[1000 + data.X["income"][1000:2000].argmax()] = "stray"
+    plain, with_stray = (
+        prequential(Tree("info_gain", "logistic", 0.2), data.X, data.y, sensitive_features=each)
+        for each in (data.group, group)
+    )
+    assert with_stray.selection_rates["stray"] == 1
+    assert with_stray.accuracy > plain.accuracy - 0.02

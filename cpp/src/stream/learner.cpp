@@ -74,7 +74,7 @@ inline bool Learner::State::settle(const Row& row, double probability, int group
   const Verdict verdict = decide(row, probability, group, guess);
   controller.ledger.count(group, verdict.decision, options.kept());
   if (options.is_controlled())
-    controller.adapt(row, probability, group, verdict.priced, options, guess);
+    controller.adapt(row, probability, group, verdict.proposed, options, guess);
   tally(outcomes[group].decided.data(), verdict.decision);
   return verdict.decision;
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr double kGroupLearningRate = 0.1;
 constexpr double kCaution = 5;  // slows a coefficient's first steps
 constexpr double kMaxDeviations = 3;
-constexpr double kTrustMemory = 4000;  // rows
+constexpr double kSlopeMemory = 4000;  // rows
 
 inline Guess::Input input_of(std::size_t first, double value, const GroupModel::Moments& moments) {
   if (std::isnan(value)) return {first + 2, 1};
@@ -58,27 +58,26 @@ PARITREE_STREAM_CLONED void GroupModel::guess(const Row& row, double probability
         .store(out.lift[pair]);
 }
 
-double GroupModel::trust() const { return std::clamp(agreement / (boldness + 1), 0.0, 1.0); }
-
-double GroupModel::insight() const { return trust() * agreement / (variance + 1); }
+double GroupModel::calibration_slope() const {
+  return std::clamp(products / (squares + 1), 0.0, 1.0);
+}
 
 PARITREE_STREAM_CLONED void GroupModel::learn(const Row& row, const Guess& guess, int group,
                                               double kept) {
   const std::size_t pairs = rows.size();
   const double all = sum_of_lanes(rows);
-  for (double* sum : {&agreement, &boldness, &variance}) *sum *= 1 - 1 / kTrustMemory;
+  for (double* sum : {&products, &squares}) *sum *= 1 - 1 / kSlopeMemory;
   for (std::size_t pair = 0; pair < pairs; ++pair) {
     const Pair own(2 * static_cast<int>(pair) == group, 2 * static_cast<int>(pair) + 1 == group);
     const Pair lift = guess.lift[pair];
     const Pair surprise = all > 0 ? own - Pair(rows[pair]) / all : 0.0;
     (Pair(rows[pair]) * kept + own).store(rows[pair]);
-    agreement += (lift * surprise).sum();
-    boldness += (lift * lift).sum();
-    variance += (surprise * surprise).sum();
+    products += (lift * surprise).sum();
+    squares += (lift * lift).sum();
     const auto descend = [=](Coefficients& weights, Pair gradient) {
-      const Pair squares = Pair(weights.squares) * kept + (1 - kept + gradient * gradient);
-      squares.store(weights.squares);
-      const Pair step = kGroupLearningRate * gradient * rough_inverse_root(squares + kCaution);
+      const Pair history = Pair(weights.squares) * kept + (1 - kept + gradient * gradient);
+      history.store(weights.squares);
+      const Pair step = kGroupLearningRate * gradient * rough_inverse_root(history + kCaution);
       (weights.value - step).store(weights.value);
     };
     const Pair error = lift - surprise;

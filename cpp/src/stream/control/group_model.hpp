@@ -42,17 +42,14 @@ struct GroupModel {
   std::vector<Moments> moments;           // of the probability, then of each numeric feature
   std::vector<Coefficients> numeric;      // at [input][pair]; the first input is the constant 1
   std::vector<Coefficients> categorical;  // at [slot][pair]
-  // Sums for the regression of the true groups on the lifts.
-  double agreement = 0;
-  double boldness = 0;
-  double variance = 0;
+  // Recent sums for the regression of the true groups on the lifts.
+  double products = 0;
+  double squares = 0;
 
   void guess(const Row& row, double probability, Guess& out) const;
   // The part of a lift that is borne out. Where the features say nothing of the groups it is near
   // 0, so that the controller does not act on noise.
-  double trust() const;
-  // The share of the groups' variance that the trusted lifts explain.
-  double insight() const;
+  double calibration_slope() const;
   // `kept` is the share of its memory that outlasts a row.
   void learn(const Row& row, const Guess& guess, int group, double kept);
   // Adds the row to the moments.

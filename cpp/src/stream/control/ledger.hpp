@@ -14,8 +14,8 @@ struct Account {
   Account after(bool decision) const { return {rows + 1, selected + decision}; }
 };
 
-// The decisions so far, and the rules that they must meet whatever the prices say. No rule here
-// reads a label, so each holds however late the labels come.
+// The decisions so far, and the rules that they must meet whatever the multipliers say. No rule
+// here reads a label, so each holds however late the labels come.
 struct Ledger {
   std::vector<Account> groups{2};
   Account all;

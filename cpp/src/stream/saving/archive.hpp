@@ -18,7 +18,8 @@ namespace paritree::stream {
 using Magic = std::array<std::uint8_t, 4>;
 
 // Version 1 had two groups, no selection rate, and a controller that kept counts at each leaf.
-inline constexpr std::uint8_t kVersion = 2;
+// Version 2 also had the sums by which its controller limited the accuracy that it spent.
+inline constexpr std::uint8_t kVersion = 3;
 inline constexpr std::uint64_t kMaxInteger = std::numeric_limits<std::int64_t>::max();
 inline constexpr double kMaxReal = std::numeric_limits<double>::max();
 inline constexpr double kMaxRows = 1e18;
@@ -116,6 +117,13 @@ class Reader {
 template <typename Archive, typename... Counts>
 void counts(Archive& archive, Counts&... values) {
   (archive.real(values, 0, kMaxRows), ...);
+}
+
+// Passes over fields that were last written before version `since`.
+template <typename Archive>
+void retired(Archive& archive, int since, int fields) {
+  double value = 0;
+  while (archive.version() < since && fields-- > 0) archive.real(value, -kMaxRows, kMaxRows);
 }
 
 template <typename Archive>

@@ -7,16 +7,16 @@
 namespace paritree::stream {
 namespace {
 
-void start_prices(Prices& prices, const Ledger& ledger, double bound) {
+void start_multipliers(Multipliers& multipliers, const Ledger& ledger, double bound) {
   const Account& first = ledger.groups[0];
   const Account& second = ledger.groups[1];
   const double gap = first.rate() - second.rate();
   const double margin = std::sqrt(1 / first.rows + 1 / second.rows) / 2;
   const double used =
       std::clamp((std::abs(gap) - std::max(0.0, bound - margin)) / margin, 0.0, 0.8);
-  const double price = std::copysign(0.4 * used / (1 - used), gap) * ledger.all.rows;
-  prices.groups[0].price = price / first.rows;
-  prices.groups[1].price = -price / second.rows;
+  const double multiplier = std::copysign(0.4 * used / (1 - used), gap) * ledger.all.rows;
+  multipliers.groups[0].multiplier = multiplier / first.rows;
+  multipliers.groups[1].multiplier = -multiplier / second.rows;
 }
 
 // Naive Bayes over all the leaves, at half strength since the features overlap.
@@ -68,8 +68,7 @@ void start_group_model(GroupModel& model, const Tree& tree) {
     }
   }
   // Trusted, until a few hundred rows say otherwise.
-  model.agreement = model.boldness = 20;
-  model.variance = 100;
+  model.products = model.squares = 20;
 }
 
 }  // namespace
@@ -81,9 +80,14 @@ void start_from_version_1(Controller& controller, const Tree& tree) {
   ledger.all = {first.rows + second.rows, first.selected + second.selected};
   const Options& options = tree.options();
   if (!options.max_disparity || first.rows < 1 || second.rows < 1) return;
-  start_prices(controller.prices, ledger, *options.max_disparity);
-  controller.prices.mean_probability = ledger.all.rate();
+  start_multipliers(controller.multipliers, ledger, *options.max_disparity);
+  controller.multipliers.mean_probability = ledger.all.rate();
   if (options.control == ControlBy::kLeaf) start_group_model(controller.group_model, tree);
+}
+
+void count_age(Controller& controller, std::span<const Outcomes> outcomes) {
+  for (const Outcomes& group : outcomes)
+    controller.multipliers.age += static_cast<double>(group.decided[0] + group.decided[1]);
 }
 
 }  // namespace paritree::stream

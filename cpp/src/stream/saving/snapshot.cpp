@@ -60,10 +60,7 @@ template <typename Archive>
 void transfer(Archive& archive, Leaf& leaf, const Features& features, LeafModel model) {
   transfer_cells(archive, leaf.counts.rows);
   counts(archive, leaf.mistakes);
-  for (int left = archive.version() < 2 ? 16 : 0; left > 0; --left) {
-    double for_old_controller = 0;
-    counts(archive, for_old_controller);
-  }
+  retired(archive, 2, 16);
   bool active = leaf.statistics != nullptr;
   archive.integer(active, 1);
   if (!active) return;
@@ -147,25 +144,27 @@ void transfer(Archive& archive, GroupModel& model, std::size_t groups) {
       }
     }
   }
-  archive.real(model.agreement, -kMaxRows, kMaxRows);
-  counts(archive, model.boldness, model.variance);
+  archive.real(model.products, -kMaxRows, kMaxRows);
+  counts(archive, model.squares);
+  retired(archive, 3, 1);
 }
 
 template <typename Archive>
-void transfer(Archive& archive, Prices& prices) {
+void transfer(Archive& archive, Multipliers& multipliers) {
   const auto signed_real = [&](double& value) { archive.real(value, -kMaxRows, kMaxRows); };
-  for (Prices::Group& group : prices.groups) {
-    signed_real(group.price);
-    signed_real(group.lasting.surplus);
-    signed_real(group.recent.surplus);
-    counts(archive, group.rows, group.selected, group.deserving, group.lasting.rows,
-           group.recent.rows);
+  for (Multipliers::Group& group : multipliers.groups) {
+    signed_real(group.multiplier);
+    signed_real(group.advantage.surplus);
+    retired(archive, 3, 1);
+    counts(archive, group.rows, group.selected, group.deserving, group.advantage.rows);
+    retired(archive, 3, 1);
   }
-  signed_real(prices.overall);
-  signed_real(prices.lean);
-  archive.real(prices.mean_probability, 0, 1);
-  counts(archive, prices.loss);
-  archive.integer(prices.rows, Prices::kRowsPerStep - 1);
+  signed_real(multipliers.overall);
+  signed_real(multipliers.shift);
+  archive.real(multipliers.mean_probability, 0, 1);
+  retired(archive, 3, 1);
+  if (archive.version() >= 3) counts(archive, multipliers.age);
+  archive.integer(multipliers.rows, Multipliers::kRowsPerStep - 1);
 }
 
 template <typename Archive, typename State>
@@ -199,7 +198,7 @@ void transfer_totals(Archive& archive, State& state) {
     for (std::int64_t& count : outcomes.decided) archive.integer(count, kMaxCount);
   }
   transfer(archive, controller.ledger.all);
-  transfer(archive, controller.prices);
+  transfer(archive, controller.multipliers);
   transfer(archive, controller.group_model, controller.groups());
 }
 
@@ -271,6 +270,7 @@ Learner Learner::restore(std::span<const std::uint8_t> snapshot) {
   transfer(reader, *root, features, options.leaf);
   learner.state_->tree = Tree(options, std::move(features), std::move(root));
   transfer_totals(reader, *learner.state_);
+  if (reader.version() < 3) count_age(learner.state_->controller, learner.state_->outcomes);
   reader.require(reader.done());
   return learner;
 }
