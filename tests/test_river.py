@@ -1,4 +1,5 @@
 import pickle
+import sys
 
 import pytest
 
@@ -50,6 +51,29 @@ def test_probabilities_feed_rivers_metrics_and_survive_pickling():
     assert copy.predict_proba_one(KEYED[0][0]) == model.predict_proba_one(KEYED[0][0])
 
 
+@pytest.mark.parametrize("allowed", [False, True])
+@pytest.mark.parametrize("key", ["sex", None])
+def test_the_group_is_a_feature_only_if_that_is_allowed(key, allowed):
+    model = FairHoeffdingTreeClassifier("info_gain", sensitive=key, split_on_sensitive=allowed)
+    for row, _ in KEYED[:500]:
+        model.learn_one(row, row["sex"] == "male", None if key else row["sex"])
+    assert ("sex" in model.tree_.split_columns) == allowed
+
+
+def test_it_can_be_made_under_a_debugger():
+    def trace(frame, *_):
+        assert frame.f_locals is not None  # which up to Python 3.12 refills the dict of locals()
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        made = [FairHoeffdingTreeClassifier(leaf="majority"), paritree.FairWindowEnsemble(9)]
+    finally:
+        sys.settrace(before)
+    assert (made[0]._get_params()["leaf"], made[1].window) == ("majority", 9)
+
+
 def test_a_misspelt_key_is_refused():
     with pytest.raises(ValueError, match="Did you mean 'sex'"):
         FairHoeffdingTreeClassifier(sensitive="Sex").learn_one(*KEYED[0])
@@ -63,7 +87,7 @@ def test_it_has_the_estimators_parameters():
 def test_late_labels_and_intersections_agree_with_prequential():
     rows = [({**row, "old": at % 3 == 0}, label) for at, (row, label) in enumerate(KEYED)]
     people = {"sex": DATA.group, "old": [row["old"] for row, _ in rows]}
-    ours = paritree.FairHoeffdingTreeClassifier(**SETTINGS, selection_rate=(0.1, 0.3))
+    ours = paritree.FairHoeffdingTreeClassifier(**SETTINGS, pos_label=1, selection_rate=(0.1, 0.3))
     run = paritree.prequential(ours, DATA.X, DATA.y, sensitive_features=people, delay=100)
     model = FairHoeffdingTreeClassifier(**ours.get_params(), sensitive=["sex", "old"])
     for at, (row, _) in enumerate(rows):

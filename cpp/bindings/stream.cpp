@@ -162,8 +162,8 @@ void bind(py::module_& module) {
   py::class_<Batch>(module, "Batch").def(py::init<std::size_t, py::tuple, py::kwargs>());
   py::class_<Options>(module, "Options").def(py::init(&make_options));
   py::class_<RowReader>(module, "RowReader")
-      .def(
-          py::init<py::dict, const std::vector<int>&, std::vector<py::dict>, py::dict, py::dict>());
+      .def(py::init<py::dict, const std::vector<int>&, std::vector<py::dict>, py::dict, py::dict,
+                    bool>());
   bind_kernel<Learner>(module, "Learner")
       .def(py::init([](const Options& options) { return new Shared(Learner(options)); }))
       .def("summary",

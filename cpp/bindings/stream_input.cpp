@@ -110,25 +110,27 @@ py::array_t<std::int32_t> recode(const py::array& array,
 }
 
 RowReader::RowReader(py::dict positions, const std::vector<int>& kinds,
-                     std::vector<py::dict> categories, py::dict labels, py::dict groups)
+                     std::vector<py::dict> categories, py::dict labels, py::dict groups,
+                     bool protects)
     : positions_(std::move(positions)),
       categories_(std::move(categories)),
       labels_(std::move(labels)),
       groups_(std::move(groups)),
+      protects_(protects),
       usual_keys_(kinds.size()) {
   if (kinds.size() != categories_.size()) throw py::value_error("Each column needs a kind.");
   for (const int kind : kinds) kinds_.push_back(static_cast<Kind>(kind));
 }
 
 int RowReader::code_in(const py::dict& codes, py::handle value) {
-  // Returns null, with no error set, for a value that cannot be hashed.
-  PyObject* code = PyDict_GetItem(codes.ptr(), value.ptr());
+  PyObject* code = PyDict_GetItemWithError(codes.ptr(), value.ptr());
+  if (!code) PyErr_Clear();  // Python takes a value that cannot be hashed
   return code ? static_cast<int>(PyLong_AsLong(code)) : -1;
 }
 
 bool RowReader::read_cell(std::size_t column, PyObject* value) {
-  if (value == Py_None) return true;
   const Kind kind = kinds_[column];
+  if (value == Py_None || kind == Kind::kSensitive) return true;
   const bool is_text = PyUnicode_CheckExact(value);
   const bool is_integer = PyLong_Check(value);
   double number = 0;
@@ -146,7 +148,10 @@ bool RowReader::read_cell(std::size_t column, PyObject* value) {
     record_.numbers[column] = number;
     return std::abs(number) <= stream::kMaxMagnitude;
   }
-  if (kind == Kind::kEmpty) return has_news_ = true;
+  if (kind == Kind::kEmpty) {
+    first_values_.push_back(py::reinterpret_borrow<py::object>(value));
+    return true;
+  }
   if (kind != Kind::kCategory && !(kind == Kind::kText && is_text)) return false;
   // A subclass could run Python code when it is hashed, and change the row under the loop.
   if (!is_text && !PyLong_CheckExact(value) && !PyBool_Check(value) && !PyFloat_CheckExact(value)) {
@@ -162,7 +167,7 @@ bool RowReader::read_cell(std::size_t column, PyObject* value) {
   return true;
 }
 
-bool RowReader::read(py::handle row, bool learning) {
+bool RowReader::read(py::handle row) {
   if (!PyDict_Check(row.ptr())) return false;
   // A row is mostly learnt just after it was decided, and reading it is half of the work.
   const std::uint64_t version = version_of(row.ptr());
@@ -171,11 +176,29 @@ bool RowReader::read(py::handle row, bool learning) {
     if (!read_cells(row.ptr())) return false;
     version_ = version;
   }
-  return !(learning && has_news_);
+  return true;
+}
+
+bool RowReader::read(py::handle row, py::handle group) {
+  if (!read(row) || has_news_) return false;
+  if (first_values_.empty()) return true;
+  // Only plain values are compared, since others could run Python code that reads another row.
+  const auto is_plain = [](py::handle value) {
+    return PyUnicode_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr()) ||
+           PyBool_Check(value.ptr()) || PyFloat_CheckExact(value.ptr());
+  };
+  const py::tuple own = py::isinstance<py::tuple>(group) ? py::reinterpret_borrow<py::tuple>(group)
+                                                         : py::make_tuple(group);
+  return protects_ && std::ranges::all_of(first_values_, [&](py::handle value) {
+           return is_plain(value) && std::any_of(own.begin(), own.end(), [&](py::handle other) {
+                    return is_plain(other) && value.equal(other);
+                  });
+         });
 }
 
 bool RowReader::read_cells(PyObject* row) {
   has_news_ = false;
+  first_values_.clear();
   const std::size_t width = kinds_.size();
   record_.numbers.assign(width, stream::kMissingNumber);
   record_.codes.assign(width, stream::kMissingCode);

@@ -27,13 +27,16 @@ py::array_t<std::int32_t> recode(const py::array& codes,
 // Python then converts or refuses.
 class RowReader {
  public:
-  enum class Kind : int { kEmpty = 0, kNumber = 1, kDate = 2, kText = 3, kCategory = 4 };
+  enum class Kind : int { kEmpty, kNumber, kDate, kText, kCategory, kSensitive };
 
+  // If it `protects` the groups, a value that is the row's group is a gap in an empty column.
   RowReader(py::dict positions, const std::vector<int>& kinds, std::vector<py::dict> categories,
-            py::dict labels, py::dict groups);
+            py::dict labels, py::dict groups, bool protects);
 
-  // Fills record(). While learning, a new column or category is declined too.
-  bool read(py::handle row, bool learning);
+  // Fills record(), without any column or category that is new.
+  bool read(py::handle row);
+  // The same for a row to learn from, which is declined if it brings one.
+  bool read(py::handle row, py::handle group);
   const stream::Record& record() const { return record_; }
   // A code, or -1 if the value is not known.
   int label(py::handle value) const { return code_in(labels_, value); }
@@ -49,9 +52,11 @@ class RowReader {
   std::vector<py::dict> categories_;
   py::dict labels_;
   py::dict groups_;
+  bool protects_;
   // The key that last stood at each column's place. Rows mostly share their key objects.
   std::vector<py::object> usual_keys_;
-  std::vector<PyObject*> cells_;  // borrowed from the row being read
+  std::vector<PyObject*> cells_;          // borrowed from the row being read
+  std::vector<py::object> first_values_;  // of the columns that were empty
   stream::Record record_;
   bool has_news_ = false;      // the record leaves out a new column or category
   std::uint64_t version_ = 0;  // of the dict that the record was read from

@@ -49,7 +49,8 @@ struct RowCalls {
   PyObject* learn(PyObject* const* row_label_group) {
     const int label = reader.label(row_label_group[1]);
     const int group = reader.group(row_label_group[2]);
-    if (label < 0 || group < 0 || !reader.read(row_label_group[0], true)) Py_RETURN_NONE;
+    if (label < 0 || group < 0 || !reader.read(row_label_group[0], row_label_group[2]))
+      Py_RETURN_NONE;
     const std::unique_lock lock(shared.mutex);
     if constexpr (kDecides) {
       shared.kernel.learn(reader.record(), static_cast<std::uint8_t>(group), label == 1, appraisal);
@@ -62,7 +63,7 @@ struct RowCalls {
 
   PyObject* decide(PyObject* const* row_group) {
     const int group = reader.group(row_group[1]);
-    if (group < 0 || !reader.read(row_group[0], true)) Py_RETURN_NONE;
+    if (group < 0 || !reader.read(row_group[0], row_group[1])) Py_RETURN_NONE;
     const std::unique_lock lock(shared.mutex);
     return PyLong_FromLong(
         shared.kernel.decide(reader.record(), static_cast<std::uint8_t>(group), appraisal));
@@ -71,7 +72,7 @@ struct RowCalls {
   PyObject* predict(PyObject* const* row_group) {
     const bool by_group = shared.kernel.options().bounds_by(stream::ControlBy::kGroup);
     const int group = by_group ? reader.group(row_group[1]) : 0;
-    if (group < 0 || !reader.read(row_group[0], false)) Py_RETURN_NONE;
+    if (group < 0 || !reader.read(row_group[0])) Py_RETURN_NONE;
     const std::shared_lock lock(shared.mutex);
     return predicted[shared.kernel.predict(reader.record(), static_cast<std::uint8_t>(group),
                                            appraisal)]
@@ -80,7 +81,7 @@ struct RowCalls {
   }
 
   PyObject* score(PyObject* const* row) {
-    if (!reader.read(row[0], false)) Py_RETURN_NONE;
+    if (!reader.read(row[0])) Py_RETURN_NONE;
     const std::shared_lock lock(shared.mutex);
     return PyFloat_FromDouble(shared.kernel.probability(reader.record(), appraisal));
   }

@@ -48,6 +48,7 @@ class RowReader:
         categories: list[dict[Any, int]],
         labels: dict[Any, int],
         groups: dict[Any, int],
+        protects: bool,
         /,
     ) -> None: ...
 

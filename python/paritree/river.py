@@ -10,6 +10,7 @@ except ImportError as error:
 
 from paritree.errors import suggest
 from paritree.stream.learner import Stream
+from paritree.stream.migrations import upgrade_parameters
 from paritree.stream.settings import StreamSettings
 from paritree.stream.tree import StreamTree, trees_of
 
@@ -25,13 +26,12 @@ class FairHoeffdingTreeClassifier(base.Classifier):
     """Has the parameters of `paritree.FairHoeffdingTreeClassifier`, and `sensitive`.
 
     A row's group comes as the `sensitive` argument of each method, or else under the key that the
-    `sensitive` parameter names; a list of keys makes intersections. The tree never splits on those.
+    `sensitive` parameter names; a list of keys makes intersections. Those keys are features
+    only with `split_on_sensitive`.
 
     `learn_one` counts the decision that the row gets at that moment. Where labels come late, call
     `decide_one` and later `observe_one`, in place of `predict_one` and `learn_one`.
     """
-
-    selection_rate: tuple[float, float] | None = None  # for pickles that lack it
 
     def __init__(
         self,
@@ -46,17 +46,21 @@ class FairHoeffdingTreeClassifier(base.Classifier):
         drift: bool = False,
         horizon: int = 5000,
         categorical_features: Any = None,
+        split_on_sensitive: bool = False,
         memory_limit: float = 256,
         grace_period: int = 200,
         delta: float = 1e-7,
         tie_threshold: float = 0.05,
     ) -> None:
-        settings = {
-            name: value for name, value in locals().items() if name not in ("self", "sensitive")
-        }
+        settings = dict(locals())  # a copy, since a debugger may refill the original
+        del settings["self"], settings["sensitive"]
         vars(self).update(settings)
-        self.sensitive = sensitive
+        self.sensitive, self.split_on_sensitive = sensitive, split_on_sensitive
         self._stream = Stream(StreamSettings(**settings))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The keys of the group were never features before that was a parameter.
+        vars(self).update(upgrade_parameters({"split_on_sensitive": False} | state))
 
     def learn_one(self, x: dict[Any, Any], y: Any, sensitive: Any = None) -> None:
         if self.sensitive is not None:
@@ -110,7 +114,7 @@ class FairHoeffdingTreeClassifier(base.Classifier):
                 raise ValueError(
                     f"The row has no {key!r}, which holds its group. {suggest(key, x)}"
                 )
-            values.append(x.pop(key, None))
+            values.append(x.get(key) if self.split_on_sensitive else x.pop(key, None))
         if sensitive is None:
             sensitive = tuple(values) if several else values[0]
         return x, sensitive

@@ -1,3 +1,4 @@
+import errno
 import json
 import signal
 import subprocess
@@ -180,3 +181,55 @@ def test_the_plots_history_stays_short_and_even():
         state.add(Point(window, window))
     ends = [point.nodes for point in state.course]
     assert ends == [*range(32, 10_002, 32), 10_001]
+
+
+@pytest.mark.parametrize("drift", ["", "--drift"])
+def test_a_run_that_ends_outside_its_bound_exits_with_1(run, drift):
+    frame = frame_of(DATA.part(0, 60))
+    frame.assign(approved=frame.sex == "male", income=(frame.sex == "male") * 9).to_csv("s.csv")
+    done = run(f"stream s.csv {ROLES} --max-disparity 0 --json --checkpoint c {drift}")
+    assert (done.status, done.json["within_bound"]) == (1, False)
+    assert "ends outside" in done.err
+    assert paritree.load("c").tree_.n_rows == 60
+    assert run(f"stream s.csv {ROLES} --max-disparity 1 {drift}").status == 0
+
+
+def test_a_selection_rate_needs_the_favourable_label(run, lines):
+    done = run(f"stream s.csv {ROLES} --selection-rate 0.1 0.2")
+    assert (done.status, "--positive: the labels are" in done.err) == (2, True)
+
+
+def test_a_copy_of_the_sensitive_column_is_no_feature(run, lines):
+    expected = run(f"stream s.csv {ROLES} --json").json
+    frame_of(DATA).assign(gender=DATA.group).to_csv("copy.csv", index=False)
+    assert run(f"stream copy.csv {ROLES} --json --checkpoint c").json == expected
+    assert run("predict c s.csv").status == 0
+    assert run(f"stream copy.csv {ROLES} --json --split-on-sensitive").json != expected
+
+
+def test_a_file_system_without_locks_still_takes_a_checkpoint(run, lines, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    assert run(f"stream s.csv {ROLES} --checkpoint c").status == 0
+    assert paritree.load("c").tree_.n_rows == len(DATA)
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [("--output -", "standard output"), ("--output o.csv", "o.csv"), ("--checkpoint c", "c")],
+)
+@pytest.mark.slow
+def test_a_full_disk_is_named_and_exits_with_2(lines, flags, named):
+    resource = pytest.importorskip("resource")
+    with open("out", "w") as out:
+        done = subprocess.run(
+            [sys.executable, "-B", "-m", "paritree", *f"stream s.csv {ROLES} {flags}".split()],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+    assert (done.returncode, "Exception ignored" in done.stderr) == (2, False), done.stderr
+    assert f"{named}: File too large" in done.stderr

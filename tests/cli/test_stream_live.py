@@ -47,11 +47,12 @@ def write(path, records):
 
 @pytest.mark.parametrize(("path", "delay"), [("s.csv", 0), ("s.jsonl", 300), ("s.csv", 1200)])
 def test_late_labels_give_the_decisions_of_prequential_across_a_restart(run, path, delay):
-    model = new_model(selection_rate=(0.2, 0.4))
+    model = new_model(pos_label=1, selection_rate=(0.2, 0.4))
     expected = paritree.prequential(
         model, DATA.X, DATA.y, sensitive_features=DATA.group, delay=delay
     )
-    line = f"stream {path} {BOUNDED} --selection-rate 0.2 0.4 --id n --output out.csv --json"
+    line = f"stream {path} {BOUNDED} --id n --output out.csv --json"
+    line += " --selection-rate 0.2 0.4 --positive 1"
     write(path, list(late(delay))[:1401])
     first = run(f"{line} --checkpoint c").json
     assert first["waiting"] == first["rows"] - first["learnt"] > 0

@@ -9,14 +9,15 @@ import pytest
 
 import paritree
 from paritree import FairHoeffdingTreeClassifier, FairWindowEnsemble, prequential
+from paritree.stream.scores import Counts
 from streams import applications
 
-Tree = partial(FairHoeffdingTreeClassifier, grace_period=50, tie_threshold=0.15)
+Tree = partial(FairHoeffdingTreeClassifier, pos_label=1, grace_period=50, tie_threshold=0.15)
 LEARNERS = {
     "faht": Tree,
     "by leaf": partial(Tree, "info_gain", "logistic", 0.05, selection_rate=(0.2, 0.3)),
     "by group": partial(Tree, "kamiran", "majority", 0.02, "group", drift=True, horizon=500),
-    "ensemble": partial(FairWindowEnsemble, 300, 2),
+    "ensemble": partial(FairWindowEnsemble, 300, 2, pos_label=1),
 }
 DATA = applications(1200, messy=True)
 DATA.group[700:][DATA.X["debt"][700:] > 12] = "other"
@@ -130,11 +131,11 @@ def test_with_labels_for_the_selected_only_the_low_end_keeps_it_learning():
 @pytest.mark.parametrize(
     ("pos_label", "classes", "expected"),
     [
-        (None, None, [0, 1]),
+        (1, None, [0, 1]),
         (True, None, [False, True]),
         (0, None, [1, 0]),
         ("yes", None, [None, "yes"]),
-        (None, ["no", "yes"], ["no", "yes"]),
+        ("yes", ["no", "yes"], ["no", "yes"]),
     ],
 )
 def test_decisions_before_any_label_is_known(pos_label, classes, expected):
@@ -157,6 +158,37 @@ def test_intersections_are_the_same_in_a_frame_a_tuple_and_a_dict():
             decisions.append(model.decide_one(row, spell(person)))
             model.observe_one(row, label, spell(person))
         assert decisions == run.predictions.tolist()
+
+
+def test_sensitive_columns_are_matched_by_name_in_any_order():
+    people = pd.DataFrame({"old": np.arange(len(DATA)) % 3 == 0, "rich": DATA.X["income"] > 55})
+    run = prequential(Tree(), DATA.X, DATA.y, sensitive_features=people)
+    model = Tree().fit(DATA.part(0, 20).X, DATA.y[:20], sensitive_features=people[:20])
+    swapped = people[["rich", "old"]]
+    model.partial_fit(DATA.part(20, 900).X, DATA.y[20:900], sensitive_features=swapped[20:900])
+    for (row, label, _), person in zip(ROWS[900:], swapped[900:].to_dict("records"), strict=True):
+        model.learn_one(row, label, person)
+    stream = model._stream
+    assert Counts.of(stream).scores(stream.groups.names).selection_rates == run.selection_rates
+
+
+@pytest.mark.parametrize("make", [FairHoeffdingTreeClassifier, FairWindowEnsemble])
+def test_labels_for_the_selected_need_the_favourable_one_named(make):
+    model = make().fit(DATA.X, DATA.y, sensitive_features=DATA.group)
+    assert "of 1," in repr(run_of(model))
+    with pytest.raises(ValueError, match=r"pos_label: the labels are 0.* 1"):
+        run_of(model, labels="selected")
+    with pytest.raises(ValueError, match="pos_label has changed"):
+        run_of(model.set_params(pos_label=0), labels="selected")
+    assert run_of(model.set_params(pos_label=1), labels="selected").pos_label == 1
+
+
+def test_a_selection_rate_needs_the_favourable_label_named():
+    model = FairHoeffdingTreeClassifier(selection_rate=(0.1, 0.3))
+    with pytest.raises(ValueError, match=r"selection_rate .* pos_label: the labels are 0.* 1"):
+        run_of(model)
+    with pytest.raises(ValueError, match="pos_label"):
+        model.decide_one({"x": 1})
 
 
 def test_the_deprived_one_of_many_groups():

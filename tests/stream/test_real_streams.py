@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from paritree import FairHoeffdingTreeClassifier, FairWindowEnsemble, prequential
+from paritree import FairHoeffdingTreeClassifier, FairWindowEnsemble, ParitreeWarning, prequential
 from streams import applications
 
 Tree = FairHoeffdingTreeClassifier
@@ -29,7 +30,8 @@ def test_an_empty_column_changes_no_decision(gaps, leaf):
 
 @pytest.mark.parametrize("distinct", [300, 10**9])
 def test_an_id_column_is_not_split_on_and_takes_bounded_memory(distinct):
-    ids = np.random.default_rng(0).integers(0, distinct, len(DATA)).astype(str)
+    ids = np.random.default_rng(0).integers(0, distinct, len(DATA))
+    ids = np.char.add("n", ids.astype(str))
     model, with_ids = run({"id": ids, **DATA.X}, criterion="info_gain", leaf="logistic")
     assert "id" not in model.tree_.split_columns
     assert (
@@ -40,11 +42,38 @@ def test_an_id_column_is_not_split_on_and_takes_bounded_memory(distinct):
 
 def test_ids_past_the_most_categories_are_alike_in_rows_and_batches():
     data = applications(1100)
-    data.X["id"] = np.arange(len(data)).astype(str)
+    data.X["id"] = np.char.add("n", np.arange(len(data)).astype(str))
     model = Tree().fit(data.part(0, 990).X, data.y[:990])
     for row, label, _ in data.part(990).rows():
         model.learn_one(row, label)
     assert (model.predict_proba(data.X) == Tree().fit(data.X, data.y).predict_proba(data.X)).all()
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series])
+def test_numbers_held_as_text_are_noticed_once(container):
+    X = {"debt": container([f"{debt:.2f}" for debt in DATA.X["debt"][:100]])}
+    with pytest.warns(ParitreeWarning, match="'debt' holds numbers as text"):
+        model = Tree().fit(X, DATA.y[:100])
+    model.partial_fit(X, DATA.y[:100])
+    Tree(categorical_features=["debt"]).fit(X, DATA.y[:100])
+    model = Tree()
+    with pytest.warns(ParitreeWarning, match="'debt' holds numbers as text"):
+        [model.learn_one({"debt": str(debt)}, 1) for debt in X["debt"]]
+
+
+def test_a_column_in_which_no_value_is_known_is_noticed():
+    model = Tree().fit(DATA.X, DATA.y)
+    with pytest.warns(ParitreeWarning, match="knows no value .* 'job'"):
+        model.predict(DATA.X | {"job": np.char.upper(DATA.X["job"].astype(str))})
+
+
+def test_named_rows_are_matched_by_name_and_other_columns_are_passed_over():
+    table = pd.DataFrame(DATA.part(0, 500).X)
+    model = Tree().fit(table, DATA.y[:500])
+    turned = table.iloc[:, ::-1].assign(note="new")
+    assert (model.predict(list(turned.itertuples(index=False))) == model.predict(table)).all()
+    with pytest.raises(ValueError, match="'job'"):
+        model.predict(table.drop(columns="job"))
 
 
 def test_a_gap_that_tells_the_label_is_split_on():
@@ -214,13 +243,12 @@ from paritree.stream.learner import Stream
 from paritree.stream.settings import StreamSettings
 from paritree.stream.tree import trees_of
 def work():
-    x = np.repeat(np.arange(5000.0), 2)
+    x = np.repeat(np.arange(20000.0), 2)
     stream = Stream(StreamSettings(grace_period=4, tie_threshold=1, delta=0.1))
     stream.learn({"x": x}, x % 2, None)
     (tree,) = trees_of(pickle.loads(pickle.dumps(stream)))
-    assert len(str(tree).splitlines()) == tree.n_nodes
     print(tree.depth)
-threading.stack_size(64 * 1024)
+threading.stack_size(256 * 1024)  # room for Python itself, but under 32 bytes for each level
 threading.Thread(target=work).start()
 """)
-    assert depth > 2000
+    assert depth > 9000

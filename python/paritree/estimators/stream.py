@@ -16,6 +16,7 @@ from paritree.model.atomic import PathLike
 from paritree.stream.checkpoint import read_checkpoint, write_checkpoint
 from paritree.stream.evaluation import Run
 from paritree.stream.learner import Feedback, Learnt, Stream
+from paritree.stream.migrations import upgrade_parameters
 from paritree.stream.settings import MAX_WINDOW, StreamSettings
 from paritree.stream.tree import StreamTree, trees_of
 
@@ -90,7 +91,8 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def learn_one(self, row: Mapping[Any, Any], label: Any, sensitive: Any = None) -> None:
         """Learn one row. An absent key is a missing value, and a new key is a new column.
 
-        `sensitive` is the row's group, or a tuple of its values in several sensitive columns.
+        `sensitive` is the row's group, or a tuple of its values in several sensitive columns,
+        or a dict of those by name.
         """
         stream = self._stream
         learn = None if stream is None else stream.learn_known  # a local is called sooner
@@ -154,6 +156,8 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _current(self) -> Stream:
         settings = self._settings()
         stream = self._stream or Stream(settings)
+        if settings.pos_label is not None and stream.settings.pos_label is None:
+            stream.favour(settings.pos_label)
         if changed := [k for k, v in vars(settings).items() if v != getattr(stream.settings, k)]:
             raise ValueError(
                 f"{changed[0]} has changed since the stream began. Set it back to "
@@ -174,6 +178,9 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"This {type(self).__name__} has learnt nothing yet. Call partial_fit first."
             )
         return self._stream
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgrade_parameters(state))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._stream is not None and bool(self._stream.classes.known)
@@ -204,7 +211,7 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         By leaf, decisions never read the group, and the bound is a target. By group they do, and
         the bound holds after every row between any groups that have 1 / max_disparity rows each.
     pos_label : label, optional
-        The favourable class; by default 1 or True, or else the last of the first two known.
+        The favourable class, which selection_rate needs. By default the last of the two.
     selection_rate : (low, high), optional
         The range for the share of rows selected so far. If only selected rows get labels, its low
         end keeps the learner exploring.
@@ -214,6 +221,9 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         With drift, a decision's weight in the controller falls by 1 / horizon with each row.
     categorical_features : list of names or positions, or a mask, optional
         Columns to treat as categories, besides text, boolean and category columns.
+    split_on_sensitive : bool, default=False
+        If False, a column with a sensitive column's name is no feature, and nor is one for as
+        long as it has had that column's value in every row.
     memory_limit : float, default=256
         Megabytes for the tree. At the limit, the leaves that err least give up their statistics.
     grace_period : int, default=200
@@ -231,8 +241,6 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         As elsewhere in scikit-learn, for the rows so far.
     """
 
-    selection_rate: tuple[float, float] | None = None  # for pickles that lack it
-
     def __init__(
         self,
         criterion: str = "fig",
@@ -245,12 +253,14 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         drift: bool = False,
         horizon: int = 5000,
         categorical_features: Any = None,
+        split_on_sensitive: bool = False,
         memory_limit: float = 256,
         grace_period: int = 200,
         delta: float = 1e-7,
         tie_threshold: float = 0.05,
     ) -> None:
-        self.__dict__.update((name, value) for name, value in locals().items() if name != "self")
+        vars(self).update(locals())
+        del vars(self)["self"]
 
     @property
     def tree_(self) -> StreamTree:
@@ -269,7 +279,7 @@ class FairWindowEnsemble(_StreamEstimator):
         The rows in a window.
     n_trees : int, default=10
         The length of the queue.
-    criterion, leaf, pos_label, categorical_features
+    criterion, leaf, pos_label, categorical_features, split_on_sensitive
         As for FairHoeffdingTreeClassifier.
     memory_limit : float, default=256
         Megabytes, which the trees share equally. The window's rows come on top.
@@ -289,9 +299,11 @@ class FairWindowEnsemble(_StreamEstimator):
         leaf: str = "adaptive_bayes",
         pos_label: Any = None,
         categorical_features: Any = None,
+        split_on_sensitive: bool = False,
         memory_limit: float = 256,
     ) -> None:
-        self.__dict__.update((name, value) for name, value in locals().items() if name != "self")
+        vars(self).update(locals())
+        del vars(self)["self"]
 
     @property
     def trees_(self) -> list[StreamTree]:

@@ -14,11 +14,12 @@ from paritree.model.atomic import PathLike, open_atomically
 from paritree.model.values import label_from_json, label_to_json, setting_from_json, setting_to_json
 from paritree.stream.columns import KINDS, Column, Columns
 from paritree.stream.learner import Stream
+from paritree.stream.migrations import upgrade_document
 from paritree.stream.settings import StreamSettings
 from paritree.stream.targets import Classes, Groups
 
 MAGIC = b"paritree-stream "
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _CHECKSUM_BYTES = 4
 
 
@@ -43,6 +44,7 @@ def write_checkpoint(path: PathLike, stream: Stream, run: dict[str, Any] | None 
             for role, label in vars(stream.classes).items()
         },
         "groups": stream.groups.names,
+        "sensitive_columns": stream.groups.columns,
         "run": run,
     }
     head = b"%b%d\n%b\n" % (MAGIC, FORMAT_VERSION, json.dumps(document).encode())
@@ -70,7 +72,7 @@ def read_checkpoint(path: PathLike) -> tuple[Stream, dict[str, Any] | None]:
     snapshot, checksum = rest[:-_CHECKSUM_BYTES], int.from_bytes(rest[-_CHECKSUM_BYTES:], "little")
     try:
         require(zlib.crc32(snapshot, zlib.crc32(first + line)) == checksum)
-        document = json.loads(line)
+        document = upgrade_document(json.loads(line))
         return _read_stream(document, snapshot), typed(document["run"], dict, type(None))
     except MALFORMED:
         raise damaged(name) from None
@@ -118,7 +120,8 @@ def _read_stream(document: Any, snapshot: bytes) -> Stream:
     if names is not None:
         names = tuple(typed(name, str) for name in names)
         require(len(set(names)) == len(names) <= _stream.MAX_GROUPS)
-    stream.adopt(columns, classes, Groups(names))
+    sensitive = tuple(typed(name, str) for name in typed(document["sensitive_columns"], list))
+    stream.adopt(columns, classes, Groups(names, sensitive))
     return stream
 
 

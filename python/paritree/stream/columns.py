@@ -10,15 +10,18 @@ from numpy.typing import NDArray
 
 from paritree import _stream
 from paritree.data import Coded, Frame, factorize
-from paritree.data.coded import RawColumn, is_missing, is_number, to_category
+from paritree.data.coded import RawColumn, is_missing, is_number, reading_of, to_category
 from paritree.data.encoding import chosen_columns, to_float
+from paritree.data.numerals import warn_of_numerals
 from paritree.data.times import is_time, to_nanoseconds
-from paritree.errors import Message, list_some
+from paritree.errors import Message, ParitreeWarning, list_some, warn
 from paritree.limits import MAX_COLUMNS, check_limit
+from paritree.stream.protected import Protected
 
 # In the order of the row reader's enumeration. Text is a category column that has held no
-# numbers, so that a number in it is taken for a slip.
-KINDS = ("empty", "number", "date", "text", "category")
+# numbers, so that a number in it is taken for a slip. A sensitive column is never read.
+KINDS = ("empty", "number", "date", "text", "category", "sensitive")
+_TELLING = 8  # so many values show that a column is misread
 
 
 class BadRow(ValueError):
@@ -38,6 +41,12 @@ class Values:
 
     source: NDArray[Any] | None = None
     table: NDArray[Any] | None = None
+
+    def after_gaps(self, count: int) -> "Values":
+        if self.source is None:
+            return self
+        gaps = np.full(count, np.nan) if self.table is None else np.full(count, -1, np.int8)
+        return Values(np.concatenate([gaps, self.source]), self.table)
 
     def part(self, rows: slice) -> Any:
         """In a form that the kernel reads; a view where the source has one."""
@@ -63,11 +72,24 @@ class Column:
     kind: str = "empty"
     codes: dict[Any, int] = field(default_factory=dict)  # never changed, only replaced
 
-    def read(self, raw: RawColumn, learning: bool) -> tuple["Column", Values]:
+    @property
+    def is_feature(self) -> bool:
+        """Whether the kernel has had a value from it."""
+        return bool(self.codes) or self.kind in ("number", "date")
+
+    def read(
+        self, raw: RawColumn, learning: bool, protected: Protected | None = None
+    ) -> tuple["Column", Values]:
         """The column as it is after these rows, and their values."""
+        if protected and not self.is_feature and (copied := protected.copied_rows(raw)):
+            try:
+                column, values = self.read(raw[copied:], learning)
+            except BadRow as error:
+                raise BadRow(copied + error.row, error.problem) from None
+            return column, values.after_gaps(copied)
         column = self
         if self.kind == "empty":
-            if not learning or (kind := _first_kind(raw)) is None:
+            if (kind := _first_kind(raw)) is None:
                 return self, Values()
             column = replace(self, kind=kind)
         if column.kind in ("number", "date"):
@@ -125,6 +147,16 @@ class Column:
                     codes = dict(codes)
                 codes[category] = len(codes)
             table[code] = codes.get(category, _stream.MAX_CATEGORIES)
+        is_typed = self.kind == "category" or "folds" in reading_of(raw)  # by the caller or a file
+        if not is_typed and len(self.codes) < _TELLING <= len(codes):
+            warn_of_numerals(self.name, list(codes))
+        is_unknown = not learning and np.isin(table, (-1, _stream.MAX_CATEGORIES)).all()
+        if is_unknown and len(raw) >= _TELLING and len(codes) < _stream.MAX_CATEGORIES:
+            warn(
+                f"The stream knows no value that these rows have in column {self.name!r}. "
+                f"Check that it is written as before: {list_some(codes, 3)}.",
+                ParitreeWarning,
+            )
         return self if codes is self.codes else replace(self, codes=codes), Values(raw.codes, table)
 
     def _stray(self, row: int, value: Any) -> BadRow:
@@ -151,7 +183,13 @@ class Columns:
         return [column.name for column in self.items]
 
     def read(
-        self, frame: Frame, *, learning: bool, sparse: bool, categorical: Sequence[Any] | None
+        self,
+        frame: Frame,
+        *,
+        learning: bool,
+        sparse: bool,
+        categorical: Sequence[Any] | None = None,
+        protected: Protected | None = None,
     ) -> tuple["Columns", list[Values]]:
         """The columns as they are after this batch, and its values.
 
@@ -160,11 +198,17 @@ class Columns:
         known = self
         if learning and (sparse or not self.items):
             known = self._widened(frame, sparse, categorical)
+        sensitive = protected.names if protected and known.named else ()
         items, values = [], []
-        for column, source in zip(known.items, known._sources(frame, sparse), strict=True):
+        for column, source in zip(
+            known.items, known._sources(frame, sparse, learning), strict=True
+        ):
             found = Values()
-            if source is not None:
-                column, found = column.read(frame.column(source), learning)
+            if column.name in sensitive and not column.is_feature:
+                column = Column(column.name, "sensitive")
+            is_read = column.kind != "sensitive" if learning else column.is_feature
+            if is_read and source is not None:
+                column, found = column.read(frame.column(source), learning, protected)
             items.append(column)
             values.append(found)
         return Columns(tuple(items), known.named), values
@@ -191,7 +235,7 @@ class Columns:
         ]
         return Columns((*self.items, *added), self.named if self.items else frame.named)
 
-    def _sources(self, frame: Frame, sparse: bool) -> Sequence[int | None]:
+    def _sources(self, frame: Frame, sparse: bool, learning: bool) -> Sequence[int | None]:
         if not sparse and self.items and not (self.named and frame.named):
             if len(frame.names) != len(self.items):
                 raise ValueError(
@@ -200,7 +244,10 @@ class Columns:
                 )
             return range(len(self.items))
         position = {name: at for at, name in enumerate(frame.names)}
-        if not sparse and self.items and (odd := position.keys() ^ set(self.names)):
+        odd = {column.name for column in self.items if column.is_feature} - position.keys()
+        if learning:
+            odd |= position.keys() - self.names
+        if odd and self.items and not sparse:
             raise ValueError(
                 f"The columns of X differ from the stream's in {list_some(sorted(odd))}. "
                 f"Pass the same ones in every batch: {list_some(self.names)}."

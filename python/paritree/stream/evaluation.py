@@ -57,10 +57,14 @@ class Run:
 
     `predictions` has each row's decision. `rows`, `accuracy`, `recall`, `balanced_accuracy`,
     `disparity`, `selection_rates` and `nodes` describe the whole run, and `windows` its course.
+    Recall and the rates are of `pos_label`.
     """
+
+    pos_label: Any = None  # which older pickles lack
 
     def __init__(self, stream: Stream, learnt: Learnt, window: int) -> None:
         self._classes, self._groups = stream.classes, stream.groups.names or ()
+        self.pos_label = stream.classes.pos_label
         self._cells = outcome_cells(learnt)
         self._outcomes = count_outcomes(self._cells, len(self._groups))
         self._window, self._sizes = window, learnt.nodes
@@ -71,10 +75,11 @@ class Run:
         self.disparity, self.selection_rates = total.disparity, total.selection_rates
 
     def __repr__(self) -> str:
+        of = "" if self.pos_label is None else f" of {describe_value(self.pos_label)}"
         return (
             f"Run({self.rows:,} rows, accuracy {describe_share(self.accuracy)}, "
-            f"recall {describe_share(self.recall)}, disparity {describe_share(self.disparity)}, "
-            f"nodes {self.nodes:,})"
+            f"recall {describe_share(self.recall)}{of}, "
+            f"disparity {describe_share(self.disparity)}, nodes {self.nodes:,})"
         )
 
     @cached_property

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree import _stream
-from paritree.data import Frame, check_same_order, describe_value, read_frame
+from paritree.data import Frame, check_same_order, describe_value, read_frame, read_labels
 from paritree.data.coded import code_objects
 from paritree.errors import Message
+from paritree.problem.favourable import pos_label_needed
 from paritree.stream.columns import KINDS, BadRow, Columns, Values
+from paritree.stream.protected import Protected
 from paritree.stream.settings import Kernel, StreamSettings
 from paritree.stream.targets import Bits, Classes, Groups
 
@@ -75,12 +77,17 @@ class Stream:
         self._live_labels = classes.by_live_decision
         # Filled with the values that spell each group's name, as they turn up.
         self._group_codes: dict[Any, int] = {None: 0} if groups.names is None else {}
+        items = columns.items
         reader = _stream.RowReader(
             columns.positions(),
-            [KINDS.index(column.kind) for column in columns.items],
-            [column.codes for column in columns.items],
+            [
+                KINDS.index(c.kind if c.is_feature or c.kind == "sensitive" else "empty")
+                for c in items
+            ],
+            [column.codes for column in items],
             {label: int(label == classes.pos_label) for label in classes.known},
             self._group_codes,
+            not self.settings.split_on_sensitive,
         )
         calls = self.kernel.row_functions(reader, classes.by_decision)
         # These take a row that brings nothing new, and give None for any other.
@@ -89,9 +96,10 @@ class Stream:
         self._score_known = calls["score"]
 
     def favour(self, label: Any) -> None:
-        """Name the favourable label, before any label is known."""
-        self.settings = replace(self.settings, pos_label=label)
-        self.adopt(self.columns, Classes(pos_label=label), self.groups)
+        """Name the favourable label, if none is settled yet or it is the one that is."""
+        if self.classes.pos_label in (None, label):
+            self.settings = replace(self.settings, pos_label=label)
+            self.adopt(self.columns, replace(self.classes, pos_label=label), self.groups)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stream, (self.settings, self.kernel), (self.columns, self.classes, self.groups)
@@ -111,6 +119,8 @@ class Stream:
     ) -> Learnt:
         """Decide, then observe, each row. All of the batch is checked before any is taken."""
         check_same_order(X=X, y=y, sensitive_features=sensitive)
+        if feedback and feedback.selected_only and self.settings.pos_label is None:
+            raise pos_label_needed('labels="selected"', read_labels(y).classes.tolist())
         batch = self.admit(X, sensitive, self._labeller(y, classes))
         decisions, sizes = np.empty(batch.count, np.uint8), np.empty(batch.count, np.int64)
         if feedback is None or feedback == Feedback():
@@ -136,7 +146,7 @@ class Stream:
         self.admit(X, sensitive, self._labeller(y, classes)).feed(self.kernel.observe)
 
     def predict(self, X: Any, sensitive: Any) -> Bits:
-        count, _, values = self._read(X, learning=False)
+        count, values = self._look_up(X)
         groups = None
         if self.settings.decides_by_group:
             if sensitive is None:
@@ -145,14 +155,14 @@ class Stream:
                     "sensitive_features (or sensitive, for one row), or use control='leaf'."
                 )
             check_same_order(X=X, sensitive_features=sensitive)
-            _, groups = self.groups.read(sensitive, count)
+            _, groups = self.groups.read(self.groups.frame(sensitive, count), count)
         decisions = np.empty(count, np.uint8)
         Admitted(count, values, groups, _NO_LABELS).feed(self.kernel.predict, decisions=decisions)
         return decisions
 
     def score(self, X: Any) -> NDArray[np.float64]:
         """The probability of the favourable label, before the controller."""
-        count, _, values = self._read(X, learning=False)
+        count, values = self._look_up(X)
         scores = np.empty(count)
         Admitted(count, values, None, _NO_LABELS).feed(self.kernel.predict, probabilities=scores)
         return scores
@@ -161,7 +171,7 @@ class Stream:
         self,
         X: Any,
         sensitive: Any,
-        read_labels: Callable[[int], tuple[Classes, Bits]],
+        labeller: Callable[[int], tuple[Classes, Bits]],
         *,
         sparse: bool = False,
     ) -> Admitted:
@@ -173,9 +183,19 @@ class Stream:
                     "batch, or sensitive with every row."
                 )
             )
-        count, columns, values = self._read(X, learning=True, sparse=sparse)
-        known, labels = read_labels(count)
-        named, groups = self.groups.read(sensitive, count)
+        frame, sparse = self._frame(X, sparse)
+        count, members = frame.n_rows, self.groups.frame(sensitive, frame.n_rows)
+        columns, values = self.columns.read(
+            frame,
+            learning=True,
+            sparse=sparse,
+            categorical=self.settings.categorical_features,
+            protected=None if self.settings.split_on_sensitive else members and Protected(members),
+        )
+        known, labels = labeller(count)
+        if self.settings.selection_rate is not None and self.classes.pos_label is None:
+            raise pos_label_needed("selection_rate", known.known)
+        named, groups = self.groups.read(members, count)
         self.adopt(columns, known, named)
         return Admitted(count, values, groups, labels)
 
@@ -185,17 +205,14 @@ class Stream:
     def _labeller(self, y: Any, classes: Any) -> Callable[[int], tuple[Classes, Bits]]:
         return lambda count: self._declared(classes).read(y, count)
 
-    def _read(
-        self, X: Any, *, learning: bool, sparse: bool = False
-    ) -> tuple[int, Columns, list[Values]]:
+    def _look_up(self, X: Any) -> tuple[int, list[Values]]:
+        frame, sparse = self._frame(X, False)
+        return frame.n_rows, self.columns.read(frame, learning=False, sparse=sparse)[1]
+
+    def _frame(self, X: Any, sparse: bool) -> tuple[Frame, bool]:
         if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
-            sparse, frame = True, self._gather(X)
-        else:
-            frame = read_frame(X)
-        columns, values = self.columns.read(
-            frame, learning=learning, sparse=sparse, categorical=self.settings.categorical_features
-        )
-        return frame.n_rows, columns, values
+            return self._gather(X), True
+        return read_frame(X), sparse
 
     def _gather(self, rows: Any) -> Frame:
         keys = {self.columns.name_of(key): key for row in rows for key in row}
@@ -211,23 +228,23 @@ class Stream:
     def learn_row(self, row: Any, label: Any, sensitive: Any) -> None:
         if self.learn_known(row, label, sensitive):
             return
-        row, sensitive = self._plain(row, sensitive)
-        if not self.learn_known(row, label, sensitive):
+        row, group = self._plain(row), self._group_key(sensitive)
+        if not self.learn_known(row, label, group):
             with _without_row_number():
                 self.learn([row], _column(label, "label"), _group_column(sensitive))
 
     def observe_row(self, row: Any, label: Any, sensitive: Any) -> None:
         if self._observe_known(row, label, sensitive):
             return
-        row, sensitive = self._plain(row, sensitive)
-        if not self._observe_known(row, label, sensitive):
+        row, group = self._plain(row), self._group_key(sensitive)
+        if not self._observe_known(row, label, group):
             with _without_row_number():
                 self.observe([row], _column(label, "label"), _group_column(sensitive))
 
     def decide_row(self, row: Any, sensitive: Any) -> Any:
         if (decision := self._decide_known(row, sensitive)) is None:
-            row, sensitive = self._plain(row, sensitive)
-            if (decision := self._decide_known(row, sensitive)) is None:
+            row, group = self._plain(row), self._group_key(sensitive)
+            if (decision := self._decide_known(row, group)) is None:
                 with _without_row_number():
                     decision = self.decide([row], _group_column(sensitive))[0]
         return self._live_labels[decision]
@@ -235,8 +252,8 @@ class Stream:
     def predict_row(self, row: Any, sensitive: Any) -> Any:
         if (label := self.predict_known(row, sensitive)) is not None:
             return label
-        row, sensitive = self._plain(row, sensitive)
-        if (label := self.predict_known(row, sensitive)) is not None:
+        row, group = self._plain(row), self._group_key(sensitive)
+        if (label := self.predict_known(row, group)) is not None:
             return label
         with _without_row_number():
             return self.classes.by_decision[self.predict([row], _group_column(sensitive))[0]]
@@ -245,23 +262,30 @@ class Stream:
         probability = self._score_known(row)
         if probability is None:
             with _without_row_number():
-                probability = self.score([self._plain(row, None)[0]])[0]
+                probability = self.score([self._plain(row)])[0]
         return float(probability)
 
-    def _plain(self, row: Any, sensitive: Any) -> tuple[dict[str, Any], Any]:
+    def _plain(self, row: Any) -> dict[str, Any]:
         if not hasattr(row, "items"):
             raise TypeError(
                 f"A row must be a dict from column names to values, not a {type(row).__name__}. "
                 "For tables, use partial_fit and predict."
             )
-        if isinstance(sensitive, Mapping | list):
-            sensitive = tuple(sensitive.values() if isinstance(sensitive, Mapping) else sensitive)
+        return self.columns.plain(row)
+
+    def _group_key(self, sensitive: Any) -> Any:
+        """The group as the native reader knows it from now on."""
+        if named := _by_name(sensitive):
+            given = list(named.values())
+            sensitive = [given[at] for at in self.groups.in_order(list(named))]
+        if isinstance(sensitive, list):
+            sensitive = tuple(sensitive)
         values = sensitive if isinstance(sensitive, tuple) else (sensitive,)
         if self.groups.names and all(np.isscalar(value) and value == value for value in values):
             name = " & ".join(map(describe_value, values))
             if name in self.groups.names:
                 self._group_codes[sensitive] = self.groups.names.index(name)
-        return self.columns.plain(row), sensitive
+        return sensitive
 
 
 @contextmanager
@@ -276,9 +300,18 @@ def _column(value: Any, what: str) -> Any:
     return code_objects([value.item() if isinstance(value, np.number | np.bool_) else value], what)
 
 
+def _by_name(sensitive: Any) -> dict[str, Any]:
+    """A row's sensitive values, if they come in a dict, a Series or a named tuple."""
+    if hasattr(sensitive, "_asdict"):
+        sensitive = sensitive._asdict()
+    return {str(k): v for k, v in sensitive.items()} if hasattr(sensitive, "items") else {}
+
+
 def _group_column(sensitive: Any) -> Any:
     """A tuple holds the row's values of several sensitive columns."""
-    if not isinstance(sensitive, tuple):
+    if named := _by_name(sensitive):
+        return {name: _column(value, "sensitive") for name, value in named.items()}
+    if not isinstance(sensitive, tuple | list):
         return None if sensitive is None else _column(sensitive, "sensitive")
     columns = [_column(value, "sensitive") for value in sensitive]
     return Frame(tuple(map(str, range(len(columns)))), columns, 1, named=False)

@@ -1,5 +1,6 @@
 """Accuracy and fairness from the counts of decisions. A figure that is undefined is None."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -53,6 +54,15 @@ class Counts:
 
     def scores(self, groups: Sequence[str] = ()) -> Scores:
         return score(self.outcomes, groups, self.nodes, self.decided)
+
+
+def is_within_bound(stream: Stream) -> bool | None:
+    """Of all decisions, or with drift of the recent ones. None if there is nothing to compare."""
+    assert isinstance(stream.kernel, _stream.Learner)
+    bound, disparity = stream.settings.max_disparity, stream.kernel.summary().disparity
+    if bound is None or math.isnan(disparity):
+        return None
+    return disparity <= bound + 1e-15  # rates that are exactly the bound apart may round past it
 
 
 def outcome_cells(learnt: Learnt) -> NDArray[np.unsignedinteger[Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from paritree import _stream
 from paritree.checks import about, check_choice, check_number, check_range, check_share, check_whole
+from paritree.stream.migrations import upgrade_parameters
 
 # In the order of the kernel's enumerations.
 CRITERIA = ("fig", "info_gain", "kamiran")
@@ -31,6 +32,7 @@ class StreamSettings:
     drift: bool = False
     horizon: int = 5000
     categorical_features: Any = None
+    split_on_sensitive: bool = False
     memory_limit: float = 256
     grace_period: int = 200
     delta: float = 1e-7
@@ -51,8 +53,9 @@ class StreamSettings:
             raise TypeError(
                 about("pos_label", f"must be one of the two labels, not {self.pos_label!r}.")
             )
-        if not isinstance(self.drift, bool | np.bool_):
-            raise TypeError(f"drift must be True or False, not {self.drift!r}.")
+        for name in ("drift", "split_on_sensitive"):
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise TypeError(f"{name} must be True or False, not {value!r}.")
         check_whole("horizon", self.horizon, 100, 10**12)
         check_number("memory_limit", self.memory_limit)
         if not 0.01 <= self.memory_limit <= 1e9:
@@ -64,6 +67,9 @@ class StreamSettings:
             check_whole("window", self.window, 1, MAX_WINDOW)
             check_whole("n_trees", self.n_trees, 1, 1000)
         object.__setattr__(self, "categorical_features", _as_list(self.categorical_features))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_parameters(state))
 
     @property
     def is_controlled(self) -> bool:

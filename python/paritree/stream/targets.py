@@ -1,5 +1,6 @@
 """A stream's two labels and its groups, which may each first appear at any time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree import _stream
-from paritree.data import Coded, read_labels
+from paritree.data import Coded, Frame, read_labels
 from paritree.data.targets import class_array
 from paritree.errors import Message, list_some
+from paritree.problem.columns import read_columns
 from paritree.problem.groups import read_groups
 from paritree.stream.columns import BadRow
 
@@ -142,8 +144,23 @@ class Groups:
     """The groups' names in order of appearance, or None if the stream has no sensitive column."""
 
     names: tuple[str, ...] | None = ()
+    columns: tuple[str, ...] = ()  # the sensitive ones, in the order in which names join them
 
-    def read(self, sensitive: Any, n_rows: int) -> tuple["Groups", Bits | None]:
+    def in_order(self, names: Sequence[str]) -> list[int]:
+        """Where the sensitive columns are among `names`: by name if they are the same ones."""
+        if sorted(names) != sorted(self.columns):
+            return list(range(len(names)))
+        return [names.index(name) for name in self.columns]
+
+    def frame(self, sensitive: Any, n_rows: int) -> Frame | None:
+        if sensitive is None:
+            return None
+        given = read_columns(sensitive, "sensitive_features", n_rows)
+        order = self.in_order(given.names)
+        names = tuple(given.names[at] for at in order)
+        return Frame(names, [given.column(at) for at in order], n_rows, given.named)
+
+    def read(self, sensitive: Frame | None, n_rows: int) -> tuple["Groups", Bits | None]:
         if sensitive is None:
             if self.names:
                 raise ValueError(
@@ -166,7 +183,8 @@ class Groups:
                     "a stream compares. Cut a numeric column into bands, or merge the rare values.",
                 )
         table = np.array([*(known.get(name, 0) for name in groups.names), 0], np.int32)
-        return Groups(tuple(known)), _stream.recode(groups.codes, table).astype(np.uint8)
+        codes = _stream.recode(groups.codes, table).astype(np.uint8)
+        return Groups(tuple(known), self.columns or groups.columns), codes
 
 
 def _as_list(classes: NDArray[Any]) -> list[Any]:

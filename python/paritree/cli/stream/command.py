@@ -1,14 +1,15 @@
 """`paritree stream`: decide and learn the rows of a file or a pipe of any length."""
 
+import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
 from paritree.cli.columns import base_of
-from paritree.cli.console import LiveLine
+from paritree.cli.console import LiveLine, notice
 from paritree.cli.outputs import check_outputs
 from paritree.cli.stream.course import Course
 from paritree.cli.stream.flags import Command, check_against, given_settings, role_flags
@@ -38,9 +39,10 @@ def run(flags: Command) -> int:
         ):
             course = Course(flags, rows, stream, state, live)
             status = course.follow()
-    if course.has_begun:
-        report(flags, course.stream, state)
-    return status
+    if not course.has_begun:
+        return status
+    verdict = report(flags, course.stream, state)
+    return status or verdict
 
 
 @contextmanager
@@ -52,14 +54,19 @@ def _alone_on(checkpoint: str | None) -> Iterator[None]:
     if _has_content(checkpoint) and not is_checkpoint(checkpoint):
         read_run(checkpoint)  # refuses it, before a lock is left beside it
     folder, name = os.path.split(os.path.realpath(checkpoint))
-    try:
-        held = FileLock(os.path.join(folder, f".{name}.lock")).acquire(blocking=False)
-    except Timeout:
-        raise ValueError(
-            f"Another run is using the checkpoint {checkpoint}.\n"
-            "Wait for it to end, or give another --checkpoint."
-        ) from None
-    with held:
+    with ExitStack() as held:
+        try:
+            lock = FileLock(os.path.join(folder, f".{name}.lock"))
+            held.enter_context(lock.acquire(blocking=False))
+        except Timeout:
+            raise ValueError(
+                f"Another run is using the checkpoint {checkpoint}.\n"
+                "Wait for it to end, or give another --checkpoint."
+            ) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            notice(f"The file system has no locks, so start no other run on {checkpoint}.")
         yield
 
 
@@ -77,6 +84,7 @@ def _start(flags: Command) -> tuple[Stream, RunState]:
             )
         check_against(flags, stream.settings, state.flags)
     else:
-        stream, state = Stream(StreamSettings(**given_settings(flags))), RunState()
+        given = given_settings(flags) | {"split_on_sensitive": bool(flags.split_on_sensitive)}
+        stream, state = Stream(StreamSettings(**given)), RunState()
     state.flags, state.missing = role_flags(flags), list(flags.missing)
     return stream, state

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import BinaryIO
 
 from paritree.cli.console import printable
@@ -41,15 +42,20 @@ class DecisionFile:
             f"{self._cell(id)},{words[decision]}\n" if self._id else f"{words[decision]}\n"
             for id, decision in decisions
         )
-        file = self._file or self._open()
-        file.write((printable(text) if file.isatty() else text).encode(errors="replace"))
-        file.flush()
+        try:
+            file = self._file or self._open()
+            file.write((printable(text) if file.isatty() else text).encode(errors="replace"))
+            file.flush()
+        except OSError as error:
+            error.filename = "standard output" if self._path == "-" else self._path
+            raise
         if self._path != "-" and os.path.isfile(self._path):
             self.written = os.path.abspath(self._path), file.tell()
 
     def close(self) -> None:
         if self._file is not None and self._path != "-":
-            self._file.close()
+            with suppress(OSError):  # what is left to flush has failed before
+                self._file.close()
 
     def _open(self) -> BinaryIO:
         """Only once there is something to write, so that a refused run harms no file."""

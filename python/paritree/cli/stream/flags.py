@@ -80,7 +80,7 @@ class Command(FeatureFlags, _LiveFlags, _LearnerFlags, _OutputFlags, ReadingFlag
     sensitive: tuple[str, ...] = required(
         "COL", "the column of groups; give several for their intersections", action="append"
     )
-    positive: str | None = flag("VALUE", "the favourable label")
+    positive: str | None = flag("VALUE", "the favourable label, which --selection-rate needs")
     drop_incomplete: bool = switch("leave out rows with no label or group")
 
 
@@ -97,6 +97,8 @@ def role_flags(flags: Command) -> dict[str, Any]:
 def check_against(flags: Command, settings: StreamSettings, roles: dict[str, Any]) -> None:
     """Refuse flags that would make a resumed run a different one."""
     saved = vars(settings) | roles
+    if not roles and settings.split_on_sensitive:  # Python allowed it, and may not have used it
+        del saved["split_on_sensitive"]
     for name, value in (given_settings(flags) | role_flags(flags)).items():
         if saved.get(name, value) != value:
             flag = "--" + name.replace("_", "-")

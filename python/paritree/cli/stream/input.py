@@ -11,9 +11,9 @@ from paritree.cli import columns
 from paritree.cli.console import notice
 from paritree.cli.stream.flags import Command
 from paritree.data import Coded, Frame
+from paritree.data.spelling import GAP_WORDS
 from paritree.errors import suggest
 from paritree.io import ColumnFormat, RowReader, Sheet, Table, find_column
-from paritree.io.numbers import MISSING_NUMBERS
 from paritree.io.options import Origin
 from paritree.io.sheet import Row
 from paritree.io.text import clean_text, match_name, shown
@@ -158,4 +158,4 @@ class Typist:
     def _has_value(self, table: Table, name: str) -> bool:
         """Whether a column shows its kind. `?` and `NA` alone could be gaps among numbers."""
         texts = {clean_text(entry).casefold() for entry in table.sheet.columns[name].entries()}
-        return bool(texts - MISSING_NUMBERS - self._options.gaps(name))
+        return bool(texts - GAP_WORDS - self._options.gaps(name))

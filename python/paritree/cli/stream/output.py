@@ -2,14 +2,15 @@
 
 from dataclasses import asdict
 
-from paritree.cli.console import notice, print_json, print_result
+from paritree.cli.console import BAD_INPUT, DONE, FAILED, notice, print_json, print_result
+from paritree.cli.outputs import written
 from paritree.cli.stream.flags import Command
 from paritree.cli.stream.state import Point, RunState
 from paritree.data import describe_value
 from paritree.export.plots import stream_svg
 from paritree.model.atomic import write_atomically
 from paritree.stream.learner import Stream
-from paritree.stream.scores import Counts, Scores
+from paritree.stream.scores import Counts, Scores, is_within_bound
 from paritree.stream.tree import trees_of
 from paritree.text import describe_share
 
@@ -22,25 +23,29 @@ def describe_progress(total: Scores) -> str:
     )
 
 
-def report(flags: Command, stream: Stream, state: RunState) -> None:
+def report(flags: Command, stream: Stream, state: RunState) -> int:
+    """Returns the exit status."""
     (tree,) = trees_of(stream)
     total = Counts.of(stream).scores(stream.groups.names or ())
+    within = is_within_bound(stream)
     # Standard output may be taken by the decisions.
     show = notice if flags.output == "-" else print_result
     bound = stream.settings.max_disparity
-    if flags.plot:
-        write_atomically(flags.plot, _plot(state.course, bound))
+    saved = written(lambda to: write_atomically(to, _plot(state.course, bound)), flags.plot, "plot")
+    status = BAD_INPUT if not saved else FAILED if within is False else DONE
     if tree.n_resting_leaves:
         notice(
             f"{tree.n_resting_leaves:,} of the {tree.n_leaves:,} leaves have stopped learning, "
             "to stay under --memory-limit."
         )
-    if bound is not None and not stream.settings.drift and (total.disparity or 0) > bound:
-        notice("warning: The run ends outside --max-disparity: a group may have too few rows.")
+    if within is False:
+        recent = " on its recent decisions" if stream.settings.drift else ""
+        notice(f"The run ends outside --max-disparity{recent}. A group may have too few rows.")
     if flags.json:
         document = asdict(total) | {
             "positive": stream.classes.pos_label,
             "max_disparity": bound,
+            "within_bound": within,
             "selection_rate": stream.settings.selection_rate,
             "learnt": tree.n_rows,
             "waiting": len(state.waiting.rows),
@@ -48,7 +53,7 @@ def report(flags: Command, stream: Stream, state: RunState) -> None:
             "replacements": tree.n_replacements,
         }
         print_json(document | {"tree": str(tree)} if flags.show_tree else document)
-        return
+        return status
     if flags.show_tree:
         show(f"{tree}\n")
     positive = describe_value(stream.classes.by_live_decision[1])
@@ -68,6 +73,7 @@ def report(flags: Command, stream: Stream, state: RunState) -> None:
     if stream.settings.drift:
         lines["subtrees replaced"] = f"{tree.n_replacements:,}"
     show("\n".join(f"{name:19}{text}" for name, text in lines.items()))
+    return status
 
 
 def _plot(points: list[Point], bound: float | None) -> str:

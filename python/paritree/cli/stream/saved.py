@@ -22,7 +22,7 @@ class SavedStream:
     def __init__(self, path: str) -> None:
         self._path = path
         self.stream, self._state = read_run(path)
-        self._columns = [c for c in self.stream.columns.items if c.kind != "empty"]
+        self._columns = [c for c in self.stream.columns.items if c.is_feature]
         self.names = [column.name for column in self._columns]
         # A checkpoint from Python does not know the roles' columns.
         sensitive = self._state.flags.get("sensitive", [])

@@ -41,9 +41,7 @@ class RunState:
     step: int = 1
     points: list[Point] = field(default_factory=list)  # of every `step`th window
     last: Point | None = None
-    missing: list[str] = field(
-        default_factory=list
-    )  # --missing, for the files that are decided later
+    missing: list[str] = field(default_factory=list)  # for the files that are decided later
     written: tuple[str, int] | None = None  # the path and the size of --output
     waiting: Waiting = field(default_factory=Waiting)
 
@@ -74,7 +72,7 @@ def read_run(path: str) -> tuple[Stream, RunState]:
 
 def _from_json(saved: dict[str, Any]) -> RunState:
     require(typed(saved["step"], int) >= 1)
-    written = saved.get("written")
+    written = saved["written"]
     return RunState(
         flags=typed(saved["flags"], dict),
         formats={name: _format(entry) for name, entry in typed(saved["formats"], dict).items()},
@@ -83,10 +81,9 @@ def _from_json(saved: dict[str, Any]) -> RunState:
         step=saved["step"],
         points=[_point(point) for point in typed(saved["points"], list)],
         last=None if saved["last"] is None else _point(saved["last"]),
-        # Version 1 had none of these.
-        missing=[typed(text, str) for text in typed(saved.get("missing", []), list)],
+        missing=[typed(text, str) for text in typed(saved["missing"], list)],
         written=(typed(written[0], str), _counts(written[1:], 1)[0]) if written else None,
-        waiting=Waiting.from_json(saved["waiting"]) if "waiting" in saved else Waiting(),
+        waiting=Waiting.from_json(saved["waiting"]),
     )
 
 

@@ -1,0 +1,34 @@
+"""Keeping the sensitive columns out of a stream's features.
+
+No batch shows that a column will always equal a sensitive one. So its values count as gaps for as
+long as they do, which makes the size of the batches immaterial.
+"""
+
+from paritree.data import Frame, factorize
+from paritree.data.coded import RawColumn
+from paritree.problem.protected import equal_rows, first_values
+
+
+class Protected:
+    """One batch's sensitive columns."""
+
+    def __init__(self, sensitive: Frame) -> None:
+        self.names = sensitive.names if sensitive.named else ()
+        self._columns = sensitive.columns()
+        self._first_row = [value for raw in self._columns for value in first_values(raw[:1])]
+
+    def copied_rows(self, raw: RawColumn) -> int:
+        """How many rows at the start hold only a gap or one of their own sensitive values."""
+        if any(value not in (None, *self._first_row) for value in first_values(raw[:1])):
+            return 0
+        start = 0
+        while start < len(raw):  # in growing parts, since most columns soon differ
+            rows = slice(start, 16 * start + 16)
+            part = factorize(raw[rows])
+            copied = part.codes < 0
+            for column in self._columns:
+                copied |= equal_rows(part, column[rows])
+            if not copied.all():
+                return start + int(copied.argmin())
+            start = rows.stop
+        return len(raw)
