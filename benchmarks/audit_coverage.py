@@ -38,7 +38,9 @@ def coverage(groups, runs, seed=0):
     covered = []
     for selected in np.random.default_rng(seed).binomial(sizes, rates, (runs, len(sizes))):
         weights = np.column_stack([selected, sizes - selected]).ravel()
-        found = paritree.audit(None, y_pred, sensitive_features=sensitive, sample_weight=weights)
+        found = paritree.audit(
+            None, y_pred, sensitive_features=sensitive, sample_weight=weights, weight_kind="count"
+        )
         covered.append(covers(found, rates))
     return np.mean(covered, axis=0)
 
@@ -56,7 +58,6 @@ def weighted_coverage(rows, spread, lean, rate, runs, seed=0):
             (noise < offsets[groups] + lean * size).astype(int),
             sensitive_features=groups,
             sample_weight=np.exp(spread * size),
-            weight_kind="importance",
         )
         covered.append(covers(found, rates))
     return np.mean(covered, axis=0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import paritree
-from paritree import FairTreeClassifier, find_proxies
+from paritree import FairTreeClassifier, Parity, find_proxies
 from paritree.data import Column, Schema
 from paritree.model import Node, Tree
 
@@ -69,6 +69,17 @@ def test_the_fair_adult_tree_finds_husbands():
         ("relationship = Wife", "Female"),
     ]
     assert find_proxies(FairTreeClassifier(max_depth=1).fit(X, y).tree_) == []
+
+
+def test_every_grouping_is_checked():
+    rng = np.random.default_rng(0)
+    people = {"sex": rng.choice(["F", "M"], 2000), "age": rng.integers(20, 80, 2000)}
+    rules = [Parity("sex", max_disparity=0.9), Parity("age", bins=[60], max_disparity=0.99)]
+    model = FairTreeClassifier(1, constraints=rules)
+    model.fit({"born": 2026 - people["age"]}, people["age"] < 55, sensitive_features=people)
+    (proxy,) = find_proxies(model.tree_)
+    assert (proxy.column, proxy.grouping) == ("born", "age")
+    assert "may stand in for age" in str(proxy)
 
 
 def test_anything_but_a_tree_is_refused():

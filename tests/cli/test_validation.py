@@ -11,7 +11,7 @@ import pytest
 
 import paritree
 
-ROLES = "--target approved --sensitive sex --threads 1"
+ROLES = "--target approved --positive yes --sensitive sex --threads 1"
 
 
 @pytest.fixture
@@ -62,7 +62,9 @@ def test_a_challenge_shows_held_out_figures_beside_the_proof(challenge):
     assert done.status == 0
     assert "A less disparate alternative exists. It is proved" in done.out
     assert re.search(r"On 100 held-out rows.*\n.*\nincumbent .*\ntree ", done.out)
-    assert "less disparate on these rows, but the intervals overlap" in done.out
+    assert re.search(r"paired .*\ndisparity +-0\.\d+ \[", done.out)
+    assert re.search(r"group +outcome +swapped in +swapped out", done.out)
+    assert max(map(len, done.out[done.out.index("objective   acc") :].splitlines())) <= 80
     page = Path("report.html").read_text(encoding="utf-8")
     assert all(part in page for part in ("On 100 held-out rows", "in 2 folds", "Cost of fairness"))
 
@@ -85,6 +87,84 @@ def test_under_a_policy_the_held_out_figures_are_of_the_challenged_groups_and_co
         assert [rule["measure"] for rule in audit["constraints"]] == ["disparity"]
     everyone = np.where(book.approved == "yes", -1, 3)[book.old == "yes"].sum()
     assert found["incumbent_objective"] + 100 * held["objective_per_row"] == pytest.approx(everyone)
+
+
+def test_the_disparity_that_a_challenge_finds_is_no_rule_for_an_audit(challenge, run):
+    challenge("--predictions old --min-ratio 0.1 --output t")
+    assert [check["rule"] for check in run("audit t book.csv --json").json["checks"]] == [
+        "min_ratio"
+    ]
+
+
+def test_a_score_is_challenged_at_its_cut_and_is_no_feature(challenge, book):
+    book.assign(old=book.income / 10).to_csv("book.csv", index=False)
+    found = challenge("--predictions old>0.6 --json").json
+    assert found["incumbent_selection_rate"] == (book.income > 6).mean()
+    assert "old" not in found["model"]["feature_importances"]
+
+
+def test_a_test_file_is_held_out_however_it_spells_its_columns(challenge, run, book):
+    later = book[:150].assign(approved=book.approved.where(book.index % 3 > 0))
+    later.rename(columns=str.upper).iloc[:, ::-1].to_csv("later.csv", index=False)
+    found = challenge("--predictions old --test later.csv --json --output t --report r.html").json
+    held, audited = found["model"]["holdout"], run("audit t later.csv --json").json
+    assert (held["rows"], held["labelled_rows"], found["model"]["rows"]) == (150, 100, 400)
+    assert (held["disparity"], held["accuracy"]) == (audited["disparity"], audited["accuracy"])
+    change = held["disparity"]["value"] - found["incumbent_holdout"]["disparity"]["value"]
+    assert found["paired_holdout"]["disparity"]["value"] == pytest.approx(change)
+    assert "SHA-256 of later.csv" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_a_bad_test_file_is_refused_and_the_tree_is_kept(run, book):
+    line = f"fit book.csv {ROLES} --drop amount --drop old --depth 2 --output t --test later.csv"
+    book.drop(columns="sex").to_csv("later.csv", index=False)
+    assert (run(line).status, Path("t").exists()) == (2, False)
+    book.drop(columns="income").to_csv("later.csv", index=False)
+    done = run(line)
+    assert (done.status, "'income'" in done.err, Path("t").exists()) == (2, True, True)
+    assert "Leave one out" in run(f"{line} --holdout 0.3").err
+
+
+def test_refusals_with_no_outcome_are_not_dropped_from_a_verdict(run, challenge, book):
+    book.assign(approved=book.approved.where(book.old == "yes")).to_csv("book.csv", index=False)
+    line = f"fit book.csv {ROLES} --depth 1 --holdout 0.5 --drop-incomplete --json"
+    found = run(line).json
+    assert found["holdout"]["rows"] == 200
+    assert found["rows"] + found["holdout"]["labelled_rows"] == (book.old == "yes").sum()
+    assert "hide its disparity" in challenge("--predictions old --drop-incomplete").err
+
+
+def test_a_period_that_loses_money_is_flagged(run, book):
+    flags = "--drop amount --drop old --drop quarter --depth 2 --cost yes=loss --output t"
+    book.assign(loss=np.where(book.approved == "yes", -100, 300)).to_csv("book.csv", index=False)
+    fitted = run(f"fit book.csv {ROLES} {flags} --leaf-penalty 0.01 --json").json
+    book["quarter"] = np.tile(["Q1", "Q2"], 200)
+    book["loss"] = np.where((book.approved == "yes") & (book.quarter == "Q1"), -100, 300)
+    book.to_csv("later.csv", index=False)
+    done = run("audit t later.csv --by quarter --json --report r.html").json
+    assert [period["flagged"] for period in done["periods"]] == [False, True]
+    assert done["training_cost"] == pytest.approx(
+        fitted["objective"] / 400 - 0.01 * (fitted["leaves"] - 1)
+    )
+    total = book.loss[paritree.load("t").predict(book[["income", "years"]]) == "yes"].sum()
+    assert done["cost"]["total"]["value"] == total
+    for parts in (done["periods"], done["leaves"]):
+        assert sum(part["cost"]["total"]["value"] for part in parts) == total
+    assert "beyond chance, in: Q2." in Path("r.html").read_text(encoding="utf-8")
+    printed = run("audit t later.csv --by quarter").out
+    assert re.search(r"\nQ2 .*worse\n", printed)
+    assert max(map(len, printed.splitlines())) <= 80
+
+
+def test_a_policys_names_reach_the_report_of_a_later_audit(run, book):
+    Path("policy.toml").write_text('[names]\nyears = "Years employed"\nsex = { F = "Women" }')
+    line = f"fit book.csv {ROLES} --drop amount --drop old --depth 2 --policy policy.toml"
+    run(f"{line} --output t")
+    run("audit t book.csv --report r.html")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("Years employed is at most", "<td>Women</td>"))
+    Path("policy.toml").write_text('[names]\nyaers = "Years employed"')
+    assert "Did you mean 'years'" in run(line).err
 
 
 def test_a_proof_that_no_tree_is_as_good_is_an_answer_too(challenge):
@@ -135,6 +215,7 @@ def test_each_period_has_its_own_audit_and_its_shift(run, book):
     for period, (name, rows) in zip(done.json["periods"], book.groupby("quarter"), strict=True):
         rows.to_csv("part.csv", index=False)
         alone = run("audit t part.csv --max-disparity 0.9 --json").json
+        del alone["leaves"]
         assert period | alone | {"name": name} == period
         now, before = (part.value_counts(normalize=True) for part in (leaves[rows.index], leaves))
         assert period["shift"] == pytest.approx(((now - before) * np.log(now / before)).sum())
@@ -173,20 +254,15 @@ def test_predict_writes_scores_and_what_a_refusal_needs(run, book):
     assert len(tree.scores.used_columns) > len(tree.used_columns)
     rows = list(csv.DictReader(io.StringIO(run("predict t book.csv --proba --reasons").out)))
     assert [float(row["probability_yes"]) for row in rows] == tree.predict_proba(X)[:, 1].tolist()
-    assert [row["needs"] for row in rows] == [r[0].needs if r else "" for r in tree.reasons(X)]
+    assert [row["reasons"] for row in rows] == [r[0].needs if r else "" for r in tree.reasons(X)]
     assert run("export t --format sql --proba").out.strip() == tree.export("sql", proba=True)
 
 
 def test_an_audit_does_not_count_dollars_as_people(run, book):
     book[:60].to_csv("few.csv", index=False)
     line = "audit --predictions approved few.csv --sensitive sex --max-disparity 0.45 --json"
-    assert run(line).json["verdict"] != "pass"
-    counted = run(f"{line} --weight amount")
-    assert counted.json["verdict"] == "pass"
-    assert f"60 rows stand for {book.amount[:60].sum():,} people" in counted.err
-    assert "--weight-kind importance" in counted.err
-    assert "--weight-kind" not in run(f"{line} --weight amount --weight-kind count").err
-    assert run(f"{line} --weight amount --weight-kind importance").json["verdict"] != "pass"
+    assert run(f"{line} --weight amount").json["verdict"] != "pass"
+    assert run(f"{line} --weight amount --weight-kind count").json["verdict"] == "pass"
 
 
 @pytest.mark.parametrize("kind", ["--weight-kind importance", ""])
@@ -194,12 +270,3 @@ def test_a_holdout_does_not_call_dollars_rows(run, book, kind):
     done = run(f"fit book.csv {ROLES} --depth 1 --weight amount {kind} --holdout 0.5")
     assert done.status == 0
     assert set(re.findall(r"([\d,]+) (?:weighted )?rows", done.out)) == {"200"}
-
-
-def test_a_target_that_sounds_like_a_harm_is_pointed_out_once(run, book):
-    book.rename(columns={"approved": "defaulted"}).to_csv("book.csv", index=False)
-    roles = "book.csv --target defaulted --sensitive sex"
-    for line in (f"fit {roles} --depth 1 --holdout 0.3", f"audit {roles} --predictions old"):
-        said = run(line).err
-        assert (said.count("sounds like a harm"), "label with --positive" in said) == (1, True)
-        assert "harm" not in run(f"{line} --positive no").err

@@ -1,3 +1,4 @@
+import datetime
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -8,8 +9,10 @@ import pytest
 
 import paritree
 from paritree.auditing.proxies import find_proxies
+from paritree.fitting.settings import Settings
+from paritree.problem.cases import Cases
 from paritree.report.page import render
-from paritree.validation.assessment import Assessment
+from paritree.validation.assessment import assess_tree
 from paritree.validation.evidence import Evidence
 
 MARKUP = '<script src="x">&amp;'
@@ -54,8 +57,7 @@ def page_of(model, result=None, **parts):
 
 def audit_of(model, rows, bound):
     X, y, sex = rows
-    found = paritree.audit(y, model.predict(X), sensitive_features=sex, max_disparity=bound)
-    return Assessment(found.rows, found.accuracy, found)
+    return assess_tree(model.tree, Cases(X, y, None, sex), Settings(max_disparity=bound))
 
 
 def test_the_report_holds_every_figure_and_loads_nothing(rows, fits):
@@ -63,7 +65,7 @@ def test_the_report_holds_every_figure_and_loads_nothing(rows, fits):
     assessed = audit_of(fair, rows, 0.2)
     audit = assessed.audit
     proxy, *_ = find_proxies(free.tree)
-    assert f"{proxy.condition} {proxy.group} {proxy.share:.1%}" in page_of(free).text
+    assert f"{proxy.group} 95% or more {proxy.base_share:.0%}" in page_of(free).text
     page = page_of(
         fair,
         command=f"paritree fit '{MARKUP}'",
@@ -74,11 +76,14 @@ def test_the_report_holds_every_figure_and_loads_nothing(rows, fits):
     )
     rate = audit.groups[0].selection_rate
     for expected in (
-        f"no tree of depth 2 or less that meets the constraints on the training rows has an "
-        f"objective below this one's {fair.result.errors}.",
+        f"no tree of depth 2 or less that meets the constraints on the training rows does better "
+        f"than this one, which has an objective of {fair.result.errors}.",
+        "The search of paritree gave the proof.",
+        f"Date: {datetime.date.today()}",
+        "Approved by",
         f"f{MARKUP} {audit.groups[0].count} {rate.value:.2%} {rate.low:.1%} to {rate.high:.1%}",
         f"raise the best possible objective by {fair.result.errors - free.result.errors}.",
-        f"max_disparity disparity {fair.result.disparity:.4g} at most 0.2 "
+        f"at most 20 points below the highest group's. {fair.result.disparity:.4g} "
         f"{0.2 - fair.result.disparity:.4g}",
         f"paritree fit '{MARKUP}'",
         f"Left out {MARKUP}.",
@@ -97,13 +102,13 @@ def test_the_held_out_verdict_is_the_audits(rows, fits, bound, verdict):
     assert f"Held-out verdict {verdict} on 600 rows" in page.text
 
 
-@pytest.mark.parametrize("status", ["time_limit", "memory_limit", "interrupted", "unproved"])
+@pytest.mark.parametrize("status", ["time_limit", "work_limit", "interrupted", "unproved"])
 def test_a_stopped_fit_claims_only_its_bound(fits, status):
     fair, free = fits
     stopped = replace(fair.result, status=status, lower_bound=free.result.errors + 1)
     text = page_of(fair, stopped, unconstrained=free.result).text
     assert "It is proved" not in text
-    assert f"has an objective below {stopped.lower_bound}." in text
+    assert f"does better than an objective of {stopped.lower_bound}." in text
     assert f"objective by 1 to {fair.result.errors - free.result.errors}." in text
 
 
@@ -178,8 +183,8 @@ def test_the_report_says_whether_other_rows_bear_an_alternative_out(rows, writte
     found = paritree.least_disparate(X, y, y, sensitive_features=sex, **bounds)
     half = pd.DataFrame(X)[:300], y[:300]
     for incumbent, expected in (
-        (y[:300], "the intervals lie apart. Its rules: pass."),
-        (["no"] * 300, "the tree is not less disparate than the incumbent"),
+        (y[:300], "The tree is less disparate than the incumbent, by"),
+        (found.model.predict(half[0]), "do not show which is less disparate"),
     ):
         assert (
             expected
@@ -191,7 +196,88 @@ def test_a_proof_that_there_is_no_alternative_has_a_report(rows, written):
     X, y, sex = rows
     text = written(paritree.least_disparate(X, y, y, sensitive_features=sex, max_depth=1)).text
     assert "It is proved that there is no allowed tree with an objective of at most 0." in text
-    assert "max_depth = 1" in text
+    assert "A decision takes at most 1 of the tree's tests." in text
+
+
+def test_it_says_who_gave_the_proof(fits):
+    for prover, words in (("highs", "HiGHS gave the proof."), ("search", "but proved nothing.")):
+        assert (
+            words
+            in page_of(fits[0], replace(fits[0].result, solver="highs", proved_by=prover)).text
+        )
+
+
+def test_a_policy_is_told_in_the_readers_words(written):
+    rng = np.random.default_rng(0)
+    X = {"LIM": rng.integers(1, 9, 900), "JOB": rng.choice(list("abcd"), 900)}
+    people = {"sex": rng.integers(1, 3, 900), "age": rng.integers(20, 80, 900)}
+    y = pd.Series(
+        (rng.random(900) < np.where(np.isin(X["JOB"], ["a", "c"]), 0.05, 0.6)) * 1, name="bad"
+    )
+    rows = {"sensitive_features": people, "costs": np.c_[np.where(y, 500, -100), np.zeros(900)]}
+    rules = [
+        paritree.Parity("sex", min_ratio=0.8),
+        paritree.Parity("age", bins=[62], max_disparity=0.2, reference="< 62"),
+        paritree.SelectedMean("LIM", at_most=7),
+        paritree.ColumnBudget(2),
+    ]
+    model = paritree.FairTreeClassifier(
+        1, pos_label=0, constraints=rules, thresholds={"JOB": [["a", "c"]]}
+    )
+    model.fit(X, y, **rows)
+    names = {"LIM": f"limit{MARKUP}", "JOB": {"a": "nurse"}, "sex=2": "Women", "bad=0": "Approve"}
+    page = written(model, X, y, names=names, **rows)
+    gain = -model.result_.objective
+    for expected in (
+        "By sex, each group's selection rate is at least 80% of the highest group's.",
+        "By age, each group's selection rate is at most 20 points below that of < 62.",
+        f"Among those selected, the mean of limit{MARKUP} is at most 7.",
+        "The tree uses at most 2 of the columns.",
+        "If JOB is one of nurse or c, the decision is Approve",
+        f"Women {np.sum(people['sex'] == 2)}",
+        f">= 62 {np.sum(people['age'] >= 62)}",
+        f"a net gain of {gain:,}",
+        "Bad rate Gain per row Total gain",
+    ):
+        assert expected in page.text
+    assert page.text.count("No split is flagged") == 2
+    assert "script" not in page.tags
+    assert f">= 62 {np.sum(people['age'] >= 62)}" in written(model).text
+
+
+@pytest.mark.filterwarnings("ignore::paritree.TinyGroupWarning")
+@pytest.mark.parametrize("with_rows", [False, True])
+def test_no_count_of_one_to_four_people_can_be_read(written, with_rows):
+    X = {"x": np.repeat([0, 1, 2], [3, 97, 203])}
+    y = np.repeat([1, 0, 1, 0], [3, 97, 201, 2])
+    group = np.where(np.arange(303) % 101 == 50, "rare", np.tile(["a", "b", "b"], 101))
+    model = paritree.FairTreeClassifier(2, max_disparity=0.9).fit(X, y, sensitive_features=group)
+    rows = (X, y) if with_rows else ()
+    text = written(model, *rows, sensitive_features=group if with_rows else None).text
+    assert "1 1 under 5 hidden 2 0 about 100" in text
+    assert "3 1 203 hidden" in text
+    assert "rare under 5 hidden hidden hidden" in text
+    assert f"{2 / 203:.2%}" not in text
+    notice = page_of(model._fitted(), notes=["Its rate rests on 3 rows, of 13 rows."]).text
+    assert "rests on under 5 rows, of 13 rows" in notice
+
+
+def test_a_rule_that_confidence_tightened_is_still_a_sentence(rows):
+    X, y, sex = rows
+    rule = paritree.Parity("sex", max_disparity=0.3)
+    model = paritree.PreparedTable(X, y, sensitive_features={"sex": sex}).fit(constraints=[rule])
+    stated = {"constraints": [replace(rule, max_disparity=0.4).to_dict()]}
+    text = page_of(replace(model, settings=model.settings | stated)).text
+    assert "By sex, each group's selection rate is at most 40 points" in text
+    assert "Parity(" not in text
+
+
+def test_near_optimal_trees_are_listed(rows, written):
+    X, y, sex = rows
+    found = paritree.near_optimal(X, y, sensitive_features=sex, max_depth=1, max_accuracy_loss=0.5)
+    text = written(found).text
+    assert len(found) > 1
+    assert all(f"{m.result_.objective} {m.result_.accuracy:.2%}" in text for m in found)
 
 
 def test_a_weighted_report_calls_only_rows_rows(rows, written):
@@ -219,6 +305,7 @@ def test_a_weighted_report_calls_only_rows_rows(rows, written):
         ({"y": [0, 1] * 300}, "Code them as they were at fit"),
         ({"sensitive_features": None}, "Pass sensitive_features"),
         ({"incumbent": ["no"] * 600}, "for the result of least_disparate"),
+        ({"names": {"scores": "Score"}}, "'scores', which is not a column. Did you mean 'score'"),
         ({"cv": 1}, "cv must be from 2"),
         ({"by": [1, None] * 300}, "has a missing value"),
     ],

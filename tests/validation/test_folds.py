@@ -1,4 +1,6 @@
 import itertools
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from paritree import FairTreeClassifier, SelectedTotal
 from paritree.fitting.settings import Settings
 from paritree.problem.cases import Cases
+from paritree.validation.alternative import find_alternative
 from paritree.validation.folds import assign_folds, cross_validate
 
 pytestmark = pytest.mark.filterwarnings("ignore::paritree.ParitreeWarning")
@@ -26,7 +29,7 @@ def test_each_folds_figures_are_those_of_a_fit_that_never_saw_it(rows):
     settings = Settings(**params)
     task = settings.read_task(Cases(X, y, weights, sex))
     folds = assign_folds(task, 3, 0)
-    assert all(np.ptp(np.bincount(folds[task.cells == cell])) <= 1 for cell in range(4))
+    assert all(np.ptp(np.bincount(folds[2 * sex + y == cell])) <= 1 for cell in range(4))
     found = cross_validate(task, settings, folds)
     decisions = []
     for fold in range(3):
@@ -49,9 +52,33 @@ def test_each_folds_figures_are_those_of_a_fit_that_never_saw_it(rows):
     assert all(0.6 < auc < 0.95 for auc in found.figures["boosting"]["auc"])
 
 
+@pytest.mark.slow
+def test_the_folds_and_a_challenge_run_on_the_executor(rows, only_workers):
+    X, y, sex, _ = (column[:80] for column in rows)
+
+    class Counting(ThreadPoolExecutor):
+        tasks = 0
+
+        def submit(self, *call, **named):
+            self.tasks += 1
+            return super().submit(*call, **named)
+
+    alone = Settings(max_depth=2, max_disparity=0.2)
+    task = alone.read_task(Cases(X, y, None, sex))
+    folds, cases = assign_folds(task, 2, 0), Cases(X, y, None, sex, incumbent=X[:, 0] > 0.5)
+    with Counting(1) as executor:
+        shared = replace(alone, executor=executor)
+        assert cross_validate(task, shared, folds) == cross_validate(task, alone, folds)
+        for_folds = executor.tasks
+        assert find_alternative(cases, shared).disparity == find_alternative(cases, alone).disparity
+    assert 0 < for_folds < executor.tasks
+
+
 def test_a_bound_on_a_total_shrinks_with_a_folds_rows(rows):
     X, y, _, _ = rows
-    settings = Settings(max_depth=1, constraints=[SelectedTotal("one", at_least=200)])
+    settings = Settings(
+        max_depth=1, constraints=[SelectedTotal("one", at_least=200)], pos_label=True
+    )
     task = settings.read_task(Cases(X, y, quantities={"one": np.ones(240)}))
     found = cross_validate(task, settings, assign_folds(task, 2, 0))
     assert found.statuses == ["optimal"] * 2
@@ -60,7 +87,7 @@ def test_a_bound_on_a_total_shrinks_with_a_folds_rows(rows):
 
 def test_a_fold_with_no_tree_is_counted_and_the_peers_still_run():
     X, y = np.arange(12)[:, None] // 6, np.arange(12) // 6
-    settings = Settings(max_depth=1, selection_rate=(0.2, 0.3))
+    settings = Settings(max_depth=1, selection_rate=(0.2, 0.3), pos_label=1)
     task = settings.read_task(Cases(X, y))
     found = cross_validate(task, settings, assign_folds(task, 2, 0))
     assert (found.statuses, found.agreement) == (["infeasible"] * 2, None)

@@ -5,35 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from paritree.auditing.constraints import (
-    audit_parity,
-    audit_quantity,
-    estimate_gaps,
-    judge,
-    judge_ratio,
-)
-from paritree.auditing.decisions import Decisions, count_decisions
-from paritree.auditing.intervals import simultaneous_limits
-from paritree.auditing.result import (
-    RATE_NAMES,
-    Audit,
-    Check,
-    Estimate,
-    GroupAudit,
-    RuleAudit,
-    Verdict,
-    Weighting,
-)
-from paritree.auditing.trials import WEIGHT_KINDS, count_trials, effective_rows
-from paritree.checks import check_choice, check_confidence
+from paritree.auditing.constraints import audit_parity, audit_quantity, judge, judge_gaps, worst
+from paritree.auditing.decisions import Decisions, Terms, read_decisions
+from paritree.auditing.estimated import compare_estimated
+from paritree.auditing.groups import Compared, compare_groups
+from paritree.auditing.result import Audit, Check, RuleAudit, Weighting
+from paritree.auditing.trials import effective_rows
+from paritree.data import describe_value, read_labels
 from paritree.problem.cases import Cases
+from paritree.problem.comparisons import Comparison, check_complete, comparisons_of
 from paritree.problem.constraints import ColumnBudget, Constraint, Parity, SelectedQuantity
 from paritree.problem.dataset import find_quantity, read_quantities
-from paritree.problem.rates import COMPARED_RATES, Decided
+from paritree.problem.groups import read_sensitive
 from paritree.problem.rules import Rules
 from paritree.problem.task import tidy_number
-
-_SELECTION = ("selection_rate",)
 
 
 def audit(
@@ -51,7 +36,9 @@ def audit(
     classes: Any = None,
     confidence: float = 0.95,
     sample_weight: Any = None,
-    weight_kind: str = "count",
+    weight_kind: str = "importance",
+    costs: Any = None,
+    scores: Any = None,
 ) -> Audit:
     """Measure how decisions treat each group, and test them against the bounds that are given.
 
@@ -61,7 +48,8 @@ def audit(
     Parameters
     ----------
     y_true, y_pred
-        The true labels and the decisions. `y_true` may be None under demographic parity.
+        The true labels and the decisions. A row with a gap in `y_true` is left out only of the
+        figures that need a label. `y_true` may be None under demographic parity.
     sensitive_features
         Each row's group. Several columns mean their intersections.
     max_disparity, min_ratio, selection_rate, fairness, pos_label, constraints
@@ -73,157 +61,106 @@ def audit(
     confidence
         The level of the intervals.
     sample_weight, weight_kind
-        A "count" is a whole number that stands for so many independent rows. With "importance",
-        as of dollars or survey weights, the intervals rest on the effective number of rows.
+        With "importance", as of dollars or survey weights, the intervals rest on the effective
+        number of rows. A "count" is a whole number that stands for so many independent rows.
+    costs
+        Each row's cost of each decision, as for `fit`. A row with no label may have gaps.
+    scores
+        The numbers that were cut into the decisions, to compare and calibrate by group.
     """
     rules = Rules.among(locals())
-    check_confidence(confidence)
-    check_choice("weight_kind", weight_kind, WEIGHT_KINDS)
-    for name in (fairness, *(parity.fairness for parity in rules.listed(Parity))):
-        if y_true is None and name != "demographic_parity":
+    known = None if classes is None else read_labels(classes, what="classes").classes.tolist()
+    terms = Terms(rules, known, confidence, weight_kind)
+    if y_pred is None or sensitive_features is None:
+        missing = "y_pred" if y_pred is None else "sensitive_features"
+        raise ValueError(f"An audit needs {missing}, with a value for each row, but it is None.")
+    cases = Cases(None, y_true, sample_weight, sensitive_features, quantities, costs)
+    return audit_decisions(read_decisions(cases, y_pred, terms, scores), cases)
+
+
+def read_comparisons(cases: Cases, decisions: Decisions) -> list[Comparison]:
+    rules = decisions.terms.rules
+    sensitive = read_sensitive(cases.sensitive_features, len(decisions.chosen))
+    check_complete(rules, sensitive)
+    return comparisons_of(rules, sensitive)
+
+
+def audit_decisions(decisions: Decisions, cases: Cases) -> Audit:
+    """`cases` gives the groups and the quantities of the same rows."""
+    rules = decisions.terms.rules
+    for name in (rules.fairness, *(parity.fairness for parity in rules.listed(Parity))):
+        if name != "demographic_parity" and not decisions.labelled.any():
             raise ValueError(
                 f"{name} compares rates by true label, but there are no true labels. "
                 "Give them, or use demographic_parity."
             )
-    cases = Cases(None, y_true, sample_weight, sensitive_features, incumbent=y_pred)
-    decisions = count_decisions(cases, weight_kind == "importance", rules, classes)
-    listed = tuple(_audit_listed(decisions, rules, quantities, float(confidence)))
-    return _assess(decisions, rules, listed, float(confidence))
+    found = {
+        each: (compare_estimated if each.estimated else compare_groups)(each, decisions)
+        for each in read_comparisons(cases, decisions)
+    }
+    first, main = next(iter(found.items()))
+    if len(main.groups) < 2:
+        values = f"one value ({main.groups[0].name!r})" if main.groups else "no value"
+        raise ValueError(
+            f"{first.groups.source} has {values} in the audited rows, so "
+            "there are no groups to compare. Check the column, or audit more rows."
+        )
+    (share,) = decisions.rates(decisions.decided.selected)
+    checks = [
+        Check(name, float(bound), judge_gaps(main.gaps, name, float(bound)))
+        for name, bound in (first.bounds if first.shorthand else {}).items()
+    ]
+    if rules.selection_rate is not None:
+        low, high = map(float, rules.selection_rate)
+        checks.append(Check("selection_rate", (low, high), judge(share, low, high)))
+    listed = tuple(_audit_listed(decisions, found, cases.quantities))
 
-
-def _audit_listed(
-    decisions: Decisions, rules: Rules, quantities: Any, confidence: float
-) -> Iterator[RuleAudit]:
-    decided = decisions.decided
-    columns = read_quantities(quantities, len(decided.selected))
-    comparisons = {str(each.rule): each for each in decisions.comparisons if each.prefix}
-    for rule in rules.constraints or ():
-        if isinstance(rule, Parity):
-            yield from audit_parity(comparisons[str(rule)], decided, confidence)
-        elif isinstance(rule, SelectedQuantity):
-            if not columns:
-                raise ValueError(f"{rule} needs its column. Pass it to the audit in quantities.")
-            yield audit_quantity(rule, find_quantity(rule, columns), decided, confidence)
-
-
-def _assess(
-    decisions: Decisions, rules: Rules, listed: tuple[RuleAudit, ...], confidence: float
-) -> Audit:
-    decided, first = decisions.decided, decisions.comparisons[0]
-    ((share,),) = _estimates(decided, 0, 1, [0], _SELECTION, confidence).values()
-    disparity, ratio = estimate_gaps(first, decided, confidence)
-    weighting, accuracy = _weighting(decided), None
-    rows = len(decided.selected) if weighting is None else weighting.people
-    if decisions.correct is not None:
-        right = decided._replace(selected=decisions.correct).everyone()
-        accuracy = float(right.rate("selection_rate") or 0)
-
-    checks = _checks(rules, disparity, ratio, share)
-    notes = _undefined_rates(decisions, first.rule.fairness)
+    notes = list(dict.fromkeys(note for each in found.values() for note in each.notes))
     notes += [
         f"{rule} is not audited: decisions do not show it." for rule in rules.listed(ColumnBudget)
     ]
     if share.value in (0, 1):
         notes.append(f"{'Every' if share.value else 'No'} row is selected.")
-    if disparity.value is not None and ratio.value is None:
+    if main.gaps.disparity.value is not None and main.gaps.ratio.value is None:
         notes.append("The ratio is undefined, since a compared rate is 0 in every group.")
+    favourable = zip(decisions.classes, decisions.favourable, strict=True)
     return Audit(
         verdict=worst([check.verdict for check in checks] + [rule.verdict for rule in listed]),
-        rows=rows,
-        accuracy=accuracy,
+        rows=share.out_of,
+        labelled_rows=int(decisions.people @ decisions.labelled),
+        positive=tuple(describe_value(label) for label, wanted in favourable if wanted),
+        accuracy=decisions.accuracy,
         fairness=first.rule.fairness,
-        confidence=confidence,
+        confidence=float(decisions.terms.confidence),
         selection_rate=share,
-        disparity=disparity,
-        ratio=ratio,
-        groups=_groups(decisions, confidence),
-        checks=checks,
+        disparity=main.gaps.disparity,
+        ratio=main.gaps.ratio,
+        groups=main.groups,
+        checks=tuple(checks),
         notes=tuple(notes),
         constraints=listed,
-        weighting=weighting,
+        cost=decisions.cost(),
+        weighting=_weighting(decisions),
     )
 
 
-def _groups(decisions: Decisions, confidence: float) -> tuple[GroupAudit, ...]:
-    decided, groups = decisions.decided, decisions.comparisons[0].groups
-    present = [groups.names.index(name) for name in decisions.tallies]
-    where = (groups.codes, len(groups.names), present)
-    rates = _estimates(decided, *where, tuple(RATE_NAMES), confidence)
-    if decisions.correct is None:
-        unknown = [Estimate(None, 0.0, 1.0)] * len(present)
-        rates |= {"false_positive_rate": unknown, "accuracy": unknown}
-    else:
-        right = decided._replace(selected=decisions.correct)
-        (rates["accuracy"],) = _estimates(right, *where, _SELECTION, confidence).values()
-    counts = [tally.positives + tally.negatives for tally in decisions.tallies.values()]
-    if decided.importance and decided.weights is not None:
-        weighed = groups.codes[decided.weights.values > 0]
-        counts = np.bincount(weighed[weighed >= 0])[present].tolist()
-    return tuple(
-        GroupAudit(name, counts[group], **{rate: found[group] for rate, found in rates.items()})
-        for group, name in enumerate(decisions.tallies)
-    )
+def _audit_listed(
+    decisions: Decisions, found: dict[Comparison, Compared], quantities: Any
+) -> Iterator[RuleAudit]:
+    columns = read_quantities(quantities, len(decisions.chosen))
+    comparisons = {str(each.rule): each for each in found if not each.shorthand}
+    for rule in decisions.terms.rules.constraints or ():
+        if isinstance(rule, Parity):
+            yield from audit_parity(comparisons[str(rule)], found[comparisons[str(rule)]])
+        elif isinstance(rule, SelectedQuantity):
+            if not columns:
+                raise ValueError(f"{rule} needs its column. Pass it to the audit in quantities.")
+            yield audit_quantity(rule, find_quantity(rule, columns), decisions)
 
 
-def _estimates(
-    decided: Decided,
-    groups: Any,
-    n_groups: int,
-    present: list[int],
-    rates: tuple[str, ...],
-    confidence: float,
-) -> dict[str, list[Estimate]]:
-    """Each rate of the groups that are present, with intervals that hold in all at once."""
-    tallies, trials = (
-        decided.by_group(groups, n_groups),
-        count_trials(decided, groups, n_groups, rates),
-    )
-    lows, highs = simultaneous_limits(trials.at(..., present), confidence)
-    return {
-        rate: [
-            Estimate(None if (value := tallies[group].rate(rate)) is None else float(value), *ends)
-            for group, *ends in zip(present, low, high, strict=True)
-        ]
-        for rate, low, high in zip(rates, lows.tolist(), highs.tolist(), strict=True)
-    }
-
-
-def _weighting(decided: Decided) -> Weighting | None:
-    if decided.weights is None:
+def _weighting(decisions: Decisions) -> Weighting | None:
+    if (amounts := decisions.decided.weights) is None:
         return None
-    weights = decided.weights.values
-    total = tidy_number(float(decided.weights.total()))
-    if decided.importance:
-        return Weighting(
-            "importance", int(np.count_nonzero(weights)), total, effective_rows(weights)
-        )
-    return Weighting("count", int(np.count_nonzero(weights)), total, total)
-
-
-def _checks(
-    rules: Rules, disparity: Estimate, ratio: Estimate, share: Estimate
-) -> tuple[Check, ...]:
-    checks = []
-    if rules.max_disparity is not None:
-        bound = float(rules.max_disparity)
-        checks.append(Check("max_disparity", bound, judge(disparity, 0, bound)))
-    if rules.min_ratio is not None:
-        bound = float(rules.min_ratio)
-        checks.append(Check("min_ratio", bound, judge_ratio(disparity, ratio, bound)))
-    if rules.selection_rate is not None:
-        low, high = map(float, rules.selection_rate)
-        checks.append(Check("selection_rate", (low, high), judge(share, low, high)))
-    return tuple(checks)
-
-
-def worst(verdicts: Sequence[Verdict | None]) -> Verdict | None:
-    return min(filter(None, verdicts), key=("fail", "not_enough_data", "pass").index, default=None)
-
-
-def _undefined_rates(decisions: Decisions, fairness: str) -> list[str]:
-    return [
-        f"Group {name!r} has no rows for its {RATE_NAMES[rate]}, so that rate is undefined."
-        for rate in COMPARED_RATES[fairness]
-        for name, tally in decisions.tallies.items()
-        if tally.rate(rate) is None
-    ]
+    total, kind = tidy_number(float(amounts.total())), decisions.terms.weight_kind
+    worth = effective_rows(amounts.values) if kind == "importance" else total
+    return Weighting(kind, int(np.count_nonzero(amounts.values)), total, worth)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from paritree.auditing.trials import Floats, Trials
 
 _ARC_STEPS = 12
+_QUANTILE_BITS = 80
 
 
 class GapLimits(NamedTuple):
@@ -28,13 +29,25 @@ def exact_limits(selected: ArrayLike, total: ArrayLike, tail: ArrayLike) -> tupl
 
     An empty denominator gives 0 and 1.
     """
-    from scipy.special import betaincinv
-
     hits = np.asarray(selected, dtype=np.float64)
     misses = np.asarray(total, dtype=np.float64) - hits
-    low = np.where(hits > 0, betaincinv(np.maximum(hits, 1), misses + 1, tail), 0.0)
-    high = np.where(misses > 0, 1 - betaincinv(np.maximum(misses, 1), hits + 1, tail), 1.0)
+    low = np.where(hits > 0, _beta_quantile(np.maximum(hits, 1), misses + 1, tail), 0.0)
+    high = np.where(misses > 0, 1 - _beta_quantile(np.maximum(misses, 1), hits + 1, tail), 1.0)
     return low, high
+
+
+def _beta_quantile(a: Floats, b: Floats, tail: ArrayLike) -> Floats:
+    """SciPy's inverse is far off in places, as at (1000, 3e8), so each answer is checked."""
+    from scipy.special import betainc, betaincinv
+
+    a, b, tails = np.broadcast_arrays(a, b, np.asarray(tail, dtype=np.float64))
+    found = np.array(betaincinv(a, b, tails))
+    if (wrong := ~(np.abs(betainc(a, b, found) - tails) <= 1e-6 * tails)).any():
+        below = np.zeros(np.count_nonzero(wrong))
+        for step in 0.5 ** np.arange(1, _QUANTILE_BITS):
+            below += step * (betainc(a[wrong], b[wrong], below + step) <= tails[wrong])
+        found[wrong] = below
+    return found
 
 
 def rate_limits(trials: Trials, tail: ArrayLike) -> tuple[Floats, Floats]:
@@ -59,9 +72,7 @@ def gap_limits(trials: Trials, confidence: float, reference: int | None = None) 
     """
     _, n_rates, n_groups = trials.total.shape
     tail = (1 - confidence) / 2
-    above, below = np.nonzero(~np.eye(n_groups, dtype=np.bool_))
-    if reference is not None:
-        above, below = above[above == reference], below[above == reference]
+    above, below = ordered_pairs(n_groups, reference)
 
     # Any pair can show a gap by chance, so the end that finds a gap shares its error among them.
     low, high = _pair_limits(trials, tail / (n_rates * len(above)), above, below)
@@ -76,6 +87,15 @@ def gap_limits(trials: Trials, confidence: float, reference: int | None = None) 
         disparity=(least_disparity, float((high - low).max())),
         ratio=(float((low / high).min()), 1 / widest if widest else math.inf),
     )
+
+
+def ordered_pairs(
+    n_groups: int, reference: int | None = None
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each group that may have the higher rate of a gap, beside each that may have the lower."""
+    above, below = np.nonzero(~np.eye(n_groups, dtype=np.bool_))
+    kept = slice(None) if reference is None else above == reference
+    return above[kept], below[kept]
 
 
 def _pair_limits(

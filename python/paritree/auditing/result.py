@@ -1,10 +1,9 @@
-"""What an audit found, and how it is printed."""
+"""What an audit found."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from paritree.problem.rates import COMPARED_RATES
-from paritree.text import align, describe_weight, printable
+from paritree.text import describe_weight
 
 Verdict = Literal["pass", "fail", "not_enough_data"]
 
@@ -13,7 +12,6 @@ RATE_NAMES = {
     "true_positive_rate": "true-positive rate",
     "false_positive_rate": "false-positive rate",
 }
-_NOT_PEOPLE = 'Weights that are no numbers of people need the weight_kind "importance".'
 
 
 @dataclass(frozen=True)
@@ -25,13 +23,52 @@ class Estimate:
     high: float
 
     def __str__(self) -> str:
-        value = "undefined" if self.value is None else f"{self.value:.4f}"
-        return f"{value} [{self.low:.4f}, {self.high:.4f}]"
+        form = ",.0f" if abs(self.value or 0) >= 100 or self.low == self.high == 0 else ".4f"
+        value = "undefined" if self.value is None else f"{self.value:{form}}"
+        return f"{value} [{self.low:{form}}, {self.high:{form}}]"
+
+
+UNKNOWN = Estimate(None, 0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Rate(Estimate):
+    """A share, with the people behind it. Under importance weights it is not their quotient."""
+
+    count: int
+    out_of: int
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What the decisions cost on the `rows` that have a cost. A gain is negative."""
+
+    per_row: Estimate  # for each unit of weight
+    total: Estimate
+    rows: int
+
+    def __str__(self) -> str:
+        return f"Cost per row: {self.per_row}. On all {self.rows:,} rows: {self.total}."
+
+
+@dataclass(frozen=True)
+class ScoreBand:
+    """A group's rows with scores from `low` to `high`, and their share of favourable labels."""
+
+    low: float
+    high: float
+    mean_score: float
+    favourable: Rate
 
 
 @dataclass(frozen=True)
 class GroupAudit:
-    """One group's rates. Those that need the true labels are undefined without them."""
+    """One group's rates. Those that need the true labels are undefined without them.
+
+    `labelled` of the `count` people have an outcome. `shortfall` is how many more would be selected
+    at the rate of the reference group, or else of the most selected, and the scores' mean
+    difference is from that group too. The rates of an `estimated` group are by least squares.
+    """
 
     name: str
     count: int
@@ -39,6 +76,14 @@ class GroupAudit:
     true_positive_rate: Estimate
     false_positive_rate: Estimate
     accuracy: Estimate
+    precision: Estimate = UNKNOWN
+    labelled: int | None = None
+    shortfall: float | None = None
+    mean_score: float | None = None
+    standardised_mean_difference: float | None = None
+    calibration: tuple[ScoreBand, ...] = ()
+    estimated: bool = False
+    probability_weighted: dict[str, Estimate] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True)
@@ -52,7 +97,11 @@ class Check:
 
 @dataclass(frozen=True)
 class RuleAudit:
-    """The verdict on one bound of a listed constraint. An open end of its range is None."""
+    """The verdict on one bound of a listed constraint. An open end of its range is None.
+
+    A `Parity` has its own `groups`. If they are estimated, `probability_weighted` is the second
+    estimate, and the verdict is the worse of the two.
+    """
 
     rule: str
     measure: str
@@ -60,9 +109,14 @@ class RuleAudit:
     at_least: float | None
     at_most: float | None
     verdict: Verdict
+    groups: tuple[GroupAudit, ...] = ()
+    probability_weighted: Estimate | None = None
 
     def __str__(self) -> str:
-        return f"{self.rule}: {self.measure} {self.estimate}: {_in_words(self.verdict)}"
+        figures = f"{self.measure} {self.estimate}"
+        if self.probability_weighted is not None:
+            figures = f"estimated {figures}, probability-weighted {self.probability_weighted}"
+        return f"{self.rule}: {figures}: {in_words(self.verdict)}"
 
 
 @dataclass(frozen=True)
@@ -92,6 +146,7 @@ class Audit:
     `verdict` is "pass" if every interval lies within its bound, "fail" if one lies wholly beyond,
     "not_enough_data" otherwise, and None if no bound was given. Where weights are counts,
     `rows` is their sum, and `weighting.rows` the number of rows that were given.
+    `labelled_rows` of them have an outcome. `positive` are the favourable labels, as they print.
     """
 
     verdict: Verdict | None
@@ -107,16 +162,21 @@ class Audit:
     notes: tuple[str, ...]
     constraints: tuple[RuleAudit, ...] = ()
     weighting: Weighting | None = field(default=None, compare=False)
+    labelled_rows: int | None = None
+    positive: tuple[str, ...] = field(default=(), compare=False)
+    cost: Cost | None = None
 
     @property
     def basis(self) -> str:
         """What was audited, in words."""
-        return str(self.weighting or f"{self.rows:,} rows")
+        rows = str(self.weighting or f"{self.rows:,} rows")
+        if self.labelled_rows in (None, 0, self.rows):
+            return rows
+        return f"{rows}, {self.labelled_rows:,} with an outcome"
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
-        fields = asdict(self)
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
+        return as_json(self)
 
     def __repr__(self) -> str:
         return (
@@ -125,51 +185,18 @@ class Audit:
         )
 
     def __str__(self) -> str:
-        accuracy = "" if self.accuracy is None else f", accuracy {self.accuracy:.4f}"
-        compared = " and the ".join(RATE_NAMES[rate] for rate in COMPARED_RATES[self.fairness])
-        verdict = _in_words(self.verdict) if self.verdict else "none, since no bound was given"
-        return "\n".join(
-            [
-                f"{self.basis}{accuracy}. {100 * self.confidence:g}% intervals in brackets.",
-                "",
-                *self._group_lines(),
-                "",
-                f"Comparing the {compared} ({self.fairness}):",
-                *self._gap_lines(),
-                "",
-                *(printable(str(rule)) for rule in self.constraints),
-                *map(printable, self.notes),
-                *[_NOT_PEOPLE] * (self.weighting is not None and self.weighting.kind == "count"),
-                f"Verdict: {verdict}",
-            ]
-        )
+        from paritree.auditing.printing import describe_audit
 
-    def _group_lines(self) -> list[str]:
-        rates = ["selection_rate"] if self.accuracy is None else list(RATE_NAMES)
-        return align(
-            [
-                ["group", *(printable(group.name) for group in self.groups)],
-                ["count", *(f"{group.count:,}" for group in self.groups)],
-                *(
-                    [RATE_NAMES[rate], *(str(getattr(group, rate)) for group in self.groups)]
-                    for rate in rates
-                ),
-            ]
-        )
+        return describe_audit(self)
 
-    def _gap_lines(self) -> list[str]:
-        figures = align(
-            [
-                ["disparity", "ratio", "selected overall"],
-                [str(self.disparity), str(self.ratio), str(self.selection_rate)],
-            ]
-        )
-        verdicts = {
-            check.rule: f"   {describe_bound(check)}: {_in_words(check.verdict)}"
-            for check in self.checks
-        }
-        rules = ("max_disparity", "min_ratio", "selection_rate")
-        return [line + verdicts.get(rule, "") for line, rule in zip(figures, rules, strict=True)]
+
+def as_json(record: Any) -> dict[str, Any]:
+    """A dataclass as dicts and lists."""
+
+    def listed(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
+
+    return asdict(record, dict_factory=listed)
 
 
 def describe_bound(check: Check) -> str:
@@ -178,5 +205,5 @@ def describe_bound(check: Check) -> str:
     return f"at {'most' if check.rule == 'max_disparity' else 'least'} {check.bound:g}"
 
 
-def _in_words(verdict: Verdict) -> str:
+def in_words(verdict: Verdict) -> str:
     return verdict.replace("_", " ")

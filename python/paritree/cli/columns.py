@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.cli.flags import FeatureFlags
+from paritree.data.numerals import bands_among
 from paritree.io import Table
 from paritree.io.numbers import is_number
 from paritree.io.sheet import Cells
@@ -28,7 +29,7 @@ def find_role(table: Table, wanted: str, flag: str) -> str:
     if cut is None or match_name(wanted, table.sheet.origin.names):
         return table.find(wanted, flag)
     source, sign, bound = table.find(cut[1], flag), cut[2], cut[3]
-    values = table.numbers(source)
+    values = table.numbers(source, [float(bound)], upper=sign in (">=", "<"))
     codes = np.where(np.isnan(values), 2, _COMPARE[sign](values, float(bound)))
     cells = Cells(codes, f"{_OPPOSITE[sign]}{bound}\0{sign}{bound}\0")
     table.sheet.columns[name := f"{source}{sign}{bound}"] = cells.select(codes >= 0)
@@ -42,7 +43,8 @@ def find_target(table: Table, wanted: str, positive: Sequence[str] | None) -> st
         cells = table.sheet.columns[name]
         entries = cells.entries()
         spelt = {value_key(clean_text(entry)) for entry in entries if "<" in entry or ">" in entry}
-        if value_key(positive[0]) not in spelt and any(map(is_number, entries)):
+        numeric = any(map(is_number, entries)) or bands_among(entries)[0]
+        if value_key(positive[0]) not in spelt and numeric:
             return find_role(table, name + positive[0], "--target")
     return name
 

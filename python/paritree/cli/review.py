@@ -21,8 +21,9 @@ from paritree.errors import NoTreeFoundError
 from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
 from paritree.model import Model
+from paritree.names import Names
 from paritree.problem.constraints import Parity
-from paritree.validation.assessment import assess_tree
+from paritree.validation.assessment import assess_tree, pair_with_incumbent
 from paritree.validation.cost import without_fairness
 from paritree.validation.evidence import Evidence
 from paritree.validation.folds import assign_folds, cross_validate
@@ -79,6 +80,7 @@ class Review:
             "proxies": [proxy.to_dict() for proxy in find_proxies(tree)],
             "holdout": evidence.holdout and evidence.holdout.to_dict(),
             "cv": evidence.cross_validation and evidence.cross_validation.to_dict(),
+            "near_optimal": evidence.shortlist and evidence.shortlist.to_dict(),
         }
 
     def __str__(self) -> str:
@@ -86,7 +88,8 @@ class Review:
         parts = [
             describe_model(model, find_proxies(model.tree)),
             evidence.unconstrained and describe_cost(model.result, evidence.unconstrained),
-            evidence.holdout and f"Held out: {evidence.holdout}",
+            evidence.shortlist,
+            evidence.holdout and evidence.holdout.describe("Held out: "),
             evidence.cross_validation,
         ]
         return "\n\n".join(str(part) for part in parts if part)
@@ -107,15 +110,17 @@ def review(
 
     `known` are the fields of `Evidence` that the command has already.
     """
-    metadata = {"reading": training.conventions, "data_sha256": training.sha256}
-    if training.costs:
-        metadata["costs"] = training.costs
-    model = replace(model, target=training.target, sensitive=training.sensitive, metadata=metadata)
+    model = training.described(model)
+    if model.settings["max_disparity"] != settings.max_disparity:  # a search arrived at it
+        model.metadata["stated"] = {"max_disparity": settings.max_disparity}
     saved = written(model.save, flags.output, "tree")
     evidence = Evidence(**{"model": model, "settings": model.settings, **known})
-    if training.holdout is not None:
-        holdout = assess_tree(model.tree, training.holdout, settings)
-        evidence = replace(evidence, holdout=holdout)
+    if (aside := training.holdout) is not None:
+        holdout = training.assess_held_out(model, settings)
+        theirs, paired = (
+            (None, None) if aside.incumbent is None else pair_with_incumbent(holdout, aside)
+        )
+        evidence = replace(evidence, holdout=holdout, incumbent_holdout=theirs, paired=paired)
     solved = replace(settings, max_disparity=model.settings["max_disparity"])  # a search may set it
     try:
         if folds is not None and not interrupted:
@@ -134,8 +139,17 @@ def review(
         interrupted = True
     if flags.report is not None:
         evidence = replace(evidence, training=assess_tree(model.tree, training.rows, settings))
-        saved &= report(evidence, training.source, training.sha256, flags.report, flags.argv)
+        saved &= report_training(evidence, training, flags.report, flags.argv)
     return Review(model, evidence, interrupted, saved)
+
+
+def report_training(
+    evidence: Evidence, training: Training, path: str, argv: tuple[str, ...]
+) -> bool:
+    test = training.test
+    hashes = [(test.sheet.origin.name, test.sha256)] if test else []
+    evidence = replace(evidence, hashes=hashes, names=Names.of(training.metadata.get("names")))
+    return report(evidence, training.source, training.metadata["data_sha256"], path, argv)
 
 
 def report(evidence: Evidence, source: str, sha256: str, path: str, argv: tuple[str, ...]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.cli.reading import find_label
-from paritree.data import Coded, factorize
+from paritree.data.coded import RawColumn
 from paritree.io import Table
 from paritree.io.text import shown
 from paritree.problem.constraints import ColumnBudget, Constraint, Parity, SelectedQuantity
@@ -36,13 +36,17 @@ class NamedColumns:
         summed = (rule.column for rule in self.constraints if isinstance(rule, SelectedQuantity))
         return list(dict.fromkeys(map(str, summed)))
 
-    def read_sensitive(self, given: Sequence[str]) -> dict[str, Coded]:
-        """The columns of `--sensitive` and of the rules. One that a rule bins holds numbers."""
-        rules = (rule for rule in self.constraints if isinstance(rule, Parity))
-        binned = {rule.column for rule in rules if rule.bins}
+    def read_sensitive(self, given: Sequence[str]) -> dict[str, RawColumn]:
+        """The columns of `--sensitive` and of the rules. Bins and probabilities need numbers."""
+        rules = [rule for rule in self.constraints if isinstance(rule, Parity)]
+        cuts: dict[Any, Any] = {
+            name: [] for rule in rules if rule.probabilities for name in rule.columns
+        }
+        for rule in (rule for rule in rules if rule.bins):
+            cuts[rule.column] = [*cuts.get(rule.column, ()), *(rule.bins or ())]
         return {
-            name: factorize(self.table.numbers(name))
-            if name in binned
+            name: self.table.numbers(name, cuts[name])
+            if name in cuts
             else self.table.categories(name)
             for name in dict.fromkeys([*given, *self.sensitive])
         }
@@ -58,9 +62,10 @@ def by_file_name(table: Table, given: Any, purpose: str) -> Any:
     return {table.find(str(name), purpose): value for name, value in given.items()}
 
 
-def every_number(table: Table, name: str) -> NDArray[np.float64]:
+def every_number(table: Table, name: str, rows: Any = True) -> NDArray[np.float64]:
+    """A column that has a number in each of these rows."""
     values = table.numbers(name)
-    if (gaps := np.isnan(values)).any():
+    if (gaps := np.isnan(values) & rows).any():
         raise ValueError(
             f"Column {shown(name)} has no number on {table.sheet.place(int(gaps.argmax()))}.\n"
             "It is summed, so give every row one, such as 0."
@@ -76,7 +81,9 @@ def _respell(rule: Constraint, table: Table) -> Constraint:
     assert isinstance(rule, Parity)
     names = [table.find(str(name), str(rule)) for name in rule.columns]
     reference = rule.reference
-    if isinstance(reference, str) and len(names) == 1 and not rule.bins:
+    if rule.probabilities and reference is not None:
+        reference = table.find(str(reference), str(rule))
+    elif isinstance(reference, str) and len(names) == 1 and not rule.bins:
         with suppress(ValueError):  # the fit says which groups there are
             reference = find_label(reference, table.categories(names[0]).categories, "reference")
     column = names if isinstance(rule.column, tuple) else names[0]

@@ -6,21 +6,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.cli.columns import feature_names, find_all, find_target, require
+from paritree.cli.cases import Roles, labels_in
+from paritree.cli.columns import feature_names, find_all, find_role, find_target
+from paritree.cli.console import notice
 from paritree.cli.declaring import flag, positional, required
 from paritree.cli.flags import FeatureFlags, ReadingFlags, RoleFlags
 from paritree.cli.parameters import SolverFlags, TreeFlags
-from paritree.cli.reading import conventions_of, find_label, opened
-from paritree.cli.roles import NamedColumns, by_file_name, every_number
+from paritree.cli.reading import conventions_of, features_for, find_label, opened, options_like
+from paritree.cli.roles import by_file_name
 from paritree.cli.values import open_share
 from paritree.data import Coded, describe_value, factorize
 from paritree.data.coded import RawColumn
-from paritree.errors import list_some
 from paritree.fitting.settings import Settings
 from paritree.io import Table
-from paritree.io.text import counted, listed, shown
+from paritree.io.text import counted, shown
+from paritree.model import Model
+from paritree.names import Names
 from paritree.problem.cases import Cases
-from paritree.problem.groups import WithMain, read_sensitive
+from paritree.problem.groups import read_sensitive
+from paritree.validation.assessment import Assessment, assess_tree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,121 +43,172 @@ class TrainingFlags(RoleFlags, FeatureFlags, TreeFlags, SolverFlags, ReadingFlag
 
 @dataclass(frozen=True)
 class Training:
+    """`rows` are those to solve. `everyone` adds any that have no label, and are not held out."""
+
     rows: Cases
+    everyone: Cases
     holdout: Cases | None
+    test: Table | None  # the holdout's own file, from which each model reads its features
     sensitive: tuple[str, ...]  # the columns of --sensitive; any others are there for a Parity
     target: str
     source: str
-    sha256: str
-    conventions: dict[str, Any]
-    costs: dict[str, str]  # each decision's column
+    metadata: dict[str, Any]
     classes: list[Any]
+
+    def described(self, model: Model) -> Model:
+        """With what `predict` and `audit` need to know of the file."""
+        metadata = model.metadata | self.metadata
+        return replace(model, target=self.target, sensitive=self.sensitive, metadata=metadata)
+
+    def assess_held_out(self, model: Model, settings: Settings) -> Assessment:
+        assert self.holdout is not None
+        cases = self.holdout
+        if self.test is not None:
+            cases = cases._replace(X=features_for(self.described(model), self.test))
+            for text in self.test.sheet.origin.notices.values():
+                notice(text, once=True)
+        return assess_tree(model.tree, cases, settings)
 
 
 def read_training(
     flags: TrainingFlags, settings: Settings, predictions: str | None
 ) -> tuple[Training, Settings]:
     """Also gives the settings with their columns named as the file names them."""
+    if flags.holdout is not None and flags.test is not None:
+        raise ValueError("--holdout and --test both give the held-out rows.\nLeave one out.")
+    if flags.data == flags.test == "-":
+        raise ValueError("Standard input can be read only once.\nGive --test a file.")
+    costs = {**flags.policy.costs, **dict(flags.cost)}
+    wanted = flags.sensitive, settings.constraints, flags.weight, costs, predictions
     with opened(flags.data, flags.read_options, [flags.target, *flags.sensitive]) as table:
         target = find_target(table, flags.target, flags.positive)
-        sensitive = find_all(table, flags.sensitive, "--sensitive")
-        weight = find_weight(table, flags.weight)
-        decided = {table.find(predictions, "--predictions"): "decision"} if predictions else {}
-        named = NamedColumns.of(table, settings.constraints)
-        costs = {
-            label: table.find(name, "--cost")
-            for label, name in {**flags.policy.costs, **dict(flags.cost)}.items()
-        }
-        find_all(table, flags.drop, "--drop")
-        protected = [*sensitive, *named.sensitive]
-        kept = find_all(table, flags.keep, "--keep")
-        aside = {*costs.values(), *(name for name in named.quantities if name not in kept)}
-        names = feature_names(table, flags, target, protected, {*aside, *decided}, weight)
-        complete = [name for name in sensitive if name not in named.sensitive]
-        roles = decided | {target: "label"} | dict.fromkeys(complete, "group")
-        require(table, roles, drop=flags.drop_incomplete)
-        keep = kept + protected
-        features = table.features(names, find_all(table, flags.categorical, "--categorical"), keep)
-        if not features:
-            raise ValueError(
-                "No column is left for the tree to split on.\n"
-                "Check --drop, or name a column with --keep."
-            )
+        roles = Roles.find(table, target, *wanted)
+        # A lender knows no outcome for those whom it refused, and they count in selection rates.
+        counted_on = flags.drop_incomplete and (flags.holdout is not None or predictions)
+        features = _read_features(roles, flags, {} if counted_on else {target: "label"})
         settings = replace(
             settings,
-            constraints=named.constraints,
+            constraints=roles.named.constraints,
+            compared=tuple(roles.sensitive),
             monotonic_cst=_of_features(table, settings.monotonic_cst, features, "--monotonic-cst"),
-            thresholds=_of_features(table, settings.thresholds, features, "--thresholds"),
+            thresholds=_respelt_sets(
+                _of_features(table, settings.thresholds, features, "--thresholds"), features
+            ),
+            category_sets=settings.category_sets
+            if isinstance(settings.category_sets, bool)
+            else find_all(table, map(str, settings.category_sets), "--category-sets"),
         )
-        labels = table.categories(target, labels=True)
-        classes, whose = list(factorize(labels).categories), f"the labels in {shown(target)}"
-        groups = named.read_sensitive(sensitive)
-        rows = Cases(
-            features,
-            {target: labels},
-            None if weight is None else read_weights(table, weight),
-            WithMain(groups, sensitive) if groups else None,
-            named.read_quantities() or None,
-            _read_costs(table, costs, labels) if costs else None,
-            next((coded_like(table, name, classes, whose) for name in decided), None),
+        classes, whose = labels_in(table, target), f"the labels in {shown(target)}"
+        labels = {target: table.categories(target, labels=True)}  # typed, so as to be checked
+        everyone = roles.read(classes, flags.positive, whose)._replace(X=features, y=labels)
+        rows, everyone, holdout = _divide(everyone, roles, flags.holdout, settings.random_state)
+        names = checked_names(flags.policy.names, roles, everyone, classes)
+        metadata = {"reading": conventions_of(table), "data_sha256": table.sha256}
+        metadata |= {k: v for k, v in (("costs", roles.costs), ("names", names.words)) if v}
+        table.tell(_describe(table, holdout))
+    test = None
+    if flags.test is not None:
+        options = options_like(metadata["reading"], flags.read_options)
+        with opened(flags.test, options, [*features]) as test:
+            theirs = Roles.find(test, find_role(test, target, "--target"), *wanted)
+            theirs.require({}, drop=flags.drop_incomplete)
+            holdout = _renamed(theirs.read(classes, flags.positive, whose), theirs, roles)
+    about = tuple(roles.sensitive), target, table.sheet.origin.name, metadata, classes
+    return Training(rows, everyone, holdout, test, *about), settings
+
+
+def checked_names(given: Any, roles: Roles, cases: Cases, classes: list[Any]) -> Names:
+    """A name is for one of the file's columns, a label or a group."""
+    if (names := Names.of(given)).words:
+        groups = (
+            ()
+            if cases.sensitive_features is None
+            else read_sensitive(cases.sensitive_features).columns
         )
-        holdout = None
-        if flags.holdout is not None:
-            held = _set_aside(
-                labels, {n: groups[n] for n in sensitive}, flags.holdout, settings.random_state
-            )
-            rows, holdout = (rows.select(np.flatnonzero(part)) for part in (~held, held))
-        source = table.sheet.origin.name, table.sha256, conventions_of(table)
-        training = Training(rows, holdout, tuple(sensitive), target, *source, costs, classes)
-        table.tell(_describe(training, table))
-        return training, settings
+        values = (value for column in groups for value in column.categories)
+        names.check(roles.table.sheet.columns, [*classes, *values])
+    return names
 
 
-def find_weight(table: Table, given: str | None) -> str | None:
-    """The column that --weight names, or else the weights that the file declares."""
-    if given is not None:
-        return table.find(given, "--weight")
-    name = next((n for n, kind in table.sheet.origin.kinds.items() if kind == "weights"), None)
-    if name:
-        table.tell("Rows count by the weights that the file gives them.")
-    return name
-
-
-def read_weights(table: Table, name: str) -> NDArray[np.float64]:
-    weights = table.numbers(name)
-    if table.sheet.origin.kinds.get(name) == "weights":
-        weights = np.nan_to_num(weights, nan=1)
-    if (bad := ~(weights >= 0)).any():
+def _read_features(
+    roles: Roles, flags: TrainingFlags, needed: dict[str, str]
+) -> dict[str, RawColumn]:
+    table, named = roles.table, roles.named
+    assert roles.target is not None
+    find_all(table, flags.drop, "--drop")
+    protected = [*roles.sensitive, *named.sensitive]
+    kept = find_all(table, flags.keep, "--keep")
+    aside = {*roles.costs.values(), *(name for name in named.quantities if name not in kept)}
+    aside.add(roles.score or roles.predictions or "")
+    names = feature_names(table, flags, roles.target, protected, aside, roles.weight)
+    roles.require(needed, drop=flags.drop_incomplete)
+    categorical = find_all(table, flags.categorical, "--categorical")
+    if not (features := table.features(names, categorical, kept + protected)):
         raise ValueError(
-            f"The weight in {shown(name)} is missing or negative on "
-            f"{table.sheet.place(int(bad.argmax()))}.\nGive every row a weight from 0 up."
+            "No column is left for the tree to split on.\n"
+            "Check --drop, or name a column with --keep."
         )
-    return weights
+    return features
 
 
-def coded_like(table: Table, name: str, classes: list[Any], whose: str) -> Coded:
-    """A column of labels, all of which must be among `classes`."""
-    coded = table.categories(name, classes, labels=True)
-    for code, label in enumerate(coded.categories):
-        if label not in classes:
-            raise ValueError(
-                f"Column {shown(name)} has {shown(str(label))} on "
-                f"{table.sheet.place(coded.first_row(code))}, which is not one of {whose}: "
-                f"{list_some(classes)}.\nWrite the labels alike, or leave such rows out with "
-                f"--missing {shown(f'{name}={label}', 100)} --drop-incomplete."
-            )
-    return coded
+def _divide(
+    cases: Cases, roles: Roles, share: float | None, seed: int
+) -> tuple[Cases, Cases, Cases | None]:
+    """The rows to solve, the same with those that have no label, and the rows held out."""
+    labels = cases.y[roles.target]
+    unknown, held = labels.codes < 0, np.zeros(len(labels), bool)
+    if unknown.all():
+        raise ValueError(
+            f"Column {shown(str(roles.target))} has no values.\nChoose another target."
+        )
+    if unknown.any():
+        roles.table.tell(
+            f"Left out of the fit {counted(int(unknown.sum()), 'row')} with no label, first on "
+            f"{roles.table.sheet.place(int(unknown.argmax()))}. Audits count them."
+        )
+    if share is not None:
+        groups = {name: cases.sensitive_features[name] for name in roles.sensitive}
+        held = _set_aside(labels, groups, share, seed)
+
+    def part(rows: NDArray[np.bool_]) -> Cases:
+        return cases if rows.all() else cases.select(np.flatnonzero(rows))
+
+    everyone = part(~held)
+    solved = part(~held & ~unknown) if unknown.any() else everyone
+    return solved, everyone, None if share is None else part(held)
 
 
-def _read_costs(table: Table, columns: dict[str, str], labels: Coded) -> NDArray[np.float64]:
-    classes = list(factorize(labels).categories)
-    named = {classes.index(find_label(text, classes, "--cost")): columns[text] for text in columns}
-    costs = np.zeros((len(labels), len(classes)))
-    for position, name in named.items():
-        costs[:, position] = every_number(table, name)
-    if free := [describe_value(label) for at, label in enumerate(classes) if at not in named]:
-        table.tell(f"With no --cost of its own, {listed(map(shown, free))} costs 0.")
-    return costs
+def _renamed(cases: Cases, theirs: Roles, ours: Roles) -> Cases:
+    """A test file's columns by the names that the rules have for them."""
+    pairs = zip(
+        (*theirs.sensitive, *theirs.named.sensitive, *theirs.named.quantities),
+        (*ours.sensitive, *ours.named.sensitive, *ours.named.quantities),
+        strict=True,
+    )
+    names = dict(pairs)
+    groups, quantities = (
+        table and {names[name]: column for name, column in table.items()}
+        for table in (cases.sensitive_features, cases.quantities)
+    )
+    return cases._replace(sensitive_features=groups, quantities=quantities)
+
+
+def _respelt_sets(thresholds: Any, features: dict[str, RawColumn]) -> Any:
+    """Each set of categories as the file has them."""
+
+    def respelt(column: RawColumn, cuts: Any) -> Any:
+        if not (isinstance(column, Coded) and isinstance(cuts, list | tuple)):
+            return cuts
+        return [
+            [find_label(describe_value(value), column.categories, "--thresholds") for value in cut]
+            if isinstance(cut, list | tuple)
+            else cut
+            for cut in cuts
+        ]
+
+    if not isinstance(thresholds, dict):
+        return thresholds
+    return {name: respelt(features[name], cuts) for name, cuts in thresholds.items()}
 
 
 def _of_features(table: Table, given: Any, features: dict[str, RawColumn], flag: str) -> Any:
@@ -171,10 +226,10 @@ def _set_aside(
     labels: Coded, sensitive: dict[str, Coded], share: float, seed: int
 ) -> NDArray[np.bool_]:
     """A random share of the rows, spread evenly over the groups and the labels."""
-    cells = factorize(labels).codes.astype(np.int64)
+    cells = factorize(labels).codes.astype(np.int64) + 1
     if sensitive:
         groups = read_sensitive(sensitive).groups()
-        cells += groups.with_the_rest().codes * (cells.max() + 1)
+        cells += groups.codes * (cells.max() + 1)
     # The legacy generator is the one whose numbers numpy promises never to change.
     order = np.lexsort((np.random.RandomState(seed).permutation(len(cells)), cells))
     due = np.floor(np.arange(len(cells) + 1) * share + 0.5)
@@ -188,11 +243,11 @@ def _set_aside(
     return aside
 
 
-def _describe(training: Training, table: Table) -> str:
+def _describe(table: Table, holdout: Cases | None) -> str:
     kinds = [format.kind for format in table.formats.values()]
     words = {"number": "numeric", "date": "of dates", "category": "categorical"}
     columns = ", ".join(f"{kinds.count(k)} {word}" for k, word in words.items() if k in kinds)
-    aside = "" if training.holdout is None else f" ({training.holdout.X.n_rows:,} held out)"
+    aside = "" if holdout is None else f" ({holdout.X.n_rows:,} held out)"
     return (
         f"Read {counted(len(table.sheet), 'row')}{aside}, with "
         f"{counted(len(kinds), 'column')} to split on: {columns}."

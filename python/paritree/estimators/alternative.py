@@ -3,14 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from paritree.data import check_same_order
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.fitting.settings import Settings
 from paritree.problem.cases import Cases
 from paritree.problem.columns import find_column, read_columns
 from paritree.problem.constraints import Parity
-from paritree.problem.groups import WithMain
 from paritree.validation.alternative import Alternative, find_alternative
 
 
@@ -53,11 +51,10 @@ def least_disparate(
         names = read_columns(sensitive_features, "sensitive_features", None).names
         wanted = compare if isinstance(compare, list | tuple) else [compare]
         main = [names[find_column(c, names, "compare", "sensitive_features")] for c in wanted]
-        check_same_order(X=X, y=y, incumbent=incumbent, sensitive_features=sensitive_features)
-        sensitive_features = WithMain(sensitive_features, main)
+    settings = replace(Settings.from_params(params), compared=tuple(main or ()))
     cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs, incumbent)
     try:
-        found = find_alternative(cases, Settings.from_params(params), None, max_accuracy_loss)
+        found = find_alternative(cases, settings, None, max_accuracy_loss)
     except FitInterrupted as stop:
         raise FitInterrupted(_with_estimator(stop.model, main)) from None
     return _with_estimator(found, main)
@@ -73,6 +70,9 @@ def _with_estimator(found: Alternative, main: list[str] | None) -> Alternative:
         rules = [rule.to_dict(), *(stated["constraints"] or ())]
         restated = {"max_disparity": None, "min_ratio": None, "constraints": rules}
         model = replace(
-            model, settings=stated | restated, sensitive=tuple(main) if found.columns else ()
+            model,
+            settings=stated | restated,
+            sensitive=tuple(main) if found.columns else (),
+            metadata={"stated": {name: found.settings[name] for name in restated}},
         )
     return replace(found, model=FairTreeClassifier.from_model(model))

@@ -9,38 +9,43 @@ from typing import Any
 
 import numpy as np
 
+from paritree.auditing.decisions import read_decisions
 from paritree.data import (
     Frame,
     check_same_order,
     describe_value,
     factorize,
     read_frame,
-    read_labels,
     read_weights,
 )
-from paritree.errors import NoTreeFoundError
 from paritree.estimators.classifier import FairTreeClassifier
-from paritree.fitting.fit import fit_task
+from paritree.estimators.near_optimal import NearOptimal
+from paritree.fitting.fit import attempt_fit
 from paritree.fitting.settings import Settings, saved_parameters
 from paritree.model import Model
 from paritree.model.atomic import PathLike
+from paritree.names import Names
 from paritree.problem.cases import Cases, positions_in
 from paritree.problem.columns import numbers_of, position_of, read_columns
 from paritree.problem.constraints import Parity, SelectedQuantity
-from paritree.problem.groups import WithMain
+from paritree.problem.objective import row_costs, total_cost
 from paritree.report.page import save_report
-from paritree.solvers.recount import recount
-from paritree.tree.nodes import to_engine
 from paritree.validation.alternative import Alternative
-from paritree.validation.assessment import assess, assess_tree, audit_arguments, tree_arguments
-from paritree.validation.cost import without_fairness
+from paritree.validation.assessment import (
+    assess,
+    assess_tree,
+    pair_with_incumbent,
+    stated_parameters,
+    terms_of,
+)
+from paritree.validation.cost import leaf_penalty, without_fairness
 from paritree.validation.evidence import Evidence
 from paritree.validation.folds import assign_folds, cross_validate
 from paritree.validation.periods import audit_periods
 
 
 def write_report(
-    model: FairTreeClassifier | Model | Alternative,
+    model: FairTreeClassifier | Model | Alternative | NearOptimal,
     path: PathLike,
     X: Any = None,
     y: Any = None,
@@ -52,13 +57,14 @@ def write_report(
     incumbent: Any = None,
     cv: int | None = None,
     by: Any = None,
+    names: Any = None,
 ) -> None:
     """Write one HTML file for a reviewer, atomically.
 
     Parameters
     ----------
     model
-        A fitted `FairTreeClassifier`, a `Model`, or the `Alternative` of `least_disparate`.
+        A fitted `FairTreeClassifier`, a `Model`, or what `least_disparate` or `near_optimal` gave.
     X, y, sensitive_features, sample_weight, quantities, costs
         Rows to audit the tree on, as for `fit`. If they are its training rows, it is fitted again
         without its bounds on the groups, to show their cost.
@@ -68,6 +74,9 @@ def write_report(
         Cross-validate the model's settings on these rows, in this many folds.
     by
         Each row's period or segment, for an audit of each.
+    names
+        The words to show for columns, labels and groups, as in
+        `{"LIMIT_BAL": "Credit limit", "sex": {1: "Men", 2: "Women"}}`.
     """
     evidence = _evidence_of(model)
     cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs, incumbent)
@@ -86,12 +95,40 @@ def write_report(
         frame = read_frame(X)
         cases = cases._replace(X=frame, sample_weight=read_weights(sample_weight, frame.n_rows))
         hashes = [*evidence.hashes, ("the rows that were given", _sha256(cases))]
-        evidence, cases = replace(evidence, hashes=hashes), _with_main(cases, evidence)
+        evidence = replace(evidence, hashes=hashes)
+    evidence = replace(evidence, names=_names_of(names, evidence, cases, by))
+    if X is not None:
+        stated = saved_parameters(evidence.settings)
+        if evidence.model is not None and evidence.alternative is None:
+            stated = stated_parameters(evidence.model)
+        settings = replace(Settings.from_params(stated), compared=_compared(cases, evidence))
         if evidence.model is not None:
-            evidence = _with_rows(evidence, evidence.model, cases, cv, by)
+            executor = getattr(model, "executor", None)
+            evidence = _with_rows(
+                evidence, evidence.model, cases, replace(settings, executor=executor), cv, by
+            )
         if incumbent is not None and evidence.training is None:
-            evidence = _with_incumbent(evidence, cases)
+            evidence = _with_incumbent(evidence, _with_quantities(cases, settings), settings)
     save_report(evidence, path)
+
+
+def _names_of(given: Any, evidence: Evidence, cases: Cases, by: Any) -> Names:
+    """Those that were given, over any that the model was saved with."""
+    names, model = Names.of(given), evidence.model
+    tables = (table for table in (*cases, by) if names.words and table is not None)
+    columns = [name for table in tables for name in read_columns(table, "The table", None).names]
+    for rule in saved_parameters(evidence.settings).get("constraints") or ():
+        columns += map(str, getattr(rule, "columns", [getattr(rule, "column", "")]))
+    if model is None:
+        return names  # without a tree, its columns are not known
+    columns += [*model.tree.schema.names, *model.sensitive, model.target or ""]
+    groups = (group for grouping in model.tree.groupings for group in grouping.groups)
+    values = [
+        *model.tree.classes,
+        *(part for name in groups for part in (name, *name.split(" & "))),
+    ]
+    names.check(filter(None, [*columns, *model.metadata.get("costs", {}).values()]), values)
+    return Names(Names.of(model.metadata.get("names")).words | names.words)
 
 
 def _sha256(cases: Cases) -> str:
@@ -112,7 +149,8 @@ def _sha256(cases: Cases) -> str:
 
 def _evidence_of(given: Any) -> Evidence:
     alternative = given if isinstance(given, Alternative) else None
-    model = alternative.model if alternative else given
+    shortlist = given.shortlist if isinstance(given, NearOptimal) else None
+    model = alternative.model if alternative else given[0] if shortlist else given
     if isinstance(model, FairTreeClassifier):
         model = model._fitted()
     if not (isinstance(model, Model) or alternative):
@@ -125,44 +163,47 @@ def _evidence_of(given: Any) -> Evidence:
         model=model,
         settings=alternative.settings if alternative else model.settings,
         alternative=alternative and replace(alternative, model=model),
+        shortlist=shortlist,
         hashes=[("the training file", str(digest))] if digest else [],
     )
 
 
-def _with_main(cases: Cases, evidence: Evidence) -> Cases:
+def _compared(cases: Cases, evidence: Evidence) -> tuple[str, ...]:
     """The groups are the fit's own, though more columns may be there for a Parity."""
     if cases.sensitive_features is None:
-        return cases
+        return ()
     names = read_columns(cases.sensitive_features, "sensitive_features", cases.X.n_rows).names
     if (found := evidence.alternative) is not None:
-        main = found.columns if found.columns and set(found.columns) <= set(names) else names
-    elif evidence.model is None or not set(main := evidence.model.sensitive) < set(names):
-        return cases
-    return cases._replace(sensitive_features=WithMain(cases.sensitive_features, main))
+        return found.columns if found.columns and set(found.columns) <= set(names) else names
+    own = evidence.model.sensitive if evidence.model else ()
+    return own if set(own) < set(names) else ()
 
 
-def _with_incumbent(evidence: Evidence, cases: Cases) -> Evidence:
-    settings = Settings.from_params(saved_parameters(evidence.settings))
-    labelled = evidence.model.tree if evidence.model else read_labels(cases.y)
-    arguments = audit_arguments(cases, settings, labelled.classes.tolist())
-    found = assess(_with_quantities(cases, settings), cases.incumbent, settings, **arguments)
+def _with_incumbent(evidence: Evidence, cases: Cases, settings: Settings) -> Evidence:
+    if evidence.holdout is not None:
+        found, paired = pair_with_incumbent(evidence.holdout, cases)
+        return replace(evidence, incumbent_holdout=found, paired=paired)
+    terms = replace(terms_of(settings, [], cases.sample_weight), classes=None)
+    found = assess(read_decisions(cases, cases.incumbent, terms), cases)
     return replace(evidence, incumbent_holdout=found, set_aside=False)
 
 
-def _with_rows(evidence: Evidence, model: Model, cases: Cases, cv: int | None, by: Any) -> Evidence:
-    settings = Settings.from_params(saved_parameters(evidence.settings))
+def _with_rows(
+    evidence: Evidence, model: Model, cases: Cases, settings: Settings, cv: int | None, by: Any
+) -> Evidence:
     if cases.sensitive_features is None and (
         settings.compares_groups or settings.listed(Parity) or by is not None
     ):
         raise ValueError("The report compares groups. Pass sensitive_features with the rows.")
     solved = Settings.from_params(saved_parameters(model.settings))  # an alternative has its bound
-    positions_in(model.tree.classes.tolist(), cases.y, "y", cases.X.n_rows)
+    solved = replace(solved, compared=settings.compared, executor=settings.executor)
+    known = factorize(read_columns(cases.y, "y", cases.X.n_rows).column(0)).codes >= 0
+    if known.any():
+        positions_in(model.tree.classes.tolist(), cases.y, "y", cases.X.n_rows, known)
     tree, audited = model.tree, _with_quantities(cases, settings)
     found = assess_tree(tree, audited, settings)
-    if by is not None:
-        arguments = tree_arguments(tree, cases, settings)
-        periods = audit_periods(by, audited, tree.predict(cases.X), tree, **arguments)
-        evidence = replace(evidence, periods=periods)
+    if by is not None and found.decisions is not None:
+        evidence = replace(evidence, periods=audit_periods(by, audited, found.decisions, model))
     if cv is not None:
         task = solved.read_task(cases)
         folds = assign_folds(task, cv, settings.random_state)
@@ -170,7 +211,7 @@ def _with_rows(evidence: Evidence, model: Model, cases: Cases, cv: int | None, b
     weights = cases.sample_weight
     reached = tree.apply(cases.X)[slice(None) if weights is None else weights > 0]
     rows = np.bincount(reached, minlength=len(tree.nodes)).tolist()
-    if rows != [node.rows * node.is_leaf for node in tree.nodes]:
+    if not known.all() or rows != [node.rows * node.is_leaf for node in tree.nodes]:
         return replace(evidence, holdout=found, set_aside=False)
     return replace(evidence, training=found, unconstrained=_unconstrained(model, cases, solved))
 
@@ -197,13 +238,17 @@ def _unconstrained(model: Model, cases: Cases, settings: Settings) -> Any:
     free = without_fairness(settings)
     task = free.read_task(cases)
     encoded = task.dataset.encoded
-    if encoded.schema != model.tree.schema:
+    if encoded.schema.names != model.tree.schema.names:
         return None
-    objective = recount(task, to_engine(model.tree.nodes, encoded.schema, encoded.levels)).objective
+    decided = model.tree.predict(cases.X)
+    decisions = positions_in(
+        task.dataset.labels.classes.tolist(), decided, "y", None, task.dataset.kept
+    )
+    objective = total_cost(task, row_costs(task, decisions)) + leaf_penalty(model)
     if not math.isclose(objective, model.result.objective):
         return None
-    try:
-        with warnings.catch_warnings(action="ignore"):  # they would seem to be about the real tree
-            return fit_task(task, free, free.start_budget()).result
-    except NoTreeFoundError:
-        return None
+    with warnings.catch_warnings(action="ignore"):  # they would seem to be about the real tree
+        ended = attempt_fit(task, free, free.start_budget())
+    if ended.stopped:
+        raise KeyboardInterrupt
+    return ended.solution and ended.solution.result

@@ -1,42 +1,32 @@
-"""The least disparate tree that is as good as another model, or the proof that there is none.
-
-The best objective can only rise as the bound on the disparity falls, so the least bound that
-keeps it within a ceiling is found by bisection. Disparities are fractions with known
-denominators, so a last solve just below the best tree's own makes the proof exact.
-"""
+"""The least disparate tree that is as good as another model, or the proof that there is none."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.budget import Budget, Progress, ProgressCallback
+from paritree.auditing.decisions import Decisions
+from paritree.auditing.paired import Paired, compare_paired
+from paritree.budget import ProgressCallback
 from paritree.checks import check_share
 from paritree.errors import FitInterrupted, LimitWarning, Message, parameter, warn
-from paritree.fitting.fit import finish, warn_of_task
-from paritree.fitting.frontier.trace import bound_at_least
+from paritree.fitting.fit import warn_of_task
 from paritree.fitting.settings import Settings
-from paritree.model import Model
+from paritree.model import Model, Tree
 from paritree.problem.cases import Cases, positions_in
 from paritree.problem.objective import objective_range, row_costs, total_cost
-from paritree.problem.rates import COMPARED_RATES, Decided, exact_bound
+from paritree.problem.rates import exact_bound
 from paritree.problem.task import Task, tidy_number
-from paritree.solvers.interface import Outcome, WarmStart
 from paritree.solvers.reasons import LIMITS
-from paritree.solvers.recount import recount
-from paritree.solvers.run import Solution, conclude
-from paritree.solvers.search import search
-from paritree.text import describe_figure, describe_weight, tabulate
+from paritree.text import describe_figure, describe_weight, fill, tabulate
+from paritree.validation.assessment import terms_of
+from paritree.validation.bisection import Bisection, gaps_of
 
 _NOISE = 1e-12  # of the objective's span, so that a loss of exactly the stated size is allowed
-_ROUNDED_STEP = Fraction(1, 10**9)  # between disparities, under weights that have no exact sum
-_MOST_UNDECIDED = 4  # solves that a limit may cut short, before the best tree so far is given
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -48,7 +38,7 @@ class Alternative:
     equals `disparity`, "infeasible" if there is no such tree (`lower_bound` is then infinite), and
     otherwise says what came before the proof. `improves` is whether `model` is less disparate
     than the incumbent. `columns` are the sensitive ones that were compared, if they have names.
-    Printing it gives the comparison.
+    `paired` sets the tree beside the incumbent, row by row. Printing it gives the comparison.
     """
 
     model: Any
@@ -66,15 +56,18 @@ class Alternative:
     solves: int
     seconds: float
     settings: dict[str, Any]
+    paired: Paired | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields but `model` and `settings`, as JSON can hold them."""
         fields = {k: value for k, value in vars(self).items() if k not in ("model", "settings")}
-        return fields | {"lower_bound": None if self.lower_bound == math.inf else self.lower_bound}
+        bound = None if self.lower_bound == math.inf else self.lower_bound
+        return fields | {"lower_bound": bound, "paired": self.paired and self.paired.to_dict()}
 
-    def finding(self) -> str:
-        """What is proved, in words."""
-        good = f"allowed tree with an objective of at most {describe_weight(self.max_objective)}"
+    def finding(self, worth: str | None = None) -> str:
+        """What is proved, in words. `worth` are other words for the objective that is asked."""
+        worth = worth or f"an objective of at most {describe_weight(self.max_objective)}"
+        good = f"allowed tree with {worth}"
         incumbent = f"the incumbent's {self.incumbent_disparity:.4f}"
         if self.status == "infeasible":
             return f"It is proved that there is no {good}."
@@ -109,7 +102,7 @@ class Alternative:
         ]
 
     def __str__(self) -> str:
-        return "\n".join([*tabulate(self.table()), "", self.finding()])
+        return "\n".join([*tabulate(self.table()), "", fill(self.finding())])
 
     def __repr__(self) -> str:
         shown = ("status", "improves", "disparity", "lower_bound", "incumbent_disparity")
@@ -136,17 +129,17 @@ def find_alternative(
     warn_of_task(task)
 
     decided = task.decided(np.isin(decisions, task.positive), task.amounts)
-    disparity, ratio = _gaps(task, decided)
+    disparity, ratio = gaps_of(task, decided)
     objective = total_cost(task, row_costs(task, decisions))
     _, span = objective_range(task)
     ceiling = objective + float(max_accuracy_loss) * span
-    bisection = _Bisection(task, settings, budget, ceiling + _NOISE * (span + abs(objective)))
+    bisection = Bisection(task, settings, budget, ceiling + _NOISE * (span + abs(objective)))
     status = bisection.run(exact_bound(widest), disparity)
 
     found = None if bisection.best is None else float(bisection.least)
     correct = decisions == task.dataset.labels.codes
     alternative = Alternative(
-        model=bisection.model(),
+        model=(model := bisection.model()),
         status=status,
         disparity=found,
         lower_bound=bisection.lower_bound(status),
@@ -161,6 +154,7 @@ def find_alternative(
         solves=bisection.solves,
         seconds=budget.elapsed(),
         settings=settings.saved(),
+        paired=model and _pair(task, settings, model.tree, decisions),
     )
     if bisection.stopped:
         raise FitInterrupted(alternative)
@@ -179,144 +173,19 @@ def _read_incumbent(incumbent: Any, task: Task) -> NDArray[np.intp]:
     return positions_in(dataset.labels.classes.tolist(), incumbent, "incumbent", n_rows, kept)
 
 
-def _gaps(task: Task, decided: Decided) -> tuple[Fraction, Fraction | None]:
-    comparison = task.comparisons[0]
-    disparity, ratio = comparison.gaps(comparison.tally(decided))
-    assert disparity is not None  # the task has checked its groups
-    return disparity, ratio
-
-
-def _shortened(bound: Fraction) -> Fraction:
-    return Fraction(math.floor(bound * 10**12), 10**12)
-
-
-class _Bisection:
-    """`best` is within the ceiling, with the disparity `least`. No tree up to `ruled_out` is."""
-
-    def __init__(self, task: Task, settings: Settings, budget: Budget, ceiling: float) -> None:
-        self.task, self.settings, self.budget, self.ceiling = task, settings, budget, ceiling
-        self.solver = settings.choose_solver()
-        self.best: Solution | None = None
-        self.least: Fraction = Fraction(2)
-        self.ruled_out = Fraction(-1)
-        self.doubt = Fraction(0) if task.amounts is None or task.amounts.exact else _ROUNDED_STEP
-        self.start = WarmStart()
-        self.solves, self.stopped = 0, False
-        self.cut_short: list[str] = []  # what ended each solve that settled nothing
-
-    def run(self, widest: Fraction, incumbent: Fraction) -> str:
-        """The status."""
-        try:
-            self._probe(Fraction(0) if self._a_leaf_will_do() else widest, self.budget)
-            if self.best is not None:
-                self._narrow(incumbent)
-                self._best_of_its_disparity()
-        except KeyboardInterrupt:
-            self.stopped = True
-        if self.best is None and self.ruled_out >= widest:
-            return "infeasible"
-        if self.best is not None and self.ruled_out >= self._just_below(self.least):
-            return "optimal"
-        return "interrupted" if self.stopped else self.cut_short[-1]
-
-    def lower_bound(self, status: str) -> float:
-        if status == "infeasible":
-            return math.inf
-        return float(self.least if status == "optimal" else max(self.ruled_out, Fraction(0)))
-
-    def model(self) -> Model | None:
-        if self.best is None:
-            return None
-        best = self.best.under_bound(float(self.least)).stating(seconds=self.budget.elapsed())
-        if best.result.status == "interrupted" and not self.stopped:  # by `watch`, and for good
-            best = replace(best.stating(status="time_limit"), stopped=False)
-        refit = replace(self.settings, max_disparity=bound_at_least(float(self.least)))
-        return finish(best, refit).model(refit.saved())
-
-    def _a_leaf_will_do(self) -> bool:
-        """Deciding everyone alike has no disparity, and spares the many solves on the way to 0."""
-        leaf = search(self.task.under(max_depth=0), Budget())
-        if leaf.nodes is None or self.task.objective_value(leaf.objective or 0) > self.ceiling:
-            return False
-        self.start = WarmStart([leaf.nodes])
-        return True
-
-    def _narrow(self, incumbent: Fraction) -> None:
-        tried, missed = self.ruled_out, False  # no tree is known up to `tried`
-        while tried < (below := self._just_below(self.least)):
-            if 0 < incumbent <= self.least and tried < self._just_below(incumbent):
-                bound = self._just_below(incumbent)  # whether any tree improves comes first
-            elif missed:  # the best tree may be the answer, which this alone can prove
-                bound = below
-            else:
-                middle = exact_bound(float(tried * (tried > 0) + below) / 2)
-                bound = middle if tried < middle < below else below
-            missed = not self._probe(bound, self.budget.share(0.5))
-            tried = bound if missed else tried
-            if len(self.cut_short) >= _MOST_UNDECIDED:
-                break
-        if self.ruled_out < (below := self._just_below(self.least)):
-            self._probe(below, self.budget)  # with all the time that is left
-            if self.ruled_out < self._just_below(self.least) and not self.cut_short:
-                self.cut_short.append("time_limit")
-
-    def _best_of_its_disparity(self) -> None:
-        assert self.best is not None
-        if self.best.result.status != "optimal":
-            own = _shortened(self.least + self.doubt / 2) if self.doubt else self.least
-            met = exact_bound(self.best.task.rules.max_disparity or 0)
-            self._probe(min(own, met), self.budget, to_the_end=True)
-
-    def _probe(self, bound: Fraction, budget: Budget, to_the_end: bool = False) -> bool:
-        """Whether a tree within the ceiling was found to meet this bound."""
-        task, settled = self.task.under(max_disparity=bound), False
-
-        def watch(standing: Progress) -> bool:
-            nonlocal settled
-            if self.budget.progress is not None and self.budget.progress(standing):
-                return True
-            within = standing.objective is not None and standing.objective <= self.ceiling
-            settled = standing.lower_bound > self.ceiling or (within and not to_the_end)
-            return settled
-
-        self.solves += 1
-        outcome = self.solver(task, replace(budget, progress=watch), self.start)
-        found = self._keep(task, outcome)
-        beyond = task.objective_value(outcome.lower_bound) > self.ceiling
-        if not found and (outcome.finished or beyond):
-            self.ruled_out = max(self.ruled_out, bound)
-        elif not found:
-            self.cut_short.append(outcome.status)
-        if outcome.stopped and not settled:
-            raise KeyboardInterrupt
-        return found
-
-    def _keep(self, task: Task, outcome: Outcome) -> bool:
-        if outcome.nodes is None:
-            return False
-        solution = conclude(task, outcome, self.budget.elapsed())
-        trees = [*self.start.trees, solution.nodes]
-        if solution.result.objective > self.ceiling:
-            self.start = replace(self.start, trees=trees)
-            return False
-        self.best = solution
-        self.least, _ = _gaps(task, recount(task, solution.nodes).decided)
-        # Every later bound is tighter than this one, so its lower bound holds for them.
-        self.start = WarmStart(trees, outcome.prices, outcome.lower_bound)
-        return True
-
-    def _just_below(self, disparity: Fraction) -> Fraction:
-        """The highest disparity under this one that any decisions could have, or -1 below 0."""
-        if disparity <= self.doubt:
-            return Fraction(-1)
-        if self.doubt:
-            return _shortened(disparity - self.doubt)
-        comparison = self.task.comparisons[0]
-        nobody = np.zeros(self.task.dataset.encoded.n_rows, dtype=np.bool_)
-        tallies = comparison.tally(self.task.decided(nobody, self.task.amounts)).values()
-        grids = {
-            first.parts(rate)[1] * second.parts(rate)[1]
-            for rate in COMPARED_RATES[comparison.rule.fairness]
-            for first, second in combinations(tallies, 2)
-        }
-        return max(Fraction(math.ceil(disparity * grid) - 1, grid) for grid in grids)
+def _pair(task: Task, settings: Settings, tree: Tree, incumbent: NDArray[np.intp]) -> Paired:
+    labels, classes = task.dataset.labels, np.arange(task.n_classes)
+    priced = task.dataset.costs is not None or settings.class_weight is not None
+    theirs = Decisions(
+        terms_of(settings, labels.classes.tolist(), task.weights),
+        labels.classes.tolist(),
+        np.isin(classes, task.positive),
+        labels.codes.astype(np.intp),
+        incumbent,
+        task.weights,
+        np.column_stack([row_costs(task, each) for each in classes]) if priced else None,
+        None,
+    )
+    decisions = np.array([node.decision for node in tree.nodes])
+    ours = replace(theirs, chosen=decisions[tree.apply_encoded(task.dataset.encoded)])
+    return compare_paired(ours, theirs, task.comparisons[0])

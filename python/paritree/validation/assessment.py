@@ -1,110 +1,147 @@
 """Decisions on some rows, judged by the rules of a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from paritree.auditing.audit import audit
-from paritree.auditing.result import Audit
-from paritree.data import read_labels
-from paritree.data.targets import class_array
-from paritree.fitting.settings import Settings
-from paritree.model import Tree
-from paritree.problem.cases import Cases, positions_in
+from paritree.auditing.audit import audit_decisions, read_comparisons
+from paritree.auditing.decisions import Decisions, Terms, read_decisions
+from paritree.auditing.paired import Paired, compare_paired
+from paritree.auditing.printing import describe_audit
+from paritree.auditing.result import Audit, Cost, Estimate, as_json
+from paritree.data import describe_value, factorize
+from paritree.fitting.settings import Settings, saved_parameters
+from paritree.model import Model, Tree
+from paritree.problem.cases import Cases
+from paritree.problem.columns import read_columns
 from paritree.problem.constraints import Parity, SelectedMean
-from paritree.problem.dataset import read_costs
+from paritree.problem.favourable import positive_classes
 from paritree.problem.groups import read_sensitive
-from paritree.problem.rules import class_costs
-from paritree.text import describe_figure
+from paritree.text import describe_figure, fill, tabulate
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """The rows that reached a leaf. `cost_otherwise` is that of the best other decision."""
+
+    node: int
+    conditions: tuple[str, ...]
+    decision: str
+    rows: int
+    bad_rate: Estimate
+    cost: Cost | None = None
+    cost_otherwise: Cost | None = None
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """Without two groups among the rows there is no audit.
-
-    `objective` is the cost for each unit of weight, where the fit priced its errors.
-    """
+    """Without two groups among the rows there is no audit, and without a tree no leaves."""
 
     rows: int
-    accuracy: float
+    accuracy: float | None
     audit: Audit | None
-    objective: float | None = None
+    cost: Cost | None = None
+    leaves: tuple[Leaf, ...] = ()
+    decisions: Decisions | None = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        priced = {} if self.objective is None else {"objective_per_row": self.objective}
-        if self.audit is None:
-            return {"verdict": None, "rows": self.rows, "accuracy": self.accuracy, **priced}
-        return self.audit.to_dict() | priced
+        found = {"verdict": None, "rows": self.rows, "accuracy": self.accuracy}
+        found |= self.audit.to_dict() if self.audit else {}
+        if self.cost is not None:
+            found |= {"cost": as_json(self.cost), "objective_per_row": self.cost.per_row.value}
+        return found | ({"leaves": list(map(as_json, self.leaves))} if self.leaves else {})
 
     def __str__(self) -> str:
-        text = str(self.audit or f"{self.rows:,} rows, accuracy {describe_figure(self.accuracy)}.")
-        return (
-            text if self.objective is None else f"{text}\nObjective per row: {self.objective:.4f}"
-        )
+        return self.describe()
+
+    def describe(self, title: str = "") -> str:
+        plain = f"{self.rows:,} rows, accuracy {describe_figure(self.accuracy)}. {self.cost or ''}"
+        parts = [describe_audit(self.audit, title) if self.audit else fill(title + plain)]
+        if self.cost is not None and self.leaves:
+            rows = [("leaf", "rows", "bad rate", "cost per row", "total cost")]
+            for number, leaf in enumerate(self.leaves, 1):
+                cost = (leaf.cost.per_row, leaf.cost.total) if leaf.cost else ("undefined",) * 2
+                rows.append((str(number), f"{leaf.rows:,}", str(leaf.bad_rate), *map(str, cost)))
+            paths = (
+                fill(f"{number}. {' and '.join(leaf.conditions) or 'every row'}: {leaf.decision}")
+                for number, leaf in enumerate(self.leaves, 1)
+            )
+            parts += ["\n".join(["The leaves:", *paths]), "\n".join(tabulate(rows))]
+        return "\n\n".join(parts)
 
 
-def audit_arguments(cases: Cases, settings: Settings, classes: list[Any]) -> dict[str, Any]:
-    """What `audit` takes, besides the rows, to test the bounds of a fit.
+def stated_parameters(model: Model) -> dict[str, Any]:
+    """The parameters as the user stated them. A disparity that a search arrived at is no rule."""
+    stated = model.metadata.get("stated")
+    return saved_parameters(model.settings | (stated if isinstance(stated, dict) else {}))
+
+
+def terms_of(settings: Settings, classes: list[Any], weights: Any) -> Terms:
+    """Those that test the bounds of a fit on any rows.
 
     A bound on a total is for the rows that were solved, and says nothing of fewer or more.
     """
+    rules = [r for r in settings.constraints or () if isinstance(r, Parity | SelectedMean)]
     # Weights that are not whole cannot be counts, and a fit takes them without being told so.
-    broken = cases.sample_weight is not None and bool((cases.sample_weight % 1).any())
-    names = ("max_disparity", "min_ratio", "selection_rate", "fairness")
-    return {name: getattr(settings, name) for name in names} | {
-        "constraints": [
-            r for r in settings.constraints or () if isinstance(r, Parity | SelectedMean)
-        ],
-        "pos_label": classes[-1] if settings.pos_label is None else settings.pos_label,
-        "classes": classes,
-        "confidence": settings.confidence or 0.95,
-        "weight_kind": "importance" if broken else settings.weight_kind,
-    }
-
-
-def audit_cases(cases: Cases, decisions: Any, **arguments: Any) -> Audit:
-    return audit(
-        cases.y,
-        decisions,
-        sensitive_features=cases.sensitive_features,
-        quantities=cases.quantities,
-        sample_weight=cases.sample_weight,
-        **arguments,
+    kind = "importance" if weights is not None and (weights % 1).any() else settings.weight_kind
+    return Terms(
+        replace(settings.rules, constraints=rules), classes, settings.confidence or 0.95, kind
     )
 
 
-def assess(cases: Cases, decisions: Any, settings: Settings, **arguments: Any) -> Assessment:
-    """`arguments` are those of `audit_arguments`."""
-    classes = arguments["classes"]
-    labels = positions_in(classes, cases.y, "y")
-    chosen = positions_in(classes, decisions, "incumbent", len(labels))
-    weights = np.ones(len(labels)) if cases.sample_weight is None else cases.sample_weight
-    shares = weights / (weights.sum() or 1)
-    objective = None
-    if cases.costs is not None:
-        table = read_costs(cases.costs, class_array(classes), len(labels), None)
-        objective = float(shares @ table[np.arange(len(table)), chosen])
-    elif settings.class_weight is not None:
-        totals = np.bincount(labels, weights, len(classes))
-        prices = np.array(class_costs(settings.class_weight, class_array(classes), totals))
-        objective = float(shares @ (prices[labels] * (labels != chosen)))
-    accuracy = float(weights @ (labels == chosen) / (weights.sum() or 1))
-    counted, given = weights > 0, cases.sensitive_features
-    columns = [] if given is None else read_sensitive(given, len(weights), counted).columns
+def decisions_of(tree: Tree, cases: Cases, terms: Terms) -> Decisions:
+    """With the tree's scores, if it has any."""
+    scores = None
+    if tree.scores is not None and terms.rules.pos_label is not None:
+        positive = positive_classes(terms.rules.pos_label, tree.classes)
+        scores = tree.predict_proba(cases.X)[:, list(positive)].sum(axis=1)
+    return read_decisions(cases, tree.predict(cases.X), terms, scores)
+
+
+def assess(decisions: Decisions, cases: Cases, tree: Tree | None = None) -> Assessment:
+    counted, given = decisions.row_weights > 0, cases.sensitive_features
+    columns = [] if given is None else read_sensitive(given, len(counted), counted).columns
     comparable = any(len(column.categories) > 1 for column in columns)
-    found = audit_cases(cases, decisions, **arguments) if comparable else None
-    return Assessment(int(counted.sum()), accuracy, found, objective)
+    return Assessment(
+        int(counted.sum()),
+        decisions.accuracy,
+        audit_decisions(decisions, cases) if comparable else None,
+        decisions.cost(),
+        () if tree is None else _leaves(tree, decisions, tree.apply(cases.X)),
+        decisions,
+    )
 
 
 def assess_tree(tree: Tree, cases: Cases, settings: Settings) -> Assessment:
-    decisions = tree.predict(cases.X)
-    return assess(cases, decisions, settings, **tree_arguments(tree, cases, settings))
+    """The rows may have a rare label that the tree never saw."""
+    own = tree.classes.tolist()
+    shown = factorize(read_columns(cases.y, "y", None).column(0)).categories
+    classes = list(dict.fromkeys([*own, *shown]))
+    if tree.positive_named or len(classes) > len(own):
+        settings = replace(settings, pos_label=[own[position] for position in tree.positive])
+    terms = terms_of(settings, classes, cases.sample_weight)
+    return assess(decisions_of(tree, cases, terms), cases, tree)
 
 
-def tree_arguments(tree: Tree, cases: Cases, settings: Settings) -> dict[str, Any]:
-    """As `audit_arguments`. The rows may have a rare label that the tree never saw."""
-    classes = tree.classes.tolist()
-    shown = read_labels(cases.y).classes.tolist()
-    arguments = audit_arguments(cases, settings, list(dict.fromkeys(classes + shown)))
-    return arguments | {"pos_label": [classes[position] for position in tree.positive]}
+def pair_with_incumbent(found: Assessment, cases: Cases) -> tuple[Assessment, Paired | None]:
+    """The incumbent on the rows of a tree's assessment, and how the tree differs from it."""
+    assert found.decisions is not None
+    theirs = read_decisions(cases, cases.incumbent, found.decisions.terms)
+    paired = found.audit and compare_paired(
+        found.decisions, theirs, read_comparisons(cases, theirs)[0]
+    )
+    return assess(theirs, cases), paired
+
+
+def _leaves(tree: Tree, decisions: Decisions, reached: Any) -> tuple[Leaf, ...]:
+    def leaf(at: int) -> Leaf:
+        rows, label = reached == at, tree.classes.tolist()[tree.nodes[at].decision]
+        own = decisions.classes.index(label)
+        (bad,) = decisions.rates(~decisions.decided.positive, rows & decisions.labelled)
+        others = (decisions.cost(rows, k) for k in range(len(decisions.classes)) if k != own)
+        otherwise = min(filter(None, others), key=lambda c: c.per_row.value or 0, default=None)
+        people, cost = int(decisions.people @ rows), decisions.cost(rows, own)
+        return Leaf(at, tree.conditions(at), describe_value(label), people, bad, cost, otherwise)
+
+    return tuple(map(leaf, np.flatnonzero([node.is_leaf for node in tree.nodes]).tolist()))

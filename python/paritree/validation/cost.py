@@ -1,10 +1,25 @@
-"""The cost of fairness: a fit beside the same fit without its bounds on the groups."""
+"""What a fit's decisions cost, and the cost of fairness: the same fit without its bounds."""
 
+import math
 from dataclasses import replace
 
 from paritree.fitting.settings import Settings
-from paritree.model import Result
+from paritree.model import Model, Result
 from paritree.problem.constraints import Parity
+
+
+def leaf_penalty(model: Model) -> float:
+    """The part of the objective that the splits are charged."""
+    weight = float(model.tree.counts[0].sum())
+    return float(model.settings.get("leaf_penalty") or 0) * weight * (model.result.leaves - 1)
+
+
+def training_cost(model: Model) -> float | None:
+    """The cost per unit of weight on the solved rows, or None if the fit counted errors."""
+    result, penalty = model.result, leaf_penalty(model)
+    if math.isclose(result.objective, result.errors + penalty, rel_tol=1e-6):
+        return None
+    return (result.objective - penalty) / float(model.tree.counts[0].sum())
 
 
 def without_fairness(settings: Settings) -> Settings:
@@ -15,7 +30,7 @@ def without_fairness(settings: Settings) -> Settings:
         settings,
         max_disparity=1 if loose and settings.compares_groups else None,
         min_ratio=None,
-        constraints=[*loose[:1], *others],
+        constraints=[*loose, *others],
         confidence=None,
         score_depth=None,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from paritree.budget import ProgressCallback
 from paritree.checks import check_whole
-from paritree.errors import InfeasibleError, Message, NoTreeFoundError
-from paritree.fitting.fit import fit_task
+from paritree.errors import Message
+from paritree.fitting.fit import attempt_fit, finish
 from paritree.fitting.settings import Settings
 from paritree.problem.constraints import SelectedTotal
 from paritree.problem.objective import row_costs
 from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.sums import Amounts
 from paritree.problem.task import Task
-from paritree.text import tabulate
+from paritree.text import fill, tabulate
 
 MOST_FOLDS = 100
 
@@ -49,14 +49,14 @@ class CrossValidation:
         about = {"folds": len(self.statuses), "statuses": self.statuses}
         return about | {"agreement": self.agreement, "learners": learners}
 
-    def table(self) -> list[list[str]]:
+    def table(self, heading: Callable[[str], str] = str) -> list[list[str]]:
         """A row for each figure, after the headings."""
         names = dict.fromkeys(name for figures in self.figures.values() for name in figures)
         return [
             ["", *self.figures],
             *(
                 [
-                    _HEADINGS.get(name, name),
+                    heading(_HEADINGS.get(name, name)),
                     *(_cell(f.get(name, [])) for f in self.figures.values()),
                 ]
                 for name in names
@@ -79,7 +79,7 @@ class CrossValidation:
 
     def __str__(self) -> str:
         title = f"Cross-validation, in {len(self.statuses)} folds:"
-        return "\n".join([title, *tabulate(self.table()), *self.remarks()])
+        return "\n".join([title, *tabulate(self.table()), *map(fill, self.remarks())])
 
 
 _HEADINGS = {"objective": "objective per row", "auc": "AUC", "selection_rate": "selected"}
@@ -112,8 +112,8 @@ def assign_folds(task: Task, n_folds: int, seed: Any) -> NDArray[np.intp]:
     n_rows = task.dataset.encoded.n_rows
     # The legacy generator is the one whose numbers numpy promises never to change.
     shuffled = np.random.RandomState(seed if isinstance(seed, int) else 0).permutation(n_rows)
-    others = [comparison.groups.codes for comparison in task.comparisons[1:]]
-    keys = np.array([shuffled, *others, task.cells])
+    groups = [each.groups.codes for each in task.comparisons if not each.estimated]
+    keys = np.array([shuffled, *groups[1:], task.dataset.labels.codes, *groups[:1]])
     folds = np.empty(n_rows, dtype=np.intp)
     folds[np.lexsort(keys)] = np.arange(n_rows) % n_folds
     return folds
@@ -121,7 +121,7 @@ def assign_folds(task: Task, n_folds: int, seed: Any) -> NDArray[np.intp]:
 
 def _smallest_parts(task: Task) -> Iterator[tuple[str, int]]:
     yield "There are", task.dataset.encoded.n_rows
-    for comparison in task.comparisons:
+    for comparison in (each for each in task.comparisons if not each.estimated):
         for name, tally in task.group_rows(comparison).items():
             for rate in COMPARED_RATES[comparison.rule.fairness]:
                 if rows := tally.parts(rate)[1]:
@@ -144,18 +144,23 @@ def cross_validate(
     votes = np.zeros((encoded.n_rows, task.n_classes))
     for fold in range(int(folds.max()) + 1):
         unseen, seen = np.where(folds == fold, weights, 0), np.where(folds == fold, 0, weights)
-        try:
-            with warnings.catch_warnings(action="ignore"):  # they would seem to be the real fit's
-                model = fit_task(_part(task, seen), settings, settings.start_budget(progress))
-        except (InfeasibleError, NoTreeFoundError) as error:
-            statuses.append("infeasible" if isinstance(error, InfeasibleError) else "no_tree_found")
+        budget = settings.start_budget(progress)
+        with warnings.catch_warnings(action="ignore"):  # they would seem to be the real fit's
+            ended = attempt_fit(_part(task, seen), settings, budget)
+        solution = ended.solution and finish(ended.solution, settings)
+        if (solution or ended).stopped:
+            raise KeyboardInterrupt
+        if solution is None:
+            statuses.append(
+                "infeasible" if ended.outcome.status == "infeasible" else "no_tree_found"
+            )
             by_fold["paritree"].append({})
         else:
-            scoring = model.tree.scores or model.tree
+            scoring = solution.tree.scores or solution.tree
             leaves = scoring.apply_encoded(encoded)
             decisions = np.array([node.decision for node in scoring.nodes])[leaves]
             votes[np.arange(len(votes)), decisions] += 1
-            statuses.append(model.result.status)
+            statuses.append(solution.result.status)
             by_fold["paritree"].append(
                 _measure(task, unseen, decisions, scoring.frequencies[leaves])
             )
@@ -204,5 +209,5 @@ def _measure(task: Task, weights: Floats, decisions: NDArray[Any], shares: Float
         whole = len(tallies) == len(task.group_rows(comparison))
         gaps = comparison.gaps(tallies) if whole else (None, None)
         for name, gap in zip(("disparity", "ratio"), gaps, strict=True):
-            figures[comparison.prefix + name] = gap
+            figures[comparison.prefix + "estimated " * comparison.estimated + name] = gap
     return {name: None if value is None else float(value) for name, value in figures.items()}

@@ -1,34 +1,40 @@
 """One audit for each period or segment, with how far its rows have moved among the leaves."""
 
-import warnings
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.auditing.audit import worst
-from paritree.auditing.result import Audit, Verdict
-from paritree.data import Coded, describe_value, read_labels
+from paritree.auditing.audit import audit_decisions
+from paritree.auditing.constraints import worst
+from paritree.auditing.decisions import Decisions
+from paritree.auditing.result import Audit, Verdict, in_words
+from paritree.data import describe_value
 from paritree.data.targets import factorize_complete
 from paritree.errors import Message
 from paritree.limits import check_limit
-from paritree.model import Tree
+from paritree.model import Model, Tree
 from paritree.problem.cases import Cases
 from paritree.problem.columns import read_columns
 from paritree.problem.constraints import SelectedTotal
-from paritree.text import describe_figure, tabulate
-from paritree.validation.assessment import audit_cases
+from paritree.text import describe_figure, fill, tabulate
+from paritree.validation.cost import training_cost
 
 MOST_PERIODS = 1000
 
 
 @dataclass(frozen=True)
 class Period:
-    """`shift` is the population stability index of `leaf_shares` against the training rows'."""
+    """`shift` is the population stability index of `leaf_shares` against the training rows'.
+
+    It is `flagged` if its cost per row is worse than in training, beyond chance.
+    """
 
     name: str
     audit: Audit
+    flagged: bool | None = None
     shift: float | None = None
     leaf_shares: dict[int, float] | None = None  # by position in the tree's nodes
 
@@ -37,84 +43,111 @@ class Period:
 class Periods:
     column: str
     periods: list[Period]
+    training_cost: float | None = None  # per row
 
     @property
     def verdict(self) -> Verdict | None:
-        return worst([period.audit.verdict for period in self.periods])
+        return worst(period.audit.verdict for period in self.periods)
 
-    def to_list(self) -> list[dict[str, Any]]:
-        return [
-            {"name": p.name, "shift": p.shift, "leaf_shares": p.leaf_shares, **p.audit.to_dict()}
-            for p in self.periods
-        ]
+    @property
+    def flagged(self) -> list[str]:
+        return [period.name for period in self.periods if period.flagged]
 
-    def table(self) -> list[list[str]]:
-        """A row for each period, after the headings."""
-        audits = [period.audit for period in self.periods]
-        columns: dict[str, list[Any]] = {
-            "rows": [f"{a.weighting.rows if a.weighting else a.rows:,}" for a in audits],
-            "accuracy": [a.accuracy for a in audits],
-            "selected": [a.selection_rate.value for a in audits],
-            "disparity": [a.disparity for a in audits],
-            "ratio": [a.ratio for a in audits],
-            "leaf shift": [period.shift for period in self.periods],
-            "verdict": [a.verdict and a.verdict.replace("_", " ") for a in audits],
-        }
-        shown = [
-            [name, *(describe_figure(c) if isinstance(c, float) else str(c) for c in cells)]
-            for name, cells in columns.items()
-            if cells[0] is not None
-        ]
-        names = [self.column, *(period.name for period in self.periods)]
-        return [list(row) for row in zip(names, *shown, strict=True)]
-
-    def remark(self) -> str:
-        shift = (
-            " The leaf shift is the population stability index against the training rows: by "
-            "custom, under 0.1 is stable and over 0.25 a large change."
-        )
-        return "Each interval holds for its own line alone." + shift * (
-            self.periods[0].shift is not None
-        )
+    def to_dict(self) -> dict[str, Any]:
+        own = ("name", "flagged", "shift", "leaf_shares")
+        periods = [{key: getattr(p, key) for key in own} | p.audit.to_dict() for p in self.periods]
+        return {"by": self.column, "training_cost": self.training_cost, "periods": periods}
 
     def __str__(self) -> str:
-        return "\n".join([*tabulate(self.table()), self.remark()])
+        lines = [_cells(period) for period in self.periods]
+        parts = []
+        for headings in (
+            ("rows", "with an outcome", "accuracy", "selected", "leaf shift"),
+            ("disparity", "ratio", "verdict"),
+            ("cost per row", "total cost", "flag"),
+        ):
+            if shown := [name for name in headings if any(line[name] for line in lines)]:
+                rows = ([line[name] or "" for name in ("name", *shown)] for line in lines)
+                parts.append("\n".join(map(str.rstrip, tabulate([[self.column, *shown], *rows]))))
+        remarks = ["Each interval holds for its own line alone."]
+        if self.periods[0].shift is not None:
+            remarks.append(
+                "The leaf shift is the population stability index against the training rows: by "
+                "custom, under 0.1 is stable and over 0.25 a large change."
+            )
+        if self.verdict is not None:
+            remarks.append(f"The worst verdict is: {in_words(self.verdict)}.")
+        if self.training_cost is not None:
+            remarks.append(f"In training the cost per row was {self.training_cost:,.4f}.")
+        if self.flagged:
+            remarks.append(f"Flagged as worse than that beyond chance: {', '.join(self.flagged)}.")
+        return "\n\n".join([*parts, fill(" ".join(remarks))])
+
+
+def _cells(period: Period) -> dict[str, str | None]:
+    audit, cost = period.audit, period.audit.cost
+    return {
+        "name": period.name,
+        "rows": f"{audit.weighting.rows if audit.weighting else audit.rows:,}",
+        "with an outcome": f"{audit.labelled_rows:,}"
+        * (audit.labelled_rows not in (0, audit.rows)),
+        "accuracy": None if audit.accuracy is None else describe_figure(audit.accuracy),
+        "selected": describe_figure(audit.selection_rate.value),
+        "leaf shift": None if period.shift is None else describe_figure(period.shift),
+        "disparity": str(audit.disparity),
+        "ratio": str(audit.ratio),
+        "verdict": audit.verdict and in_words(audit.verdict),
+        "cost per row": cost and str(cost.per_row),
+        "total cost": cost and str(cost.total),
+        "flag": "worse" if period.flagged else None,
+    }
 
 
 def audit_periods(
-    by: Any, cases: Cases, decisions: Any, tree: Tree | None = None, **arguments: Any
+    by: Any, cases: Cases, decisions: Decisions, model: Model | None = None
 ) -> Periods:
-    """`by` is one column, or a table of one. `arguments` go to each audit, but for totals."""
-    rules = [r for r in arguments.get("constraints", ()) if not isinstance(r, SelectedTotal)]
-    arguments["constraints"] = rules
-    decided = read_labels(decisions)
-    frame = read_columns(by, "by", len(decided.codes))
+    """`by` is one column, or a table of one. A bound on a total is for all the rows, not a part."""
+    terms = decisions.terms
+    listed = [rule for rule in terms.rules.constraints or () if not isinstance(rule, SelectedTotal)]
+    terms = replace(terms, rules=replace(terms.rules, constraints=listed))
+    frame = read_columns(by, "by", len(decisions.chosen))
     if len(frame.names) != 1:
         raise ValueError(f"by has {len(frame.names)} columns. Pass one.")
     column = frame.names[0] if frame.named else "period"
     coded = factorize_complete(frame.column(0), None, f"Column {column!r}", "period")
     remedy = "Cut it into months, quarters or bands."
     check_limit(len(coded.categories), MOST_PERIODS, f"values in {column!r}", remedy)
-    leaves = None if tree is None else tree.apply(cases.X)
+    leaves = None if model is None else model.tree.apply(cases.X)
+    expected = None if model is None or decisions.costs is None else training_cost(model)
+    # The risk of a false flag is shared among the periods, and lies on one side.
+    risk = min(0.5, 2 * (1 - terms.confidence) / len(coded.categories))
     order = np.argsort(coded.codes, kind="stable")
     periods = []
     for value, rows in zip(
         coded.categories, np.split(order, np.bincount(coded.codes).cumsum()), strict=False
     ):
-        name, some = describe_value(value), cases._replace(X=None).select(rows)
+        name, some = describe_value(value), replace(decisions.at(rows), terms=terms)
+        grouped = Cases(None, None, None, cases.sensitive_features, cases.quantities).select(rows)
         try:
-            with warnings.catch_warnings(action="ignore"):  # the whole audit has given them
-                found = audit_cases(
-                    some, Coded(decided.codes[rows], list(decided.classes)), **arguments
-                )
+            period = Period(name, audit_decisions(some, grouped))
         except ValueError as error:
             words = "Where {!r} is {!r}: {} Longer periods, or fewer segments, may help."
             raise ValueError(Message(words, column, name, error.args[0])) from None
-        moved = (
-            () if tree is None or leaves is None else _shift(tree, leaves[rows], some.sample_weight)
-        )
-        periods.append(Period(name, found, *moved))
-    return Periods(column, periods)
+        if model is not None and leaves is not None:
+            strict = replace(some, terms=replace(terms, confidence=1 - risk))
+            flagged = None if expected is None else _costs_more(strict, expected, model.result.rows)
+            moved = _shift(model.tree, leaves[rows], some.weights)
+            period = Period(name, period.audit, flagged, *moved)
+        periods.append(period)
+    return Periods(column, periods, expected)
+
+
+def _costs_more(decisions: Decisions, expected: float, training_rows: int) -> bool | None:
+    if (cost := decisions.cost()) is None or (mean := cost.per_row.value) is None:
+        return None
+    # The training figure is a sample's too, and is taken to vary as the period's rows do.
+    reach = (mean - cost.per_row.low) * math.sqrt(1 + len(decisions.chosen) / training_rows)
+    return mean - reach > expected
 
 
 def _shift(

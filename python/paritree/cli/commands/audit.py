@@ -1,38 +1,45 @@
 """`paritree audit`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from paritree.auditing.audit import worst
-from paritree.auditing.result import Audit
+from paritree.auditing.audit import audit_decisions
+from paritree.auditing.constraints import worst
+from paritree.auditing.decisions import Terms, read_decisions
+from paritree.cli.cases import Roles, labels_in
 from paritree.cli.checkpoints import open_checkpoint
-from paritree.cli.columns import base_of, find_all, find_role, find_target, require
+from paritree.cli.columns import base_of, find_role, find_target
 from paritree.cli.console import BAD_INPUT, DONE, FAILED, notice, print_json, print_result
 from paritree.cli.declaring import flag, positional, switch
 from paritree.cli.flags import ReadingFlags, RoleFlags
 from paritree.cli.outputs import check_outputs
-from paritree.cli.parameters import BoundFlags, favourable
+from paritree.cli.parameters import BoundFlags, TreeFlags, class_weight, favourable
 from paritree.cli.reading import features_for, opened, options_for
 from paritree.cli.review import report
-from paritree.cli.roles import NamedColumns
-from paritree.cli.training import coded_like, find_weight, read_weights
+from paritree.cli.training import checked_names
 from paritree.cli.values import open_share
 from paritree.data import Coded, describe_value, factorize
 from paritree.errors import list_some
-from paritree.fitting.settings import saved_parameters
 from paritree.io import Table
 from paritree.io.text import match_name, shown
 from paritree.model import Model
-from paritree.problem.cases import Cases
+from paritree.names import Names
 from paritree.problem.constraints import ColumnBudget, Parity
-from paritree.problem.groups import WithMain
-from paritree.validation.assessment import Assessment, audit_cases
+from paritree.problem.rules import Rules
+from paritree.validation.assessment import (
+    Assessment,
+    assess,
+    decisions_of,
+    stated_parameters,
+)
 from paritree.validation.evidence import Evidence
 from paritree.validation.periods import Periods, audit_periods
 
 _RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate", "constraints", "weight_kind")
+_SAME_FILE = "This is the file that the tree was fitted on, so the audit says little of new data."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +55,9 @@ class Command(RoleFlags, BoundFlags, ReadingFlags):
     )
     predictions: str | None = flag(
         "COL", "another model's decisions, or a cut such as 'score>=0.5'"
+    )
+    cost: tuple[tuple[str, str], ...] = field(
+        default=(), metadata=TreeFlags.__dataclass_fields__["cost"].metadata
     )
     by: str | None = flag("COL", "audit each of its periods or segments too")
     confidence: float = flag("P", "of the intervals (default: 0.95)", 0.95, type=open_share)
@@ -67,96 +77,89 @@ def run(flags: Command) -> int:
     saved = open_checkpoint(flags.files[0]) if flags.predictions is None else None
     model = Model.load(flags.files[0]) if flags.predictions is None and saved is None else None
     source = model or saved
-    sensitive = list(flags.sensitive or (source.sensitive if source else ()))
-    options, expected, own_rules = flags.read_options, [flags.predictions], {}
+    options, expected, own = flags.read_options, [flags.predictions or ""], {}
     if model is not None:
         options, expected = options_for(model, options), list(model.tree.schema.names)
-        own_rules = saved_parameters(model.settings)
+        own = stated_parameters(model)
+        if not model.tree.weighted:  # so nobody said what kind these weights are
+            own["weight_kind"] = None
     elif saved is not None:
         saved.refuse(flags, "report")
-        options, expected, own_rules = (
-            saved.options(options),
-            saved.names,
-            vars(saved.stream.settings),
-        )
-    positive = flags.positive
-    rules: dict[str, Any] = {}
-    for stated in (own_rules, flags.policy.parameters, vars(flags)):
-        rules |= {name: stated[name] for name in _RULES if stated.get(name) is not None}
-    if not sensitive and not any(isinstance(r, Parity) for r in rules.get("constraints", ())):
+        options, expected, own = saved.options(options), saved.names, vars(saved.stream.settings)
+    stated: dict[str, Any] = {}
+    for given in (own, flags.policy.parameters, vars(flags)):
+        stated |= {name: given[name] for name in _RULES if given.get(name) is not None}
+    rules = Rules.among(stated)
+    sensitive = flags.sensitive or _own_groups(source.sensitive if source else (), rules)
+    if not sensitive and not rules.listed(Parity):
         raise ValueError("An audit compares groups.\nName the column of groups with --sensitive.")
+
     with opened(flags.files[-1], options, [*sensitive, *expected]) as table:
-        sensitive = find_all(table, sensitive, "--sensitive")
         target = _find_target(table, flags, source.target if source else None)
-        auditable = [r for r in rules.pop("constraints", ()) if not isinstance(r, ColumnBudget)]
-        named = NamedColumns.of(table, auditable)
-        complete = [name for name in sensitive if name not in named.sensitive]
-        roles = dict.fromkeys(complete, "group") | ({target: "label"} if target else {})
+        listed = [rule for rule in rules.constraints or () if not isinstance(rule, ColumnBudget)]
+        costs = {**flags.policy.costs, **dict(flags.cost)} or _own_costs(model, table)
+        roles = Roles.find(table, target, sensitive, listed, flags.weight, costs, flags.predictions)
         period = None if flags.by is None else find_role(table, flags.by, "--by")
-        roles = ({period: "group"} if period else {}) | roles
-        features: Any = None
-        decisions: Any
-        if saved is not None:
-            require(table, roles, drop=flags.drop_incomplete)
-            classes = saved.classes
-            labels = coded_like(table, target, classes, "the model's labels") if target else None
-            decisions = saved.decide(table, saved.features(table), saved.sensitive or sensitive)
-            positive = positive or (describe_value(saved.stream.classes.favourable),)
-        elif model is None:
-            decided = table.find(flags.predictions, "--predictions")
-            require(table, roles | {decided: "decision"}, drop=flags.drop_incomplete)
-            labels, given, classes = _read_decisions(table, decided, target)
-            decisions = {decided: given}
+        roles.require({period: "group"} if period else {}, drop=flags.drop_incomplete)
+        rules = replace(rules, constraints=roles.named.constraints, compared=tuple(roles.sensitive))
+        if source is None:
+            classes, positive = _labels_of_predictions(roles, flags.positive)
         else:
-            require(table, roles, drop=flags.drop_incomplete)
-            labels, features, classes = _read_for(model, table, target)
-            decisions = model.tree.predict(features)
-        groups = WithMain(named.read_sensitive(sensitive), sensitive)
-        quantities = named.read_quantities() or None
-        weight = find_weight(table, flags.weight)
-        weights = None if weight is None else read_weights(table, weight)
+            classes, positive = _own_labels(source, flags.positive, rules)
+        whose = "the model's labels" if source else f"the labels in {shown(target or '')}"
+        cases = roles.read(classes, positive, whose)
+        priced = class_weight(flags.policy.flags.get("class_weight", ()), classes)
+        priced = priced or own.get("class_weight")
+        rules = replace(rules, pos_label=favourable(positive, classes), class_weight=priced)
+        terms = Terms(rules, classes, flags.confidence, stated.get("weight_kind", "importance"))
+        if model is not None:
+            if model.metadata.get("data_sha256") == table.sha256:
+                table.tell(_SAME_FILE)
+            cases = cases._replace(X=features_for(model, table))
+            decisions = decisions_of(model.tree, cases, terms)
+        elif saved is not None:
+            decided = saved.decide(table, saved.features(table), saved.sensitive or roles.sensitive)
+            decisions = read_decisions(cases, decided, terms)
+        else:
+            scores = table.numbers(roles.score) if roles.score else None
+            decisions = read_decisions(cases, cases.incumbent, terms, scores)
         # Read as a feature is, so that dates come in their order however they are written.
         by = None if period is None else table.features([period], keep=[period])
-    cases = Cases(
-        features, None if labels is None else {target: labels}, weights, groups, quantities
-    )
-    rules |= {
-        "constraints": named.constraints,
-        "pos_label": _positive(positive, model, classes),
-        "classes": classes,
-        "confidence": flags.confidence,
-    }
-    found = audit_cases(cases, decisions, **rules)
-    tree = None if model is None else model.tree
-    periods = None if by is None else audit_periods(by, cases, decisions, tree, **rules)
-    written = model is None or _report(model, found, periods, table, flags)
-    verdict = worst([found.verdict, periods.verdict if periods else None])
+        names = checked_names(flags.policy.names, roles, cases, classes)
+
+    found = assess(decisions, cases, model and model.tree)
+    audit = found.audit or audit_decisions(decisions, cases)  # which says why there is none
+    periods = None if by is None else audit_periods(by, cases, decisions, model)
+    written = model is None or _report(model, found, periods, names, table, flags)
+    verdict = worst([audit.verdict, periods.verdict if periods else None])
     if flags.json:
-        split = {"verdict": verdict, "by": period, "periods": periods.to_list()} if periods else {}
-        print_json(found.to_dict() | split)
+        print_json(found.to_dict() | (periods.to_dict() if periods else {}) | {"verdict": verdict})
     else:
         print_result(f"{found}\n\n{periods}" if periods else str(found))
     return BAD_INPUT if not written else FAILED if verdict == "fail" else DONE
 
 
 def _report(
-    model: Model, found: Audit, periods: Periods | None, table: Table, flags: Command
+    model: Model,
+    found: Assessment,
+    periods: Periods | None,
+    names: Names,
+    table: Table,
+    flags: Command,
 ) -> bool:
     if flags.report is None:
         return True
-    if found.accuracy is None:
-        raise ValueError("The report needs the true labels.\nName their column with --target.")
-    rows = Assessment(len(table.sheet), found.accuracy, found)
     trained_on = model.metadata.get("data_sha256")
-    solved = trained_on == table.sha256 and rows.rows == model.result.rows
+    solved = trained_on == table.sha256 and found.rows == model.result.rows
     evidence = Evidence(
         model=model,
         settings=model.settings,
-        training=rows if solved else None,
-        holdout=None if solved else rows,
+        training=found if solved else None,
+        holdout=None if solved else found,
         set_aside=False,
         periods=periods,
         hashes=[("the training file", str(trained_on))] if trained_on else [],
+        names=Names(Names.of(model.metadata.get("names")).words | names.words),
     )
     return report(evidence, table.sheet.origin.name, table.sha256, flags.report, flags.argv)
 
@@ -171,46 +174,56 @@ def _find_target(table: Table, flags: Command, saved: str | None) -> str | None:
     return None
 
 
-def _read_for(
-    model: Model, table: Table, target: str | None
-) -> tuple[Coded | None, Any, list[Any]]:
-    """The true labels, the tree's columns and the classes."""
-    if model.metadata.get("data_sha256") == table.sha256:
-        table.tell(
-            "This is the file that the tree was fitted on, so the audit says little of new data."
-        )
-    classes = model.tree.classes.tolist()
-    labels = None if target is None else coded_like(table, target, classes, "the model's labels")
-    return labels, features_for(model, table), classes
+def _own_groups(columns: Sequence[str], rules: Rules) -> Sequence[str]:
+    """A fit's sensitive columns, less those whose own values are no groups."""
+    cut = [rule.column for rule in rules.listed(Parity) if rule.bins and not rules.compares_groups]
+    cut += [name for rule in rules.listed(Parity) if rule.probabilities for name in rule.columns]
+    return [name for name in columns if name not in cut]
 
 
-def _read_decisions(
-    table: Table, decided: str, target: str | None
-) -> tuple[Coded | None, Any, list[Any]]:
-    """The true labels, a column of decisions and the classes."""
-    first = table.categories(target or decided, labels=True)
-    classes = list(factorize(first).categories)
-    if target is None:
-        if any(isinstance(label, float) for label in classes):
+def _own_costs(model: Model | None, table: Table) -> dict[str, str]:
+    """The columns of costs that the fit had, if this file has them too."""
+    costs = model and model.metadata.get("costs")
+    if not isinstance(costs, dict):
+        return {}
+    for name in costs.values():
+        if not match_name(str(name), table.sheet.origin.names):
+            table.tell(f"There is no column {shown(str(name))} of costs, so none are given.")
+            return {}
+    return {label: str(name) for label, name in costs.items()}
+
+
+def _own_labels(source: Any, given: Sequence[str], rules: Rules) -> tuple[list[Any], Sequence[str]]:
+    """The labels of a model or a stream, and the favourable ones as --positive gives them."""
+    if isinstance(source, Model):
+        classes, named = source.tree.classes.tolist(), source.tree.positive_named
+        own = [classes[position] for position in source.tree.positive]
+    else:
+        classes, named = source.classes, source.stream.settings.pos_label is not None
+        own = [source.stream.classes.favourable]
+    if not (given or named):
+        rules.require_pos_label(classes)
+    return classes, given or list(map(describe_value, own))
+
+
+def _labels_of_predictions(roles: Roles, given: Sequence[str]) -> tuple[list[Any], Sequence[str]]:
+    """Likewise for a column of decisions. The rows may show only one of the labels."""
+    table, decided = roles.table, str(roles.predictions)
+    classes = labels_in(table, roles.target) if roles.target else []
+    if roles.score and not classes:
+        classes = list(given := given or [decided])
+    elif len(classes) < 2 and not roles.score:
+        both = labels_in(table, decided, classes)
+        classes = list(factorize(Coded(np.arange(len(both)), both)).categories) if classes else both
+        if any(isinstance(label, float) and label % 1 for label in classes):
             raise ValueError(
                 f"Column {shown(decided)} holds scores, such as {list_some(classes, 3)}.\n"
-                "Turn them into decisions first."
+                f"Turn them into decisions first, as with --predictions {shown(decided + '>=0.5')}."
             )
-        return None, first, classes
-    if len(classes) == 1:  # the decisions may show the other label
-        decisions = table.categories(decided, classes, labels=True)
-        both = list(dict.fromkeys([*classes, *decisions.categories]))
-        return first, decisions, list(factorize(Coded(np.arange(len(both)), both)).categories)
-    return first, coded_like(table, decided, classes, f"the labels in {shown(target)}"), classes
-
-
-def _positive(given: tuple[str, ...], model: Model | None, classes: list[Any]) -> Any:
-    if model is not None and not given:
-        return [classes[position] for position in model.tree.positive]
-    if given and len(classes) == 1:  # it may be the label that nobody got
+    if given and len(classes) == 1:
         try:
-            return favourable(given, classes)
+            other = f"not {describe_value(favourable(given, classes))}"
         except ValueError:
-            notice(f"No row has the label {given[0]!r}.")
-            return given[0]
-    return favourable(given, classes)
+            notice(f"No row has the label {(other := given[0])!r}.")
+        classes = [*classes, other]
+    return classes, given

@@ -16,7 +16,7 @@ def rows():
 def ends(found):
     figures = [found.disparity, found.ratio, found.selection_rate]
     figures += [rule.estimate for rule in found.constraints]
-    figures += [rate for group in found.groups for rate in list(vars(group).values())[2:]]
+    figures += [rate for group in found.groups for rate in list(vars(group).values())[2:7]]
     return [(figure.value, figure.low, figure.high) for figure in figures]
 
 
@@ -25,6 +25,7 @@ def test_equal_importance_of_any_size_is_no_weight_at_all(rows, scale):
     y, decided, sex, amount = rows
     given = {
         "sensitive_features": sex,
+        "pos_label": 1,
         "quantities": {"amount": amount, "lost": 1 - y},
         "constraints": [SelectedMean("amount", at_most=9000), SelectedMean("lost", at_most=0.3)],
     }
@@ -37,8 +38,8 @@ def test_dollars_weigh_the_rates_and_add_no_evidence(rows):
     y, decided, sex, amount = rows
     given = {"sensitive_features": sex, "max_disparity": 0.2, "sample_weight": amount.round()}
     people, dollars = (
+        audit(y, decided, weight_kind="count", **given),
         audit(y, decided, **given),
-        audit(y, decided, weight_kind="importance", **given),
     )
     assert (people.verdict, dollars.verdict) == ("pass", "not_enough_data")
     assert dollars.disparity.value == people.disparity.value
@@ -69,7 +70,7 @@ def test_intervals_cover_when_the_heavy_rows_are_the_selected_ones():
 def test_weights_that_are_no_counts_are_pointed_to_their_kind(rows):
     y, decided, sex, amount = rows
     with pytest.raises(ValueError, match=r"must be whole.*weight_kind=importance"):
-        audit(y, decided, sensitive_features=sex, sample_weight=amount)
+        audit(y, decided, sensitive_features=sex, sample_weight=amount, weight_kind="count")
     with pytest.raises(ValueError, match="Did you mean 'importance'"):
         audit(y, decided, sensitive_features=sex, weight_kind="important")
 
@@ -82,9 +83,9 @@ def test_confidence_does_not_take_dollars_for_people(rows):
         model = FairTreeClassifier(1, max_disparity=0.1, confidence=0.95, **params)
         return model.fit(decided[:, None], y, weights, sensitive_features=sex).tree_
 
-    assert fit(np.full(300, 3000)).n_leaves == 2
+    assert fit(np.full(300, 3000), weight_kind="count").n_leaves == 2
     with pytest.warns(paritree.ConfidenceWarning, match=r"The 1\d\d rows set aside"):
-        assert fit(np.full(300, 3000), weight_kind="importance").n_leaves == 1
+        assert fit(np.full(300, 3000)).n_leaves == 1
 
 
 def test_confidence_certifies_under_importance_when_the_rows_are_enough():
