@@ -15,11 +15,11 @@ from paritree.checks import check_choice, check_confidence
 from paritree.data import Labels, check_same_order, factorize, read_labels, read_weights
 from paritree.data.coded import code_objects
 from paritree.data.targets import class_array
-from paritree.errors import Message, list_some
+from paritree.errors import Message, list_some, pos_label_needed
 from paritree.problem.cases import Cases
 from paritree.problem.columns import finite_numbers, numbers_of, read_columns
 from paritree.problem.dataset import read_costs, read_quantities
-from paritree.problem.favourable import pos_label_needed, positive_classes
+from paritree.problem.favourable import positive_classes
 from paritree.problem.rates import Decided, as_float
 from paritree.problem.rules import Rules, class_costs
 from paritree.problem.sums import Amounts

@@ -12,12 +12,11 @@ from paritree.cli.parameters import favourable
 from paritree.cli.reading import find_label
 from paritree.cli.roles import NamedColumns, every_number
 from paritree.data import Coded, describe_value, factorize
-from paritree.errors import list_some
+from paritree.errors import list_some, pos_label_needed
 from paritree.io import Table
 from paritree.io.text import listed, shown
 from paritree.problem.cases import Cases
 from paritree.problem.constraints import Constraint
-from paritree.problem.favourable import pos_label_needed
 
 
 @dataclass(frozen=True)
