@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,11 +33,18 @@ def awkward_table(rows, seed, *, unseen=False):
     }
 
 
-def random_tree(table, depth, seed, *, classes=("no", "it's <ok>"), groups=("a & b", "c")):
-    """Each threshold is a value of the table, so that many rows lie exactly on one."""
+def random_tree(
+    table, depth, seed, *, classes=("no", "it's <ok>"), groups=("a & b", "c"), reading=None
+):
+    """Each threshold is a value of the table, so that many rows lie exactly on one.
+
+    `reading` gives, by name, the fields in which a column differs from what the table shows.
+    """
     rng = np.random.default_rng(seed)
     forced = ["zone"] if isinstance(table, dict) and "zone" in table else None
     schema = encode_training(table, forced).schema
+    read = (replace(column, **(reading or {}).get(column.name, {})) for column in schema.columns)
+    schema = replace(schema, columns=tuple(read))
     encoded = encode_like(schema, table)
     nodes = {}
     numbers = itertools.count()
@@ -48,7 +56,9 @@ def random_tree(table, depth, seed, *, classes=("no", "it's <ok>"), groups=("a &
             return index
         column = int(rng.integers(len(schema.columns)))
         if options := schema.columns[column].categories:
+            chosen = tuple(value for value in options[1:] if rng.random() < 0.3)
             test = {"category": options[rng.integers(len(options))]}
+            test = {"categories": chosen} if len(chosen) > 1 else test
         else:
             values = encoded.columns[column]
             options = [*encoded.levels.get(column, np.unique(values[values == values]).tolist())]

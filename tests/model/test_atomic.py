@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 
@@ -21,6 +22,17 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_an_error_names_the_users_path(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"model\.json"):
         write_atomically(tmp_path / "absent" / "model.json", "text")
+
+
+def test_a_full_disk_names_the_users_path_and_keeps_the_old_file(tmp_path, monkeypatch):
+    def no_room(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_atomically(tmp_path / "model.json", "old")
+    monkeypatch.setattr(os, "fsync", no_room)
+    with pytest.raises(OSError, match=r"No space.*model\.json"):
+        write_atomically(tmp_path / "model.json", "new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")

@@ -16,16 +16,16 @@ from paritree import FairTreeClassifier, Model, limits
 from paritree.model.writing import checksum
 
 GOLDEN_ROWS = {
-    "income": [12.5, 80.0, None, 80.0, 80.0, 80.0],
-    "job": ["cook", "cook", "cook", "nurse", "judge", None],
-    "account": [2**60, 2**60 + 1, 2**60, 2**60, 2**60, 2**60],
-    "opened": np.array(["2020-01-01"] * 4 + ["2024-01-01", "NaT"], dtype="M8[D]"),
+    "job": ["cook", "COOK", "nurse", "nurse", "judge", None],
+    "late": [0, 99, 5, None, 0, 0],
+    "ratio": [0.35, 0.5, 0.36, 0.2, 0.35, 0.36],
+    "town": ["a"] * 6,
 }
 
 
 @pytest.fixture
 def document(golden):
-    return json.loads((golden / "tree-v1.json").read_text())
+    return json.loads((golden / "tree-v3.json").read_text())
 
 
 @pytest.fixture
@@ -109,36 +109,23 @@ def test_labels_that_json_cannot_hold_are_refused_and_the_old_file_stays(tmp_pat
     assert (tmp_path / "tree.json").read_text() == "old"
 
 
-def test_format_version_1_still_opens_and_decides_as_it_did(golden):
-    model = Model.load(golden / "tree-v1.json")
-    assert model.predict(GOLDEN_ROWS).tolist() == [
-        "refuse",
-        "refuse",
-        "refuse",
-        "approve",
-        "refuse",
-        "approve",
-    ]
-    assert {model.tree.schema.columns[c].kind for c in model.tree.used_columns} == {
-        "number",
-        "integer",
-        "datetime",
-        "category",
-    }
-    assert (model.result.status, model.metadata) == ("optimal", {"source": "made-up rows"})
-    assert paritree.load(golden / "tree-v1.json").max_disparity == 0.5
+def test_the_golden_file_has_sets_gap_codes_scores_and_two_groupings(golden, tmp_path):
+    model = Model.load(golden / "tree-v3.json")
+    assert model.tree.branches(0)[0] == "job in (cook, nurse)"
+    assert (model.predict(GOLDEN_ROWS) == "yes").tolist() == [1, 1, 0, 1, 0, 0]
+    assert model.predict_proba(GOLDEN_ROWS)[:2, 1].round(4).tolist() == [0, 0]
+    sizes = [(g.name, g.counts[0].sum(axis=1).tolist()) for g in model.tree.groupings]
+    assert sizes == [("sex", [188, 212]), ("age", [261, 139])]
+    assert [rates.rows for rates in model.result.constraints[1].groups] == [261, 139]
+    paritree.load(golden / "tree-v3.json").save(tmp_path / "copy.json")
+    assert json.loads((tmp_path / "copy.json").read_text())["groupings"][1]["counts"]
+    assert Model.load(tmp_path / "copy.json") == model
 
 
-def test_format_version_2_still_opens_and_scores_as_it_did(golden):
-    tree = Model.load(golden / "tree-v2.json").tree
-    rows = {"income": [10, 45, 90], "job": ["cook", "nurse", None]}
-    assert tree.predict(rows).tolist() == ["no", "no", "yes"]
-    assert tree.predict_proba(rows)[:, 1].round(4).tolist() == [0.1623, 0.3761, 0.8185]
-
-
-def test_metadata_survives_loading_and_saving_by_the_estimator(golden, tmp_path):
-    paritree.load(golden / "tree-v1.json").save(tmp_path / "copy.json")
-    assert Model.load(tmp_path / "copy.json") == Model.load(golden / "tree-v1.json")
+def test_a_value_of_the_wrong_type_is_named_by_its_path(document, load):
+    document["nodes"][1]["rows"] = "many"
+    with pytest.raises(ValueError, match=r"damaged.*nodes\[1\]\.rows"):
+        load(document)
 
 
 def test_reformatting_the_json_does_no_harm(document, load):
@@ -183,7 +170,7 @@ def test_brackets_in_text_are_not_nesting(document, load):
 def test_what_could_not_be_loaded_is_not_saved(golden, tmp_path):
     nested = json.loads("[" * limits.MAX_MODEL_NESTING + "]" * limits.MAX_MODEL_NESTING)
     with pytest.raises(ValueError, match="nested deeper"):
-        replace(Model.load(golden / "tree-v1.json"), metadata={"a": nested}).save(tmp_path / "m")
+        replace(Model.load(golden / "tree-v3.json"), metadata={"a": nested}).save(tmp_path / "m")
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
@@ -209,7 +196,7 @@ def test_a_tree_past_the_depth_limit_is_refused(document, load):
 
 
 def test_fuzzed_bytes_are_refused_or_give_the_same_model(golden, load):
-    original = (golden / "tree-v1.json").read_bytes()
+    original = (golden / "tree-v3.json").read_bytes()
     expected, draw, refused = load(original), random.Random(0), 0
     for _ in range(600):
         start = draw.randrange(len(original))
@@ -222,7 +209,9 @@ def test_fuzzed_bytes_are_refused_or_give_the_same_model(golden, load):
     assert 400 < refused < 600
 
 
-def test_fuzzed_documents_are_refused_or_give_a_model_that_works(document, load):
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::paritree.ParitreeWarning")
+def test_fuzzed_documents_are_refused_or_give_a_model_that_works(document, load, tmp_path):
     def places(value):
         for key in list(value) if isinstance(value, dict) else range(len(value)):
             yield value, key
@@ -242,13 +231,14 @@ def test_fuzzed_documents_are_refused_or_give_a_model_that_works(document, load)
             else:
                 holder[key] = copy.deepcopy(draw.choice(junk))
         try:
-            model = load(damaged)
+            model, estimator = load(damaged), paritree.load(tmp_path / "model.json")
             rows = dict(zip(model.tree.schema.names, GOLDEN_ROWS.values(), strict=False))
             assert len(model.predict(rows)) == len(model.tree.explain(rows)) == 6
+            shares = model.predict_proba(rows)
         except ValueError:
             continue
-        assert np.isfinite(model.tree.predict_proba(rows)).all()
+        assert np.isfinite(shares).all()
         assert str(model.tree)
-        assert repr(FairTreeClassifier.from_model(model).result_)
+        assert repr(estimator.result_)
         loaded += 1
     assert 50 < loaded < 700

@@ -16,4 +16,10 @@ def load(path: PathLike) -> Any:
     """
     if is_checkpoint(path):
         return load_stream(path)
-    return FairTreeClassifier.from_model(Model.load(path))
+    model = Model.load(path)
+    try:
+        return FairTreeClassifier.from_model(model)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{path} has settings that are not valid: {error} Model.load opens its tree."
+        ) from None

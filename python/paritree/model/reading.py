@@ -217,10 +217,8 @@ def _read_node(saved: dict[str, Any], schema: Schema, n_classes: int) -> Node:
     node = Node(saved["column"], left=saved["left"], right=saved["right"], rows=saved["rows"])
     column = schema.columns[node.column]
     if column.kind == "category":
-        test = (
-            {"categories": saved["one_of"]} if "one_of" in saved else {"category": saved["equals"]}
-        )
-        node = replace(node, **{key: _frozen(value) for key, value in test.items()})
+        node = replace(node, categories=tuple(saved.get("one_of", ())))
+        node = node if node.categories else replace(node, category=saved["equals"])
         known = set(node.members) <= column.code_of.keys()
         _require(known, "a split names a category that its column lacks")
         return node

@@ -69,17 +69,15 @@ class Interval:
     def describe(self, is_missing: bool | None = None, wording: Wording = PLAIN) -> str:
         """In words, for the whole branch or for a row whose value is known to be missing or not."""
         name = wording.names.column(self.column.name)
-        if is_missing or self.low >= self.high:
-            return f"{name} is missing"
-        if self.low == -math.inf and self.high == math.inf:
-            return f"{name} is not missing"
+        only_gaps, gap = bool(is_missing or self.low >= self.high), self.column.gap_word
+        if only_gaps or (self.low, self.high) == (-math.inf, math.inf):
+            return Membership(self.column, (gap,), only_gaps).describe(wording=wording)
         low, high = (
             None if abs(end) == math.inf else wording.threshold(self.column, end)
             for end in (self.low, self.high)
         )
         if self.column.order == (False, True) and not (low and high):
-            value = wording.category(self.column, bool(low))
-            text = f"{name} {'is' if wording.sentence else '='} {value}"
+            text = Membership(self.column, (bool(low),), True).describe(wording=wording)
         elif wording.sentence:
             timed = self.column.kind == "datetime"
             words = ("after", "no later than") if timed else ("above", "at most")
@@ -91,7 +89,7 @@ class Interval:
             text = f"{name} > {low}" if low else f"{name} <= {high}"
         # Where training had no gaps, naming their side on every line would only be noise.
         if is_missing is None and self.missing and self.column.has_missing:
-            return f"{text} or missing"
+            return f"{text} or {wording.category(self.column, gap)}"
         return text
 
 

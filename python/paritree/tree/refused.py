@@ -45,7 +45,7 @@ class Refused:
     def by_rank(self, index: int, rows: Rows, table: Any, gap: Any, dtype: Any) -> NDArray[Any]:
         """Each row's entry in `table`, which has one for each level of an exact column."""
         ranks = np.nan_to_num(self.columns[index][rows], nan=-1).astype(np.intp)
-        return np.fromiter([*table, gap], dtype=dtype)[ranks]
+        return np.fromiter([*table, gap], dtype=dtype).take(ranks)
 
     def values(self, index: int, rows: Rows) -> list[Any]:
         """A column's values. A missing one is None."""
@@ -68,13 +68,15 @@ class Refused:
             values[np.isnan(coded)] = None
             if column.order or column.unit:
                 return [as_held(column, value) for value in values]
+            if bands := {number: text for text, number in reversed(column.spellings)}:
+                return [bands.get(value, value) for value in values]
         return list(values.tolist())
 
 
 def as_held(column: Column, value: Any) -> Any:
     """A number or a count of nanoseconds, as the user's column holds it."""
-    if value is not None and column.order:
-        return column.order[int(value)]
+    if column.order:
+        return column.gap_word if value is None else column.order[int(value)]
     if value is not None and column.kind == "number" and column.unit:
         return datetime.timedelta(seconds=value)
     if value is None or column.kind != "datetime":

@@ -253,8 +253,8 @@ class TreeStructure:
         for start in range(0, len(X), step):
             block = X[start : start + step] if ready else X[start : start + step].astype(np.float64)
             if X.dtype.kind == "f" and np.isinf(block).any():
-                for index in self.used_columns:
-                    refuse_infinite(X[:, index], self.schema.names[index])
+                for name, values in zip(self.schema.names, X.T, strict=True):
+                    refuse_infinite(values, name)
             leaves[start : start + step] = _core.apply_matrix(self._matrix_nodes, block)
         return leaves
 
