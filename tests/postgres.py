@@ -15,17 +15,23 @@ TYPES = {
     "float": "float4",
     "int64": "bigint",
     "bool": "boolean",
+    "date32[day]": "date",
     "timestamp[us]": "timestamp",
     "timestamp[us, tz=UTC]": "timestamptz",
 }
 
 
+def need(found, what):
+    """Skips without it, or where CI has set the variable, fails."""
+    if not found:
+        stop = pytest.fail if os.environ.get("PARITREE_NEEDS_SERVERS") else pytest.skip
+        stop(f"needs {what}")
+    return found
+
+
 def _program(name):
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
-    if found[-1] is None:
-        stop = pytest.fail if os.environ.get("PARITREE_NEEDS_POSTGRES") else pytest.skip
-        stop("PostgreSQL's server is not installed")
-    return Path(found[-1]).resolve().with_name(name)
+    return Path(need(found[-1], "PostgreSQL's server")).resolve().with_name(name)
 
 
 def _call(name, *arguments, **more):
@@ -60,7 +66,8 @@ def select(folder, expression, table, zone):
         '"{}" {}'.format(field.name.replace('"', '""'), TYPES.get(str(field.type), "text"))
         for field in table.schema
     )
-    rows = json.dumps(table.to_pylist(), default=str).replace("'", "''")
+    cells = [{k: v if v == v else "NaN" for k, v in row.items()} for row in table.to_pylist()]
+    rows = json.dumps(cells, default=str).replace("'", "''")
     script = (
         f"SET client_encoding = 'UTF8'; SET TimeZone = '{zone}';\n"
         f"SELECT json_agg({expression}) FROM json_to_recordset('{rows}') AS t({columns});"

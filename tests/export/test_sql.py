@@ -1,6 +1,7 @@
-import sqlite3
+import datetime
+import re
+from dataclasses import replace
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,74 +9,95 @@ import pytest
 import sqlglot
 
 import paritree
-import postgres
-from random_trees import AWKWARD, awkward_table, random_tree
+from hosts import DATABASES, as_arrow
+from paritree.data import Schema
+from random_trees import awkward_table, random_tree
 
-ZONE = "Asia/Tokyo"
-
-
-def run_duckdb(expression, table):
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        database.execute(f"SET TimeZone = '{ZONE}'")
-        database.register("t", as_arrow(table))
-        return [value for (value,) in database.execute(f"SELECT {expression} FROM t").fetchall()]
+Y = [0, 0, 1, 1]
+DAYS = [datetime.date(2024, 3, day) for day in (3, 4, 5, 6)]
+ZONED = pd.date_range("2024-03-03 20:00", periods=4, freq="150min", tz="UTC", unit="us")
 
 
-def as_arrow(table):
-    return pa.table({name: pa.array(values, from_pandas=True) for name, values in table.items()})
+def stump(values):
+    return paritree.PreparedTable({"x": values}, Y).fit(max_depth=1, n_jobs=1).tree
 
 
-def run_sqlite(expression, table):
-    frame = pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in table.items()})
-    if "account" in frame:
-        frame["account"] = frame["account"].astype("Int64")
-    with sqlite3.connect(":memory:") as database:
-        frame.to_sql("t", database, index=False)
-        return [value for (value,) in database.execute(f"SELECT {expression} FROM t")]
+@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize(
+    "values",
+    [DAYS, ZONED, ["Aa", "Aa", "AA", "z"], ["Sao", "Sao", "São", "z"], ["a", "a", "a ", "z"]],
+    ids=["dates", "zones", "case", "accents", "padding"],
+)
+def test_a_server_keeps_apart_what_the_tree_does(hosts, database, values):
+    assert hosts.decide(database, stump(values), as_arrow({"x": values})) == list("0011")
 
 
-@pytest.fixture(scope="module")
-def server():
-    with postgres.started() as folder:
-        yield folder
+def test_sqlite_reads_a_time_in_any_zone_and_to_any_fraction(hosts):
+    tree = stump(ZONED)
+    assert tree.branches(0)[0] == "x <= 2024-03-04"
+    earlier = ["2024-03-04T09:00:00+09:00", "2024-03-03 23:59:59.9999Z", "2024-03-04"]
+    later = ["2024-03-03 19:00:00.000001-05:00", "2024-03-04 09:01+09:00"]
+    assert hosts.decide("sqlite", tree, pa.table({"x": earlier + later})) == list("00011")
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
-def dialect(request):
-    return request.param
+def test_clickhouse_runs_splits_on_dates_zones_text_and_nan():
+    chdb = pytest.importorskip("chdb")
+    for kind, values in [
+        ("Date", DAYS),
+        ("DateTime('UTC')", ZONED.tz_convert(None).tolist()),
+        ("String", ["a", "a", "A", "a "]),
+        ("Float64", [1.0, np.nan, 2.0, 3.0]),
+    ]:
+        sql = stump(ZONED if "UTC" in kind else values).export("sql", dialect="clickhouse")
+        rows = ", ".join(f"'{value}'" for value in values)
+        query = f"SELECT {sql} FROM values($$x {kind}$$, {rows})"
+        assert str(chdb.query(query, "CSV")).split() == list("0011")
 
 
-@pytest.fixture
-def run(dialect, request):
-    if dialect == "postgres":
-        folder = request.getfixturevalue("server")
-        return lambda expression, table: postgres.select(folder, expression, as_arrow(table), ZONE)
-    return run_sqlite if dialect == "sqlite" else run_duckdb
+@pytest.mark.parametrize("dialect", ["trino", "athena", "oracle", "tsql", "bigquery", "spark"])
+@pytest.mark.parametrize("values", [DAYS, ZONED], ids=["dates", "zones"])
+def test_a_time_is_no_bare_text(dialect, values):
+    assert re.search(
+        r"<= (TIMESTAMP |DATETIME |CAST\()'2024", stump(values).export("sql", dialect=dialect)
+    )
 
 
-@pytest.mark.parametrize("seed", range(14))
-def test_sql_decides_as_predict_on_gaps_unseen_categories_and_thresholds(run, dialect, seed):
-    classes = [("no", "it's <ok>"), (False, True), (-1, 1), tuple(range(40))][seed % 4]
-    tree = random_tree(awkward_table(300, 0), seed % 7, seed, classes=classes)
-    table = awkward_table(400, seed, unseen=True)
-    for sql in {tree.export("sql"), tree.export("sql", dialect=dialect)}:
-        assert run(sql, table) == tree.predict(table).tolist()
+@pytest.mark.parametrize(
+    ("dialect", "values", "message"),
+    [
+        ("teradata", list("aabc"), "text of column 'x'"),
+        ("teradata", DAYS, "times of column 'x'"),
+        ("hive", ZONED, "times of column 'x'"),
+        ("postgres", np.arange(1, 5).astype("M8[ns]"), "times of column 'x'"),
+    ],
+)
+def test_what_a_dialect_cannot_compare_exactly_is_refused(dialect, values, message):
+    assert stump([1, 2, 3, 4]).export("sql", dialect=dialect)
+    with pytest.raises(ValueError, match=message):
+        stump(values).export("sql", dialect=dialect)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_sql_keeps_zones_and_the_order_of_categories_and_states_seconds(run, seed):
-    hours = pd.to_timedelta(pd.Series(np.random.default_rng(seed).integers(24, size=200)), "h")
-    grades = pd.Series(np.resize([*AWKWARD, None], 200))
-    table = {
-        "seen": pd.Timestamp("2021-03-01", tz="UTC") + hours,
-        "grade": grades.astype(pd.CategoricalDtype(AWKWARD, ordered=True)),
-        "wait": hours[::-1].reset_index(drop=True),
-    }
-    tree = random_tree(table, 5, seed)
-    table["grade"] = grades.replace("NA", "unseen")
-    sql, wanted = tree.export("sql"), tree.predict(table).tolist()
-    assert "/* seconds */" in sql
-    assert run(sql, table | {"wait": table["wait"].dt.total_seconds()}) == wanted
+@pytest.mark.parametrize(("database", "dialect"), [("sqlite", None), ("mariadb", "mariadb")])
+@pytest.mark.parametrize("gaps_left", [False, True])
+def test_a_word_for_a_gap_among_numbers_is_not_read_as_a_number(
+    hosts, database, dialect, gaps_left
+):
+    tree = stump([1, 2, 30, 400])
+    column = replace(tree.schema.columns[0], gap_codes=("unknown",), folds=True)
+    root = replace(tree.nodes[0], missing_left=gaps_left)
+    tree = replace(tree, schema=Schema((column,)), nodes=(root, *tree.nodes[1:]))
+    raw = pa.table({"x": ["2", "Unknown", "100", None]})
+    found = getattr(hosts, database)(tree.export("sql", dialect=dialect), raw)
+    assert (
+        list(map(int, found)) == tree.predict(raw).tolist() == [0, 1 - gaps_left, 1, 1 - gaps_left]
+    )
+
+
+def test_durations_are_stated_to_be_seconds(hosts):
+    tree = stump(pd.to_timedelta([1, 2, 30, 40], "h"))
+    assert "/* seconds */" in tree.export("sql")
+    seconds = pa.table({"x": [3600, 7200, 108_000, 144_000]})
+    assert hosts.decide("sqlite", tree, seconds) == list("0011")
 
 
 @pytest.mark.parametrize(
@@ -100,7 +122,7 @@ def test_in_each_dialect_names_are_columns_and_text_is_unchanged(name):
     columns = {column.name for column in parsed.find_all(sqlglot.exp.Column)}
     assert columns == set(table)
     texts = {text.this for text in parsed.find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
-    assert {node.category for node in tree.nodes if isinstance(node.category, str)} <= texts
+    assert {text for node in tree.nodes for text in node.members if isinstance(text, str)} <= texts
 
 
 def test_a_name_that_a_dialect_would_split_is_refused():
@@ -113,29 +135,8 @@ def test_an_unknown_dialect_gets_the_nearest_name():
         random_tree({"x": np.arange(3.0)}, 1, 0).export("sql", dialect="big query")
 
 
-def test_sql_decides_as_a_fitted_model_does(run):
-    X, y, sex = paritree.load_adult()
-    del X["fnlwgt"]  # its thousands of values would only slow the fit
-    model = paritree.FairTreeClassifier(max_depth=2, max_disparity=0.05, n_jobs=1)
-    model.fit(X, y, sensitive_features=sex)
-    table = {name: X[name] for name in X if f'"{name}"' in model.tree_.export("sql")}
-    assert run(model.tree_.export("sql"), table) == model.predict(X).tolist()
-
-
-def test_a_deep_tree_is_one_case_that_sqlite_parses():
+def test_a_deep_tree_is_one_case_that_sqlite_parses(hosts):
     table = {"x": np.arange(50.0)}
     sql = random_tree(table, 8, 1).export("sql")
     assert sql.count("CASE") == 1
-    assert len(run_sqlite(sql, table)) == 50
-
-
-@pytest.mark.parametrize(
-    ("table", "message"),
-    [
-        ({"a\0b": np.arange(3.0)}, "NUL"),
-        ({"Age": np.arange(3.0), "age": np.arange(3.0)}, "letter case"),
-    ],
-)
-def test_what_sql_would_misread_is_refused(table, message):
-    with pytest.raises(ValueError, match=message):
-        random_tree(table, 1, 0).export("sql")
+    assert len(hosts.sqlite(sql, as_arrow(table))) == 50

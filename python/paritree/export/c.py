@@ -48,7 +48,7 @@ const char *tree_decision(const tree_value *row);
 /* The probability of a favourable label. Under a bound it does not imply the decision. */
 double tree_score(const tree_value *row);
 
-$helpersint tree_leaf(const tree_value *row) {
+${helpers}int tree_leaf(const tree_value *row) {
 $leaf
 }
 
@@ -93,9 +93,11 @@ def to_c(tree: TreeStructure) -> str:
     scoring = tree.scores or tree
     columns = [tree.schema.columns[index] for index in scoring.used_columns]
     code, shares = _C(columns), favourable_shares(scoring)
-    entries = [f'{{{_string(column.name)}, "{_member(host_type(column))}"}}' for column in columns]
+    entries = [
+        f'{{{code.string(column.name)}, "{_member(host_type(column))}"}}' for column in columns
+    ]
     decisions = [
-        f"[{index}] = {_string(describe_value(tree.classes[node.decision]))}"
+        f"[{index}] = {code.string(describe_value(tree.classes[node.decision]))}"
         for index, node in enumerate(tree.nodes)
         if node.is_leaf
     ]
@@ -111,7 +113,7 @@ def to_c(tree: TreeStructure) -> str:
 
 
 class _C(Logic[str]):
-    widest_integer = 2**63 - 1
+    format = "C"
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self._stored = {
@@ -144,7 +146,7 @@ class _C(Logic[str]):
         if x.type != "text":
             return self.either(*(f"{value} == {self._number(x, each)}" for each in values))
         equal = "tree_spells" if x.form == "folded" else "!strcmp"
-        tests = (f"{equal}({value}, {_string(text)})" for text in values)
+        tests = (f"{equal}({value}, {self.string(text)})" for text in values)
         return self.both(value, self.either(*tests))
 
     def outside(self, x: Operand, values: Sequence[Any]) -> str:
@@ -164,14 +166,12 @@ class _C(Logic[str]):
         return f"({''.join(cases)}tree_parse({stored}))"
 
     def _number(self, x: Operand, value: float | int) -> str:
-        if _member(x.type) == "number":
-            return _double(float(value))
-        if abs(value) > self.widest_integer:
-            raise ValueError(
-                f"The split on column {x.column.name!r} lies outside the 64-bit integers that C "
-                "compares. Rescale the column and fit again, or export SQL."
-            )
-        return str(math.floor(value))
+        is_whole = _member(x.type) == "whole"
+        return str(math.floor(self.checked(x, value))) if is_whole else _double(float(value))
+
+    def string(self, text: str) -> str:
+        content = self.checked_text(text).encode()
+        return '"' + "".join(chr(b) if b in _PLAIN else f"\\{b:03o}" for b in content) + '"'
 
 
 def _member(type: str) -> str:
@@ -184,13 +184,3 @@ def _double(value: float) -> str:
         return "NAN"
     is_short = (value * 16).is_integer() and abs(value) < 2**32
     return repr(value) if is_short else f"{value.hex()} /* {value!r} */"
-
-
-def _string(text: str) -> str:
-    if "\0" in text:
-        raise ValueError(
-            f"A C string cannot hold the NUL character in {text!r}. "
-            "Remove it from the data and fit again."
-        )
-    escaped = (chr(byte) if byte in _PLAIN else f"\\{byte:03o}" for byte in text.encode())
-    return f'"{"".join(escaped)}"'

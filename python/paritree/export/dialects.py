@@ -23,6 +23,7 @@ class Dialect:
     nanoseconds: bool = False  # whether a time's literal keeps them
     # This holds for NaN whether that fails every comparison or lies above every number.
     nan: str = "NOT ({x} <= 1.7976931348623157E308)"  # empty if NaN is stored as NULL, or refused
+    mixes_types: bool = False  # whether it compares a text with a number, and gives no error
     booleans: tuple[str, str] = ("FALSE", "TRUE")
 
 
@@ -33,6 +34,7 @@ PORTABLE = Dialect(
     number="CAST({x} AS DOUBLE PRECISION)",
     nanoseconds=True,
     nan="CAST({x} AS DOUBLE PRECISION) = 'NaN'",
+    mixes_types=True,
 )
 
 _POSTGRES = Dialect(
@@ -65,6 +67,7 @@ _DIALECTS = {
         zoned_time=_SQLITE_TIME,
         nanoseconds=True,
         nan="",
+        mixes_types=True,
     ),
     # Its collations ignore case, accents and trailing spaces, and its literals have no zone.
     "mysql": Dialect(
@@ -72,6 +75,7 @@ _DIALECTS = {
         exact_text="CAST({x} AS BINARY)",
         zoned_time="UNIX_TIMESTAMP({x}) {sign} {seconds}{fraction}",
         nan="",
+        mixes_types=True,
     ),
     "clickhouse": Dialect(
         text="toString({x})",
@@ -94,7 +98,7 @@ _DIALECTS = {
         number="CAST({x} AS BINARY_DOUBLE)",
         zoned_time="{x} {sign} TIMESTAMP '{day} {clock}{fraction} +00:00'",
         nanoseconds=True,
-        nan="{x} IS NAN",
+        nan="{x} = TO_BINARY_DOUBLE('NaN')",
         booleans=("0", "1"),
     ),
     "bigquery": Dialect(

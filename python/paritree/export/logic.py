@@ -6,6 +6,7 @@ are all turned into those tests here.
 """
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
@@ -50,9 +51,10 @@ class Operand(NamedTuple):
 
 
 class Logic(ABC, Generic[Test]):
-    """How one format tests a value."""
+    """How one format tests a value. `at_most` and `among` must not hold for a gap."""
 
-    widest_integer: float = math.inf
+    format: str
+    forbidden = "\0"  # a regular expression for the characters that it cannot hold
 
     @abstractmethod
     def missing(self, x: Operand) -> Test: ...
@@ -61,20 +63,37 @@ class Logic(ABC, Generic[Test]):
     def present(self, x: Operand) -> Test: ...
 
     @abstractmethod
-    def at_most(self, x: Operand, threshold: float | int) -> Test:
-        """It must not hold for a gap."""
+    def at_most(self, x: Operand, threshold: float | int) -> Test: ...
 
     @abstractmethod
-    def among(self, x: Operand, values: Sequence[Any]) -> Test:
-        """It must not hold for a gap."""
+    def among(self, x: Operand, values: Sequence[Any]) -> Test: ...
 
     @abstractmethod
-    def outside(self, x: Operand, values: Sequence[Any]) -> Test:
-        """It stands only beside a test that settles a gap."""
+    def outside(self, x: Operand, values: Sequence[Any]) -> Test: ...
 
     @abstractmethod
-    def join(self, operator: Literal["and", "or"], tests: Sequence[Test]) -> Test:
-        """Of two tests or more."""
+    def join(self, operator: Literal["and", "or"], tests: Sequence[Test]) -> Test: ...
+
+    def holds(self, x: Operand, value: float | int) -> bool:
+        """Whether a host can give the value exactly."""
+        return x.type not in ("integer", "datetime") or abs(value) < 2**63
+
+    def checked(self, x: Operand, value: Any) -> Any:
+        if not isinstance(value, str) and not self.holds(x, value):
+            raise ValueError(
+                f"The split on column {x.column.name!r} lies outside the 64-bit numbers that "
+                f"{self.format} compares. Rescale the column and fit again, or export SQL."
+            )
+        return value
+
+    def checked_text(self, text: str) -> str:
+        if found := re.search(self.forbidden, text):
+            character = "NUL" if found[0] == "\0" else repr(found[0])
+            raise ValueError(
+                f"{self.format} cannot hold the character {character} in {text.strip()!r:.80}. "
+                "Remove it from the data and fit again."
+            )
+        return text
 
     def both(self, *tests: Test) -> Test:
         return self.join("and", tests) if tests[1:] else tests[0]
@@ -120,13 +139,10 @@ class Logic(ABC, Generic[Test]):
         cut = column.bound(cut) if column.kind == "number" else cut
         test = self.present(x) if cut == math.inf else self.at_most(x, cut)
         codes = column.gap_codes if column.holds_text else column.written_as(None)
-        astray = [
-            code
-            for code in codes
-            if isinstance(code, int | float)
-            and (code <= cut) != node.missing_left
-            and (x.type == "number" or abs(code) <= self.widest_integer)
-        ]
+        numbers = (code for code in codes if isinstance(code, int | float))
+        # A host cannot give a date that its times do not reach, such as 9999-12-31.
+        given = (code for code in numbers if x.type != "datetime" or self.holds(x, code))
+        astray = [code for code in given if (code <= cut) != node.missing_left]
         if node.missing_left:
             return self.either(test, *([self.among(x, astray)] if astray else []), self.missing(x))
         return self.both(test, self.outside(x, astray)) if astray else test
@@ -138,6 +154,12 @@ def bands(column: Column) -> Iterator[tuple[Operand, list[str], float]]:
         texts = [text for text, meant in column.spellings if meant == number]
         for x, spelt in _forms(column, _raw(column, [None]) if number is None else texts):
             yield x, spelt, math.nan if number is None else float(number)
+
+
+def pattern_of(texts: Sequence[str]) -> str:
+    """A regular expression for any of the texts, which PCRE, RE2 and Java read alike."""
+    escaped = (re.sub(r"\W", lambda sign: f"\\x{{{ord(sign[0]):x}}}", text) for text in texts)
+    return f"({'|'.join(escaped)})"
 
 
 def _raw(column: Column, categories: Sequence[Any]) -> list[Any]:

@@ -1,7 +1,6 @@
 """The tree as an ONNX model of plain comparisons, in double precision as `predict` makes them."""
 
 import math
-import re
 from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from paritree import __version__
 from paritree.data import Column
 from paritree.data.coded import to_category
-from paritree.export.logic import Logic, Operand, bands, host_type
+from paritree.export.logic import Logic, Operand, bands, host_type, pattern_of
 from paritree.tree import TreeStructure
 
 try:
@@ -76,7 +75,7 @@ def _missing_marker(column: Column) -> str | int | float:
 
 
 class _Graph(Logic[str]):
-    widest_integer = _INT64.max
+    format = "ONNX"
 
     def __init__(self, tree: TreeStructure) -> None:
         self.opset = _OPSET
@@ -125,15 +124,14 @@ class _Graph(Logic[str]):
     def at_most(self, x: Operand, threshold: float | int) -> str:
         if x.type == "number":
             return self._compare("LessOrEqual", x, threshold)
-        below = self._compare("LessOrEqual", x, math.floor(threshold))
+        below = self._compare("LessOrEqual", x, math.floor(self.checked(x, threshold)))
         return self.both(below, self.present(x))  # the marker lies below every threshold
 
     def among(self, x: Operand, values: Sequence[Any]) -> str:
         if x.form != "folded":
-            return self.either(*(self._compare("Equal", x, value) for value in values))
+            return self.either(*(self._compare("Equal", x, self.checked(x, v)) for v in values))
         self.opset = _REGEX_OPSET
-        texts = (re.sub(r"\W", lambda sign: f"\\x{ord(sign[0]):02x}", text) for text in values)
-        return self.add("RegexFullMatch", self._value(x), pattern=f"(?i) *({'|'.join(texts)}) *")
+        return self.add("RegexFullMatch", self._value(x), pattern=f"(?i) *{pattern_of(values)} *")
 
     def outside(self, x: Operand, values: Sequence[Any]) -> str:
         return self.add("Not", self.among(x, values))
@@ -151,13 +149,7 @@ class _Graph(Logic[str]):
         return self.add("Cast", value, to=onnx.TensorProto.DOUBLE)
 
     def _compare(self, operator: str, x: Operand, value: Any) -> str:
-        try:
-            constant = np.array(value, dtype=_TYPES.get(x.type, _NUMBER))
-        except OverflowError:
-            raise ValueError(
-                f"The split on column {x.column.name!r} lies outside the 64-bit integers that ONNX "
-                "compares. Rescale the column and fit again, or export SQL."
-            ) from None
+        constant = np.array(value, dtype=_TYPES.get(x.type, _NUMBER))
         return self.add(operator, self._value(x), self.constant(constant))
 
     def _new_name(self, name: str) -> str:

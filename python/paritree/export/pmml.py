@@ -12,19 +12,19 @@ from paritree.data import describe_value
 from paritree.data.coded import to_category
 from paritree.data.encoding import FLOAT_EXACT
 from paritree.data.times import SECOND
-from paritree.export.logic import Logic, Operand, bands
+from paritree.export.logic import Logic, Operand, bands, pattern_of
 from paritree.tree import TreeStructure
 
-# Numbers are continuous even where they are categories: pypmml compares no others by value.
+# Numbers are continuous even where they are categories, since pypmml compares no others by value.
+# Booleans are text, since it would take a missing one for false.
 _FIELDS = {
     "number": ("continuous", "double"),
     "integer": ("continuous", "double"),
     "datetime": ("continuous", "dateTimeSecondsSince[1970]"),
-    "boolean": ("categorical", "boolean"),
+    "boolean": ("categorical", "string"),
     "text": ("categorical", "string"),
 }
 _SHARE = {"optype": "continuous", "dataType": "double"}
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FITS_AN_ARRAY = re.compile(r'[^"\\\s]+( [^"\\\s]+)*')  # engines differ on any other
 
 
@@ -86,13 +86,20 @@ def to_pmml(tree: TreeStructure) -> str:
         "PMML", header, dictionary, model, xmlns="http://www.dmg.org/PMML-4_4", version="4.4"
     )
     ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode")
+    lines = map(predicates.checked_text, ElementTree.tostring(root, "unicode").split("\n"))
+    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines])
 
 
 class _Predicates(Logic[Element]):
+    format = "PMML"
+    forbidden = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"  # by XML
+
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
         self.derived: dict[str, Element] = {}
+
+    def holds(self, x: Operand, value: float | int) -> bool:
+        return x.type != "integer" or abs(value) < FLOAT_EXACT  # its engines compare doubles
 
     def missing(self, x: Operand) -> Element:
         return _element("SimplePredicate", field=self._name(x), operator="isMissing")
@@ -113,11 +120,12 @@ class _Predicates(Logic[Element]):
         return _element("CompoundPredicate", *tests, booleanOperator=operator)
 
     def _compare(self, x: Operand, values: Sequence[Any], one: str, listing: str) -> list[Element]:
-        name, texts = self._name(x), [_spelt(x, value) for value in values]
-        if len(texts) == 1 or x.type == "boolean" or not all(map(_FITS_AN_ARRAY.fullmatch, texts)):
+        texts = [text for value in values for text in _spelt(x, self.checked(x, value))]
+        name, is_text = self._name(x), _FIELDS[x.type][1] == "string"
+        if len(texts) == 1 or not all(map(_FITS_AN_ARRAY.fullmatch, texts)):
             return [_element("SimplePredicate", field=name, operator=one, value=t) for t in texts]
-        items = " ".join(f'"{text}"' if x.type == "text" else text for text in texts)
-        array = _text("Array", items, n=len(texts), type="string" if x.type == "text" else "real")
+        items = " ".join(f'"{text}"' if is_text else text for text in texts)
+        array = _text("Array", items, n=len(texts), type="string" if is_text else "real")
         return [_element("SimpleSetPredicate", array, field=name, booleanOperator=listing)]
 
     def _name(self, x: Operand) -> str:
@@ -129,24 +137,24 @@ class _Predicates(Logic[Element]):
                 value = _apply("lowercase", _apply("trimBlanks", value))
             else:
                 for text, spelt, number in bands(x.column):
-                    listed = [_element("FieldRef", field=self._name(text)), *map(_constant, spelt)]
+                    field = _element("FieldRef", field=self._name(text))
+                    pattern = _text("Constant", rf"\A{pattern_of(spelt)}\z", dataType="string")
+                    test = _apply("matches", field, pattern)  # pypmml's isIn never finds a text
                     if math.isnan(number):  # an "if" with no other branch gives a gap
-                        value = _apply("if", _apply("isNotIn", *listed), value)
+                        value = _apply("if", _apply("not", test), value)
                     else:
-                        value = _apply("if", _apply("isIn", *listed), _constant(number), value)
+                        value = _apply("if", test, _text("Constant", repr(number)), value)
             self.derived[name] = _field("DerivedField", name, x, value)
         return name
 
 
-def _spelt(x: Operand, value: Any) -> str:
-    if x.type in ("text", "boolean"):
-        return str(value) if x.type == "text" else str(bool(value)).lower()
-    if x.type == "integer" and abs(value) >= FLOAT_EXACT:
-        raise ValueError(
-            f"Column {x.column.name!r} holds integers past 2^53, which PMML's engines round. "
-            "Rescale the column and fit again, or export SQL, ONNX or C."
-        )
-    return repr(value / SECOND if x.type == "datetime" else float(value)).removesuffix(".0")
+def _spelt(x: Operand, value: Any) -> list[str]:
+    if x.type == "text":
+        return [value]
+    if x.type == "boolean":
+        word = str(bool(value))
+        return [word.lower(), word, word.upper(), str(int(value)), str(float(value))]
+    return [repr(value / SECOND if x.type == "datetime" else float(value)).removesuffix(".0")]
 
 
 def _field(tag: str, name: str, x: Operand, *children: Element) -> Element:
@@ -158,13 +166,9 @@ def _apply(function: str, *arguments: Element) -> Element:
     return _element("Apply", *arguments, function=function)
 
 
-def _constant(value: object) -> Element:
-    return _text("Constant", str(value), dataType="string")
-
-
 def _text(tag: str, text: str, **attributes: object) -> Element:
     element = _element(tag, **attributes)
-    element.text = _checked(text)
+    element.text = text
     return element
 
 
@@ -177,15 +181,6 @@ def _each(tag: str, attribute: str, values: Iterable[str]) -> list[Element]:
 
 
 def _element(tag: str, /, *children: Element, **attributes: object) -> Element:
-    element = Element(tag, {key: _checked(str(value)) for key, value in attributes.items()})
+    element = Element(tag, {key: str(value) for key, value in attributes.items()})
     element.extend(children)
     return element
-
-
-def _checked(text: str) -> str:
-    if found := _NOT_XML.search(text):
-        raise ValueError(
-            f"PMML cannot hold the character {found[0]!r} in {text!r:.60}. "
-            "Remove it from the data and fit again."
-        )
-    return text

@@ -29,10 +29,13 @@ def to_sql(tree: TreeStructure, dialect: str | None = None, proba: bool = False)
     decisions = tree.classes[[node.decision for node in tree.nodes]]
     answers = favourable_shares(tree) if proba else list(map(to_category, decisions))
 
+    def leaf(index: int) -> _Rules:
+        return [((), sql.literal(answers[index]))]
+
     def split(_: int, test: str, left: _Rules, right: _Rules) -> _Rules:
         return [((test, *tests), answer) for tests, answer in left] + right
 
-    *rules, (_, otherwise) = sql.walk(tree, lambda at: [((), sql.literal(answers[at]))], split)
+    *rules, (_, otherwise) = sql.walk(tree, leaf, split)
     if not rules:
         return f"CASE WHEN 1 = 1 THEN {otherwise} END"
     lines = [f"  WHEN {' AND '.join(tests)} THEN {answer}" for tests, answer in rules]
@@ -51,8 +54,13 @@ def _refuse_ambiguous_names(tree: TreeStructure) -> None:
 
 
 class _Sql(Logic[str]):
+    format = "SQL"
+
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
+
+    def holds(self, x: Operand, value: float | int) -> bool:
+        return True
 
     def missing(self, x: Operand) -> str:
         null, nan = f"{self._value(x)} IS NULL", self._nan(x)
@@ -125,25 +133,25 @@ class _Sql(Logic[str]):
         if self.dialect.text is None:
             raise self._refusal(x.column, "text")
         text = self.dialect.text.format(x=self._quoted(x.column.name, '"'))
-        return f"LOWER(TRIM({text}))" if x.form == "folded" else text
+        if x.form != "folded":
+            return text
+        return f"LOWER(TRIM({f'CAST({text} AS TEXT)' if self.dialect is PORTABLE else text}))"
 
     def _value(self, x: Operand) -> str:
         name = self._quoted(x.column.name, '"')
-        if x.form != "parsed":
+        words = [code.lower() for code in x.column.gap_codes if isinstance(code, str)]
+        if x.form == "parsed":
+            cases = [(self.among(text, spelt), number) for text, spelt, number in bands(x.column)]
+        elif x.type == "number" and words and self.dialect.mixes_types:
+            text = self._text(Operand(x.column, "folded"))
+            cases = [(f"{text} IN ({', '.join(map(self.literal, words))})", math.nan)]
+        else:
             return name
-        cases = (
-            f"WHEN {self.among(text, spelt)} THEN {'NULL' if n != n else self.literal(n)}"
-            for text, spelt, n in bands(x.column)
-        )
-        return f"CASE {' '.join(cases)} ELSE {self.dialect.number.format(x=name)} END"
+        whens = (f"WHEN {test} THEN {self.literal(n) if n == n else 'NULL'}" for test, n in cases)
+        return f"CASE {' '.join(whens)} ELSE {self.dialect.number.format(x=name)} END"
 
     def _quoted(self, text: str, quote: str) -> str:
-        if "\0" in text:
-            raise ValueError(
-                f"SQL cannot hold the NUL character in {text!r}. "
-                "Remove it from the data and fit again."
-            )
-        standard = quote + text.replace(quote, quote * 2) + quote
+        standard = quote + self.checked_text(text).replace(quote, quote * 2) + quote
         return _requoted(standard, self.dialect.name) if self.dialect.name else standard
 
     def _refusal(self, column: Column, what: str) -> ValueError:
