@@ -8,6 +8,8 @@ import pytest
 
 from oracles.brute_force import BruteForce
 from oracles.cases import FAIRNESS, RULES, Case, random_case
+from oracles.comparing import check
+from oracles.policy import random_policy_with_sets
 from paritree import FairTreeClassifier, InfeasibleError, milp
 from paritree.solvers.milp.program.rows import SAFE_COEFFICIENT, ExactInequality
 
@@ -54,6 +56,14 @@ def test_each_rule_alone_agrees_with_the_search(rule):
         result = check_against_enumeration(case)
         if result is not None:
             assert result.objective == case.fit(FairTreeClassifier).result_.objective
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_sets_of_categories(listed):
+    for seed in range(8):
+        rules = [["costs"], ["max_disparity"], ["total", "max_leaf_nodes"], ["budget"]][seed % 4]
+        case = random_policy_with_sets(seed, 1 + (seed == 0), rules, listed)
+        check(case, solver="highs", warm_start_mip=False)
 
 
 def test_depth_three():

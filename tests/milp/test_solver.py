@@ -26,7 +26,7 @@ from paritree.solvers.milp.highs.child import Child
 from paritree.solvers.milp.program import size
 from paritree.solvers.milp.program.formulate import formulate
 from paritree.solvers.milp.program.rows import uniform_rows
-from paritree.solvers.run import deliver, run
+from paritree.solvers.run import deliver
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 

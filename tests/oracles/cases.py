@@ -74,6 +74,7 @@ def random_case(
     X = {f"c{index}": _random_column(draw, y, groups, n_values) for index in range(n_columns)}
     params = {
         "max_depth": depth,
+        "split_on_sensitive": True,  # a column may happen to equal the groups
         "fairness": fairness or draw.choice(FAIRNESS),
         "pos_label": positive if len(positive) > 1 else positive[0],
         **{rule: _random_value(draw, rule, n_classes) for rule in rules},

@@ -6,10 +6,10 @@ any test can tell apart. Monotonicity is read off that grid.
 
 import math
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise, permutations, product
+from itertools import combinations, pairwise, permutations, product
 
 import numpy as np
 
@@ -31,6 +31,12 @@ RULES = (
     "max_disparity",
     "leaf_penalty",
 )
+KINDS = {  # whether the labels in each compared rate are favourable
+    "demographic_parity": [(True, False)],
+    "equal_opportunity": [(True,)],
+    "predictive_equality": [(False,)],
+    "equalized_odds": [(True,), (False,)],
+}
 
 
 @dataclass
@@ -57,6 +63,15 @@ def typed(number):
 
 def is_gap(value):
     return value is None or value != value
+
+
+def sets_of(case, name):
+    """The sets that a split on a categorical column may test."""
+    categories = set(case.X[name])
+    if name in case.params.get("thresholds", ()):
+        return [set(listed) for listed in case.params["thresholds"][name]]
+    sizes = range(1, len(categories) + 1) if case.params.get("category_sets") else [1]
+    return [set(some) for size in sizes for some in combinations(categories, size)]
 
 
 class PolicyOracle:
@@ -109,6 +124,11 @@ class PolicyOracle:
             "thresholds": all(
                 set(cuts[name]) <= set(self.cuts(name))
                 for name in self.params.get("thresholds", ())
+            ),
+            "sets": all(
+                set(node.members) in sets_of(self.case, names[node.column])
+                for node in tree.nodes
+                if not node.is_leaf and node.threshold is None
             ),
             "budget": self._affords({name for name, _ in splits}),
             "leaves": len(sizes) == tree.n_leaves <= self.params.get("max_leaf_nodes", math.inf),
@@ -213,10 +233,9 @@ class PolicyOracle:
         return sum(self.weight[r] for r in rows if r in chosen) / sum(self.weight[r] for r in rows)
 
     def _parity_holds(self, rule, chosen):
-        for populations in self.populations(rule):
-            rates = {name: self._share(chosen, rows) for name, rows in populations.items()}
+        for rates in self.rates(rule, chosen):
             above = list(rates) if rule.reference is None else [(rule.reference,)]
-            if rule.min_ratio is not None and not any(rates[name] for name in above):
+            if rule.min_ratio is not None and not any(rates[name] > 0 for name in above):
                 return False
             for high, low in permutations(rates, 2):
                 if high not in above:
@@ -229,6 +248,32 @@ class PolicyOracle:
                     return False
         return True
 
+    def rates(self, rule, chosen):
+        """For each compared rate, each group's."""
+        if rule.probabilities:
+            return [self._least_squares(rule, chosen, kind) for kind in KINDS[rule.fairness]]
+        return [
+            {name: self._share(chosen, rows) for name, rows in populations.items()}
+            for populations in self.populations(rule)
+        ]
+
+    def _least_squares(self, rule, chosen, kind):
+        """The normal equations, solved in fractions."""
+        rows = [row for row in self.rows if (self.case.y[row] in self.positive) in kind]
+        columns = [[typed(self.case.sensitive[name][row]) for row in rows] for name in rule.columns]
+        weights, sides = [self.weight[r] for r in rows], [*columns, [r in chosen for r in rows]]
+        system = [
+            [sum(map(math.prod, zip(weights, one, other, strict=True))) for other in sides]
+            for one in columns
+        ]
+        for at in range(len(system)):
+            pivot = [value / system[at][at] for value in system[at]]
+            system = [
+                [v - line[at] * p for v, p in zip(line, pivot, strict=True)] for line in system
+            ]
+            system[at] = pivot
+        return {(name,): line[-1] for name, line in zip(rule.columns, system, strict=True)}
+
     def populations(self, rule):
         """For each compared rate, each group's rows."""
         groups = {}
@@ -237,18 +282,12 @@ class PolicyOracle:
             if not any(map(is_gap, key)):
                 key = sum(key[0] >= edge for edge in rule.bins) if rule.bins else key
                 groups.setdefault(key, []).append(row)
-        kinds = {
-            "demographic_parity": [(True, False)],
-            "equal_opportunity": [(True,)],
-            "predictive_equality": [(False,)],
-            "equalized_odds": [(True,), (False,)],
-        }[rule.fairness]
         return [
             {
                 name: [row for row in rows if (self.case.y[row] in self.positive) in kind]
                 for name, rows in groups.items()
             }
-            for kind in kinds
+            for kind in KINDS[rule.fairness]
         ]
 
 
@@ -271,7 +310,7 @@ class Grid:
         for axis, name in enumerate(self.names):
             values = [point[axis] for point in self.points]
             if case.X[name].dtype == object:
-                self.tests += [(name, _mask(v == c for v in values)) for c in set(case.X[name])]
+                self.tests += [(name, _mask(v in s for v in values)) for s in sets_of(case, name)]
                 continue
             gaps = _mask(value is None for value in values)
             for cut in (*cuts[name], math.inf):
@@ -328,6 +367,25 @@ def random_policy(seed, depth, rules=None):
             case.params["pos_label"]
         ) and all(_is_defined(rule, oracle.populations(rule)) for rule in parities):
             return case
+
+
+def random_policy_with_sets(seed, depth, rules=None, listed=False):
+    """A random policy on a numeric column and one of up to six categories, a gap among them."""
+    case, draw = random_policy(seed, depth, rules), random.Random(seed)
+    slow = depth > 1 and "monotonic_cst" in case.params
+    categories = ["p", "q", None, "r", "s", "t"][: draw.randint(3, 5 if slow else 6)]
+    X = {"a": case.X["a"], "b": np.array(draw.choices(categories, k=len(case.y)), object)}
+    params = case.params | {"category_sets": not listed}
+    for name in ("monotonic_cst", "thresholds"):
+        if name in params:
+            params[name] = {"a": next(iter(params[name].values()))}
+    if listed:
+        present = sorted(set(X["b"]), key=str)
+        sets = [draw.sample(present, draw.randint(1, len(present))) for _ in range(4)]
+        params["thresholds"] = params.get("thresholds", {}) | {"b": sets}
+    if "c" in case.X:  # a budget may name it, but it would make the brute force slow
+        X["c"] = case.X["c"] if depth < 2 else np.full(len(case.y), "x", object)
+    return replace(case, X=X, params=params)
 
 
 def _is_defined(rule, rates):

@@ -40,6 +40,8 @@ POLICY = {
         SelectedMean("defaulted", at_most=0.25),
         ColumnBudget(2),
     ],
+    "pos_label": 1,
+    "split_on_sensitive": True,
     "n_jobs": 1,
 }
 
@@ -105,9 +107,15 @@ def test_cross_validation_splits_the_costs_and_quantities_with_the_rows():
 
 
 def test_the_parameters_are_shorthand_for_a_parity():
-    rules = {"max_disparity": 0.1, "min_ratio": 0.7, "fairness": "equalized_odds"}
-    short = FairTreeClassifier(2, **rules).fit(X, y, sensitive_features=sex)
-    long = FairTreeClassifier(2, constraints=[Parity(0, **rules)]).fit(X, y, sensitive_features=sex)
+    rules = {
+        "max_disparity": 0.1,
+        "min_ratio": 0.7,
+        "fairness": "equalized_odds",
+    }
+    short = FairTreeClassifier(2, pos_label=1, **rules).fit(X, y, sensitive_features=sex)
+    long = FairTreeClassifier(2, constraints=[Parity(0, **rules)], pos_label=1).fit(
+        X, y, sensitive_features=sex
+    )
     assert short.tree_ == long.tree_
 
 
@@ -122,7 +130,7 @@ def test_costs_named_like_the_labels_are_matched_by_name():
 def test_a_series_of_directions_is_matched_by_name():
     directions = {"job": 0, "age": 0, "income": -1}
     fits = [
-        FairTreeClassifier(2, monotonic_cst=given).fit(X, y).tree_
+        FairTreeClassifier(2, monotonic_cst=given, pos_label=1).fit(X, y).tree_
         for given in (directions, pd.Series(directions), None)
     ]
     assert fits[0] == fits[1] != fits[2]
@@ -130,7 +138,11 @@ def test_a_series_of_directions_is_matched_by_name():
 
 def test_a_monotone_date_is_monotone_between_the_training_dates():
     days = np.datetime64("2020-01-01") + X["age"] * np.timedelta64(30, "D")
-    tree = FairTreeClassifier(3, monotonic_cst=[1, 0]).fit({"day": days, "job": X["job"]}, y).tree_
+    tree = (
+        FairTreeClassifier(3, monotonic_cst=[1, 0], pos_label=1)
+        .fit({"day": days, "job": X["job"]}, y)
+        .tree_
+    )
     every_day = np.arange(days.min() - 5, days.max() + 5)
     for job in ("clerk", "cook", "nurse", None, "new"):
         decisions = tree.predict({"day": every_day, "job": [job] * len(every_day)})
@@ -209,7 +221,14 @@ def ratio(column, **more):
         ({"monotonic_cst": {"age": 2}}, "monotonic_cst gives 2"),
         ({"monotonic_cst": {"wage": 1}}, "monotonic_cst names 'wage'"),
         ({"monotonic_cst": [1, 0]}, "2 entries, but X has 3"),
-        ({"thresholds": {"job": 1}}, "thresholds names 'job'"),
+        ({"thresholds": {"job": 1}}, "thresholds names 'job'.*List the sets"),
+        ({"thresholds": {"job": [["nurce"]]}}, "lists 'nurce' for 'job'.*Did you mean 'nurse'"),
+        ({"thresholds": {"job": [["cook"], []]}}, "an empty set for 'job'"),
+        ({"thresholds": {"job": ["cook", "nurse"]}}, "each a list of its own"),
+        ({"thresholds": {"age": [[30, 40]]}}, "sets of categories in 'age', which is numeric"),
+        ({"category_sets": ["age"]}, "category_sets asks for sets of categories in 'age'"),
+        ({"category_sets": ["jb"]}, "category_sets names 'jb'.*Did you mean 'job'"),
+        ({"category_sets": 3}, "category_sets is 3"),
         ({"thresholds": {"age": 0}}, "thresholds gives the step 0"),
         ({"thresholds": {"age": [1, np.inf]}}, "thresholds of 'age' must be a finite"),
         ({"max_depth": None}, "leaf_penalty or max_leaf_nodes"),
@@ -226,7 +245,13 @@ def ratio(column, **more):
     ],
 )
 def test_bad_input_names_the_rule_and_the_cause(changes, words):
-    given = {"constraints": [Parity("sex", max_disparity=1)], **DATA, **changes}
+    given = {
+        "constraints": [Parity("sex", max_disparity=1)],
+        "pos_label": 1,
+        "split_on_sensitive": True,
+        **DATA,
+        **changes,
+    }
     data = {name: given.pop(name) for name in DATA}
     with pytest.raises(
         (TypeError, ValueError), match=words.replace("(", r"\(").replace(")", r"\)")
@@ -244,13 +269,22 @@ def test_confidence_certifies_each_parity_on_the_population():
         Parity("age", bins=[45], max_disparity=0.15),
     ]
     X, y, people = population(6000, 2)
-    model = FairTreeClassifier(2, constraints=rules, monotonic_cst={"age": 1}, confidence=0.95)
+    model = FairTreeClassifier(
+        2,
+        constraints=rules,
+        monotonic_cst={"age": 1},
+        confidence=0.95,
+        pos_label=1,
+        split_on_sensitive=True,
+    )
     plain = clone(model).set_params(confidence=None).fit(X, y, sensitive_features=people)
     model.fit(X, y, sensitive_features=people)
     assert model.tree_.n_leaves > 1
     assert model.result_.constraints[0].bound > plain.result_.constraints[0].bound
     X, y, people = population(100_000, 3)
-    found = paritree.audit(y, model.predict(X), sensitive_features=people, constraints=rules)
+    found = paritree.audit(
+        y, model.predict(X), sensitive_features=people, constraints=rules, pos_label=1
+    )
     assert [rule.verdict for rule in found.constraints] == ["pass", "pass"]
 
 
@@ -267,7 +301,7 @@ def test_confidence_keeps_a_tree_whose_leaf_is_held_at_its_least_share(seed):
 def audit(decisions, *rules):
     people = PEOPLE if isinstance(rules[0], Parity) else sex
     return paritree.audit(
-        y, decisions, sensitive_features=people, quantities=LOANS, constraints=rules
+        y, decisions, sensitive_features=people, quantities=LOANS, constraints=rules, pos_label=1
     )
 
 

@@ -35,7 +35,7 @@ def fit(sensitive=sex, labels=y, weights=None, max_depth=2, **params):
     ],
 )
 def test_disparity_and_ratio_agree_with_fairlearn(fairness, difference, ratio, sensitive, weights):
-    model = fit(sensitive, weights=weights, fairness=fairness)
+    model = fit(sensitive, weights=weights, fairness=fairness, pos_label=1)
     arguments = {"sensitive_features": sensitive, "sample_weight": weights}
     for ours, theirs in ((model.result_.disparity, difference), (model.result_.ratio, ratio)):
         assert ours == pytest.approx(getattr(metrics, theirs)(y, model.predict(X), **arguments))
@@ -52,7 +52,7 @@ def test_each_groups_rates_agree_with_fairlearn():
     ).by_group
     ours = pd.DataFrame(model.result_.groups).set_index("name")
     assert ours.index.tolist() == theirs.index.tolist()
-    np.testing.assert_allclose(ours, theirs)
+    np.testing.assert_allclose(ours[theirs.columns], theirs)
 
 
 @pytest.mark.filterwarnings("ignore::paritree.TinyGroupWarning")
@@ -110,7 +110,7 @@ def test_a_bound_is_inclusive_and_exact():
 
 def test_selecting_nobody_does_not_meet_min_ratio():
     with pytest.warns(ConstantDecisionWarning, match=r"same decision \(1\)"):
-        model = FairTreeClassifier(1, min_ratio=0.8).fit(
+        model = FairTreeClassifier(1, min_ratio=0.8, pos_label=1).fit(
             np.zeros((80, 1)), [1, 0, 0, 0, 0] * 16, sensitive_features=["a", "b"] * 40
         )
     assert model.result_.ratio == 1
@@ -118,7 +118,7 @@ def test_selecting_nobody_does_not_meet_min_ratio():
 
 def test_an_undefined_rate_is_none_and_a_bound_on_it_is_refused_by_group():
     groups = np.where((y == 0) & (region == "west"), "all refused", sex)
-    result = fit(groups, fairness="equal_opportunity").result_
+    result = fit(groups, fairness="equal_opportunity", pos_label=1).result_
     assert (result.disparity, result.ratio, result.groups[0].true_positive_rate) == (None,) * 3
     with pytest.raises(ValueError, match="'all refused' has no training rows with a label of 1"):
         fit(groups, fairness="equalized_odds", max_disparity=0.1)
@@ -133,9 +133,9 @@ def test_a_tiny_group_is_named_in_a_warning_at_the_callers_line():
 
 def test_infeasibility_names_only_the_constraints_involved():
     with pytest.raises(InfeasibleError, match=r"max_disparity=0.1 .* and selection_rate") as caught:
-        FairTreeClassifier(2, max_disparity=0.1, selection_rate=(0.4, 0.6), min_samples_leaf=2).fit(
-            {"sex": sex}, y, sensitive_features=sex
-        )
+        FairTreeClassifier(
+            2, max_disparity=0.1, selection_rate=(0.4, 0.6), min_samples_leaf=2, pos_label=1
+        ).fit({"male": sex == "male"}, y, sensitive_features=sex)
     assert caught.value.constraints == ("max_disparity", "selection_rate")
 
 
@@ -157,7 +157,11 @@ def test_rows_of_weight_zero_are_dropped_before_anything_is_checked():
             ValueError,
             r"Column 'sex' has one value \('Male'\).*without min_ratio",
         ),
-        ({"sensitive": {"sex": [None, *sex[1:]]}}, ValueError, "'sex' has a missing value.*row 0"),
+        (
+            {"sensitive": {"sex": [None, *sex[1:]]}, "max_disparity": 0.1},
+            ValueError,
+            "'sex' has a missing value.*row 0",
+        ),
         ({"sensitive": sex[1:]}, ValueError, "sensitive_features has 399"),
         ({"sensitive": "sex"}, TypeError, "not its name"),
         ({"sensitive": np.arange(len(y))}, ValueError, f"the limit is {limits.MAX_GROUPS}"),
@@ -178,11 +182,13 @@ def test_rows_of_weight_zero_are_dropped_before_anything_is_checked():
         ({"class_weight": [1, 2]}, TypeError, "Use a dict"),
         ({"min_samples_leaf": 1.5}, TypeError, "whole number"),
         ({"leaf_penalty": -1}, ValueError, "from 0 up"),
-        ({"max_depth": None}, TypeError, "max_depth must be a whole number"),
+        ({"max_depth": None}, ValueError, "max_depth must be a whole number"),
         ({"max_depth": limits.MAX_DEPTH + 1}, ValueError, f"from 0 to {limits.MAX_DEPTH}"),
         ({"solver": "cplex"}, ValueError, "Choose from 'search', 'highs'"),
         ({"time_limit": 0}, ValueError, "above 0 seconds"),
         ({"memory_limit": -1}, ValueError, "above 0 megabytes"),
+        ({"work_limit": 0}, ValueError, "above 0 units of work"),
+        ({"split_on_sensitive": "no"}, TypeError, "True or False"),
         ({"n_jobs": 0}, ValueError, "n_jobs cannot be 0"),
         ({"confidence": 95, "max_disparity": 0.1}, ValueError, "such as 0.95"),
         ({"confidence": 0.95}, ValueError, "there is no bound"),

@@ -24,7 +24,9 @@ def test_the_known_optima_are_proved(shared_data, table, depth):
     optima = [known for known in datasets.optima() if known.table == table and known.depth <= depth]
     assert optima
     for known in optima:
-        model = FairTreeClassifier(known.depth, max_disparity=known.max_disparity, time_limit=None)
+        model = FairTreeClassifier(
+            known.depth, max_disparity=known.max_disparity, split_on_sensitive=True, time_limit=None
+        )
         result = model.fit(X, y, sensitive_features=sensitive).result_
         assert (result.status, result.lower_bound) == ("optimal", known.errors), known
         assert (model.predict(X) != y).sum() == result.errors == known.errors, known
@@ -39,7 +41,7 @@ def test_a_fit_cut_short_brackets_the_known_optimum(shared_data, table):
     assert slow
     for known in slow:
         params = {"max_depth": known.depth, "max_disparity": known.max_disparity}
-        result = prepared.fit(**params, time_limit=0.15).result
+        result = prepared.fit(**params, split_on_sensitive=True, time_limit=0.15).result
         assert result.lower_bound <= known.errors <= result.errors, known
 
 

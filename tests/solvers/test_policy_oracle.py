@@ -1,9 +1,5 @@
-"""Seeded mixes of all the rules of a policy, against brute force.
+"""Seeded mixes of all the rules of a policy, against brute force."""
 
-PARITREE_SEEDS=50 in the environment runs fifty times as many cases.
-"""
-
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,39 +7,13 @@ import numpy as np
 import pytest
 
 import paritree
+from oracles.comparing import check, fit, seeds
 from oracles.policy import RULES, PolicyOracle, random_policy
-from paritree import FairTreeClassifier, InfeasibleError
+from paritree import InfeasibleError
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::paritree.TinyGroupWarning", "ignore::paritree.ConstantDecisionWarning"
 )
-
-
-def seeds(count):
-    return range(count * int(os.environ.get("PARITREE_SEEDS", "1")))
-
-
-def fit(case, **more):
-    model = FairTreeClassifier(**{"n_jobs": 1, **case.params, **more})
-    return model.fit(case.X, case.y, **case.metadata)
-
-
-def check(case, **more):
-    """Fit the case and compare it with the oracle. Returns whether it was feasible."""
-    oracle = PolicyOracle(case)
-    optimum = oracle.optimum()
-    if optimum is None:
-        with pytest.raises(InfeasibleError):
-            fit(case, **more)
-        return False
-    model = fit(case, **more)
-    result = model.result_
-    assert result.status == "optimal", case
-    assert oracle.faults(model.tree_) == [], case
-    assert oracle.objective(model.predict(case.X), result.leaves) == optimum, case
-    assert result.objective == result.lower_bound == pytest.approx(float(optimum)), case
-    assert all(rule.slack is None or rule.slack >= 0 for rule in result.constraints), case
-    return True
 
 
 @pytest.mark.parametrize("rule", RULES)
