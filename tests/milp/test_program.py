@@ -183,7 +183,6 @@ def test_a_written_file_has_the_same_optimum(clinic, tmp_path, name):
         ([0], {"upper": np.nan}, "upper holds NaN"),
         ([0], {"coefficients": np.nan, "upper": 1}, "coefficients holds NaN"),
         ([0], {"coefficients": np.inf, "upper": 1}, "Rescale"),
-        ([0], {"coefficients": 1e-12, "upper": 1}, "Rescale"),
         ([0, 1], {"coefficients": [1, 2, 3], "upper": 1}, "shape"),
     ],
 )

@@ -26,7 +26,7 @@ from paritree.solvers.milp.highs.child import Child
 from paritree.solvers.milp.program import size
 from paritree.solvers.milp.program.formulate import formulate
 from paritree.solvers.milp.program.rows import uniform_rows
-from paritree.solvers.run import deliver
+from paritree.solvers.run import attempt, deliver
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -72,7 +72,8 @@ def solve_with_a_row(block, progress, time_limit=60):
     formulation = formulate(task)
     row = uniform_rows(([formulation.blocks[block].columns.ravel()], 1), upper=1)
     solve = partial(solver.solve_highs, formulation=formulation.adding([row]))
-    return deliver(run(solve, task, start_budget(time_limit, None, 1, progress)), {}).result
+    budget = start_budget(time_limit, None, 1, progress)
+    return deliver(attempt(solve, task, budget).require(budget), {}).result
 
 
 def once_highs_runs(action):

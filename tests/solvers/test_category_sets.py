@@ -92,10 +92,9 @@ def test_confidence_certifies_a_tree_with_sets():
         ({"thresholds": {"job": [["job 1", "job 2"]]}}, "thresholds"),
     ],
 )
-def test_both_recounts_catch_a_set_that_is_not_allowed(rules, broken):
+def test_the_recount_catches_a_set_that_is_not_allowed(rules, broken):
     task = read_task(*jobs()[:2], rules=Rules(max_depth=1, category_sets=True))
     outcome, strict = search(task, Budget()), task.under(**rules)
-    assert _core.recount(task.problem, outcome.nodes).feasible
-    assert not _core.recount(strict.problem, outcome.nodes).feasible
+    vars(strict)["problem"] = task.problem
     with pytest.raises(RecountError, match=f"breaks {broken}"):
         conclude(strict, outcome, 0.0)

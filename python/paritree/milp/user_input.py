@@ -8,15 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from paritree.model import Node, Tree
 from paritree.problem.task import Task
-from paritree.solvers.milp.program.rows import Rows
+from paritree.solvers.milp.program.rows import LARGEST_COEFFICIENT, ROUNDING, Rows
 from paritree.tree.nodes import to_engine
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
 
-# HiGHS drops a coefficient below the first and refuses one above the second.
-SMALLEST_COEFFICIENT = 1e-9
-LARGEST_COEFFICIENT = 1e15
 
 
 def read_rows(
@@ -50,15 +47,15 @@ def read_rows(
             "No sum lies between this lower and this upper. Check their order and size."
         )
 
+    if np.abs(values).max() >= LARGEST_COEFFICIENT:
+        raise ValueError(f"coefficients must be below {LARGEST_COEFFICIENT:g}. Rescale the row.")
+
     keys = np.arange(len(index))[:, None] * n_columns + index.astype(np.int64)
     keys, repeat = np.unique(keys.ravel(), return_inverse=True)
     sums = np.bincount(repeat, values.ravel()).astype(np.float64)
-    keys, sums = keys[sums != 0], sums[sums != 0]
-    if not np.all((np.abs(sums) > SMALLEST_COEFFICIENT) & (np.abs(sums) < LARGEST_COEFFICIENT)):
-        raise ValueError(
-            f"coefficients must be 0, or of a size between {SMALLEST_COEFFICIENT:g} and "
-            f"{LARGEST_COEFFICIENT:g}. Rescale the row."
-        )
+    # Where the repeats of a column cancel, as 0.1 + 0.2 - 0.3, what is left is only rounding.
+    left = np.abs(sums) > ROUNDING * np.bincount(repeat, np.abs(values).ravel())
+    keys, sums = keys[left], sums[left]
     start = np.searchsorted(keys // n_columns, np.arange(len(index) + 1))
     return Rows(start.astype(np.int32), (keys % n_columns).astype(np.int32), sums, lowers, uppers)
 

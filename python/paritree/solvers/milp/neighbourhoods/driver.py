@@ -201,7 +201,7 @@ def _scaled_rows(formulation: Formulation) -> Rows:
         uniform_rows(([columns], coefficients.astype(float)), upper=float(upper))
         for columns, coefficients, upper in formulation.whole_rows()
     )
-    rows = stack([formulation.added, *own])
+    rows = stack([formulation.added_for_highs, *own])
     largest = np.zeros(len(rows))
     np.maximum.at(largest, rows.row_of_entry, np.abs(rows.value))
     scale = 1 / np.where(largest > 0, largest, 1)

@@ -33,7 +33,7 @@ def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
         *leaf_rows(formulation),
         *decision_rows(formulation),
         *(row for inequality in inequalities for row in inequality.rows),
-        formulation.added,
+        formulation.added_for_highs,
     ]
     first_nonzero = np.append(0, np.cumsum(formulation.nonzeros_per_observation()))
     row = len(formulation.observations) * formulation.rows_per_observation

@@ -118,6 +118,12 @@ class Formulation:
             literal=not survives.all(),
         )
 
+    @cached_property
+    def added_for_highs(self) -> Rows:
+        widest = float((self.attributes.highest - self.attributes.lowest).max())
+        on_threshold = self.in_blocks(self.added.index, "threshold")
+        return self.added.conditioned(np.where(on_threshold, widest, 1.0))
+
     @property
     def n_nodes(self) -> int:
         return (1 << self.depth) - 1

@@ -1,6 +1,7 @@
 """The Numba kernel that writes each observation's rows. Importing this module loads Numba."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
@@ -12,11 +13,16 @@ def _kernel(function: Callable[..., None]) -> Callable[..., None]:
     # Threads share the work by calling it on ranges of their own. Numba's parallel=True would
     # triple the first compile, which comes out of a time limit, and is not safe across a fork.
     jit: Any = numba.njit
-    try:
-        compiled: Callable[..., None] = jit(nogil=True, cache=True)(function)
-    except RuntimeError:  # no folder that a cache can be written to
-        compiled = jit(nogil=True)(function)
-    return compiled
+    uncached = jit(nogil=True)(function)
+    cached = cache(lambda: jit(nogil=True, cache=True)(function))
+
+    def call(*arguments: Any) -> None:
+        try:
+            cached()(*arguments)
+        except Exception:  # a cache fails in many ways, and any other error comes again below
+            uncached(*arguments)
+
+    return call
 
 
 @_kernel

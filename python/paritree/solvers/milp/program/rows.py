@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 # HiGHS works to tolerances near 1e-6, so it can tell a difference of 1 beside a coefficient of
 # 1e5, but not beside one of 1e6.
 SAFE_COEFFICIENT = 100_000
+# It drops a coefficient below the first, and refuses one above the second.
+SMALLEST_COEFFICIENT = 1e-9
+LARGEST_COEFFICIENT = 1e15
 DIGIT_BASE = 4096
 ROUNDING = 1e-13
 
@@ -54,6 +57,24 @@ class Rows:
         return Rows(
             start, self.index[entries], self.value[entries], self.lower[kept], self.upper[kept]
         )
+
+    def conditioned(self, reach: NDArray[np.float64]) -> "Rows":
+        """Rows for HiGHS that admit all that these do, if no entry's column passes its `reach`.
+
+        A row of small or huge coefficients is scaled, so that tolerances do not swallow it. Any
+        that HiGHS would still drop widens the bounds instead.
+        """
+        row, largest = self.row_of_entry, np.zeros(len(self))
+        np.maximum.at(largest, row, np.abs(self.value))
+        is_usual = (largest > 1 / DIGIT_BASE) & (largest < LARGEST_COEFFICIENT)
+        shift = np.where(is_usual, 0, -np.frexp(largest)[1])
+        value = np.ldexp(self.value, shift[row])
+        tiny = np.abs(value) <= SMALLEST_COEFFICIENT
+        slack = np.bincount(row, np.abs(value) * reach * tiny, len(self))
+        with np.errstate(over="ignore"):
+            lower = np.minimum(np.ldexp(self.lower, shift) - slack, LARGEST_COEFFICIENT)
+            upper = np.maximum(np.ldexp(self.upper, shift) + slack, -LARGEST_COEFFICIENT)
+        return Rows(self.start, self.index, np.where(tiny, 0, value), lower, upper)
 
     def in_whole_numbers(self, reach: float) -> "Rows":
         """Rows that admit every 0/1 solution of these, with whole coefficients of about `reach` in
