@@ -36,6 +36,7 @@ def run(args, confidence):
         fairness=args.fairness,
         max_disparity=args.max_disparity if args.min_ratio is None else None,
         min_ratio=args.min_ratio,
+        pos_label=">50K",
         confidence=confidence,
         time_limit=args.time_limit,
         n_jobs=args.threads,
@@ -43,7 +44,8 @@ def run(args, confidence):
     for seed in range(args.samples):
         rows = np.random.default_rng(seed).integers(len(y), size=args.rows)
         model.fit(X.iloc[rows], y[rows], sensitive_features=sex[rows])
-        whole = paritree.audit(y, model.predict(X), sensitive_features=sex, fairness=args.fairness)
+        terms = {"sensitive_features": sex, "fairness": args.fairness, "pos_label": ">50K"}
+        whole = paritree.audit(y, model.predict(X), **terms)
         yield {
             "broken": whole.disparity.value > args.max_disparity
             if args.min_ratio is None

@@ -23,7 +23,7 @@ def timed(call, repeats):
 
 def compare(table, depth, repeats):
     X, y, sensitive = datasets.load(table)
-    params = {"max_depth": depth, "n_jobs": 1, "time_limit": None}
+    params = {"max_depth": depth, "n_jobs": 1, "time_limit": None, "split_on_sensitive": True}
 
     def trace(bounds=None):
         return paritree.frontier(X, y, sensitive_features=sensitive, disparities=bounds, **params)

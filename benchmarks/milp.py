@@ -144,6 +144,7 @@ def cold(_):
             continue
         X, y, sensitive = load(known.table)
         rules = {"max_depth": known.depth, "max_disparity": known.max_disparity}
+        rules["split_on_sensitive"] = True  # as in the thesis
         searched = FairTreeClassifier(**rules, n_jobs=1).fit(X, y, sensitive_features=sensitive)
         for formulation in ("tight", "printed"):
             program = milp.build(

@@ -4,7 +4,8 @@
                                 [--solver {search,highs}] [--cold]
 
 The thesis is Nijeboer (2023), on discrimination-aware decision trees as integer programs. It gave
-CPLEX 30 minutes for each cell. The exit status is 1 unless every known optimum is proved.
+CPLEX 30 minutes for each cell, and its trees may split on the sensitive column.
+The exit status is 1 unless every known optimum is proved.
 """
 
 import argparse
@@ -52,7 +53,7 @@ class Fits:
         key = (table, depth, bound)
         if key not in self.results:
             params = {**self._params, **params, "max_depth": depth, "max_disparity": bound}
-            self.results[key] = self._tables[table].fit(**params).result
+            self.results[key] = self._tables[table].fit(split_on_sensitive=True, **params).result
         return self.results[key]
 
 

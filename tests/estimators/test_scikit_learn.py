@@ -69,7 +69,8 @@ def test_routing_gives_each_fold_its_own_rows_of_the_groups():
 
 def test_an_explicit_fit_request_is_honoured():
     with sklearn.config_context(enable_metadata_routing=True):
-        model = FairTreeClassifier(2, min_ratio=0.8).set_fit_request(sensitive_features="sex")
+        model = FairTreeClassifier(2, min_ratio=0.8, pos_label=1)
+        model.set_fit_request(sensitive_features="sex")
         fitted = clone(make_pipeline(model)).fit(X, y, sex=sex)
     assert fitted[-1].result_.ratio >= 0.8
 

@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 
 import paritree
-from paritree import ConfidenceWarning, FairTreeClassifier, FitInterrupted
+from paritree import ConfidenceWarning, FairTreeClassifier, FitInterrupted, Parity
+from paritree.auditing.exact_gap import Sample
+from paritree.budget import Budget
 from paritree.fitting import fit as fitting
 from paritree.fitting.confidence import certify as confidence
+from paritree.fitting.confidence import claims
 from paritree.fitting.settings import Settings
 from paritree.problem.cases import Cases
+from paritree.problem.comparisons import Comparison
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::paritree.TinyGroupWarning", "ignore::paritree.ConstantDecisionWarning"
@@ -27,13 +31,14 @@ def population(rows=100_000, n_groups=2):
 
 def fit(data, sample_weight=None, **params):
     X, y, groups = data
-    model = FairTreeClassifier(**{"max_depth": 2, "confidence": 0.9, "n_jobs": 1, **params})
-    return model.fit(X, y, sample_weight, sensitive_features=groups)
+    usual = {"max_depth": 2, "confidence": 0.9, "n_jobs": 1, "pos_label": np.unique(y)[-1]}
+    return FairTreeClassifier(**usual | params).fit(X, y, sample_weight, sensitive_features=groups)
 
 
 def breaks(model, data):
     X, y, groups = data
-    found = paritree.audit(y, model.predict(X), sensitive_features=groups, fairness=model.fairness)
+    terms = {"sensitive_features": groups, "fairness": model.fairness, "pos_label": 1}
+    found = paritree.audit(y, model.predict(X), **terms)
     low, high = model.selection_rate or (0, 1)
     return (
         (model.max_disparity is not None and found.disparity.value > model.max_disparity)
@@ -42,6 +47,7 @@ def breaks(model, data):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::paritree.ConfidenceWarning")
 @pytest.mark.parametrize(
     ("rules", "n_groups"),
@@ -146,15 +152,29 @@ def test_it_refuses_only_where_no_constant_tree_will_do():
         fit(population(60), selection_rate=(0.3, 0.35), max_depth=0)
 
 
-def test_whole_weights_count_as_rows_and_others_are_refused():
+def test_weights_are_people_only_if_they_are_said_to_be_counts():
     X, y, groups = population()
     merged, counts = np.unique(np.column_stack([X.round(), y, groups]), axis=0, return_counts=True)
     data = merged[:, :2], merged[:, 2], merged[:, 3]
-    model = fit(data, counts, max_disparity=0.1)
+    model = fit(data, counts, max_disparity=0.1, weight_kind="count")
     assert 49_000 < model.tree_.counts[0].sum() < 51_000
     assert model.result_.max_disparity > 0.08
     with pytest.raises(ValueError, match="sample_weight must be whole"):
-        fit(data, counts / 2, max_disparity=0.1)
+        fit(data, counts / 2, max_disparity=0.1, weight_kind="count")
+    with pytest.warns(ConfidenceWarning, match="rows set aside were too few"):
+        fit(data, counts, max_disparity=0.1)
+
+
+def test_of_the_pairs_of_many_groups_only_those_in_doubt_are_tested(monkeypatch):
+    tested = []
+    monkeypatch.setattr(claims, "shows_gap_below", lambda *pair, **_: not tested.append(pair))
+    samples = [[Sample(800 if group == 0 else 500, 1000) for group in range(256)]]
+    comparison = Comparison(Parity(0, max_disparity=0.35), None)
+    counts = claims.Counts(None, None, [claims.Compared(comparison, samples, samples, None)])
+    assert claims.shows_bounds_hold(counts, Settings(), 0.05, Budget())
+    assert len(tested) == 255
+    assert not claims.shows_bounds_hold(counts, Settings(), 0.05, Budget(time_limit=0))
+    assert len(tested) == 255
 
 
 def test_a_stop_never_returns_an_uncertified_tree(monkeypatch):

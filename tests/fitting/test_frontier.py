@@ -85,9 +85,10 @@ def test_the_known_optima_lie_on_the_front(shared_data, name):
     X, y, sensitive = datasets.load(name)
     known = [row for row in datasets.optima() if (row.table, row.depth) == (name, 2)]
     bounds = [1 if row.max_disparity is None else row.max_disparity for row in known]
-    results = [model.result_ for model in frontier(X, y, sensitive_features=sensitive)]
+    given = {"sensitive_features": sensitive, "split_on_sensitive": True}
+    results = [model.result_ for model in frontier(X, y, **given)]
     on_front = [min(r.errors for r in results if r.disparity <= bound) for bound in bounds]
-    listed = frontier(X, y, sensitive_features=sensitive, disparities=bounds)
+    listed = frontier(X, y, disparities=bounds, **given)
     assert len(known) >= 10
     assert on_front == [model.result_.errors for model in listed] == [row.errors for row in known]
 

@@ -34,6 +34,7 @@ class Table:
         self.y = draw.permutation(np.arange(N_ROWS) % self.n_classes)
         self.params = {
             "max_depth": self.depth,
+            "pos_label": self.n_classes - 1,
             "max_disparity": draw.choice([0.2, 0.4, 1]),
             "min_samples_leaf": 2 if "member" in blocks else 1,
             "leaf_penalty": draw.choice([0, 0.05]),

@@ -63,7 +63,7 @@ def test_added_rows_combine_with_a_policy(seed):
 @pytest.mark.parametrize(
     ("params", "name"),
     [
-        ({"monotonic_cst": [1]}, "monotonic_cst"),
+        ({"monotonic_cst": [1], "pos_label": 1}, "monotonic_cst"),
         ({"max_depth": None, "leaf_penalty": 0.1}, "max_depth"),
     ],
 )

@@ -82,7 +82,7 @@ def test_a_start_may_be_fitted_on_some_of_the_columns(clinic, capsys):
 def test_a_discarded_start_names_the_rule_that_it_breaks(clinic):
     start = clinic.fit(FairTreeClassifier)
     with pytest.warns(ParitreeWarning, match="since it breaks selection_rate"):
-        _, result = build(clinic, selection_rate=(0.6, 1)).solve(start=start)
+        _, result = build(clinic, selection_rate=(0.6, 1), pos_label=1).solve(start=start)
     assert result.selection_rate >= 0.6
 
 
@@ -137,7 +137,7 @@ def test_the_neighbourhoods_find_a_tree_where_the_matrix_would_not_fit():
 
 
 def test_infeasible_rows_are_named(clinic):
-    program = build(clinic, selection_rate=(0.2, 0.8))
+    program = build(clinic, selection_rate=(0.2, 0.8), pos_label=1)
     program.add_rows(program.blocks["split"], upper=0)
     with pytest.raises(InfeasibleError, match="add_rows") as caught:
         program.solve()
@@ -192,6 +192,23 @@ def test_a_bad_row_is_refused_and_not_kept(clinic, columns, options, message):
     with pytest.raises(ValueError, match=message):
         program.add_rows(columns, **options)
     assert repr(program) == before
+
+
+@pytest.mark.parametrize("warm", [True, False])
+def test_coefficients_that_cancel_leave_nothing(warm):
+    program = milp.build({"a": [0, 0, 0, 1, 1, 1]}, [0, 0, 1, 1, 1, 0], max_depth=1)
+    selected = program.blocks["selected"][program.observation_of_row]
+    program.add_rows(selected, [0.1, 0.2, -0.3, 0.1, 0.1, 0.1], upper=0.25)
+    assert program.solve(warm_start_mip=warm)[1].errors == 3
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1e-30, 1e12])
+def test_a_row_means_the_same_at_any_scale(scale):
+    X, y = {"a": np.arange(16)}, np.arange(16) > 7
+    program = milp.build(X, y, max_depth=1)
+    program.add_rows(program.blocks["selected"], scale, lower=3 * scale, upper=3 * scale)
+    tree, result = program.solve(warm_start_mip=False)
+    assert (result.status, result.errors, tree.predict(X).sum()) == ("optimal", 5, 3)
 
 
 def test_other_mistakes_name_their_remedy(clinic, tmp_path):

@@ -10,6 +10,7 @@ import tempfile
 import threading
 from functools import partial
 
+import numba
 import numpy as np
 import pytest
 
@@ -23,7 +24,7 @@ from paritree.problem.task import read_task
 from paritree.solvers.milp import solver, state
 from paritree.solvers.milp.highs import rounds
 from paritree.solvers.milp.highs.child import Child
-from paritree.solvers.milp.program import size
+from paritree.solvers.milp.program import kernels, size
 from paritree.solvers.milp.program.formulate import formulate
 from paritree.solvers.milp.program.rows import uniform_rows
 from paritree.solvers.run import attempt, deliver
@@ -231,6 +232,19 @@ def test_a_bound_is_not_trusted_past_what_highs_can_resolve(n_values, trusted):
     x = np.arange(n_values)
     task = read_task({"x": x}, x % 2, rules=Rules())
     assert (formulate(task.under(max_depth=1)).doubt is None) == trusted
+
+
+def test_a_cache_of_kernels_that_cannot_be_read_costs_only_time(monkeypatch, tmp_path):
+    def double(values):
+        values *= 2
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    values = np.ones(1)
+    kernels._kernel(double)(values)
+    (index,) = tmp_path.rglob("*.nbi")
+    index.write_bytes(b"")  # as a crash may leave it
+    kernels._kernel(double)(values)
+    assert values == 4
 
 
 def test_building_loads_neither_numba_nor_highs():

@@ -1,5 +1,7 @@
 """What a fit does when the caller says nothing: no guess, no protected split, no lost class."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -149,6 +151,14 @@ def test_gaps_in_a_sensitive_column_do_not_stop_a_fit_without_a_bound():
     model = FairTreeClassifier(1).fit({"income": income}, y, sensitive_features=sex)
     assert [group.rows for group in model.result_.groups] == sex.value_counts()[["F", "M"]].tolist()
     assert model.result_.rows == len(y)
+
+
+def test_a_pickle_holds_no_value_of_an_unused_column():
+    X = {"income": income, "applicant": [f"Person-{row // 6}" for row in range(600)]}
+    model = FairTreeClassifier(1).fit(X, y, sensitive_features=PEOPLE.sex)
+    assert used(model.tree_) == {"income"}
+    assert b"Person-" not in (stored := pickle.dumps(model))
+    assert (pickle.loads(stored).predict(X) == model.predict(X)).all()
 
 
 def test_a_class_with_no_weight_stays_a_class():

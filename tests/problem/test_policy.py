@@ -229,6 +229,7 @@ def ratio(column, **more):
         ({"category_sets": ["age"]}, "category_sets asks for sets of categories in 'age'"),
         ({"category_sets": ["jb"]}, "category_sets names 'jb'.*Did you mean 'job'"),
         ({"category_sets": 3}, "category_sets is 3"),
+        ({"category_sets": [False, False, True]}, "category_sets names False"),
         ({"thresholds": {"age": 0}}, "thresholds gives the step 0"),
         ({"thresholds": {"age": [1, np.inf]}}, "thresholds of 'age' must be a finite"),
         ({"max_depth": None}, "leaf_penalty or max_leaf_nodes"),

@@ -7,7 +7,7 @@ import pytest
 
 from oracles.comparing import check, seeds
 from oracles.policy import PolicyCase, random_policy_with_sets
-from paritree import FairTreeClassifier, PreparedTable, _core
+from paritree import FairTreeClassifier, PreparedTable
 from paritree.budget import Budget
 from paritree.errors import RecountError
 from paritree.problem.rules import Rules
@@ -68,7 +68,7 @@ def test_the_shorter_side_is_the_set_and_an_unseen_category_is_outside_it():
         X, y = {"job": list("abcde")}, [job in inside for job in "abcde"]
         model = FairTreeClassifier(1, category_sets=True).fit(X, y)
         assert set(model.tree_.nodes[0].members) == inside
-        assert not model.predict({"job": ["new"]})[0]
+        assert model.predict({"job": [min(inside), "new"]}).tolist() == [True, False]
 
 
 def test_rows_of_weight_zero_do_not_shape_the_sets():

@@ -13,7 +13,8 @@ from paritree.errors import NoTreeFoundError, RecountError
 from paritree.problem.rates import exact_bound
 from paritree.problem.rules import Rules
 from paritree.problem.task import read_task
-from paritree.solvers.run import conclude
+from paritree.solvers.interface import Outcome
+from paritree.solvers.run import attempt, conclude
 from paritree.solvers.search import search
 
 
@@ -65,7 +66,7 @@ def test_a_tree_that_is_too_deep_is_not_returned(task):
 )
 def test_a_stop_without_a_tree_is_not_called_infeasible(task, status, error):
     with pytest.raises(error):
-        conclude(task, outcome(task, status=status, nodes=None, objective=None), 0.0)
+        attempt(lambda *_: Outcome(status), task, Budget()).require(Budget())
 
 
 def test_the_engine_reads_a_bound_as_the_same_fraction():

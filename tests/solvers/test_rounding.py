@@ -16,7 +16,8 @@ y = (X["x"] < 10).astype(int)
 
 
 def selected(rule, values, weights=None):
-    model = FairTreeClassifier(1, constraints=[rule]).fit(X, y, weights, quantities={"q": values})
+    model = FairTreeClassifier(1, constraints=[rule], pos_label=1)
+    model.fit(X, y, weights, quantities={"q": values})
     assert model.result_.status == "optimal"
     return model.predict(X).sum()
 
@@ -60,22 +61,27 @@ def test_rounding_does_not_make_a_problem_infeasible(seed):
     draw = np.random.default_rng(seed)
     weights = draw.uniform(0.5, 2, len(y)) * np.where(X["x"] < 30, 1e-10, 1)
     group = draw.integers(2, size=len(y))
-    model = FairTreeClassifier(1, constraints=[Parity(0, max_disparity=0)], selection_rate=(0.5, 1))
+    rules = {"constraints": [Parity(0, max_disparity=0)], "selection_rate": (0.5, 1)}
+    model = FairTreeClassifier(1, pos_label=1, **rules)
     assert model.fit(X, 1 - y, weights, sensitive_features=group).result_.disparity < 3e-14
 
 
-def fit_with_a_prohibitive_cost(cost):
+def costs_with(prohibitive):
     costs = np.outer(np.where(y, -np.pi, np.e), [0, 1])
-    costs[500, 1] = cost
-    return FairTreeClassifier(1).fit(X, y, costs=costs)
+    costs[500 : 500 + len(prohibitive), 1] = prohibitive
+    return costs
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_prohibitive_cost_does_not_round_the_others_away():
-    assert fit_with_a_prohibitive_cost(1e12).result_.objective == pytest.approx(-10 * np.pi)
+@pytest.mark.parametrize("weights", [None, np.where(y, 1, np.arange(1000) % 3)])
+@pytest.mark.parametrize("prohibitive", [[1e12], [1e30], [1e20, 1e60, 1e200]])
+def test_a_prohibitive_cost_does_not_round_the_others_away(prohibitive, weights):
+    result = FairTreeClassifier(1).fit(X, y, weights, costs=costs_with(prohibitive)).result_
+    assert result.status == "optimal"
+    assert result.objective == result.lower_bound == pytest.approx(-10 * np.pi)
 
 
-def test_costs_that_no_grid_can_hold_get_a_warning():
-    with pytest.warns(paritree.ParitreeWarning, match="span too many digits"):
-        model = fit_with_a_prohibitive_cost(1e30)
-    assert model.result_.objective == 0
+def test_a_program_whose_costs_no_grid_can_hold_claims_no_proof():
+    with pytest.warns(paritree.LimitWarning, match="span too many digits"):
+        _, result = paritree.milp.build(X, y, costs=costs_with([1e30]), max_depth=1).solve()
+    assert (result.status, result.lower_bound) == ("unproved", pytest.approx(-10 * np.pi))

@@ -21,14 +21,14 @@ from paritree.problem.cases import Cases
 from paritree.problem.constraints import Constraint
 from paritree.problem.rules import Rules
 from paritree.problem.task import Task, read_task
-from paritree.solvers.interface import Outcome, WarmStart
+from paritree.solvers.interface import Outcome
 from paritree.solvers.milp.program.formulate import formulate
 from paritree.solvers.milp.program.formulation import FORMULATIONS, Formulation
 from paritree.solvers.milp.program.rows import Rows
 from paritree.solvers.milp.program.size import check_size, size_of
 from paritree.solvers.milp.solver import solve_highs
 from paritree.solvers.reasons import warn_of_tiny_groups
-from paritree.solvers.run import attempt, deliver
+from paritree.solvers.run import attempt_all, deliver
 
 
 def build(
@@ -147,6 +147,7 @@ class Program:
         start: Any = None,
         warm_start_mip: bool = True,
         time_limit: float | None = 60,
+        work_limit: float | None = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> tuple[Tree, Result]:
@@ -156,9 +157,10 @@ class Program:
         says which. Ctrl-C raises `FitInterrupted`, whose `model` holds the best tree so far.
         """
         task = self._task
-        budget = replace(start_budget(time_limit, None, n_jobs), memory_bytes=self._memory_bytes)
+        budget = start_budget(time_limit, None, n_jobs, work_limit=work_limit)
+        budget = replace(budget, memory_bytes=self._memory_bytes)
 
-        def solver(task: Task, budget: Budget, _: WarmStart) -> Outcome:
+        def solver(task: Task, budget: Budget) -> list[Outcome]:
             outcome = solve_highs(
                 task,
                 budget,
@@ -174,9 +176,9 @@ class Program:
                     f"{' and '.join(names)}; this is proved. Loosen them, or allow a deeper tree.",
                     names,
                 )
-            return outcome
+            return [outcome]
 
-        model = deliver(attempt(solver, task, budget).require(budget), {})
+        model = deliver(attempt_all(solver, task, budget)[0].require(budget), {})
         return model.tree, model.result
 
     def __repr__(self) -> str:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from paritree._core import Nodes
 
 
-
 def read_rows(
     columns: ArrayLike,
     coefficients: ArrayLike,

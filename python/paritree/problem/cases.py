@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from paritree.data import Frame, read_labels
 from paritree.errors import list_some
 from paritree.problem.columns import read_columns
-from paritree.problem.groups import WithMain
 
 
 class Cases(NamedTuple):
@@ -30,8 +29,6 @@ class Cases(NamedTuple):
 def _select(table: Any, rows: NDArray[np.intp]) -> Any:
     if table is None:
         return None
-    if isinstance(table, WithMain):
-        return WithMain(_select(table.columns, rows), table.main)
     frame = read_columns(table, "The table", None)
     return Frame(frame.names, frame.columns(rows), len(rows), frame.named)
 

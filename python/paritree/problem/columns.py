@@ -37,8 +37,8 @@ def position_of(column: Any, names: Sequence[str]) -> int | None:
     """Where a column is, which is given by name or else by position."""
     if str(column) in names:
         return names.index(str(column))
-    is_position = isinstance(column, int | np.integer) and -len(names) <= column < len(names)
-    return int(column) % len(names) if is_position else None
+    is_whole = isinstance(column, int | np.integer) and not isinstance(column, bool)
+    return int(column) % len(names) if is_whole and -len(names) <= column < len(names) else None
 
 
 def find_column(column: Any, names: Sequence[str], rule: object, where: str = "X") -> int:

@@ -1,7 +1,7 @@
 """Each rule that compares groups, with its groups on some rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 from paritree.data import describe_value
@@ -86,8 +86,6 @@ def comparisons_of(rules: Rules, sensitive: Sensitive | None) -> list[Comparison
                 f"Pass sensitive_features to fit, or fit without {'it' if parities else name}."
             )
         return []
-    if sensitive.compared:
-        rules = replace(rules, compared=sensitive.compared)
     if rules.compares_groups or rules.compared or not parities:
         parities.insert(0, _shorthand(rules, sensitive))
     return [_apply(parity, sensitive) for parity in parities]

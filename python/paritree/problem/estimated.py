@@ -90,20 +90,15 @@ def rate_weights(decided: Decided, rate: str) -> Matrix:
     return weights * (decided.positive == (rate == "true_positive_rate"))
 
 
-def weighted_tallies(probabilities: Matrix, decided: Decided) -> list[Tally]:
-    """Each row's weight shared among the groups. Their rates understate the gaps."""
-    labelled = [rate_weights(decided, rate) for rate in RATES[1:]]
-    sums = np.array([*labelled, *(each * decided.selected for each in labelled)]) @ probabilities
-    return [Tally(*group) for group in sums.T.tolist()]
-
-
 def estimated_tallies(probabilities: Matrix, decided: Decided) -> list[Tally]:
     estimates = {}
     for rate in RATES:
         coefficients = rate_coefficients(probabilities, rate_weights(decided, rate))
         if coefficients is not None:
             estimates[rate] = [column.sum().item() for column in coefficients[decided.selected].T]
-    tallies = [EstimatedTally(*tally) for tally in weighted_tallies(probabilities, decided)]
+    labelled = [rate_weights(decided, rate) for rate in RATES[1:]]
+    sums = np.array([*labelled, *(each * decided.selected for each in labelled)]) @ probabilities
+    tallies = [EstimatedTally(*group) for group in sums.T.tolist()]
     for group, tally in enumerate(tallies):
         tally.rates = {rate: values[group] for rate, values in estimates.items()}
     return list(tallies)

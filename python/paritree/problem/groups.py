@@ -50,13 +50,6 @@ class Groups:
             return f"Column {self.columns[0]!r}"
         return f"The intersection of {' and '.join(map(repr, self.columns))}"
 
-    def with_the_rest(self) -> "Groups":
-        """The rows in no group, if there are any, as a last group of their own."""
-        if self.codes.min(initial=0) >= 0:
-            return self
-        codes = np.where(self.codes < 0, np.int32(len(self.names)), self.codes)
-        return Groups(codes, (*self.names, NO_GROUP), self.columns)
-
 
 @dataclass(frozen=True, eq=False)
 class Sensitive:
@@ -64,7 +57,6 @@ class Sensitive:
 
     frame: Frame
     kept: NDArray[np.bool_] | None  # among the caller's rows
-    compared: Sequence[str] = ()
     _made: dict[Any, Groups] = field(default_factory=dict, repr=False)
 
     @property
@@ -139,24 +131,13 @@ class Sensitive:
         return Groups(groups.codes.astype(np.int32, copy=False), tuple(groups.categories), names)
 
 
-@dataclass(frozen=True)
-class WithMain:
-    """Sensitive columns of which only the `main` ones are for rules that name no column."""
-
-    columns: Any
-    main: Sequence[str]
-
-
 def read_sensitive(
     sensitive: Any, n_rows: int | None = None, rows: NDArray[np.bool_] | None = None
 ) -> Sensitive:
     """`rows` marks the rows to keep."""
-    main: Sequence[str] = ()
-    if isinstance(sensitive, WithMain):
-        main, sensitive = sensitive.main, sensitive.columns
     frame = read_columns(sensitive, "sensitive_features", n_rows)
     columns = list(map(_own_copy, frame.columns(rows)))
-    return Sensitive(Frame(frame.names, columns, len(columns[0]), frame.named), rows, main)
+    return Sensitive(Frame(frame.names, columns, len(columns[0]), frame.named), rows)
 
 
 def read_groups(sensitive: Any, n_rows: int | None = None) -> Groups:

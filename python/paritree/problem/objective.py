@@ -1,5 +1,6 @@
 """What any decisions cost on a task's rows, in the user's terms."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,3 +32,18 @@ def objective_range(task: Task) -> tuple[float, float]:
         return 0.0, float(task.class_totals @ task.class_costs)
     least = costs.min(axis=1)
     return total_cost(task, least), total_cost(task, costs.max(axis=1) - least)
+
+
+def with_capped_costs(task: Task, objective: float) -> Task | None:
+    """The task with no cost far dearer than a tree of this objective, or None if it has none.
+
+    A tree that pays a capped cost is still worse than that one, so the optimum is the same.
+    """
+    costs, weights = task.dataset.costs, 1.0 if task.weights is None else task.weights[:, None]
+    assert costs is not None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        room = np.divide(2 * (objective - objective_range(task)[0]), weights)
+    capped = np.fmin(costs, costs.min(axis=1, keepdims=True) + room)
+    if np.array_equal(capped, costs):
+        return None
+    return replace(task, dataset=replace(task.dataset, costs=capped), given_sets=task.sets)

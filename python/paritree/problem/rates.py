@@ -82,17 +82,10 @@ def compare(
     return max(disparities), min(ratios) if len(ratios) == len(disparities) else None
 
 
-def overall(tallies: Sequence[Tally]) -> Tally:
-    """All the groups as one."""
-    return Tally(*map(sum, zip(*tallies, strict=True)))
-
-
 def split_sum(by_label: Sequence[int], positive: Sequence[int]) -> tuple[int, int]:
     """The weight of the favourable labels, and that of the others."""
-    sums = [0, 0]
-    for label, weight in enumerate(by_label):
-        sums[label not in positive] += weight
-    return sums[0], sums[1]
+    others = (weight for label, weight in enumerate(by_label) if label not in positive)
+    return sum(by_label[label] for label in positive), sum(others)
 
 
 class Decided(NamedTuple):

@@ -22,7 +22,6 @@ from paritree.errors import Message, parameter, pos_label_needed
 from paritree.limits import MAX_DEPTH
 from paritree.problem.constraints import Constraint, Parity, SelectedQuantity, check_constraints
 from paritree.problem.favourable import class_position
-from paritree.problem.favourable import positive_classes as positive_classes
 from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.space import check_category_sets, check_monotonic, checked_thresholds
 

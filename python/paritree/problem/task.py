@@ -137,13 +137,6 @@ class Task:
         return class_costs(self.rules.class_weight, self.dataset.labels.classes, self.class_totals)
 
     @cached_property
-    def cells(self) -> NDArray[np.int32]:
-        codes = self.dataset.labels.codes
-        if not self.comparisons:
-            return codes
-        return self.comparisons[0].groups.with_the_rest().codes * self.n_classes + codes
-
-    @cached_property
     def nobody(self) -> Decided:
         """The rows with their weights, and none selected."""
         return self.decided(np.zeros(self.dataset.encoded.n_rows, bool), self.amounts)

@@ -11,7 +11,6 @@ from paritree.errors import (
     LimitWarning,
     Message,
     NoTreeFoundError,
-    ParitreeWarning,
     TinyGroupWarning,
     joined,
     parameter,
@@ -19,7 +18,6 @@ from paritree.errors import (
 )
 from paritree.model import Result, Tree
 from paritree.problem.constraints import Constraint
-from paritree.problem.objective import objective_range
 from paritree.problem.task import Task
 from paritree.solvers.interface import Outcome
 
@@ -114,19 +112,12 @@ def warn_of_loss(outcome: Outcome, result: Result) -> None:
         warn(f"{_why_lost(outcome)}The tree is unproved, but it {_standing(result)}", category)
 
 
-def warn_of_rounding(task: Task, outcome: Outcome, result: Result) -> None:
-    """Warn if the search, which rounds costs, was far out on this tree's."""
-    if task.dataset.costs is None or outcome.objective is None:
-        return
-    least, _ = objective_range(task)
-    seen = task.objective_value(outcome.objective)
-    if abs(result.objective - seen) > 1e-3 * (result.objective - least) + 1e-12 * abs(least):
-        warn(
-            "The costs span too many digits, so the search rounded the small ones coarsely: it "
-            f"took this tree's objective of {result.objective:,} for {seen:,}, and may have "
-            "missed a better one. Lower the largest costs.",
-            ParitreeWarning,
-        )
+def warn_of_rounding(result: Result) -> None:
+    words = (
+        "The costs span too many digits for a proof: the search had to round the small ones "
+        f"coarsely. The tree {_standing(result)} Lower the largest costs."
+    )
+    warn(words, LimitWarning)
 
 
 def _standing(result: Result) -> str:

@@ -12,6 +12,7 @@ from paritree.budget import Budget
 from paritree.errors import FitInterrupted
 from paritree.limits import MAX_DEPTH
 from paritree.model import Model, Result, Tree
+from paritree.problem.objective import objective_range, with_capped_costs
 from paritree.problem.task import Task
 from paritree.solvers import reasons
 from paritree.solvers.conflict import find_conflict
@@ -31,6 +32,7 @@ class Solution:
     result: Result
     outcome: Outcome
     stopped: bool  # by the caller, who must hear of it once the tree is safe
+    is_coarse: bool = False  # the solver's rounding was far out on this tree's costs
 
     @cached_property
     def nodes(self) -> _core.Nodes:
@@ -92,7 +94,18 @@ class Attempt:
 
 def attempt(solver: Solver, task: Task, budget: Budget, start: WarmStart = COLD) -> Attempt:
     """Solve a task and recount its tree. No limit, conflict or Ctrl-C raises: the answer tells."""
-    return attempt_all(lambda task, budget: [solver(task, budget, start)], task, budget)[0]
+    (ended,) = attempt_all(lambda task, budget: [solver(task, budget, start)], task, budget)
+    found = ended.solution
+    if found is None or not found.is_coarse or found.stopped:
+        return ended
+    # Prohibitive costs have rounded the others away. Once they are capped, the grid is finer.
+    if capped := with_capped_costs(task, found.result.objective):
+        finer = attempt(solver, capped, budget, WarmStart([found.nodes])).solution
+        if finer and finer.result.objective <= found.result.objective:
+            least, span = objective_range(task)
+            finer = finer.stating(relative_objective=(finer.result.objective - least) / span)
+            return replace(ended, solution=replace(finer, task=task, outcome=found.outcome))
+    return ended
 
 
 def attempt_all(
@@ -121,9 +134,14 @@ def conclude(task: Task, outcome: Outcome, seconds: float, stopped: bool = False
     assert outcome.nodes is not None
     counted = recount(task, outcome.nodes)
     result = counted.result(outcome, seconds)
+    least, _ = objective_range(task)
+    error = abs(result.objective - task.objective_value(outcome.objective or 0))
+    allowance = 1e-3 * (result.objective - least) + 1e-12 * abs(least)
+    if is_coarse := task.dataset.costs is not None and error > allowance:
+        status = "unproved" if result.status == "optimal" else result.status
+        result = replace(result, status=status, lower_bound=least, proved_by=None)
     reasons.warn_of_loss(outcome, result)
-    reasons.warn_of_rounding(task, outcome, result)
-    return Solution(task, counted.tree, result, outcome, stopped or outcome.stopped)
+    return Solution(task, counted.tree, result, outcome, stopped or outcome.stopped, is_coarse)
 
 
 def deliver(solution: Solution, settings: dict[str, Any]) -> Model:
@@ -133,6 +151,8 @@ def deliver(solution: Solution, settings: dict[str, Any]) -> Model:
         raise FitInterrupted(model)
     if solution.result.status in reasons.LIMITS:
         reasons.warn_of_limit(solution.result, solution.outcome.remark)
+    elif solution.is_coarse:
+        reasons.warn_of_rounding(solution.result)
     else:
         reasons.warn_of_constant_decision(solution.task, solution.tree)
     return model

@@ -4,12 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from paritree.budget import Budget
-from paritree.errors import (
-    FitInterrupted,
-    Message,
-    ParitreeWarning,
-    warn,
-)
+from paritree.errors import FitInterrupted, Message, ParitreeWarning, warn
 from paritree.fitting.fit import attempt_fit, finish
 from paritree.fitting.settings import Settings
 from paritree.model import Model

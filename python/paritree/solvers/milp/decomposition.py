@@ -59,7 +59,7 @@ class Decomposition:
         seconds = max(LEAST_SECONDS, budget.elapsed())  # no less than all the columns have had
         spent = {"narrow": 0.0, "wide": 0.0}
         chosen = None
-        while self.solve.running and budget.remaining() != 0:
+        while self.solve.running and not budget.reached():
             began, kind = budget.elapsed(), "narrow"
             if chosen is None or any(chosen <= columns for columns in self._cuts()):
                 answer = self.solve.ask(self._master())

@@ -40,7 +40,7 @@ def improve(solve: Solve, guide: Verdict | None, budget: Budget, patience: float
         walk.leap(guide.tree, 0, "repair")
 
     fruitless, best = 0, solve.objective
-    while solve.running and budget.remaining() != 0 and fruitless < patience:
+    while solve.running and not budget.reached() and fruitless < patience:
         walk.step()
         fruitless = 0 if solve.objective < best else fruitless + 1
         if solve.objective < best:
