@@ -1,4 +1,4 @@
-"""Sets of categories on Census's workers, beside single categories and a greedy tree with sets.
+"""Sets of categories on Census's workers, beside single categories and greedy trees.
 
 python -m benchmarks.sets [--depths D ...] [--splits N]
 """
@@ -7,9 +7,13 @@ import argparse
 import time
 
 import pandas as pd
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import datasets
 from paritree import FairTreeClassifier
@@ -35,6 +39,10 @@ def learners(depth):
     return {
         "greedy, sets": HistGradientBoostingClassifier(
             max_iter=1, learning_rate=1, early_stopping=False, **usual
+        ),
+        "CART, categories by outcome": make_pipeline(
+            make_column_transformer((TargetEncoder(), CATEGORIES), remainder="passthrough"),
+            DecisionTreeClassifier(random_state=0, **usual),
         ),
         "single categories": FairTreeClassifier(n_jobs=1, **usual),
         "category_sets": FairTreeClassifier(n_jobs=1, category_sets=True, **usual),

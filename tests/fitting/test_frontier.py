@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -124,7 +125,8 @@ def test_a_frontier_prints_pickles_and_saves(table, front, tmp_path):
 
 def test_a_bound_with_no_tree_is_named_and_the_others_are_kept():
     X, y = {"x": np.repeat([0.0, 1.0], 40)}, np.repeat([0, 1], 40)
-    options = {"sensitive_features": y, "selection_rate": (0.4, 0.6)}
+    options = {"sensitive_features": y, "selection_rate": (0.4, 0.6), "pos_label": 1}
+    options["split_on_sensitive"] = True
     with pytest.warns(paritree.ParitreeWarning, match=r"no tree for 0\.5, 0\.1\. .*proved"):
         (model,) = frontier(X, y, disparities=[0.1, 1, 0.5], **options)
     assert model.max_disparity == 1
@@ -157,11 +159,19 @@ def test_a_stop_keeps_the_models_so_far(disparities):
     assert "interrupted" in {model.result.status for model in stop.value.model}
 
 
-def test_a_list_of_bounds_takes_an_executor_or_confidence():
+@pytest.mark.usefixtures("only_workers")
+def test_a_list_of_bounds_is_fitted_on_the_executor(monkeypatch):
+    X, y, sensitive = biased_table(300)
+    options = {"sensitive_features": sensitive, "disparities": [0.02, 0.2], "max_depth": 3}
+    with ThreadPoolExecutor(1) as executor:
+        monkeypatch.setattr(executor, "submit", submit := Mock(wraps=executor.submit))
+        assert str(frontier(X, y, executor=executor, **options)) == str(frontier(X, y, **options))
+    assert submit.called
+
+
+def test_a_list_of_bounds_takes_confidence():
     X, y, sensitive = biased_table(3000)
     options = {"sensitive_features": sensitive, "disparities": [0.1, 0.2], "max_depth": 1}
-    with ThreadPoolExecutor(1) as executor:
-        assert str(frontier(X, y, executor=executor, **options)) == str(frontier(X, y, **options))
     for model in frontier(X, y, confidence=0.9, **options):
         assert model.tree_ == clone(model).fit(X, y, sensitive_features=sensitive).tree_
         assert model.result_.confidence == 0.9

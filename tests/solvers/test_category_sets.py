@@ -7,7 +7,7 @@ import pytest
 
 from oracles.comparing import check, seeds
 from oracles.policy import PolicyCase, random_policy_with_sets
-from paritree import FairTreeClassifier, PreparedTable
+from paritree import FairTreeClassifier, InfeasibleError, PreparedTable
 from paritree.budget import Budget
 from paritree.errors import RecountError
 from paritree.problem.rules import Rules
@@ -77,6 +77,15 @@ def test_rows_of_weight_zero_do_not_shape_the_sets():
     rules = {"max_depth": 2, "category_sets": True}
     part = FairTreeClassifier(**rules).fit({k: v[rows] for k, v in X.items()}, y[rows])
     assert PreparedTable(X, y).fit(rows=rows, **rules).tree.nodes == part.tree_.nodes
+
+
+def test_a_conflict_keeps_the_listed_sets_that_it_was_proved_with():
+    X, y = {"job": list("aabbccdd")}, [1, 1, 1, 1, 0, 0, 0, 0]
+    rules = {"selection_rate": (0.5, 0.5), "max_disparity": 0.5, "pos_label": 1}
+    model = FairTreeClassifier(1, thresholds={"job": [["a", "b"]]}, **rules)
+    with pytest.raises(InfeasibleError) as caught:
+        model.fit(X, y, sensitive_features=y)
+    assert set(caught.value.constraints) == {"selection_rate", "max_disparity", "thresholds"}
 
 
 def test_confidence_certifies_a_tree_with_sets():

@@ -26,6 +26,8 @@ def find_conflict(task: Task, budget: Budget) -> dict[str, Any]:
         needed.append("max_leaf_nodes")
     if not rules.listed(SelectedQuantity):  # selecting everyone meets all the other rules
         needed.append("selection_rate")
+    if task.space.listed_sets:  # leaving them out would also take splits away
+        needed.append("thresholds")
     suspects = [name for name in rules.restrictions() if name not in needed]
     for done, name in enumerate(suspects):
         relaxed = replace(task, rules=task.rules.without(name))
