@@ -81,9 +81,9 @@ def test_a_frequent_filler_word_among_many_numbers_is_reported(read_column):
 
 
 def test_a_few_codes_with_a_common_word_are_categories_with_a_notice(read):
-    columns, notices = read("children,y\n" + "0,a\n1,a\n2,a\n3+,a\n" * 5)
-    assert columns["children"][:4] == ["0", "1", "2", "3+"]
-    assert "'3+' on line 5" in notices
+    columns, notices = read("children,y\n" + "0,a\n1,a\n2,a\nmany,a\n" * 5)
+    assert columns["children"][:4] == ["0", "1", "2", "many"]
+    assert "'many' on line 5" in notices
 
 
 def test_categorical_numbers_are_one_however_written_but_codes_keep_their_zeros(read_column):
@@ -117,3 +117,23 @@ def test_reading_many_plain_numbers_at_once_agrees_with_reading_each():
             np.testing.assert_equal(both[:, 0].tolist(), list(read_number(text)[:2]), text)
             compared += 1
     assert compared > 5000
+
+
+@pytest.mark.parametrize(
+    ("cell", "meant"),
+    [
+        ("03FEB2021:09:15:00", "2021-02-03T09:15:00"),
+        ("03FEB21", "2021-02-03T00:00:00"),
+        ("03-FEB-21 09.15.00.000000 PM", "2021-02-03T21:15:00"),
+        ("20210203T091500", "2021-02-03T09:15:00"),
+        ("2021-W05", "2021-02-01T00:00:00"),
+        *((cell, "2011-04-01T00:00:00") for cell in ["Apr-11", "APR2011", "4/2011", "2011m4"]),
+        *((cell, "2011-04-01T00:00:00") for cell in ["Q2 2011", "Q2-11", "1 Apr '11"]),
+    ],
+)
+def test_dates_as_statistics_programs_and_databases_write_them(read_column, cell, meant):
+    assert read_column([cell, cell]) == [meant, meant]
+
+
+def test_lettered_gaps_are_gaps(read_column):
+    assert read_column(["1", ".A", "3", ".r", "._"]) == [1, None, 3, None, None]

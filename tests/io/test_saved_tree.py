@@ -179,8 +179,9 @@ def test_a_model_of_the_first_release_keeps_its_century():
 
 def test_the_named_flags_let_an_audit_go_on_past_a_new_label(tree):
     later = table(income=INCOME, approved=["withdrawn", *LABEL[1:]])
-    flags = ("--missing", "approved=withdrawn", "--drop-incomplete", "--json")
-    assert report(run("audit", "tree.json", later, *flags))["rows"] == N - 1
+    flags = ("--missing", "approved=withdrawn", "--json")
+    found = report(run("audit", "tree.json", later, *flags))
+    assert (found["rows"], found["accuracy"]) == (N, 1)
 
 
 def test_a_first_row_of_numbers_is_not_taken_for_the_names_of_an_array():

@@ -136,30 +136,18 @@ def options_like(saved: object, given: ReadOptions) -> ReadOptions:
 def features_for(
     model: Model, table: Table, needed: Collection[int] | None = None
 ) -> dict[str, RawColumn]:
-    """By default the columns that the tree splits on are needed."""
-    tree, saved = model.tree, model.metadata.get("reading")
-    needed = tree.used_columns if needed is None else needed
-    return features_like(tree.schema, saved, table, needed, model.target)
+    """A model's columns, each as the kind that it had at fit.
 
-
-def features_like(
-    schema: Schema,
-    saved: object,
-    table: Table,
-    needed: Collection[int] | None = None,
-    target: str | None = None,
-) -> dict[str, RawColumn]:
-    """A schema's columns, each as the kind that it had at fit. Those not `needed` are all gaps."""
-    columns = schema.columns
-    used = list(columns) if needed is None else [columns[at] for at in needed]
-    sources = _sources(schema, saved, target, table, used)
+    Those not `needed` are all gaps. By default the columns that the tree splits on are needed.
+    """
+    schema, saved = model.tree.schema, model.metadata.get("reading")
+    used = [schema.columns[at] for at in (model.tree.used_columns if needed is None else needed)]
+    sources = _sources(schema, saved, model.target, table, used)
     formats = {
         sources[column.name]: _format(saved, table, column)
-        for column in columns
+        for column in schema.columns
         if column.name in sources
-        and column.kind != "category"
-        and not column.order
-        and not column.spellings
+        and not (column.kind == "category" or column.order or column.spellings)
     }
     found = table.quantities(formats, [sources[column.name] for column in used])
     gaps = np.broadcast_to(np.nan, len(table.sheet))

@@ -15,22 +15,24 @@ _AMOUNT = re.compile(
     rf"(\.?\d+(?:[.,]\d+|[ ']\d{{3}}(?!\d))*(?:e[+-]?\d+)?|inf\b)(k\b|m\b)?(?: ?{_SIGN})?"
 )
 # Once each amount is a #, these are left. A unit may follow an amount.
-_UNIT = r"(?: ?(?!or\b|and\b|to\b)[a-z]{1,10}(?: old)?)?"
+_NAME = r"(?!(?:or|and|to|plus|than|thru|through)\b)[a-z]"
+_UNIT = rf"(?: ?{_NAME}{{1,10}}(?: old)?)?"
 _FORMS = [
-    re.compile(rf"(?:aged? )?(?:{form.replace('#', '#' + _UNIT)}){_UNIT}")
+    re.compile(rf"(?:(?:age[ds]?|x|\.+) ?)?(?:{form.replace('#', '#' + _UNIT)}){_UNIT}")
     for form in (
         r"(?:\[|(?P<above>[(\]]))#[,;-] ?#(?:\]|(?P<below>[)\[]))",
-        r"(?:from |between |>= ?|(?P<above>> ?|over ))?# ?(?:-|to|and|\.\.) ?"
-        r"(?:<= ?|(?P<below>< ?|under |less than ))?#",
+        r"(?:from|between|>=|(?P<above>>|over))? ?# ?(?:[-~]|to|and|thru|through|\.\.) ?"
+        r"(?:<=|(?P<below><|under|less than))? ?#",
         r"# ?(?:<=|(?P<above><)) ?(?:[a-z]+|\.+) ?(?:<=|(?P<below><)) ?#",
-        r"(?P<first>)(?:<=|up to|at most|(?P<below><|under|below|(?:less|fewer) than)) ?#",
+        r"(?P<first>)(?:<=|le|up ?to|at most|(?P<below><|lt|under|below|(?:less|fewer) than)) ?#",
         r"(?P<first>)# (?:or|and|&) (?:less|fewer|under|below|lower|younger)",
-        r"(?P<last>)(?:>=|at least|(?P<above>>|over|above|(?:more|greater) than)) ?#",
-        r"(?P<last>)#(?: ?\+| plus| (?:or|and|&) (?:more|over|above|up|higher|older|greater))",
+        r"(?P<last>)(?:>=|ge|at least|(?P<above>>|gt|over|above|(?:more|greater) than)) ?#",
+        r"(?P<last>)#[- ]?(?:\+|plus|(?:or|and|&) (?:more|over|above|up|higher|older|greater))",
         r"(?P<point>)#",
     )
 ]
-_WORD = re.compile(r"# ?(?!or\b|and\b|to\b|plus\b)([a-z]+?)s?\b")
+_WORD = re.compile(rf"(?:#\+?|more|less) ?({_NAME}+?)s?\b")
+_DAYS = {"day": 1, "week": 7, "month": 30, "mo": 30, "year": 360, "yr": 360}
 _TIMES = {"": 1, "k": 10**3, "m": 10**6}
 
 
@@ -39,6 +41,7 @@ class Band(NamedTuple):
 
     low: float
     high: float
+    unit: str = ""
 
     @property
     def value(self) -> float:
@@ -83,35 +86,34 @@ def read_band(text: str) -> Band | None:
         return None
     if not found[0][2] and ends[0] * _TIMES[found[-1][2]] < ends[-1]:  # 10-20k
         ends[0] *= _TIMES[found[-1][2]]
-    parts = form.groupdict()
-    low, high = (
-        -math.inf if "first" in parts else ends[0],
-        math.inf if "last" in parts else ends[-1],
-    )
+    parts, units = form.groupdict(), _WORD.findall(shape) or [""]
+    if units[0] in _DAYS and units[-1] in _DAYS:  # 6 months to 1 year
+        ends[0] *= _DAYS[units[0]] / _DAYS[units[-1]]
+    low = -math.inf if "first" in parts else ends[0]
+    high = math.inf if "last" in parts else ends[-1]
     if not (low < high or "point" in parts) or (math.isinf(low) and math.isinf(high)):
         return None
     low = math.nextafter(low, high) if parts.get("above") and low != -math.inf else low
-    return Band(low, math.nextafter(high, low) if parts.get("below") and high != math.inf else high)
+    high = math.nextafter(high, low) if parts.get("below") and high != math.inf else high
+    return Band(low, high, units[-1])
 
 
-def read_bands(texts: Iterable[str]) -> dict[str, Band]:
+def read_bands(texts: Iterable[str], *, any_time: bool = False) -> dict[str, Band]:
     """The texts with their bands in ascending order, or nothing unless all lie on one scale.
 
-    Codes such as 555-1234 look like bands, but overlap.
+    With `any_time`, bands in months and in years are on one scale, of days.
     """
-    bands, units = {}, set[str]()
+    bands = {}
     for text in texts:
         if (band := read_band(text)) is None:
             return {}
-        bands[text] = band
-        units.update(_WORD.findall(_AMOUNT.sub("#", fold(text))))
-    closed = sorted({band for band in bands.values() if math.isfinite(band.high - band.low)})
-    # In 6-11 months and 1-2 years the numbers alone give the wrong order.
-    is_wide = any(band.low < band.high for band in bands.values())
+        days = _DAYS.get(band.unit) if any_time else None
+        bands[text] = Band(band.low * days, band.high * days, "day") if days else band
+    closed = sorted({band[:2] for band in bands.values() if math.isfinite(band.high - band.low)})
     if (
-        not is_wide
-        or len(units) > 1
-        or any(one.high > other.low for one, other in pairwise(closed))
+        all(band.low == band.high for band in bands.values())
+        or len({band.unit for band in bands.values()} - {""}) > 1
+        or any(high > low for (_, high), (low, _) in pairwise(closed))  # as codes like 555-1234 do
     ):
         return {}
     return dict(sorted(bands.items(), key=lambda item: item[1]))

@@ -3,6 +3,8 @@
 import math
 from bisect import bisect_left
 from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -58,9 +60,9 @@ def _place(column: Column, category: Category) -> Category:
     """The known band that holds a new band or number, or else the next above it."""
     number = plain_number(category)
     new = read_band(str(category)) if number is None else Band(number, number)
-    if new is None or math.isnan(new.low):
-        return category
     known = list(column.bands.values())
+    if new is None or math.isnan(new.low) or len({band.unit for band in (new, *known)} - {""}) > 1:
+        return category
     for text, band in reversed(column.bands.items()):
         if band.low <= new.low and new.high <= band.high:
             return text
@@ -123,9 +125,12 @@ def _of_same_kind(raw: RawColumn, column: Column) -> RawColumn:
 
 
 def _read(column: Column, text: str) -> Any:
-    """A text among numbers or dates as its number, as None for a gap, or else as itself."""
+    """A text among numbers or dates as its value, as None for a gap, or else as itself."""
     if (meant := meaning(column, text)) != text or not (column.folds or column.spellings):
         return meant
+    if column.kind == "datetime":
+        with suppress(ValueError):
+            return datetime.fromisoformat(text.strip())
     if (number := plain_number(text)) is not None:
         return numeral(text) or number if column.kind == "integer" else number
     band = read_band(text) if column.spellings else None

@@ -17,6 +17,11 @@ from paritree.errors import Message, ParitreeWarning, list_some, warn
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
 # With a sign or separators too. A leading zero marks a code, such as a postcode.
 _DRESSED = re.compile(r"[-+($\xa3\xa5€ ]*(?!0\d)\.?\d[\d.,' ]*(?:[eE][+-]?\d+)?[%€) ]*")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATED = re.compile(
+    rf"(?i)\d[- ]?{_MONTH}|\b{_MONTH}[a-z]*\W*\d|\b(?:19|20)\d\d[-/. ]?[-/.mqw]\d|\d/\d+/\d\d"
+    r"|\d[-/. ](?:19|20)\d\d\b"
+)
 _DOTTED = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?!\d)")
 FEW = 5  # so few numerals may be names, and so few words may be codes for gaps
 _SAMPLE = 1000
@@ -31,7 +36,9 @@ def plain_number(value: Any) -> float | None:
     return math.nan if text.casefold() in GAP_WORDS else None
 
 
-def bands_among(categories: Iterable[Any]) -> tuple[dict[str, Band], list[Any]]:
+def bands_among(
+    categories: Iterable[Any], *, any_time: bool = False
+) -> tuple[dict[str, Band], list[Any]]:
     """The bands in order, if a column has any on one scale, and its words: the first few."""
     texts, words = [], []
     for value in categories:
@@ -40,7 +47,7 @@ def bands_among(categories: Iterable[Any]) -> tuple[dict[str, Band], list[Any]]:
             (texts if is_text and read_band(str(value)) else words).append(value)
             if len(words) > FEW:
                 return {}, words
-    return read_bands(map(str, texts)), words
+    return read_bands(map(str, texts), any_time=any_time), words
 
 
 def order_bands(coded: Coded) -> RawColumn:
@@ -49,7 +56,7 @@ def order_bands(coded: Coded) -> RawColumn:
     A lone word among bands, such as `none held`, takes the place of the gaps if there are none.
     Like them it can go to either side of a split, or be split off.
     """
-    bands, words = bands_among(coded.categories)
+    bands, words = bands_among(coded.categories, any_time=True)
     numbers = {str(v): n for v in coded.categories if bands and (n := plain_number(v)) is not None}
     if len(words) == 1 < len(bands) - 1 and not numbers and coded.codes.min() >= 0:
         numbers[str(words.pop())] = math.nan
@@ -64,8 +71,9 @@ def order_bands(coded: Coded) -> RawColumn:
         position = {text: at for at, text in enumerate(bands)}
         codes = coded.lookup([position.get(str(v), -1) for v in coded.categories], -1, np.int32)
         return Coded(codes, list(bands), ordered=True, reading=reading | {"spellings": spelt})
-    if any(map(_DOTTED.search, bands)) and any(map(_DOTTED.search, numbers)):
-        return coded  # whether that point marks thousands cannot be told
+    bands = read_bands(bands)
+    if not bands or (any(map(_DOTTED.search, bands)) and any(map(_DOTTED.search, numbers))):
+        return coded  # the numbers' unit, or whether that point marks thousands, cannot be told
     values = {text: band.value for text, band in bands.items()}
     reading["spellings"] = (*values.items(), *((text, values[band]) for text, band in spelt))
     table = [numbers.get(str(v), values.get(str(v))) for v in coded.categories]
@@ -86,7 +94,7 @@ def bin_bands(
         return None
     # An end that two bands share, as in 50-60 and 60-70, belongs to whichever suits.
     shared = {b.low for b in bands.values()} & {b.high for b in bands.values() if b.low < b.high}
-    for (text, (low, high)), edge in product(bands.items(), edges):
+    for (text, (low, high, _)), edge in product(bands.items(), edges):
         at_end = low < high and edge == (high if upper else low) and edge not in shared
         if low < edge < high or at_end:
             raise ValueError(
@@ -95,24 +103,31 @@ def bin_bands(
             )
     inside = {
         text: math.nextafter(high, low) if low == -math.inf else math.nextafter(low, high)
-        for text, (low, high) in bands.items()
+        for text, (low, high, _) in bands.items()
     }
     table = [inside.get(str(value), plain_number(value)) for value in coded.categories]
     return coded.lookup(table, np.nan, np.float64)
 
 
-def warn_of_numerals(name: str, categories: Sequence[Any]) -> None:
-    """Warn if most of the distinct values of a column of text are numbers or bands."""
+def lost_order(categories: Sequence[Any]) -> str | None:
+    """If most of a column's texts look like numbers, bands or dates, one that stands out."""
     texts = [text for text in categories[:: 1 + len(categories) // _SAMPLE] if type(text) is str]
-    words = [text for text in texts if not (_DRESSED.fullmatch(text) or read_band(text))]
-    numerals = len(texts) - len(words)
-    if numerals > len(words) and (numerals > FEW or bands_among(texts)[0]):
-        beside = f", beside {words[0]!r}" if words else ""
+    short = (text for text in texts if len(text) < 40)
+    alike = {t for t in short if _DRESSED.fullmatch(t) or read_band(t) or _DATED.search(t)}
+    are_names = len(alike) <= FEW and all(map(str.isalnum, alike))  # as 1 and 2, or 3G and 4G
+    if are_names or len(alike) <= max(1, len(texts) / 2):
+        return None
+    return next((text for text in texts if text not in alike), texts[0])
+
+
+def warn_of_numerals(name: str, categories: Sequence[Any]) -> None:
+    if (example := lost_order(categories)) is not None:
         warn(
             Message(
-                "Column {!r} holds numbers as text{}, so it is split as categories. Convert it to "
-                "numbers, with None or NaN for gaps, or name it in {categorical_features}.",
-                *(name, beside),
+                "Column {!r} holds numbers or dates as text, and has {!r}, so it is split as "
+                "categories. Convert it, with None or NaN for gaps, or name it in "
+                "{categorical_features}.",
+                *(name, example),
             ),
             ParitreeWarning,
         )

@@ -9,13 +9,16 @@ from paritree.data.numerals import FEW, bands_among, order_bands, plain_number
 from paritree.io.categories import to_categories
 from paritree.io.numbers import read_number
 from paritree.io.options import ReadOptions
+from paritree.io.quantities import ColumnFormat
 from paritree.io.sheet import Sheet
 from paritree.io.text import shown
 
 BANDS = "bands"  # the unit of such a column
 
 
-def read_banded(sheet: Sheet, name: str, options: ReadOptions) -> RawColumn | None:
+def read_banded(
+    sheet: Sheet, name: str, options: ReadOptions
+) -> tuple[RawColumn, ColumnFormat] | None:
     """The column in the order of its bands, if it has any. Words among them are refused."""
     start = sheet.columns[name].packed.split("\0", 100)[:100]
     if sheet.origin.kinds.get(name) == "ordered" or len(bands_among(start)[1]) > FEW:
@@ -25,9 +28,11 @@ def read_banded(sheet: Sheet, name: str, options: ReadOptions) -> RawColumn | No
         readings = (read_number(str(value)) for value in coded.categories)
         if any(abs(with_point - with_comma) > 0 for with_point, with_comma, _ in readings):
             return None
-    if (found := order_bands(coded)) is not coded:
-        return found
     bands, words = bands_among(coded.categories)
+    if (found := order_bands(coded)) is not coded:
+        # A stream reads each band as a number, which a word or a second unit would not have.
+        is_numeric = bands and not words
+        return found, ColumnFormat("number", unit=BANDS) if is_numeric else ColumnFormat("category")
     if words and sum(band.low < band.high for band in bands.values()) > 2 * len(words):
         raise _word(sheet, name, coded, words[0], f", or give --categorical {shown(name)}")
     return None

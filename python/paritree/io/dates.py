@@ -23,21 +23,22 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAME = r"(?P<month>[a-z]{3,9})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 _TIME = (
-    r"(?:(?:,? |[t:])(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"(?:(?:,? |[t:])(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<offset>[+-]\d\d(?::?\d\d)?))?)?"
 )
 _SPELLINGS = [
     re.compile(date + _TIME, re.ASCII)
     for date in (
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
-        r"(?P<year>(?:19|20)\d\d)(?:[-/年m](?P<month>\d\d)月?|[- ]?q(?P<quarter>[1-4]))",
+        r"(?P<year>(?:19|20)\d\d)(?:[-/年m](?P<month>\d\d?)月?|[- ]?q(?P<quarter>[1-4]))",
+        rf"q(?P<quarter>[1-4])[-/ ]'?{_YEAR}",
         rf"(?P<day>\d\d?)/(?P<either>\d\d?)/{_YEAR}",
         r"(?P<day>\d\d?)[-.] ?(?P<either>\d\d?)[-.] ?(?P<year>\d{4})",
         # With a short year, only padding tells a date from a version number.
         r"(?P<day>\d\d)[-.](?P<either>\d\d)[-.](?P<year>\d\d)",
-        rf"{_WEEKDAY}{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
+        rf"{_WEEKDAY}{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?'?{_YEAR}",
         rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
-        r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
+        r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
         rf"{_NAME}(?:[-/ ]|,? '|, )?{_YEAR}",
         rf"(?P<year>\d{{4}})[- ]{_NAME}",
     )
@@ -50,7 +51,7 @@ def read_date(cell: str, first_year: int = USUAL_FIRST_YEAR) -> tuple[float, flo
     A reading that is impossible is NaN. Where the spelling leaves no choice, the two are equal.
     """
     text = cell.strip()
-    if text[4:5] == "-" and text[7:8] == "-" and not math.isnan(value := _since_epoch(text)):
+    if (text[4:5] == "-" or text[8:9] == "T") and not math.isnan(value := _since_epoch(text)):
         return value, value, ""
     text = " ".join(text.lower().split()) if 5 <= len(text) <= 60 else ""
     match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
@@ -63,7 +64,7 @@ def read_date(cell: str, first_year: int = USUAL_FIRST_YEAR) -> tuple[float, flo
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}{parts['offset'] or ''}"
-    name = parts.get("either") or parts["month"] or str(3 * int(parts["quarter"]) - 2)
+    name = parts.get("either") or parts.get("month") or str(3 * int(parts["quarter"]) - 2)
     day, month = int(parts.get("day", 1)), int(name) if name.isdigit() else _MONTHS.get(name, 0)
     day_first = _since_epoch(f"{year:04}-{month:02}-{day:02}T{clock}")
     # Where dates are written with dots, the day comes first.

@@ -7,10 +7,9 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data.spelling import GAP_WORDS, plain_characters
+from paritree.data.spelling import plain_characters
 
 NAN = math.nan
-MISSING_NUMBERS = GAP_WORDS
 
 CLOCK = "h:m:s"  # the unit of a duration or a time of day
 

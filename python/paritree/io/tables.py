@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.data.coded import Coded, RawColumn
-from paritree.data.numerals import bands_among, bin_bands
+from paritree.data.numerals import bands_among, bin_bands, lost_order
 from paritree.data.single import as_written
 from paritree.io.banded import BANDS, band_numbers, read_banded
 from paritree.io.categories import to_categories
@@ -107,11 +107,12 @@ class Table:
             if name in typed:
                 column, format = typed[name].column(), typed[name].format
             elif name in banded:
-                column, format = banded[name], ColumnFormat("number", unit=BANDS)
-                if bands_among(self.categories(name).categories)[1]:  # a stream has no gap word
-                    format = ColumnFormat("category")
+                column, format = banded[name]
             else:
                 column, format = self.categories(name), ColumnFormat("category")
+                is_declared = name in categorical or name in self.sheet.origin.kinds
+                if not is_declared and (example := lost_order(column.categories)):
+                    remarks.setdefault(name, shown(example))
             if isinstance(column, Coded) and name in categorical:
                 column = replace(column, ordered=False)
             reason = why_left_out(name, column, self.sheet.origin.kinds.get(name))
@@ -125,11 +126,11 @@ class Table:
                 columns[name] = column
             else:
                 self.sheet.origin.notices.pop(("spellings", name), None)
-                mixed = f", with {remarks.pop(name)} among numbers" if name in remarks else ""
+                mixed = f", with {remarks.pop(name)}" if name in remarks else ""
                 left_out.append(f"{shown(name)} ({reason}{mixed})")
         if remarks:
             mixed = listed(f"{shown(name)} ({remark})" for name, remark in remarks.items())
-            self.tell(f"Read as categories, having many words among numbers: {mixed}.")
+            self.tell(f"Read as categories, though many cells look like numbers or dates: {mixed}.")
         describe([typed[n] for n in columns if n in typed], self.sheet.origin, self.options)
         if kept := [shown(name) for name in columns if name in banded]:
             self.tell(f"Read bands of numbers in their order in {listed(kept)}.", "bands")
