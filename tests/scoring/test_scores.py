@@ -160,7 +160,7 @@ def test_scores_are_saved_pickled_and_exported(fitted, tmp_path):
     database.close()
     np.testing.assert_allclose(np.ravel(in_sql), expected[:, 1], rtol=1e-14)
     assert scored.tree_.export("sql") == plain.tree_.export("sql")
-    with pytest.raises(ValueError, match="proba is for SQL and ONNX"):
+    with pytest.raises(ValueError, match="proba is for SQL"):
         scored.tree_.export("svg", proba=True)
 
     session = pytest.importorskip("onnxruntime").InferenceSession(scored.tree_.export("onnx"))
@@ -206,3 +206,32 @@ def test_probabilities_that_contradict_the_decisions_warn_once(fitted):
         for model in (plain, bounded, bounded):
             model.predict_proba(X)
     assert [warning.category for warning in caught] == [paritree.ProbabilityWarning]
+
+
+def jobs():
+    """Odd jobs do better, but by too little to change a decision. Job 40 is one person's."""
+    draw = np.random.default_rng(0)
+    job = np.append(draw.integers(40, size=3999), 40)
+    X = pd.DataFrame({"job": [f"j{each}" for each in job], "age": draw.integers(9, size=4000)})
+    return X, draw.random(4000) < 0.05 + 0.3 * (job % 2) + X.age / 100, job % 2
+
+
+@pytest.mark.parametrize("signs", [None, {"age": 1}])
+def test_scores_may_test_sets_but_name_no_rare_category(signs, tmp_path):
+    X, y, odd = jobs()
+    model = FairTreeClassifier(0, score_depth=2, monotonic_cst=signs, pos_label=True)
+    assert roc_auc_score(odd, model.fit(X, y).predict_proba(X)[:, 1]) < 0.7
+    shares = model.set_params(category_sets=True).fit(X, y).predict_proba(X)
+    assert roc_auc_score(odd, shares[:, 1]) > 0.99
+    rows = [node.rows * node.is_leaf for node in model.tree_.scores.nodes]
+    assert np.bincount(model.tree_.scores.apply(X), minlength=len(rows)).tolist() == rows
+    model.save(path := tmp_path / "tree.json")
+    np.testing.assert_array_equal(paritree.load(path).predict_proba(X), shares)
+    assert "j40" not in path.read_text()
+
+
+def test_scores_test_only_the_listed_sets():
+    X, y, _ = jobs()
+    listed = [("j1", "j3", "j5"), ("j2", "j4")]
+    scores = scores_under(X, y, thresholds={"job": listed}).scores
+    assert {node.members for node in scores.nodes if node.column == 0} == set(listed)

@@ -2,14 +2,16 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Encoded
+from paritree.data import Column, Encoded
+from paritree.problem.sets import ABSENT, CategorySets
 from paritree.tree import Node
 
 Floats = NDArray[np.float64]
@@ -18,8 +20,8 @@ Rows = NDArray[np.intp]
 Thresholds = Callable[[int, list[Any]], list[Any]]
 """Takes a column's position and some ascending thresholds, and gives the allowed ones near them."""
 
-Sets = Mapping[int, Sequence[Sequence[int]]]
-"""By column, the only sets of category codes that may be tested."""
+Sets = Mapping[int, CategorySets]
+_Binning = tuple[NDArray[np.uint8], int, list[tuple[Node, int, int]]]
 
 _MOST_CUTS = 254  # with the last bin and that of the gaps, a byte holds a row's bin
 _SAMPLE_ROWS = 2**16  # for the quantiles
@@ -84,17 +86,14 @@ class Candidates:
         return split, rows[left], rows[~left]
 
 
-def _binnings(
-    encoded: Encoded, index: int, allowed: Thresholds, sets: Sets
-) -> Iterator[tuple[NDArray[np.uint8], int, list[tuple[Node, int, int]]]]:
-    """Each row's bin, the number of bins, and each split with its run. A set has its own two."""
+def _binnings(encoded: Encoded, index: int, allowed: Thresholds, sets: Sets) -> Iterator[_Binning]:
+    """Each row's bin, the number of bins, and each split with its run."""
     column, values = encoded.schema.columns[index], encoded.columns[index]
     if index in sets:
-        for codes in map(sorted, sets[index]):
-            first, *others = members = tuple(column.categories[code] for code in codes)
-            split = Node(index, categories=members) if others else Node(index, category=first)
-            yield np.isin(values, codes, invert=True).view(np.uint8), 2, [(split, 0, 1)]
-    elif column.kind == "category":
+        yield from _bin_sets(index, column, values, sets[index])
+        if sets[index].listed:
+            return
+    if column.kind == "category":
         bins, codes = _bin_categories(values)
         splits = [Node(index, category=column.categories[code]) for code in codes]
         yield bins, len(codes) + 1, [(split, at, at + 1) for at, split in enumerate(splits)]
@@ -108,6 +107,21 @@ def _binnings(
             for at, end in enumerate(ends[missing_left])
         ]
         yield _bin_numbers(values, levels, cuts), len(cuts) + 2, runs
+
+
+def _bin_sets(index: int, column: Column, codes: Rows, sets: CategorySets) -> Iterator[_Binning]:
+    """A binning for each chain. A rare category is in no set but a listed one, for privacy."""
+    common = set(column.categories if sets.listed else column.common)
+    usable = np.array([category in common for category in column.categories])
+    for chain in _thinned(sets.chains):
+        levels = np.where(usable & (chain != ABSENT), chain, len(chain))
+        ends = _thinned(np.unique(levels)[:-1].tolist())
+        splits = []
+        for at, end in enumerate(ends):
+            first, *others = members = tuple(compress(column.categories, levels <= end))
+            split = Node(index, categories=members) if others else Node(index, category=first)
+            splits.append((split, 0, at + 1))
+        yield np.searchsorted(ends, levels).astype(np.uint8)[codes], len(ends) + 1, splits
 
 
 def _bin_categories(codes: NDArray[Any]) -> tuple[NDArray[np.uint8], list[int]]:

@@ -39,7 +39,7 @@ def with_scores(tree: Tree, task: Task, depth: int | None) -> Tree:
         leaves if task.weights is None else np.where(task.weights > 0, leaves, -1),
         task.dataset.labels.codes,
         task.weights,
-        Candidates(encoded, columns, partial(_allowed, space), {}),
+        Candidates(encoded, columns, partial(_allowed, space), task.sets),
         depth=depth,
         leaf_rows=space.min_leaf_rows,
         directions=space.monotone,
