@@ -18,10 +18,10 @@ using namespace paritree::bindings;
 
 namespace {
 
-template <class Work>
-auto without_gil(Work work) {
+template <class Run>
+auto without_gil(Run run) {
   py::gil_scoped_release release;
-  return work();
+  return run();
 }
 
 std::shared_ptr<Table> make_table(const py::sequence& columns, std::size_t n_rows) {
@@ -191,8 +191,8 @@ void bind_search(py::module_& module) {
       .def_property_readonly("efforts",
                              [](const Outcome& o) {
                                py::list efforts;
-                               for (const auto& [name, turns, work, gains] : o.efforts)
-                                 efforts.append(py::make_tuple(name, turns, work, gains));
+                               for (const Effort& e : o.efforts)
+                                 efforts.append(py::make_tuple(e.name, e.turns, e.work, e.gains));
                                return efforts;
                              })
       .def_readonly("subproblems", &Outcome::subproblems)

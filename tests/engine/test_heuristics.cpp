@@ -243,7 +243,7 @@ TEST(local_search_only_descends_and_stays_in_its_space) {
     };
     const Candidate start = grown(bench, depth, 0);
     const std::optional<Candidate> moved =
-        improve_each_node(bench.dataset, bench.basis, start, penalty, bench.worker);
+        improve_each_node(bench.dataset, bench.basis, start, depth, penalty, bench.worker);
     if (!moved) continue;
     CHECK(has_true_objective(bench, *moved) && is_in_space(bench, moved->tree));
     CHECK(score(*moved) < score(start));
@@ -318,7 +318,7 @@ TEST(hundreds_of_leaves_are_relabelled_to_meet_many_groups_bounds) {
   CHECK(!recount(bench.problem, bench.dataset.to_tree(solved.tree)).feasible);
   Incumbent incumbent(bench.dataset, bench.basis, bench.dataset.total_cost());
   for (const int decision : {0, 1}) incumbent.submit(constant_tree(bench.dataset, decision));
-  PrimalHeuristics(bench.dataset, bench.basis, incumbent, bench.runtime, free.multipliers())
+  PrimalHeuristics(bench.dataset, bench.basis, incumbent, kMaxDepth, free.multipliers())
       .resolve_last_level(solved.tree, bench.worker);
   CHECK(recount(bench.problem, bench.dataset.to_tree(incumbent.best()->tree)).feasible);
   CHECK(incumbent.objective() < 0.6 * constant_errors(bench.problem));

@@ -9,18 +9,10 @@
 
 #include "core/problem.hpp"
 #include "core/tree.hpp"
-#include "search/runtime/control.hpp"
+#include "search/runtime/scheduler.hpp"
 #include "simd/kernels.hpp"
 
 namespace paritree {
-
-// What one subsolver has spent, and earned.
-struct Effort {
-  std::string name;
-  std::int64_t turns = 0;
-  Work work = 0;
-  std::int64_t gains = 0;  // its turns that gave a better tree
-};
 
 // Where a search stands. Objectives are in units of Objective::unit.
 struct Outcome {
@@ -66,6 +58,8 @@ struct SearchOptions {
 
   // For tests: an optimal tree. The first step that cuts it off throws std::logic_error.
   Tree watched;
+
+  bool is_rung = false;  // of a ladder: it takes no sketch, and breaks no ties
 
   // A share of a proof: only these root splits are searched, and ties are left unbroken. It is
   // for Session::resume.

@@ -34,7 +34,7 @@ class Outcome:
     @classmethod
     def of(cls, outcome: _core.Outcome) -> Outcome:
         names = cls.__dataclass_fields__.keys() - {"solver", "proved_by", "remark", "lost"}
-        return cls(**{name: getattr(outcome, name) for name in names if hasattr(outcome, name)})
+        return cls(**{name: getattr(outcome, name) for name in names})
 
     @property
     def prices(self) -> Sequence[float]:

@@ -25,7 +25,9 @@ def search(
     """
     problem = task.problem  # built before the time left is read
     limits = _limits(task, budget, watch)
-    return Outcome.of(_core.search(problem, _depth(task), **_warm(task, start), **only, **limits))
+    found = _core.search(problem, _depth(task), **_warm(task, start), **only, **limits)
+    budget.meter.charge(found.work, found.efforts)
+    return Outcome.of(found)
 
 
 def open_session(task: Task, budget: Budget, start: WarmStart = COLD) -> _core.Session:
@@ -33,6 +35,7 @@ def open_session(task: Task, budget: Budget, start: WarmStart = COLD) -> _core.S
     return _core.Session(
         task.problem,
         _depth(task),
+        work_limit=budget.remaining_work(),
         memory_limit=budget.memory_bytes,
         threads=budget.threads,
         **_warm(task, start),
@@ -42,6 +45,8 @@ def open_session(task: Task, budget: Budget, start: WarmStart = COLD) -> _core.S
 def search_frontier(task: Task, budget: Budget) -> list[Outcome]:
     """Each non-dominated pair of objective and disparity, the most accurate first."""
     points = _core.frontier(task.problem, _depth(task), **_limits(task, budget, None))
+    last = max(points, key=lambda point: point.work)
+    budget.meter.charge(last.work, last.efforts)
     return [Outcome.of(point) for point in points]
 
 
@@ -51,8 +56,11 @@ def _depth(task: Task) -> Any:
 
 def _warm(task: Task, start: WarmStart) -> dict[str, Any]:
     fits = start.multipliers and len(start.multipliers) == len(task.problem.constraints)
-    prices = start.multipliers if fits else ()
-    return {"starts": start.trees, **({"multipliers": prices} if hasattr(_core.Outcome, "work") else {}), "known_lower_bound": start.lower_bound}
+    return {
+        "starts": start.trees,
+        "multipliers": start.multipliers if fits else (),
+        "known_lower_bound": start.lower_bound,
+    }
 
 
 def _limits(task: Task, budget: Budget, watch: Watch | None) -> dict[str, Any]:
@@ -60,6 +68,7 @@ def _limits(task: Task, budget: Budget, watch: Watch | None) -> dict[str, Any]:
         watch = partial(report, task, budget)
     return {
         "time_limit": budget.remaining(),
+        "work_limit": budget.remaining_work(),
         "memory_limit": budget.memory_bytes,
         "threads": budget.threads,
         "progress": None if watch is None else lambda outcome: watch(Outcome.of(outcome)),

@@ -1,9 +1,11 @@
 #include "search/data/sketch.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
+#include "search/driver_tuning.hpp"
 #include "search/runtime/buffer.hpp"
-#include "search/tuning.hpp"
 
 namespace paritree {
 namespace {
@@ -12,6 +14,28 @@ std::size_t bins_for(std::size_t n_rows) {
   return std::clamp(n_rows / tuning::kSketchBinRows, tuning::kLeastSketchBins,
                     tuning::kMostSketchBins);
 }
+
+// Guesses, from the table's shape alone, of what an exact search needs.
+struct Reach {
+  Reach(const Table& table, const TreeSpace& space) {
+    for (int index = 0; index < static_cast<int>(table.n_columns()); ++index) {
+      if (!space.allows_column(index)) continue;
+      const auto values = static_cast<double>(table.column(index).values.size());
+      n_entries += static_cast<double>(table.n_rows());
+      n_values += values;
+      branching += values > tuning::kFewValues ? tuning::kSplitsPerColumn : 1;
+    }
+  }
+
+  double work(Cost depth) const {
+    return tuning::kWorkPerValue * n_values +
+           tuning::kWorkPerEntry * n_entries * std::pow(branching, static_cast<double>(depth - 1));
+  }
+
+  double n_entries = 0;
+  double n_values = 0;
+  double branching = 0;  // the splits that are solved at each level
+};
 
 }  // namespace
 
@@ -35,7 +59,22 @@ bool Sketch::pays(const Table& table, const TreeSpace& space) {
     if (!column.categorical && space.allows_column(static_cast<int>(index)))
       spared += std::max(column.values.size(), enough) - enough;
   }
-  return spared >= tuning::kLeastSketchedValues;
+  return spared >= tuning::kLeastSketchedValues && space.max_depth > 0 &&
+         Reach(table, space).work(space.max_depth) > tuning::kLeastSketchedWork;
+}
+
+bool Sketch::is_outgrown(const Table& table, const TreeSpace& space, Cost most_splits,
+                         bool lacks_tree, const Runtime& runtime) {
+  const Reach reach(table, space);
+  const double bytes = tuning::kBytesPerValue * reach.n_values;  // over a sketch's
+  // A search with no limit has to end somehow.
+  if (bytes > static_cast<double>(runtime.control.bytes_free()))
+    return !runtime.control.has_limit();
+  const double usual = tuning::kUsualWork * runtime.threads;
+  const bool is_small = lacks_tree || bytes <= tuning::kSmallBytes + 8 * reach.n_entries;
+  return reach.work(std::min<Cost>(space.max_depth, most_splits)) < usual ||
+         static_cast<double>(runtime.control.work()) >
+             usual * (is_small ? tuning::kSmallTableWait : tuning::kLargeTableWait);
 }
 
 void Sketch::round_up(int index, std::span<std::int32_t> ranks) const {
@@ -65,6 +104,33 @@ void Sketch::round_up(int index, std::span<std::int32_t> ranks) const {
     rounded[rank] = threshold;
   }
   for (std::int32_t& rank : ranks) rank = rounded[rank];
+}
+
+std::optional<Thresholds> quantile_grid(const Problem& problem, int index, const Tree& tree,
+                                        double reach) {
+  const CodedColumn& column = problem.table().column(index);
+  if (column.categorical || column.values.size() <= tuning::kGridBins) return std::nullopt;
+  std::vector<std::int64_t> up_to(column.values.size() + 1, 0);  // samples, by rank
+  for (const std::int32_t rank : column.ranks) ++up_to[rank];
+  up_to.pop_back();
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+  const auto last = static_cast<double>(up_to.back() - 1);
+  Thresholds grid;
+  const auto add = [&](double position) {
+    const auto sample = static_cast<std::int64_t>(std::clamp(position, 0.0, last));
+    grid.listed.push_back(column.values[std::ranges::upper_bound(up_to, sample) - up_to.begin()]);
+  };
+  for (int bin = 1; bin < tuning::kGridBins; ++bin) add(last * bin / tuning::kGridBins);
+  for (const Node& node : tree) {
+    if (node.feature != index || node.threshold < column.values[0]) continue;
+    const auto rank =
+        std::ranges::upper_bound(column.values, node.threshold) - 1 - column.values.begin();
+    for (const double part : {-1.0, -0.5, -0.25, 0.0, 0.25, 0.5, 1.0})
+      add(static_cast<double>(up_to[rank] - 1) + part * reach * last);
+  }
+  std::ranges::sort(grid.listed);
+  grid.listed.erase(std::ranges::unique(grid.listed).begin(), grid.listed.end());
+  return grid;
 }
 
 }  // namespace paritree

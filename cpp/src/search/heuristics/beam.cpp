@@ -5,6 +5,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "search/driver_tuning.hpp"
+
 namespace paritree {
 namespace {
 

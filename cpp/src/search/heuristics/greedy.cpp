@@ -7,6 +7,7 @@
 #include "search/data/split_sums.hpp"
 #include "search/dp/recursion.hpp"
 #include "search/dp/stump.hpp"
+#include "search/driver_tuning.hpp"
 #include "search/heuristics/leaves.hpp"
 
 namespace paritree {
@@ -231,7 +232,7 @@ Solved Greedy::grow(Region region, int depth, int effort, RelaxedCost cap) {
 
 Subtree Greedy::regrow_bottom(const Subtree& tree, Region region, int depth, int levels,
                               int effort) {
-  if (out_of_time_) return tree;
+  if (worker_.is_turn_over()) return tree;
   const int bin = tree.is_split() && depth > levels ? region.node().find_bin(tree.split) : -1;
   if (bin >= 0) {
     std::array<Subtree, 2> children = *tree.children;
@@ -243,13 +244,10 @@ Subtree Greedy::regrow_bottom(const Subtree& tree, Region region, int depth, int
     return Subtree::branch(tree.split, std::move(children[kLeft]), std::move(children[kRight]));
   }
   std::vector<std::int32_t> rows = region.rows();
-  Solved best = label_leaves(costs_, tree, rows);
+  const Solved best = label_leaves(costs_, tree, rows);
   if (best.cost == 0) return best.tree;
-  out_of_time_ = run_until_halt([&] {
-                   Solved grown = grow(std::move(region), depth, effort, best.cost);
-                   if (grown.cost < best.cost) best = std::move(grown);
-                 }) != Halt::none;
-  return best.tree;
+  const Solved grown = grow(std::move(region), depth, effort, best.cost);
+  return grown.cost < best.cost ? grown.tree : best.tree;
 }
 
 }  // namespace paritree

@@ -22,8 +22,8 @@ class Greedy {
   Solved grow_from(const Region& region, int bin, int depth, int effort,
                    RelaxedCost cap = kNoRelaxedCost);
 
-  // Grows each subtree of the last `levels` levels anew, and keeps the cheaper of old and new. At
-  // the worker's deadline it returns what it has.
+  // Grows each subtree of the last `levels` levels anew, and keeps the cheaper of old and new. When
+  // the turn is over it returns what it has.
   Subtree regrow_bottom(const Subtree& tree, Region region, int depth, int levels, int effort);
 
   // Up to `count` bins: first each column's purest split, then the purest in each of its ranges.
@@ -45,7 +45,6 @@ class Greedy {
   const Dataset& dataset_;
   Worker& worker_;
   std::mt19937_64* random_;
-  bool out_of_time_ = false;
 };
 
 }  // namespace paritree

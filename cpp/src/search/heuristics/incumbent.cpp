@@ -11,29 +11,34 @@ bool Incumbent::is_feasible(const Candidate& candidate) const {
          (space.monotone.is_empty() || space.monotone.holds(dataset_.to_tree(candidate.tree)));
 }
 
-void Incumbent::keep_if_affordable(const CandidatePtr& candidate) {
-  const TreeSpace& space = dataset_.space();
-  if (space.column_budgets.empty() || candidate->objective >= affordable_objective_ ||
-      !space.affords(columns_of(dataset_.to_tree(candidate->tree))) || !is_feasible(*candidate))
-    return;
-  const std::lock_guard lock(mutex_);
-  if (candidate->objective >= affordable_objective_) return;
-  affordable_ = candidate;
-  affordable_objective_ = candidate->objective;
-}
-
 bool Incumbent::offer(CandidatePtr candidate, bool replace_equal) {
-  keep_if_affordable(candidate);
   if (candidate->objective > objective_ || !is_feasible(*candidate)) return false;
   const std::pair key(candidate->objective,
                       rank_of(candidate->tree.depth(), root_bin(candidate->tree)));
+  const TreeSpace& space = dataset_.space();
+  const bool overspends = !space.column_budgets.empty() &&
+                          !space.affords(columns_of(dataset_.to_tree(candidate->tree)));
   const std::lock_guard lock(mutex_);
   const std::pair held(objective_.load(), rank_.load());
   if (key > held || (key == held && !replace_equal)) return false;
+  if (key <= overspent_key_) {
+    overspent_ = overspends ? candidate : nullptr;
+    overspent_key_ = key;
+  }
+  if (overspends) return false;
   best_ = std::move(candidate);
   rank_ = key.second;
   objective_ = key.first;
   return key.first < held.first;
+}
+
+bool Incumbent::cut_off(Cost cutoff) {
+  if (cutoff >= objective_) return false;
+  if (cutoff <= overspent_key_.first) overspent_ = nullptr;
+  best_ = nullptr;
+  rank_ = -1;
+  objective_ = cutoff;
+  return true;
 }
 
 bool Incumbent::submit(Candidate candidate) {
@@ -60,9 +65,9 @@ CandidatePtr Incumbent::best() const {
   return best_;
 }
 
-CandidatePtr Incumbent::best_affordable() const {
+CandidatePtr Incumbent::overspent() const {
   const std::lock_guard lock(mutex_);
-  return affordable_;
+  return overspent_;
 }
 
 std::vector<CandidatePtr> Incumbent::pool() const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "search/data/candidate.hpp"
+#include "search/driver_tuning.hpp"
 #include "search/lagrangian/constraint_basis.hpp"
 
 namespace paritree {
@@ -24,8 +25,7 @@ class Incumbent {
       : dataset_(dataset),
         basis_(basis),
         max_objective_(max_objective),
-        objective_(std::min(max_objective + 1, cutoff)),
-        affordable_objective_(objective_.load()) {}
+        objective_(std::min(max_objective + 1, cutoff)) {}
 
   static std::int64_t rank_of(int depth, int root_bin) {
     return (std::int64_t{depth} << 32) + root_bin;
@@ -33,21 +33,18 @@ class Incumbent {
   int root_bin(const Subtree& tree) const {
     return tree.is_split() ? dataset_.bin_of(tree.split) : 0;
   }
-  bool is_feasible(const Candidate& candidate) const;
+  bool is_feasible(const Candidate& candidate) const;  // but for the column budgets
 
   // Keeps the tree if it is feasible and better. True if the objective fell.
   bool offer(CandidatePtr candidate, bool replace_equal = false);
-  // Goes back to a feasible tree of the same objective, whatever its rank, once the search is over.
-  void prefer(CandidatePtr candidate) { best_ = std::move(candidate); }
+  // From now on only trees below `cutoff` are wanted. True if that is news. Between tasks only.
+  bool cut_off(Cost cutoff);
   // Offers the tree, and adds it to the pool.
   bool submit(Candidate candidate);
 
   CandidatePtr best() const;
-  // The best tree may overspend a column budget. Under one, this is the best that does not.
-  CandidatePtr best_affordable() const;
-  bool overspends() const {
-    return !dataset_.space().column_budgets.empty() && objective_ < affordable_objective_;
-  }
+  // A tree that would be the best but for a column budget, if one is known.
+  CandidatePtr overspent() const;
   std::vector<CandidatePtr> pool() const;
   Cost max_objective() const { return max_objective_; }
   Cost objective() const { return objective_; }  // above any wanted while there is no tree
@@ -59,16 +56,14 @@ class Incumbent {
   }
 
  private:
-  void keep_if_affordable(const CandidatePtr& candidate);
-
   const Dataset& dataset_;
   const ConstraintBasis& basis_;
   Cost max_objective_;
   mutable std::mutex mutex_;
   CandidatePtr best_;
   std::atomic<Cost> objective_;
-  CandidatePtr affordable_;
-  std::atomic<Cost> affordable_objective_;
+  CandidatePtr overspent_;
+  std::pair<Cost, std::int64_t> overspent_key_{kNoCost, 0};
   std::atomic<std::int64_t> rank_ = -1;
   std::vector<CandidatePtr> constants_;
   std::deque<CandidatePtr> recent_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "search/driver_tuning.hpp"
 #include "search/heuristics/beam.hpp"
 
 namespace paritree {

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "search/driver_tuning.hpp"
+
 namespace paritree {
 namespace {
 

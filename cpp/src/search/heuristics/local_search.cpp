@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "search/data/split_sums.hpp"
+#include "search/driver_tuning.hpp"
 #include "search/heuristics/leaves.hpp"
 
 namespace paritree {
@@ -229,10 +230,11 @@ class LocalSearch {
 }  // namespace
 
 std::optional<Candidate> improve_each_node(const Dataset& dataset, const ConstraintBasis& basis,
-                                           const Candidate& start, double penalty, Worker& worker) {
+                                           const Candidate& start, int depth, double penalty,
+                                           Worker& worker) {
   LocalSearch search(dataset, basis, start, penalty, worker);
   std::vector<std::int32_t> rows = dataset.root().rows();
-  const Subtree tree = search.improve(start.tree, rows, dataset.space().max_depth);
+  const Subtree tree = search.improve(start.tree, rows, depth);
   if (!search.changed()) return std::nullopt;
   return measure(dataset, tree);
 }

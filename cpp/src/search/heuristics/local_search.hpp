@@ -11,6 +11,7 @@ namespace paritree {
 // that lowers `objective + penalty * total excess`. The tree stays within its space. Returns
 // nothing if no node changed.
 std::optional<Candidate> improve_each_node(const Dataset& dataset, const ConstraintBasis& basis,
-                                           const Candidate& start, double penalty, Worker& worker);
+                                           const Candidate& start, int depth, double penalty,
+                                           Worker& worker);
 
 }  // namespace paritree

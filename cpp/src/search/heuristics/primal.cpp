@@ -23,14 +23,14 @@ CandidatePtr figures_of(Candidate candidate) {
 }  // namespace
 
 PrimalHeuristics::PrimalHeuristics(const Dataset& dataset, const ConstraintBasis& basis,
-                                   Incumbent& incumbent, Runtime& runtime, Multipliers multipliers)
+                                   Incumbent& incumbent, int depth, Multipliers multipliers,
+                                   std::uint64_t seed)
     : dataset_(dataset),
       basis_(basis),
       incumbent_(incumbent),
-      runtime_(runtime),
-      depth_(std::min(dataset.space().max_depth, kMaxDepth)),
-      born_(runtime.control.seconds()),
-      multipliers_(std::move(multipliers)) {}
+      depth_(std::min(depth, kMaxDepth)),
+      multipliers_(std::move(multipliers)),
+      next_seed_(seed << 32) {}
 
 Relaxation PrimalHeuristics::relaxation(const Multipliers& multipliers) const {
   return Relaxation(dataset_, basis_, multipliers, incumbent_.max_objective());
@@ -50,6 +50,13 @@ std::shared_ptr<const RelaxedProblem> PrimalHeuristics::relaxed(Worker& worker) 
 Multipliers PrimalHeuristics::multipliers() const {
   const std::lock_guard lock(mutex_);
   return multipliers_;
+}
+
+void PrimalHeuristics::move_to(Multipliers multipliers) {
+  const std::lock_guard lock(mutex_);
+  multipliers_ = std::move(multipliers);
+  for (int index = 0; index < basis_.n_constraints(); ++index)
+    multipliers_[index] *= basis_.can_break(index);
 }
 
 CuttingPlaneModel PrimalHeuristics::model() const {
@@ -75,7 +82,9 @@ Cost PrimalHeuristics::tolerance() const {
 }
 
 // Fills the open nodes, and makes the tree one of its space.
-Candidate PrimalHeuristics::close(const RelaxedProblem& relaxed, const Subtree& tree) const {
+Candidate PrimalHeuristics::close(const RelaxedProblem& relaxed, const Subtree& tree,
+                                  Worker& worker) const {
+  worker.tick(2 * dataset_.root().n_entries() + 16 * depth_ * dataset_.root().rows().size());
   std::vector<std::int32_t> rows = dataset_.root().rows();
   Candidate closed =
       measure(dataset_, complete_tree(relaxed.costs, tree, rows), rows, dataset_.space());
@@ -84,12 +93,10 @@ Candidate PrimalHeuristics::close(const RelaxedProblem& relaxed, const Subtree& 
 }
 
 void PrimalHeuristics::submit(const Candidate& candidate) {
-  const bool is_outsized = candidate.tree.n_leaves() > tuning::kMostPooledLeaves;
-  const bool gains = is_outsized ? incumbent_.offer(std::make_shared<const Candidate>(candidate))
-                                 : incumbent_.submit(candidate);
+  if (candidate.tree.n_leaves() <= tuning::kMostPooledLeaves)
+    return void(incumbent_.submit(candidate));
+  incumbent_.offer(std::make_shared<const Candidate>(candidate));
   const std::lock_guard lock(mutex_);
-  if (gains) seconds_at_last_gain_ = seconds_spent();
-  if (!is_outsized) return;
   outsized_.push_back(figures_of(candidate));
   if (outsized_.size() > tuning::kPoolSize) outsized_.pop_front();
 }
@@ -98,7 +105,7 @@ Candidate PrimalHeuristics::descend(Candidate candidate, const ConstraintBasis& 
                                     double penalty, Worker& worker) {
   for (int pass = 0; pass < tuning::kMostLocalPasses; ++pass) {
     std::optional<Candidate> better =
-        improve_each_node(dataset_, basis, candidate, penalty, worker);
+        improve_each_node(dataset_, basis, candidate, depth_, penalty, worker);
     if (!better) break;
     candidate = std::move(*better);
     // A stop in the next pass must not lose this one.
@@ -151,6 +158,7 @@ std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tre
     if (std::ssize(last_few) > (is_outsized ? 1 : 2 + basis_.n_dimensions())) last_few.pop_front();
     const CuttingPlaneModel model(planes, basis_, dataset_.total_cost());
     const Multipliers target = model.best();
+    worker.tick(tuning::kWorkPerTrial * (1 + basis_.n_constraints()));
     region.report(trial, model.value(trial));
     if (is_settled(model, target, trial)) break;
     trial = region.propose(target);
@@ -167,11 +175,11 @@ std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tre
 // Submits a grown tree, and returns the nearest thing to it within the rules.
 Candidate PrimalHeuristics::bring_within(const Subtree& tree, const RelaxedProblem& grown_at,
                                          int depth, Worker& worker) {
-  Candidate candidate = close(grown_at, tree);
+  Candidate candidate = close(grown_at, tree, worker);
   submit(candidate);
   if (const std::int64_t most = dataset_.space().max_leaves; candidate.tree.n_leaves() > most) {
     std::vector<std::int32_t> rows = dataset_.root().rows();
-    candidate = close(grown_at, prune(grown_at.costs, candidate.tree, rows, most).tree);
+    candidate = close(grown_at, prune(grown_at.costs, candidate.tree, rows, most).tree, worker);
     submit(candidate);
   }
   if (grown_at.is_free() && incumbent_.is_feasible(candidate)) return candidate;
@@ -179,60 +187,57 @@ Candidate PrimalHeuristics::bring_within(const Subtree& tree, const RelaxedProbl
 }
 
 // Grows a tree at the present multipliers, and moves them to the best that the pool then knows of.
-void PrimalHeuristics::find_multipliers(int effort, int most_steps, Worker& worker) {
-  TrustRegion region(multipliers(), dataset_.total_cost());
-  for (int step = 0; step < most_steps; ++step) {
-    const auto current = relaxed(worker);
-    const Solved grown =
-        Greedy(current->costs, worker).grow(Region(dataset_.root()), depth_, effort);
-    bring_within(grown.tree, *current, depth_, worker);
-    if (basis_.n_dimensions() == 0) return;
-    const CuttingPlaneModel known = model();
-    const Multipliers target = known.best();
-    region.report(current->multipliers(), known.value(current->multipliers()));
-    if (is_settled(known, target, current->multipliers())) break;
-    const std::lock_guard lock(mutex_);
-    multipliers_ = region.propose(target);
-  }
+// False if they are settled.
+bool PrimalHeuristics::try_multipliers(TrustRegion& region, int effort, Worker& worker) {
+  const auto current = relaxed(worker);
+  const Solved grown = Greedy(current->costs, worker).grow(Region(dataset_.root()), depth_, effort);
+  bring_within(grown.tree, *current, depth_, worker);
+  if (basis_.n_dimensions() == 0) return false;
+  const CuttingPlaneModel known = model();
+  const Multipliers target = known.best();
+  region.report(current->multipliers(), known.value(current->multipliers()));
+  if (is_settled(known, target, current->multipliers())) return false;
+  move_to(region.propose(target));
+  return true;
 }
 
-void PrimalHeuristics::first_tree() {
-  Worker worker(runtime_);
+void PrimalHeuristics::first_tree(Worker& worker) {
   const int depth = std::min(depth_, tuning::kFirstTreeDepth);
   const auto current = relaxed(worker);
   const Solved grown = Greedy(current->costs, worker).grow(Region(dataset_.root()), depth, 0);
   bring_within(grown.tree, *current, depth, worker);
 }
 
-void PrimalHeuristics::start() {
+// Each tree takes a few passes over the rows for each level, so none is worth halting.
+Routine PrimalHeuristics::start(Runtime& runtime) {
   const TreeSpace& space = dataset_.space();
-  if (depth_ <= 3 && basis_.n_dimensions() == 0 && space.is_free() &&
-      space.column_budgets.empty() && dataset_.root().n_entries() < tuning::kLeastAidedEntries &&
-      !dataset_.is_sketch())
-    return;
-  Worker worker(runtime_);
-  const std::vector<int> roots =
-      depth_ > 2 ? std::vector<int>()
-                 : Greedy(relaxed(worker)->costs, worker).rank_splits(Region(dataset_.root()), 1);
-  for (const int bin : roots) {
-    const Split split = dataset_.root().split_at(bin);
-    if (basis_.n_dimensions() == 0)
-      return submit(close(*relaxed(worker), Subtree::over_stumps(split)));
-    resolve_last_level(Subtree::branch(split, {}, {}), worker);
-    const Multipliers target = model().best();
-    const std::lock_guard lock(mutex_);
-    multipliers_ = TrustRegion(multipliers_, dataset_.total_cost()).propose(target);
+  const bool is_free =
+      basis_.n_dimensions() == 0 && space.is_free() && space.column_budgets.empty();
+  if (depth_ < 2 || dataset_.root().n_columns() == 0 ||
+      (depth_ <= 3 && is_free && dataset_.root().n_entries() < tuning::kLeastAidedEntries &&
+       !dataset_.is_sketch()))
+    co_return;
+  Worker worker(runtime);
+  if (depth_ == 2) {
+    const auto current = relaxed(worker);
+    for (const int bin : Greedy(current->costs, worker).rank_splits(Region(dataset_.root()), 1)) {
+      const Split split = dataset_.root().split_at(bin);
+      if (basis_.n_dimensions() == 0)
+        co_return submit(close(*current, Subtree::over_stumps(split), worker));
+      resolve_last_level(Subtree::branch(split, {}, {}), worker);
+      move_to(TrustRegion(multipliers(), dataset_.total_cost()).propose(model().best()));
+    }
+    co_return;
   }
-  if (depth_ == 2) return;
-  // A deep tree takes long to grow, and a stop meanwhile should not find only a constant one.
-  if (const CandidatePtr best = incumbent_.best();
-      depth_ >= tuning::kLeastSlowDepth && !(best && best->tree.is_split()))
-    first_tree();
-  const int most_steps = tuning::kFirstTrials.with(basis_.n_dimensions());
-  find_multipliers(0, depth_ == 3 ? 1 : most_steps, worker);
-  if (incumbent_.objective() == 0) return;
-  find_multipliers(1, most_steps, worker);
-  if (const CandidatePtr best = incumbent_.best(); best && depth_ > 3)
+  for (const int effort : {0, 1}) {
+    TrustRegion region(multipliers(), dataset_.total_cost());
+    int trials = depth_ == 3 && effort == 0 ? 1 : tuning::kFirstTrials.with(basis_.n_dimensions());
+    while (trials-- > 0 && incumbent_.objective() > 0) {
+      if (!try_multipliers(region, effort, worker)) trials = 0;
+      co_await Routine::pause;
+    }
+  }
+  if (const CandidatePtr best = incumbent_.best(); best && best->objective > 0 && depth_ > 3)
     repair(*best, tuning::kRepairPenalty * sum(multipliers()), worker);
 }
 

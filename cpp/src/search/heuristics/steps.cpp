@@ -1,8 +1,7 @@
-// The steps that improve on the first trees, and their shares of the time.
+// The steps that improve on the first trees.
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "search/heuristics/greedy.hpp"
@@ -25,7 +24,11 @@ void PrimalHeuristics::widen(Worker& worker) {
   if (widening_.next >= std::ssize(widening_.roots)) {
     const int effort = std::min(2 * widening_.effort, tuning::kMostEffort);
     lock.unlock();
-    if (basis_.n_dimensions() > 0) find_multipliers(1, tuning::kTrialsPerRound, worker);
+    TrustRegion region(multipliers(), dataset_.total_cost());
+    for (int trials = basis_.n_dimensions() > 0 ? tuning::kTrialsPerRound : 0; trials > 0;
+         --trials) {
+      if (!try_multipliers(region, 1, worker)) break;
+    }
     const auto current = relaxed(worker);
     Widening round{effort, 0,
                    Greedy(current->costs, worker).rank_splits(Region(dataset_.root()), effort)};
@@ -102,7 +105,7 @@ void PrimalHeuristics::shake(std::mt19937_64& random, Worker& worker) {
 }
 
 // Regrows all the subtrees of one height, which shares the cost of a repair among many changes.
-void PrimalHeuristics::sweep(std::mt19937_64& random, double deadline) {
+void PrimalHeuristics::sweep(std::mt19937_64& random, Worker& worker) {
   std::unique_lock lock(mutex_);
   const int count = n_sweeps_++;
   lock.unlock();
@@ -111,62 +114,55 @@ void PrimalHeuristics::sweep(std::mt19937_64& random, double deadline) {
   const int levels = tuning::kLeastSweptLevels + count % n_heights;
   const int effort = static_cast<int>(
       std::min<double>(std::ldexp(effort_for(levels), count / n_heights), tuning::kMostEffort));
-  Worker worker(runtime_);
-  Worker grower(runtime_, deadline);
   const auto current = relaxed(worker);
   const Subtree tree =
-      Greedy(current->costs, grower, count >= n_heights && count % 2 ? &random : nullptr)
+      Greedy(current->costs, worker, count >= n_heights && count % 2 ? &random : nullptr)
           .regrow_bottom(tree_to_improve(random)->tree, Region(dataset_.root()), depth_, levels,
                          effort);
   walk_to(bring_within(tree, *current, depth_, worker), random);
 }
 
-double PrimalHeuristics::seconds_spent() const {
-  return std::accumulate(seconds_.begin(), seconds_.end(), 0.0);
-}
-
-void PrimalHeuristics::step() {
-  const double begin = runtime_.control.seconds();
-  // While a step lasts, its thread's part of the proof stands still.
-  const double deadline =
-      begin + tuning::kFirstStepSeconds + tuning::kStepShareOfAge * (begin - born_);
-  std::unique_lock lock(mutex_);
-  const auto end = seconds_.end() - (depth_ < tuning::kLeastSweepDepth);
-  const auto kind = static_cast<Step>(std::min_element(seconds_.begin(), end) - seconds_.begin());
-  std::mt19937_64 random((runtime_.seed << 32) + ++n_steps_);
-  lock.unlock();
-
-  Worker worker(runtime_, deadline);
-  // What a halted step solved exactly stays in the cache for a later one.
-  run_until_halt([&] {
-    if (kind == kWiden) widen(worker);
-    if (kind == kShake) shake(random, worker);
-    if (kind == kSweep) sweep(random, deadline);
-  });
-  lock.lock();
-  const double seconds = runtime_.control.seconds() - begin;
-  seconds_[kind] += seconds;
-  runtime_.interlude_microseconds += std::llround(1e6 * seconds);
-}
-
-void PrimalHeuristics::interlude(bool proof_is_hopeless) {
-  // The time is better spent on fewer columns than on trees that cannot be returned.
-  if (proof_is_hopeless && incumbent_.overspends()) throw Stopped{Halt::out_of_reach};
-  const double age = runtime_.control.seconds() - born_;
-  // A shallow proof finds good trees by itself, so it is left alone for longer.
-  const bool shallow = depth_ <= 3 && basis_.n_dimensions() <= 1;
-  const double quiet = shallow ? tuning::kShallowQuietSeconds : tuning::kQuietSeconds;
-  if (age < std::min(quiet, runtime_.control.seconds_left() / 2) && !proof_is_hopeless) return;
-  {
-    const std::lock_guard lock(mutex_);
-    const double spent = seconds_spent();
-    const bool gaining = !shallow && spent < tuning::kGainingSpan * seconds_at_last_gain_;
-    const double share = proof_is_hopeless ? tuning::kHopelessShare
-                         : gaining         ? tuning::kGainingShare
-                                           : tuning::kLeastShare;
-    if (spent >= share * age * runtime_.threads) return;
+// Goes on for the rest of the turn. False if another thread is at it.
+bool PrimalHeuristics::look_ahead(Worker& worker) {
+  const std::unique_lock lock(lookahead_mutex_, std::try_to_lock);
+  if (!lock) return false;
+  // New multipliers lose the completions, so they wait until the turns have doubled.
+  if (const auto current = relaxed(worker); n_looks_++ % 4 == 0 && current != looked_at_) {
+    lookahead_.emplace(current->costs, depth_, worker.control());
+    looked_at_ = current;
   }
-  step();
+  const Halt halt = run_until_halt([&] {
+    Worker prompt = worker.prompt();
+    while (!has_seen_all_) has_seen_all_ = !lookahead_->advance(prompt);
+  });
+  if (halt != Halt::none && halt != Halt::turn) throw Stopped{halt};
+  const Candidate candidate =
+      bring_within(lookahead_->tree(worker).tree, *looked_at_, depth_, worker);
+  if (basis_.n_dimensions() > 0)
+    repair(candidate, tuning::kRepairPenalty * sum(looked_at_->multipliers()) + 1, worker);
+  return true;
+}
+
+// Trees that cannot be returned are not worth improving.
+bool PrimalHeuristics::can_take(Step step) const {
+  if (step == kLookAhead && (has_seen_all_ || !Lookahead::suits(dataset_))) return false;
+  return !incumbent_.overspent() && (step != kSweep || depth_ >= tuning::kLeastSweepDepth);
+}
+
+void PrimalHeuristics::take(Step step, Worker& worker) {
+  std::mt19937_64 random(++next_seed_);
+  worker.tick(tuning::kWorkPerTrial);
+  if (step == kWiden) widen(worker);
+  if (step == kSweep) sweep(random, worker);
+  if (step == kShake || (step == kLookAhead && !look_ahead(worker))) shake(random, worker);
+}
+
+std::size_t PrimalHeuristics::most_threads(const Control& control) const {
+  if (!dataset_.is_sketch()) return tuning::kMostThreads;
+  const std::size_t room =
+      std::min(tuning::kSmallBytes / 4 + 2 * sizeof(double) * dataset_.root().n_entries(),
+               control.bytes_free() / 2);
+  return std::max<std::size_t>(1, room / (tuning::kStepBytesPerRow * dataset_.n_rows()));
 }
 
 }  // namespace paritree

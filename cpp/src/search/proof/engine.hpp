@@ -1,55 +1,83 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "search/heuristics/primal.hpp"
-#include "search/proof/proof.hpp"
-#include "search/search.hpp"
+#include "search/proof/root/proof.hpp"
 
 namespace paritree {
 
-// The search among the trees on one set of columns, with no regard to what columns cost. It can
-// solve under several sets of constraints in turn, and shares what it can between them.
+// A feasible tree, not yet polished.
+struct Found {
+  Tree tree;
+  Cost objective = kNoCost;
+  std::vector<std::int64_t> tie_key{};  // as in Outcome
+  // Its place in the canonical order, if it is known to be the first of its equals on some columns.
+  std::vector<int> order{};
+};
+
+// Bounds on the root's splits, by the table's column. They hold for any subset of the columns.
+using ColumnBounds = std::map<int, std::vector<Cost>>;
+
+// The search among the trees on one set of columns. It can solve under several sets of constraints
+// in turn, and shares what it can between them. It cannot rule out a tree for its columns' cost.
 class Engine {
  public:
-  Engine(const Problem& problem, const SearchOptions& options, Runtime& runtime);
+  // `rows`, if given, are another's for the same problem and columns.
+  Engine(const Problem& problem, SearchOptions options, Runtime& runtime,
+         std::shared_ptr<const Dataset> rows = {});
 
   // Every call has the same constraints but for their upper limits, which never rise. So what one
-  // call proves holds for the next. If its best tree overspends a column budget, it may leave
-  // the proof undone and the status `running`.
-  Outcome solve(const std::vector<Constraint>& constraints);
-  Outcome outcome(Status status) const;
+  // solve proves holds for the next.
+  void begin(const std::vector<Constraint>& constraints, std::optional<SplitRange> share = {},
+             std::shared_ptr<const ColumnBounds> known = {});
+  Halt step();
+  bool is_done() const { return routine_.is_done(); }
+  // From 1 for a proof that should soon end, down to 0 while it leaves a sketch to the heuristics.
+  double hope() const;
+  // For a stop that came too early: a few passes over the rows.
+  void grow_first_tree(const std::vector<Constraint>& constraints);
 
-  // Null until the exact rows are prepared.
+  void offer(const Tree& tree);  // it need not be feasible, but each split divides the samples
+  void cut_off(Cost objective);  // only trees below it are wanted
+  void suggest(const Multipliers& multipliers);
+
+  int depth() const { return space_.max_depth; }
+  Found best() const;
+  Cost objective() const { return incumbent_ ? incumbent_->objective() : carried_.objective; }
+  Tree overspent() const;  // a tree that beats the best but for a column budget, if one is known
+  Cost lower_bound() const;
+  bool is_proved() const;
+  ColumnBounds column_bounds() const;
+  Multipliers multipliers() const;
+  // Each is null until it is ready.
+  std::shared_ptr<const Dataset> rows() const { return dataset_; }
   Proof* proof() const { return incumbent_ ? proof_.get() : nullptr; }
-  // These need a proof. The tree is polished, and need not be feasible.
-  const Dataset& dataset() const { return *dataset_; }
-  void offer(const Tree& tree);
+  PrimalHeuristics* heuristics() const { return has_first_trees_ ? heuristics_.get() : nullptr; }
 
  private:
-  void prepare(std::vector<Constraint> constraints, bool sketches);
-  void prepare_first_tree(const std::vector<Constraint>& constraints);
-  // Returns the search's status, or nothing if the exact data is to take the sketch's place.
-  std::optional<Status> search_sketch();
+  Routine solve(std::vector<Constraint> constraints, std::optional<SplitRange> share,
+                std::shared_ptr<const ColumnBounds> known);
+  void prepare(std::vector<Constraint> constraints, bool may_sketch);
   bool outgrows_sketch() const;
-  bool overspends() const;
-  Status prove();
 
   const Problem& problem_;
-  const SearchOptions& options_;
+  SearchOptions options_;
   Runtime& runtime_;
   TreeSpace space_;
-  std::optional<Dataset> dataset_;
+  std::shared_ptr<const Dataset> dataset_;
   std::optional<Watch> watch_;
   Reservation basis_memory_{runtime_.control};
   std::unique_ptr<ConstraintBasis> basis_;
   std::unique_ptr<Incumbent> incumbent_;
+  std::unique_ptr<PrimalHeuristics> heuristics_;
   std::unique_ptr<Proof> proof_;
-  Multipliers multipliers_;
-  Outcome sketched_;  // the best tree, while the sketch gives way to the exact data
-  mutable std::pair<CandidatePtr, Tree> polished_;
+  Found carried_;  // the best tree, while the sketch gives way to the exact data
+  bool has_first_trees_ = false;
+  Halt halt_ = Halt::none;  // of the last step
+  Routine routine_;
 };
 
 }  // namespace paritree

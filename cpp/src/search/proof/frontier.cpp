@@ -18,8 +18,7 @@ class Frontier {
       : problem_(problem), options_(options), session_(problem, options) {}
 
   std::vector<Outcome> trace() {
-    const double deadline = options_.time_limit.value_or(INFINITY);
-    session_.control().set_deadline(deadline * tuning::kWalkShare);
+    allow(tuning::kWalkShare);
     // Each step asks for less disparity than the last tree has, so no pair is passed over.
     Fraction below{2, 1};
     Outcome last = solve_below(below);
@@ -28,8 +27,8 @@ class Frontier {
       last = solve_below(below);
     }
     const bool complete = last.status == Status::optimal || last.status == Status::infeasible;
-    if (last.status == Status::time_limit)
-      spread(last.tree.empty() ? below : points_.back().disparity, deadline);
+    if (last.status == Status::time_limit || last.status == Status::work_limit)
+      spread(last.tree.empty() ? below : points_.back().disparity);
     if (points_.empty()) return {last};
 
     std::vector<Outcome> kept = non_dominated();
@@ -44,6 +43,16 @@ class Frontier {
   }
 
  private:
+  // Lets the next solves have a share of the time and the work that are left.
+  void allow(double share) {
+    Control& control = session_.control();
+    const double now = control.seconds();
+    if (options_.time_limit) control.set_deadline(now + share * (*options_.time_limit - now));
+    if (!options_.work_limit) return;
+    const auto left = static_cast<double>(*options_.work_limit - control.work());
+    control.set_work_limit(control.work() + std::llround(share * left));
+  }
+
   Outcome solve_below(const Fraction& bound) {
     std::vector<Constraint> constraints =
         disparity_below(problem_.cells(), problem_.grouping(), bound);
@@ -58,12 +67,11 @@ class Frontier {
     return outcome;
   }
 
-  void spread(Fraction top, double deadline) {
+  void spread(Fraction top) {
     top = std::min(top, Fraction{1, 1});
-    Control& control = session_.control();
     for (int step = tuning::kSpreadBounds; step >= 1; --step) {
-      control.set_deadline(control.seconds() + (deadline - control.seconds()) / step);
-      if (control.should_stop()) break;
+      allow(1.0 / step);
+      if (session_.control().should_stop()) break;
       // The last bound is just above zero, so that the list reaches equal rates.
       const double share = std::max(1e-6, top.to_double() * (step - 1) / tuning::kSpreadBounds);
       solve_below(std::min(top, nearest_fraction(share)));

@@ -20,6 +20,7 @@ SearchOptions checked(const Problem& problem, SearchOptions options) {
       "With no max_depth there must be a max_leaf_nodes, or a leaf_penalty that does not round to "
       "0.");
   require(!options.time_limit || *options.time_limit >= 0, "time_limit must be 0 or more.");
+  require(!options.work_limit || *options.work_limit >= 0, "work_limit must be 0 or more.");
   require(options.threads >= 1, "The search needs at least one thread.");
   require(options.multipliers.empty() || options.multipliers.size() == problem.constraints().size(),
           "There must be one multiplier for each constraint.");
@@ -64,26 +65,58 @@ Session::Session(const Problem& problem, SearchOptions options)
       runtime_{control_, options_.kernels.value_or(simd::best_kernels()),
                std::clamp(options_.threads, 1, tuning::kMostThreads)},
       search_(problem, options_, runtime_) {
-  control_.set_work_limit(options_.work_limit.value_or(kEndlessWork));
+  control_.set_work_limit(std::min(options_.work_limit.value_or(kEndlessWork), kEndlessWork));
 }
 
 bool Session::report() {
-  if (options_.cancelled && options_.cancelled()) return true;
-  if (!options_.progress) return false;
-  if (!options_.splits) return options_.progress(stamped(search_.outcome(Status::running)));
-  // A share may wait there for news. Its pace and its heuristics' time should not count that.
-  const Outcome outcome = stamped(search_.whole().outcome(Status::running));
-  const bool stops = options_.progress(outcome);
-  if (runtime_.threads == 1) control_.discount(control_.seconds() - outcome.seconds);
-  return stops;
+  return (options_.cancelled && options_.cancelled()) ||
+         (options_.progress && options_.progress(outcome(Status::running)));
 }
 
-Outcome Session::stamped(Outcome outcome) const {
+Outcome Session::outcome(Status status) {
+  Outcome outcome;
+  outcome.status = status;
+  outcome.lower_bound = search_.lower_bound();
+  if (Found best = search_.best(); !best.tree.empty()) {
+    if (polished_.first != best.tree) polished_ = {best.tree, polish(problem_, best.tree)};
+    outcome.tree = polished_.second;
+    // Polishing can remove a split that had a cost.
+    outcome.objective =
+        best.objective -
+        problem_.split_cost() * ((std::ssize(best.tree) - std::ssize(outcome.tree)) / 2);
+    outcome.lower_bound = std::min(outcome.lower_bound, outcome.objective);
+    outcome.tie_key = std::move(best.tie_key);
+  }
   outcome.seconds = control_.seconds();
+  outcome.multipliers = search_.whole().multipliers();
   outcome.work = control_.work();
   outcome.kernels = runtime_.kernels.name;
+  outcome.efforts = efforts_;
   outcome.subproblems = runtime_.subproblems;
+  if (const Proof* proof = search_.whole().proof()) outcome.relaxations = proof->duals.n_made();
   return outcome;
+}
+
+Outcome Session::run(const std::vector<Constraint>& constraints) {
+  const Work begun_at = control_.work();
+  const Halt halt = run_until_halt([&] {
+    search_.begin(constraints, options_.splits);
+    portfolio_.emplace(search_, runtime_, begun_at, options_.splits.has_value()).run();
+  });
+  if (portfolio_) portfolio_->scheduler().add_efforts(efforts_);
+  portfolio_.reset();
+  if (halt == Halt::memory) control_.stop(Status::memory_limit);
+  const Status reason = control_.reason();
+  const Table& table = problem_.table();
+  if (reason == Status::time_limit && begun_at == 0 && !options_.splits && !options_.cutoff &&
+      table.n_rows() * table.n_columns() >= tuning::kLeastLargeEntries &&
+      search_.best().tree.size() <= 1) {
+    control_.set_deadline(INFINITY);
+    run_until_halt([&] { search_.grow_first_tree(); });
+    control_.stop(reason);
+  }
+  const bool is_stopped = halt != Halt::none || control_.reason() == Status::interrupted;
+  return outcome(is_stopped ? control_.reason() : Status::optimal);
 }
 
 // For a stop that comes before any tree.
@@ -104,7 +137,7 @@ void Session::fall_back_on_a_leaf(const std::vector<Constraint>& constraints,
 }
 
 Outcome Session::solve_rounded(const std::vector<Constraint>& constraints) {
-  Outcome outcome = search_.solve(constraints);
+  Outcome outcome = run(constraints);
   if (outcome.tree.empty() && outcome.status == Status::optimal) {
     outcome.status = Status::infeasible;
     return outcome;
@@ -146,14 +179,14 @@ Outcome Session::solve(std::vector<Constraint> constraints) {
       constraints[index].upper = std::min(stated[index].upper, upper);
     Outcome outcome = solve_rounded(constraints);
     if (!tightened_.empty()) readmit_leaves(stated, outcome);
-    if (outcome.tree.empty()) return stamped(outcome);
+    if (outcome.tree.empty()) return outcome;
     const Recount counted = recount(problem_, outcome.tree);
     if (!counted.feasible || !satisfies(stated, counted.selected) ||
         counted.objective != outcome.objective) {
       throw std::logic_error("The search's tree failed its recount.");
     }
     const auto broken = first_broken(stated, counted);
-    if (broken == stated.end()) return stamped(outcome);
+    if (broken == stated.end()) return outcome;
     tightened_[broken - stated.begin()] = broken->activity(counted.selected) - 1;
   }
 }
@@ -163,7 +196,7 @@ Outcome Session::resume(const SearchOptions& turn) {
   require(!turn.time_limit || *turn.time_limit >= 0, "time_limit must be 0 or more.");
   require(!share || (share->first == 0 && share->end == 0) ||
               (0 <= share->first && share->first <= share->end &&
-               share->end <= prepared().dataset().root().n_bins()),
+               share->end <= prepared().dataset.root().n_bins()),
           "The root has no such splits.");
   options_.splits = share;
   options_.cancelled = turn.cancelled;
@@ -171,49 +204,50 @@ Outcome Session::resume(const SearchOptions& turn) {
   control_.resume(turn.time_limit);
   if (!share) return solve(problem_.constraints());
   runtime_.seed = static_cast<std::uint64_t>(share->first) + share->end;
-  return stamped(search_.whole().solve(problem_.constraints()));
+  return run(problem_.constraints());
 }
 
-Engine& Session::prepared() {
+Proof& Session::prepared() {
   require(search_.whole().proof(), "The session has not prepared its rows yet.");
-  return search_.whole();
+  return *search_.whole().proof();
 }
 
 // Under a column budget, each set of columns has root splits of its own.
 bool Session::is_divisible() {
   const Proof* proof = search_.whole().proof();
-  return proof && proof->relaxations() > 0 && max_depth() >= 2 &&
-         problem_.space().column_budgets.empty();
+  return proof && proof->duals.n_made() > 0 && max_depth() >= 2 &&
+         !(portfolio_ && portfolio_->is_climbing()) && problem_.space().column_budgets.empty();
 }
 
-int Session::max_depth() { return prepared().dataset().space().max_depth; }
+int Session::max_depth() { return prepared().depth; }
 
 // Bisection makes a chain of thresholds cost about the root of its length.
 std::vector<double> Session::split_work() {
   std::vector<double> work;
-  for (const Column& column : prepared().dataset().root().columns()) {
+  for (const Column& column : prepared().dataset.root().columns()) {
     const double each = column.categorical ? 1 : std::min(1.0, 4 / std::sqrt(column.n_splits()));
     work.insert(work.end(), column.n_bins, each);
   }
   return work;
 }
 
-std::vector<Cost> Session::bounds() { return prepared().proof()->bounds(); }
+std::vector<Cost> Session::bounds() { return prepared().bounds.all(); }
 
 void Session::offer(const Tree& tree) {
   check_tree(tree, problem_);
-  prepared().offer(polish(problem_, tree));
+  prepared();
+  search_.whole().offer(polish(problem_, tree));
 }
 
 void Session::raise_bounds(int first, std::span<const Cost> bounds) {
-  require(first >= 0 && first + std::ssize(bounds) <= prepared().dataset().root().n_bins(),
+  require(first >= 0 && first + std::ssize(bounds) <= prepared().dataset.root().n_bins(),
           "The root has no such splits.");
-  prepared().proof()->raise_bounds(first, bounds);
+  prepared().bounds.raise(first, bounds);
 }
 
 void Session::give_up_from(int split) {
   require(options_.splits.has_value(), "Only a share can be shortened.");
-  prepared().proof()->give_up_from(split);
+  prepared().bounds.give_up_from(split);
 }
 
 Outcome search(const Problem& problem, const SearchOptions& options) {

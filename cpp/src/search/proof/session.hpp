@@ -1,6 +1,6 @@
 #pragma once
 
-#include "search/proof/column_search.hpp"
+#include "search/proof/portfolio.hpp"
 
 namespace paritree {
 
@@ -32,9 +32,10 @@ class Session {
   void give_up_from(int split);
 
  private:
-  Engine& prepared();
+  Proof& prepared();
   bool report();
-  Outcome stamped(Outcome outcome) const;
+  Outcome outcome(Status status);
+  Outcome run(const std::vector<Constraint>& constraints);
   Outcome solve_rounded(const std::vector<Constraint>& constraints);
   void fall_back_on_a_leaf(const std::vector<Constraint>& constraints, Outcome& outcome) const;
   void readmit_leaves(const std::vector<Constraint>& stated, Outcome& outcome) const;
@@ -44,6 +45,9 @@ class Session {
   Control control_;
   Runtime runtime_;
   ColumnSearch search_;
+  std::optional<Portfolio> portfolio_;
+  std::vector<Effort> efforts_;
+  std::pair<Tree, Tree> polished_;           // before and after
   std::map<std::size_t, BigInt> tightened_;  // upper limits, by constraint
 };
 

@@ -1,6 +1,7 @@
 #include "search/runtime/control.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -61,11 +62,7 @@ void Control::resume(std::optional<double> time_limit) {
   reason_ = Status::running;
 }
 
-void Control::discount(double seconds) {
-  start_ += std::chrono::duration_cast<std::chrono::steady_clock::duration>(
-      std::chrono::duration<double>(seconds));
-  deadline_ -= seconds;
-}
+bool Control::has_limit() const { return std::isfinite(deadline_) || work_limit_ < kEndlessWork; }
 
 bool Control::should_stop() {
   if (reason_ != Status::running) return true;
@@ -90,8 +87,7 @@ void Control::stop(Status reason) {
 void Control::reserve(std::size_t bytes) {
   if ((used_ += bytes) <= memory_limit_) return;
   release(bytes);
-  stop(Status::memory_limit);
-  throw Stopped{};
+  throw Stopped{Halt::memory};
 }
 
 bool Control::try_reserve(std::size_t bytes) {

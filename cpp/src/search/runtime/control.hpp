@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <new>
 #include <optional>
 #include <thread>
 
@@ -28,9 +29,9 @@ inline constexpr Work kEndlessWork = Work{1} << 62;
 
 const char* status_name(Status status);
 
-// Why work ended early: a limit of the whole search (Control::reason() says which), the worker's
-// own deadline, the work allowed, or a Pareto set too large for the time left.
-enum class Halt { none, limit, deadline, work_limit, out_of_reach };
+// Why a task ended early: a limit of the whole search (Control::reason() says which), the end of
+// its turn, a Pareto set too large for so young a search, or a need beyond the memory limit.
+enum class Halt { none, limit, turn, out_of_reach, memory };
 
 // Cancellation unwinds the recursion, so that inner loops carry no status.
 struct Stopped {
@@ -45,10 +46,12 @@ Halt run_until_halt(Run run) {
     return Halt::none;
   } catch (const Stopped& stopped) {
     return stopped.why;
+  } catch (const std::bad_alloc&) {
+    return Halt::memory;
   }
 }
 
-// The deadline, the memory cap and the caller's wish to stop, shared by all of a search's threads.
+// The limits and the caller's wish to stop, shared by all of a search's threads.
 class Control {
  public:
   // `report` runs on the constructing thread, about ten times a second; true means stop.
@@ -61,8 +64,7 @@ class Control {
   void set_deadline(double seconds);
   // Forgets any stop. Reports go to the calling thread from now on.
   void resume(std::optional<double> time_limit);
-  // Takes a pause off the clock, though not off the time to the deadline. For one thread only.
-  void discount(double seconds);
+  bool has_limit() const;  // on time or work
 
   Work work() const { return work_; }
   Work work_left() const { return work_limit_ - work_; }
@@ -78,10 +80,11 @@ class Control {
   void stop(Status reason);
   Status reason() const { return reason_; }
 
-  // Counts `bytes` against the cap, or stops the search.
+  // Counts `bytes` against the cap, or halts the task.
   void reserve(std::size_t bytes);
   // For caches, which may be done without: true if `bytes` leave half of the cap free.
   bool try_reserve(std::size_t bytes);
+  bool has_room() const { return used_ <= memory_limit_ / 2; }  // likewise
   void release(std::size_t bytes) { used_ -= bytes; }
   std::size_t bytes_free() const;
 

@@ -1,5 +1,6 @@
 #include "search/runtime/worker.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -13,7 +14,10 @@ namespace paritree {
 class Team {
  public:
   Team(Runtime& runtime, const std::function<void(Worker&)>& task)
-      : runtime_(runtime), task_(task), start_(runtime.control.seconds()) {}
+      : runtime_(runtime), task_(task), start_(runtime.control.seconds()) {
+    runtime.team = this;
+  }
+  ~Team() { runtime_.team = nullptr; }
 
   void run() {
     work();
@@ -33,14 +37,13 @@ class Team {
   void check_in() {
     if (failed_) throw Stopped{};
     if (std::this_thread::get_id() == leader_) recruit();
-    if (runtime_.interlude) runtime_.interlude->take_turn();
   }
 
  private:
   void work() {
     std::exception_ptr failure;
     try {
-      Worker worker(runtime_, INFINITY, this);
+      Worker worker(runtime_);
       task_(worker);
     } catch (...) {
       failure = std::current_exception();
@@ -76,14 +79,22 @@ class Team {
   std::exception_ptr failure_;
 };
 
-void Worker::poll() {
-  runtime_.control.add_work(static_cast<Work>(work_));
-  const std::int64_t work = runtime_.work += static_cast<std::int64_t>(std::exchange(work_, 0));
+void Worker::report() {
+  runtime_.control.add_work(static_cast<Work>(std::exchange(work_, 0)));
   runtime_.subproblems += std::exchange(subproblems_, 0);
-  runtime_.control.poll();
-  if (work > runtime_.work_limit) throw Stopped{Halt::work_limit};
-  if (deadline_ < INFINITY && runtime_.control.seconds() > deadline_) throw Stopped{Halt::deadline};
-  if (team_) team_->check_in();
+}
+
+void Worker::poll() {
+  report();
+  Control& control = runtime_.control;
+  control.poll();
+  if (control.work() > runtime_.cutoff || (is_prompt_ && is_turn_over())) throw Stopped{Halt::turn};
+  if (runtime_.team) runtime_.team->check_in();
+}
+
+void Worker::check_reach(std::size_t bytes) const {
+  const auto earned = static_cast<std::uint64_t>(runtime_.control.work()) / tuning::kWorkPerSetByte;
+  if (bytes > 2 * tuning::kMostBytesUnderDeadline + earned) throw Stopped{Halt::out_of_reach};
 }
 
 void run_on_team(Runtime& runtime, const std::function<void(Worker&)>& task) {
