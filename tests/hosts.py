@@ -3,6 +3,7 @@
 import ast
 import datetime
 import importlib.util
+import json
 import math
 import os
 import re
@@ -162,8 +163,12 @@ class Hosts:
         for name in model.inputNames:
             values, timed = plain_values(table[name]), pa.types.is_temporal(table[name].type)
             columns.append([v and v / 10**9 for v in values] if timed else values)
-        rows = [list(row[1:]) for row in zip(range(len(table)), *columns, strict=True)]
-        answers = [list(model.predict(row or [None])) for row in rows]
+        rows = [
+            [None if value != value else value for value in row[1:]]
+            for row in zip(range(len(table)), *columns, strict=True)
+        ]
+        given = json.dumps({"columns": list(model.inputNames), "data": rows})
+        answers = json.loads(model.predict(given))["data"]
         return [answer[0] for answer in answers], [answer[1:] for answer in answers]
 
     def _run(self, command, **more):

@@ -1,6 +1,7 @@
 """Plain-text tables, and what goes in their cells."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 
 LINE_WIDTH = 80
@@ -51,5 +52,10 @@ def fill(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Control characters in the user's names are shown, not sent to the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    """Spell out control characters: a terminal obeys them, and XML forbids most."""
+    return "".join(char if _is_shown(char) else repr(char)[1:-1] for char in text)
+
+
+def _is_shown(char: str) -> bool:
+    # The joiners are part of the spelling of Persian and Indic words.
+    return char.isprintable() or char in "\u200c\u200d" or unicodedata.category(char) == "Zs"

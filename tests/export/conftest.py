@@ -13,8 +13,11 @@ def server():
 @pytest.fixture(scope="session")
 def pmml_engine():
     """It talks to a Java process of its own, on the loopback address."""
-    from pypmml import Model
+    from pypmml import Model, PMMLContext
 
+    with pytest.MonkeyPatch.context() as patch:  # so short a run does not repay an optimiser
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        PMMLContext.getOrCreate()
     yield Model
     Model.close()
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from paritree.export.markup import printable
+from paritree.text import printable
 from random_trees import awkward_table, random_tree
 
 SVG = "{http://www.w3.org/2000/svg}"

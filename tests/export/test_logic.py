@@ -64,7 +64,8 @@ def read_tree(seed):
         "late": draw(0.0, 1.0, 1.5, 2.0, 99.0, -1.0, 200.0, None, np.nan),
         "ratio": pa.array(draw(0.35, 0.36, 0.37, 0.1, 9.9, -0.1, None), pa.float32()),
         "result": draw(
-            *("won", " WON ", "Lost", "lost", "Émile", "ÉMILE", "X Y", "xy", "99", "N/A", "", None)
+            *("won", " WON ", "Lost", "lost", "Émile", "ÉMILE", "X Y", "xy", "99", "N/A", "", None),
+            "émile",
         ),
         "grade": draw(*AWKWARD[:4], "ONeil", "o'neil", "?", "unseen", None),
         "years": draw("<1", "2", "17", "17.5", ">35", " >35", "99", "99.00", "?", "", None),

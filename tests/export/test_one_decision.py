@@ -17,12 +17,13 @@ from paritree.cli import main
 SEEDS = range(int(os.environ.get("PARITREE_EXPORT_SEEDS", "4")))
 ROWS = 240
 START = datetime.datetime(2024, 3, 3, 12, tzinfo=datetime.UTC)
+WON = ("won it", "won it", "WON IT", " won  it", "won\xa0it")
 
 # Each column's values from low to high. Those in one tuple mean the same.
 LADDERS = {
     "late": [(99, None, -1), *((months,) for months in range(5))],
     "ratio": [(0.33,), (0.34,), (0.35,), (0.36,), (0.37,), (9.9, None)],
-    "result": [("lost", "Lost"), ("unknown", None), ("won", "won", "WON", " won"), ("Émile",)],
+    "result": [("lost", "Lost"), ("unknown", "UNKNOWN.", None), WON, ("Émile", "E\u0301MILE")],
     "job": [("cook",), ("O'Neil's",), ("nurse", "Nurse"), ("a,b",), ("pilot",), ("zoo",)],
     "score": [("<600",), ("600-649",), ("650-699",), ("700-749",), ("750+",), (None,)],
     "years": [("<1",), ("1",), ("2",), ("17",), ("30",), (">35",), ("99", None)],

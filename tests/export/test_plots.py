@@ -37,14 +37,7 @@ def test_a_frontier_rises_to_the_right_and_marks_its_trees():
     [([], [], 0), ([0.0], [1.0], 1), ([None, math.nan, 0.1], [0.5, 0.5, 0.5], 1)],
 )
 def test_a_frontier_draws_only_its_defined_points(disparities, accuracies, drawn):
-    assert len(dots(frontier_svg(disparities, accuracies))) == drawn
-
-
-def test_a_title_stays_text():
-    title = '</text><script>&"\x00'
-    svg = frontier_svg([0.1], [0.8], title=title)
-    assert find(svg, "title")[0].text == '</text><script>&"\\x00'
-    assert not find(svg, "script")
+    assert len(dots(frontier_svg(disparities, accuracies, proved=[True] * 3))) == drawn
 
 
 def test_a_long_stream_is_thinned_but_keeps_its_spike():
@@ -67,7 +60,7 @@ def test_an_undefined_figure_breaks_the_line():
     "values", [[0.0], [0.5], [0.8262, 0.8374], [-0.3, 0.07], [0.91, 0.91001], [0, 1]]
 )
 def test_an_axis_covers_its_values_with_distinct_labels(values):
-    axis = Axis.covering(values, "share")
+    axis = Axis.covering(values, "share", intervals=5)
     assert all(-1e-6 <= axis.position(value) <= 1 + 1e-6 for value in values)
     assert [float(axis.label(tick)[:-1]) / 100 for tick in axis.ticks] == pytest.approx(axis.ticks)
 

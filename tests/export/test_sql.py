@@ -1,5 +1,6 @@
 import datetime
 import re
+import sqlite3
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import sqlglot
 
 import paritree
 from hosts import DATABASES, as_arrow
+from paritree.cli import main
 from paritree.data import Schema
 from random_trees import awkward_table, random_tree
 
@@ -38,6 +40,11 @@ def test_sqlite_reads_a_time_in_any_zone_and_to_any_fraction(hosts):
     earlier = ["2024-03-04T09:00:00+09:00", "2024-03-03 23:59:59.9999Z", "2024-03-04"]
     later = ["2024-03-03 19:00:00.000001-05:00", "2024-03-04 09:01+09:00"]
     assert hosts.decide("sqlite", tree, pa.table({"x": earlier + later})) == list("00011")
+
+
+def test_sqlite_does_not_take_an_absent_column_for_text(hosts):
+    with pytest.raises(sqlite3.OperationalError, match="no such column: x"):
+        hosts.decide("sqlite", stump([1, 2, 3, 4]), pa.table({"other": [1]}))
 
 
 def test_clickhouse_runs_splits_on_dates_zones_text_and_nan():
@@ -91,6 +98,20 @@ def test_a_word_for_a_gap_among_numbers_is_not_read_as_a_number(
     assert (
         list(map(int, found)) == tree.predict(raw).tolist() == [0, 1 - gaps_left, 1, 1 - gaps_left]
     )
+
+
+@pytest.mark.parametrize("database", ["sqlite", "mariadb"])
+@pytest.mark.parametrize(
+    "cells",
+    [["9", "10", "100", "?", "NA"], ["TRUE", "true", "False", "FALSE", "false"]],
+    ids=["numbers", "booleans"],
+)
+def test_a_file_that_was_loaded_as_text_is_decided_alike(hosts, database, cells, tmp_path):
+    rows = [f"{cell},{label}" for cell, label in zip(cells, "00111", strict=True)]
+    (tmp_path / "t.csv").write_text("\n".join(["x,y", *rows * 3]))
+    assert main(["fit", f"{tmp_path}/t.csv", "--target=y", f"--output={tmp_path}/m"]) == 0
+    tree = paritree.Model.load(tmp_path / "m").tree
+    assert hosts.decide(database, tree, pa.table({"x": cells})) == list("00111")
 
 
 def test_durations_are_stated_to_be_seconds(hosts):

@@ -17,6 +17,7 @@ import paritree
 golden, copy = sys.argv[1:]
 model = paritree.Model.load(f"{golden}/tree-v3.json")
 rows = [{"job": "cook", "late": 99, "ratio": 0.2}, {"job": "judge", "late": 5, "ratio": 0.2}]
+rows = [row | {"town": "a"} for row in rows]
 print(*model.predict(rows), model.predict_proba(rows).shape, len(model.explain(rows)))
 print(model.reasons(rows)[1][0].column, model.principal_reasons(rows)[1][0].column)
 print(*(bool(model.tree.export(format)) for format in ("text", "svg", "sql", "c", "pmml")))

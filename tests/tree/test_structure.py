@@ -127,7 +127,7 @@ def test_every_reason_holds_for_its_row():
 def test_predict_proba_is_the_leafs_training_frequencies_even_against_the_decision():
     X, y, _ = loans()
     model = FairTreeClassifier(2, selection_rate=(0.95, 1), pos_label=1).fit(X, y)
-    leaves, probabilities = model.apply(X), model.predict_proba(X)
+    leaves, probabilities = model.apply(X), model.tree_.predict_proba(X)
     assert probabilities[:, 1] == pytest.approx([y[leaves == leaf].mean() for leaf in leaves])
     assert (probabilities.argmax(axis=1) != model.predict(X)).any()
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from paritree.estimators.classifier import FairTreeClassifier
-from paritree.estimators.stream import load_stream
 from paritree.model import Model
 from paritree.model.atomic import PathLike
 from paritree.stream.checkpoint import is_checkpoint
@@ -15,6 +14,8 @@ def load(path: PathLike) -> Any:
     The command line's files open too. No pickle is involved.
     """
     if is_checkpoint(path):
+        from paritree.estimators.stream import load_stream
+
         return load_stream(path)
     model = Model.load(path)
     try:

@@ -18,7 +18,7 @@ class Axis:
     unit: Unit
 
     @classmethod
-    def covering(cls, values: Iterable[float], unit: Unit, *, intervals: int = 5) -> "Axis":
+    def covering(cls, values: Iterable[float], unit: Unit, *, intervals: int) -> "Axis":
         known = list(values) or [0.0]
         low, high = min(known), max(known)
         least_step = 1.0 if unit == "count" else 1e-4 if high > low else 1e-2
@@ -95,14 +95,8 @@ class Panel:
                 place = f"{self.x(x):.1f} {self.y(y):.1f}"
                 moves.append(f"L{place}" if drawing else f"M{place}h0")
             drawing = y is not None
-        return element(
-            "path",
-            d="".join(moves),
-            fill="none",
-            stroke_linejoin="round",
-            stroke_linecap="round",
-            **style,
-        )
+        ends = {"stroke_linejoin": "round", "stroke_linecap": "round"}
+        return element("path", d="".join(moves), fill="none", **ends, **style)
 
 
 def _note(text: str, x: float, y: float, anchor: str) -> Markup:

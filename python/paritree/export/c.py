@@ -8,7 +8,7 @@ from typing import Any
 
 from paritree import __version__
 from paritree.data import Column, describe_value
-from paritree.export.logic import Logic, Operand, bands, favourable_shares, host_type
+from paritree.export.logic import Logic, Operand, bands, host_type
 from paritree.tree import TreeStructure
 
 _PLAIN = frozenset(f"{ascii_letters}{digits} !#%&'()*+,-./:;<=>[]^_{{|}}~".encode())
@@ -92,7 +92,7 @@ static double tree_parse(const char *text) {
 def to_c(tree: TreeStructure) -> str:
     scoring = tree.scores or tree
     columns = [tree.schema.columns[index] for index in scoring.used_columns]
-    code, shares = _C(columns), favourable_shares(scoring)
+    code, shares = _C(columns), scoring.favourable_shares.tolist()
     entries = [
         f'{{{code.string(column.name)}, "{_member(host_type(column))}"}}' for column in columns
     ]

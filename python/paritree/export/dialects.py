@@ -17,7 +17,7 @@ class Dialect:
     text: str | None = "{x}"  # a column's
     exact_text: str = "{x}"  # the same, such that only equal bytes are equal
     text_literal: str = "{x}"
-    number: str = "CAST({x} AS DOUBLE)"  # of a text
+    number: str = "CAST({x} AS DOUBLE)"  # of a text; a word must not become 0
     time: str | None = "{x} {sign} TIMESTAMP '{day} {clock}{fraction}'"
     zoned_time: str | None = "{x} {sign} TIMESTAMP '{day} {clock}{fraction}+00:00'"
     nanoseconds: bool = False  # whether a time's literal keeps them
@@ -49,7 +49,6 @@ _SQLITE_TIME = (
     "(datetime(substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789')), "
     "CAST('0' || substr({x}, 20) AS REAL)) {sign} ('{day} {clock}', CAST('0{fraction}' AS REAL))"
 )
-_SPARK = Dialect(nan="isnan({x})")
 _TRINO = Dialect(
     zoned_time="{x} {sign} TIMESTAMP '{day} {clock}{fraction} UTC'",
     nanoseconds=True,
@@ -63,6 +62,7 @@ _DIALECTS = {
     "sqlite": Dialect(
         text="CAST({x} AS TEXT)",
         exact_text="{x} COLLATE BINARY",
+        number="CASE WHEN {x} GLOB '*[0-9]*' THEN CAST({x} AS REAL) END",
         time=_SQLITE_TIME,
         zoned_time=_SQLITE_TIME,
         nanoseconds=True,
@@ -73,6 +73,7 @@ _DIALECTS = {
     "mysql": Dialect(
         text="CONVERT({x} USING utf8mb4)",
         exact_text="CAST({x} AS BINARY)",
+        number="CASE WHEN {x} REGEXP '[0-9]' THEN CAST({x} AS DOUBLE) END",
         zoned_time="UNIX_TIMESTAMP({x}) {sign} {seconds}{fraction}",
         nan="",
         mixes_types=True,
@@ -115,7 +116,7 @@ _DIALECTS = {
         nan=PORTABLE.nan,
     ),
     "hive": Dialect(zoned_time=None),
-    **dict.fromkeys(("spark", "spark2", "databricks"), _SPARK),
+    **dict.fromkeys(("spark", "spark2", "databricks"), Dialect(nan="isnan({x})")),
     **dict.fromkeys(("trino", "presto", "athena"), _TRINO),
 }
 _ALIASES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "mariadb": "mysql"}

@@ -13,12 +13,15 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from paritree.data import Column, describe_value
 from paritree.data.encoding import FLOAT_EXACT
+from paritree.data.spelling import value_key
 from paritree.tree import Node, TreeStructure
 
 Test = TypeVar("Test")
 Code = TypeVar("Code")
 
 ValueType = Literal["number", "integer", "datetime", "boolean", "text"]
+
+_CASES = (str.lower, str.upper, str.title)
 
 
 def host_type(column: Column) -> ValueType:
@@ -32,11 +35,6 @@ def host_type(column: Column) -> ValueType:
         return "boolean"
     wide = any(isinstance(value, int) and abs(value) >= FLOAT_EXACT for value in known)
     return "integer" if wide else "number"
-
-
-def favourable_shares(tree: TreeStructure) -> list[float]:
-    """Each node's probability of a favourable label."""
-    return list(tree.frequencies[:, tree.positive].sum(axis=1).tolist())
 
 
 class Operand(NamedTuple):
@@ -82,7 +80,7 @@ class Logic(ABC, Generic[Test]):
         if not isinstance(value, str) and not self.holds(x, value):
             raise ValueError(
                 f"The split on column {x.column.name!r} lies outside the 64-bit numbers that "
-                f"{self.format} compares. Rescale the column and fit again, or export SQL."
+                f"{self.format} compares exactly. Rescale the column, or export SQL."
             )
         return value
 
@@ -177,6 +175,9 @@ def _forms(column: Column, values: list[Any]) -> list[tuple[Operand, list[Any]]]
     if column.folds and column.holds_text:
         # Hosts agree on the lower case of ASCII alone, and in some locales not of its capitals.
         folded = [*dict.fromkeys(text.strip(" ").lower() for text in values if text.isascii())]
+        cased = (case(text) for text in values if not text.isascii() for case in _CASES)
+        keys = {*map(value_key, values)}
+        values = [*dict.fromkeys([*values, *(text for text in cased if value_key(text) in keys)])]
     seen = [value for value in values if value not in folded]
     forms = ((Operand(column), seen), (Operand(column, "folded"), folded))
     return [(x, listed) for x, listed in forms if listed]

@@ -1,7 +1,9 @@
-"""SVG and HTML building blocks in which users' text stays text."""
+"""SVG building blocks in which users' text stays text."""
 
 import html
 import unicodedata
+
+from paritree.text import printable as printable
 
 INK = "#1f2933"
 MUTED = "#5f6b7a"
@@ -18,35 +20,18 @@ class Markup(str):
     """Text that is already escaped. Any other string is escaped when it joins an element."""
 
 
-def printable(text: str) -> str:
-    """Spell out control characters: XML forbids most, and the rest could reorder a line."""
-    return "".join(repr(char)[1:-1] if _is_control(char) else char for char in text)
-
-
-def _is_control(char: str) -> bool:
-    # The joiners are part of the spelling of Persian and Indic words.
-    is_joiner = char in "\u200c\u200d"
-    return not (char.isprintable() or is_joiner or unicodedata.category(char) == "Zs")
-
-
-def join(*children: object) -> Markup:
-    """The children in a row, escaped unless they are markup."""
-    return Markup(
-        "".join(
-            child if isinstance(child, Markup) else html.escape(printable(str(child)))
-            for child in children
-        )
-    )
+def _escaped(child: object) -> str:
+    return child if isinstance(child, Markup) else html.escape(printable(str(child)))
 
 
 def element(tag: str, *children: object, **attributes: object) -> Markup:
-    """One element. `font_size` stands for `font-size`, `class_` for `class`; None is left out."""
+    """One element. `font_size` stands for `font-size`, and None is left out."""
     written = "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{join(_short(value))}"'
+        f' {name.replace("_", "-")}="{_escaped(_short(value))}"'
         for name, value in attributes.items()
         if value is not None
     )
-    return Markup(f"<{tag}{written}>{join(*children)}</{tag}>")
+    return Markup(f"<{tag}{written}>{''.join(map(_escaped, children))}</{tag}>")
 
 
 def _short(value: object) -> object:

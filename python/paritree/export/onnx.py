@@ -40,7 +40,8 @@ def to_onnx(tree: TreeStructure) -> bytes:
     leaves = graph.add("Expand", routed, graph.add("Shape", graph.inputs[0].name, end=1))
     labels = tree.classes[[node.decision for node in tree.nodes]]
     if labels.dtype.kind not in "biuf":
-        labels = _label_array([to_category(label) for label in labels])
+        plain = np.array(values := [to_category(label) for label in labels])
+        labels = plain if plain.dtype.kind in "biuf" else np.array([*map(str, values)], _TEXT)
     outputs = [
         graph.look_up("prediction", labels, leaves),
         graph.look_up("probabilities", tree.frequencies, leaves),
@@ -53,11 +54,6 @@ def to_onnx(tree: TreeStructure) -> bytes:
         producer_version=__version__,
     )
     return bytes(model.SerializeToString())
-
-
-def _label_array(labels: list[Any]) -> NDArray[Any]:
-    plain = np.array(labels)
-    return plain if plain.dtype.kind in "biuf" else np.array(list(map(str, labels)), dtype=_TEXT)
 
 
 def _input_type(column: Column) -> np.dtype[Any]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TypeGuard
 
 from paritree.export.axes import Axis, Panel, Unit
 from paritree.export.markup import BLUE, MUTED, ORANGE, Markup, element, svg_document, text_width
@@ -17,20 +16,11 @@ _PALE_BLUE = "#a9c9e6"
 
 
 def frontier_svg(
-    disparities: Series,
-    accuracies: Series,
-    *,
-    proved: Sequence[bool] | None = None,
-    chosen: int | None = None,
-    title: str = "Accuracy against disparity",
-    x_label: str = "Disparity",
+    disparities: Series, accuracies: Series, *, proved: Sequence[bool], chosen: int | None = None
 ) -> str:
     """One dot for each tree, hollow where it is not proved optimal, and a ring round `chosen`."""
-    trees = sorted(
-        (x, y, index)
-        for index, (x, y) in enumerate(_points(disparities, accuracies))
-        if y is not None
-    )
+    points = enumerate(_points(disparities, accuracies))
+    trees = sorted((x, y, index) for index, (x, y) in points if y is not None)
     x_axis = Axis.covering([0.0, *(x for x, _, _ in trees)], "share", intervals=8)
     y_axis = Axis.covering((y for _, y, _ in trees), "share", intervals=7)
     panel = Panel(_LEFT, 72, _PANEL_WIDTH, 290, x_axis, y_axis)
@@ -40,22 +30,20 @@ def frontier_svg(
     for x, y, _ in trees:
         stairs += [(x, stairs[-1][1]), (x, y)] if stairs else [(x, y)]
 
-    parts = [_title(title), *panel.grid("Accuracy"), *panel.footer(x_label)]
+    parts = [*panel.grid("Accuracy"), *panel.footer("Disparity")]
     parts.append(panel.line(stairs, stroke=_PALE_BLUE, stroke_width=2))
     radius = 4.0 if len(trees) <= 60 else 2.2
     key = {}
     for x, y, index in trees:
-        is_proved = proved is None or proved[index]
-        hint = element("title", f"{x_label} {x:.2%}, accuracy {y:.2%}")
-        style = {"r": radius, "stroke": BLUE, "fill": BLUE if is_proved else "#fff"}
+        hint = element("title", f"Disparity {x:.2%}, accuracy {y:.2%}")
+        style = {"r": radius, "stroke": BLUE, "fill": BLUE if proved[index] else "#fff"}
         parts.append(element("circle", hint, cx=panel.x(x), cy=panel.y(y), **style))
-        if proved is not None:
-            key["proved optimal" if is_proved else "not proved"] = element("circle", **style)
+        key["proved optimal" if proved[index] else "not proved"] = element("circle", **style)
         if index == chosen:
             ring = {"r": 8, "stroke": ORANGE, "stroke_width": 2, "fill": "none"}
             parts.append(element("circle", cx=panel.x(x), cy=panel.y(y), **ring))
             key["chosen"] = element("circle", **ring)
-    return svg_document(_WIDTH, 420, title, parts + _legend(key, panel))
+    return _document("Accuracy against disparity", 420, parts + _legend(key, panel))
 
 
 def stream_svg(
@@ -67,7 +55,6 @@ def stream_svg(
     window_accuracy: Series | None = None,
     window_disparity: Series | None = None,
     bound: float | None = None,
-    title: str = "Test, then train",
 ) -> str:
     """Accuracy, disparity and the tree's size, each given once for every entry of `rows`."""
     rows = list(rows)
@@ -77,7 +64,7 @@ def stream_svg(
         ("Disparity", "share", disparity, window_disparity),
         ("Nodes", "count", nodes, None),
     ]
-    parts = [_title(title)]
+    parts = []
     for index, (heading, unit, so_far, by_window) in enumerate(panels):
         lines = {"so far": (_points(rows, so_far), BLUE, 2.0)}
         if by_window is not None:
@@ -101,18 +88,14 @@ def stream_svg(
             key["bound"] = element("line", x1=-8, x2=8, **dashes)
         if len(key) > 1:
             parts += _legend(key, panel)
-    return svg_document(_WIDTH, 590, title, parts + panel.footer("Rows seen"))
+    return _document("Test, then train", 590, parts + panel.footer("Rows seen"))
 
 
 def _points(xs: Series, ys: Series) -> list[_Point]:
     return [
-        (float(x), float(y)) if _is_defined(x) and _is_defined(y) else (0.0, None)
+        (0.0, None) if x is None or y is None or not math.isfinite(x + y) else (float(x), float(y))
         for x, y in zip(xs, ys, strict=True)
     ]
-
-
-def _is_defined(value: float | None) -> TypeGuard[float]:
-    return value is not None and math.isfinite(value)
 
 
 def _thinned(points: list[_Point]) -> list[_Point]:
@@ -128,8 +111,9 @@ def _thinned(points: list[_Point]) -> list[_Point]:
     return [points[index] for index in sorted(kept)]
 
 
-def _title(title: str) -> Markup:
-    return element("text", title, x=_LEFT, y=30, font_size=15, font_weight=600)
+def _document(title: str, height: int, parts: list[Markup]) -> str:
+    heading = element("text", title, x=_LEFT, y=30, font_size=15, font_weight=600)
+    return svg_document(_WIDTH, height, title, [heading, *parts])
 
 
 def _legend(key: dict[str, Markup], panel: Panel) -> list[Markup]:

@@ -9,7 +9,7 @@ from paritree.data import Column
 from paritree.data.coded import Category, to_category
 from paritree.data.times import DAY, SECOND, describe_time
 from paritree.export.dialects import PORTABLE, Dialect, find_dialect
-from paritree.export.logic import Logic, Operand, bands, favourable_shares
+from paritree.export.logic import Logic, Operand, bands
 from paritree.tree import TreeStructure
 
 # A whole number up to here is exact in any column's type, single precision included.
@@ -27,7 +27,7 @@ def to_sql(tree: TreeStructure, dialect: str | None = None, proba: bool = False)
     _refuse_ambiguous_names(tree)
     sql = _Sql(PORTABLE if dialect is None else find_dialect(dialect))
     decisions = tree.classes[[node.decision for node in tree.nodes]]
-    answers = favourable_shares(tree) if proba else list(map(to_category, decisions))
+    answers = tree.favourable_shares.tolist() if proba else list(map(to_category, decisions))
 
     def leaf(index: int) -> _Rules:
         return [((), sql.literal(answers[index]))]
@@ -109,7 +109,11 @@ class _Sql(Logic[str]):
                 tests += [f"{self._value(x)} {sign} '{day}'" for day in days if not x.column.unit]
             return tests
         value, literals = self._value(x), list(map(self.literal, values))
-        if x.type == "text":
+        if x.type == "boolean" and x.column.folds and self.dialect.mixes_types:
+            # These databases may hold a file's TRUE as text, which they would take for false.
+            value = self._text(Operand(x.column, "folded"))
+            literals = [f"'{word}'".lower() for v in values for word in (v, int(v), float(v))]
+        elif x.type == "text":
             value = self.dialect.exact_text.format(x=self._text(x))
             literals = [self.dialect.text_literal.format(x=literal) for literal in literals]
         if len(literals) == 1:
@@ -139,20 +143,26 @@ class _Sql(Logic[str]):
 
     def _value(self, x: Operand) -> str:
         name = self._quoted(x.column.name, '"')
+        number = self.dialect.number.format(x=name)
+        # Loaded from a file with words for its gaps, a column of numbers may be held as text.
+        is_loose = x.type == "number" and self.dialect.mixes_types
         words = [code.lower() for code in x.column.gap_codes if isinstance(code, str)]
         if x.form == "parsed":
-            cases = [(self.among(text, spelt), number) for text, spelt, number in bands(x.column)]
-        elif x.type == "number" and words and self.dialect.mixes_types:
+            cases = [(self.among(text, spelt), meant) for text, spelt, meant in bands(x.column)]
+        elif is_loose and words:
             text = self._text(Operand(x.column, "folded"))
             cases = [(f"{text} IN ({', '.join(map(self.literal, words))})", math.nan)]
         else:
-            return name
+            return number if is_loose and x.column.folds and self.dialect.name else name
         whens = (f"WHEN {test} THEN {self.literal(n) if n == n else 'NULL'}" for test, n in cases)
-        return f"CASE {' '.join(whens)} ELSE {self.dialect.number.format(x=name)} END"
+        return f"CASE {' '.join(whens)} ELSE {number} END"
 
     def _quoted(self, text: str, quote: str) -> str:
+        name = self.dialect.name
+        if name == "sqlite" and quote == '"':
+            quote = "`"  # or it would take a column that is absent for text
         standard = quote + self.checked_text(text).replace(quote, quote * 2) + quote
-        return _requoted(standard, self.dialect.name) if self.dialect.name else standard
+        return standard if name in ("", "sqlite") else _requoted(standard, name)
 
     def _refusal(self, column: Column, what: str) -> ValueError:
         return ValueError(

@@ -116,16 +116,12 @@ class _Drawing:
         return sum(self.bands[child] for child in self.boxes[index].children)
 
     def _draw_branches(self, top: float) -> None:
-        """Without recursion, since a stream's tree may be of any depth."""
-        tops, order, pending = {0: top}, [], [0]
-        while pending:
-            order.append(index := pending.pop())
-            children = self.boxes[index].children
+        tops = {0: top}
+        for index, box in enumerate(self.boxes):
             first = tops[index] + (self.bands[index] - self._inner(index)) / 2
-            starts = accumulate((self.bands[child] for child in children), initial=first)
-            tops.update(zip(children, starts, strict=False))
-            pending += children
-        for index in reversed(order):
+            starts = accumulate((self.bands[child] for child in box.children), initial=first)
+            tops.update(zip(box.children, starts, strict=False))
+        for index in reversed(range(len(self.boxes))):
             self._draw_node(index, tops[index])
 
     def _draw_node(self, index: int, top: float) -> None:

@@ -36,8 +36,7 @@ def _branch_lines(
     tree: TreeStructure, index: int, indent: str, room: int
 ) -> Iterator[tuple[str, int]]:
     """Each line with the node that it leads to, or -1 where a long set goes on in the next."""
-    node = tree.nodes[index]
-    for child in () if node.is_leaf else (node.left, node.right):
+    for child in tree.nodes[index].children:
         step = tree.step_to(child)
         first, *rest = step.phrases() if isinstance(step, Membership) else [step.describe()]
         line = indent + printable(first)

@@ -1,19 +1,19 @@
 """A fitted tree with everything that is saved beside it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree.model.atomic import PathLike
 from paritree.model.migrations import upgrade_reading
+from paritree.model.reading import read_model
 from paritree.model.result import Result
 from paritree.model.tree import Tree
-
-if TYPE_CHECKING:
-    from paritree.tree.principal import PrincipalReason
-    from paritree.tree.reasons import Reason
+from paritree.model.writing import write_model
+from paritree.tree.principal import PrincipalReason
+from paritree.tree.reasons import Reason
 
 
 @dataclass(frozen=True)
@@ -44,27 +44,23 @@ class Model:
         """For each row, the conditions that led to its decision, one for each column."""
         return self.tree.explain(X, names=self._names(names))
 
-    def reasons(self, X: Any, *, names: Any = None) -> "list[list[Reason]]":
+    def reasons(self, X: Any, *, names: Any = None) -> list[list[Reason]]:
         """For each refused row, the fewest columns whose change would get it selected."""
         return self.tree.reasons(X, names=self._names(names))
 
     def principal_reasons(
         self, X: Any, at_most: int = 4, *, names: Any = None
-    ) -> "list[list[PrincipalReason]]":
+    ) -> list[list[PrincipalReason]]:
         """For each refused row, the steps of its path that lowered its chances most."""
         return self.tree.principal_reasons(X, at_most, names=self._names(names))
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, atomically."""
-        from paritree.model.writing import write_model
-
-        write_model(path, **vars(self))
+        write_model(path, self)
 
     @staticmethod
     def load(path: PathLike) -> "Model":
         """Read a saved model. A damaged file raises ValueError."""
-        from paritree.model.reading import read_model
-
         return Model(**read_model(path))
 
     def __setstate__(self, state: dict[str, Any]) -> None:

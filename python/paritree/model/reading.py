@@ -7,6 +7,7 @@ range, and the code here that the parts fit one another.
 import json
 import math
 import os
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
@@ -20,18 +21,9 @@ from paritree.model.migrations import upgrade_document, upgrade_reading
 from paritree.model.result import GroupRates, Result, RuleResult
 from paritree.model.tree import Tree
 from paritree.model.values import label_from_json, setting_from_json
-from paritree.model.writing import FORMAT, FORMAT_VERSION, checksum
+from paritree.model.writing import FORMAT, FORMAT_VERSION, TOO_DEEP, checksum
 from paritree.tree import Grouping, Node, TreeStructure
 
-try:
-    from paritree.model.layout import check_layout
-except ImportError:
-    # A service may have numpy alone. There the checksum vouches for the types.
-    def check_layout(document: dict[str, Any]) -> None:
-        pass
-
-
-_TOO_DEEP = f"it is nested deeper than the limit of {limits.MAX_MODEL_NESTING} levels"
 _LATEST_TIME = 2**62 * 10**9  # numpy counts the seconds in an int64
 
 
@@ -59,7 +51,11 @@ def read_model(path: PathLike) -> dict[str, Any]:
                 document.get("checksum") == checksum(document),
                 "its content does not match its checksum",
             )
-            check_layout(document := upgrade_document(document))
+            document = upgrade_document(document)
+            with suppress(ModuleNotFoundError):  # with numpy alone, the checksum vouches for types
+                from paritree.model.layout import check_layout
+
+                check_layout(document)
             model = _read_document(document)
             return model if version == FORMAT_VERSION else upgrade_reading(model)
     except (ValueError, ArithmeticError, LookupError, TypeError) as error:
@@ -79,28 +75,18 @@ def _parse(content: bytes) -> dict[str, Any]:
         _require(math.isfinite(value := float(text)), f"{text:.30} is not a finite number")
         return value
 
-    _require(_nesting(content) <= limits.MAX_MODEL_NESTING, _TOO_DEEP)
     try:
         text = content.decode("utf-8-sig")
         document = json.loads(text, parse_float=finite, parse_constant=finite)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise ValueError(f"it is not valid JSON ({error})") from None
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
     _require(
         isinstance(document, dict) and document.get("format") == FORMAT,
         f'its "format" is not "{FORMAT}"',
     )
     return dict(document)
-
-
-def _nesting(content: bytes) -> int:
-    """How deep the brackets outside strings go, found before a recursive parser sees them."""
-    plain = content.replace(b"\\\\", b"").replace(b'\\"', b"")
-    others = bytes(set(range(256)) - set(b'"[]{}'))
-    marks = np.frombuffer(plain.translate(None, others), dtype=np.uint8)
-    quotes = marks == ord('"')
-    brackets = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
-    opens = (brackets == ord("[")) | (brackets == ord("{"))
-    return int((2 * opens.view(np.int8) - 1).cumsum(dtype=np.int32).max(initial=0))
 
 
 def _require(condition: bool, problem: str) -> None:
@@ -145,11 +131,9 @@ def _read_tree(document: dict[str, Any]) -> Tree:
 
     def counts_of(saved: list[Any], n_nodes: int, groups: tuple[str, ...]) -> NDArray[np.float64]:
         counts = np.array(saved, dtype=np.float64)
-        with np.errstate(over="ignore"):
-            _require(
-                counts.shape == (n_nodes, len(groups) or 1, len(classes)) and counts.sum() < np.inf,
-                "its counts are not one weight for each node, group and class",
-            )
+        fits = counts.shape == (n_nodes, len(groups) or 1, len(classes))
+        _require(fits, "its counts are not one weight for each node, group and class")
+        math.fsum(counts.flat)  # raises if the total overflows
         return counts
 
     def parts(saved: list[dict[str, Any]], groups: tuple[str, ...]) -> tuple[Any, ...]:
@@ -166,28 +150,21 @@ def _read_tree(document: dict[str, Any]) -> Tree:
 
     tree = Tree(*parts(document["nodes"], tuple(document["groups"])))
     scores = TreeStructure(*parts(document["scores"], ())) if "scores" in document else None
-    _require(not scores or _grows_on(tree, scores), "its scores do not decide as its tree does")
+    _require(not scores or _grows_on(tree.nodes, scores.nodes), "its scores decide otherwise")
     groupings = tuple(map(grouping, document["groupings"]))
     return replace(
         tree, scores=scores, groupings=groupings, positive_named=document["positive_named"]
     )
 
 
-def _grows_on(tree: Tree, scores: TreeStructure) -> bool:
+def _grows_on(tree: tuple[Node, ...], scores: tuple[Node, ...], at: int = 0, to: int = 0) -> bool:
     """Whether `scores` has the tree's splits, and below each of its leaves only that decision."""
-    grown = iter(scores.nodes)
-    for node in tree.nodes:
-        if not node.is_leaf:
-            other = next(grown)
-            if replace(other, left=node.left, right=node.right, rows=node.rows) != node:
-                return False
-        open_ends = int(node.is_leaf)
-        while open_ends:
-            other = next(grown)
-            open_ends += -1 if other.is_leaf else 1
-            if other.is_leaf and other.decision != node.decision:
-                return False
-    return True
+    node, grown = tree[at], scores[to]
+    if grown.is_leaf:
+        return grown.decision == node.decision
+    same = replace(grown, left=node.left, right=node.right, rows=node.rows) == node
+    sides = zip((at, at) if node.is_leaf else node.children, grown.children, strict=True)
+    return (same or node.is_leaf) and all(_grows_on(tree, scores, *side) for side in sides)
 
 
 def _read_column(saved: dict[str, Any]) -> Column:
@@ -238,6 +215,5 @@ def _check_preorder(nodes: tuple[Node, ...]) -> None:
         _require(bool(waiting) and waiting[-1][0] == index, "its nodes do not form a tree")
         _, depth = waiting.pop()
         _require(depth <= limits.DEEPEST_TREE, f"its tree is deeper than {limits.DEEPEST_TREE}")
-        if not node.is_leaf:
-            waiting += [(node.right, depth + 1), (node.left, depth + 1)]
+        waiting += [(child, depth + 1) for child in reversed(node.children)]
     _require(not waiting, "its nodes do not form a tree")

@@ -1,5 +1,6 @@
 """What a fit proved, and how its tree does on the training rows."""
 
+import json
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -85,7 +86,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
-        return asdict(self, dict_factory=_with_lists)
+        return dict(json.loads(json.dumps(asdict(self))))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgrade_result(state))
@@ -95,7 +96,3 @@ class Result:
         values = ((name, getattr(self, name)) for name in shown)
         figures = (f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}" for k, v in values)
         return f"Result(status={self.status!r}, {', '.join(figures)})"
-
-
-def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}

@@ -1,14 +1,12 @@
 """The fitted tree as its users have it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from paritree.names import Names
+from paritree.export import export_tree
 from paritree.tree import TreeStructure
 from paritree.tree.conditions import Wording
-
-if TYPE_CHECKING:
-    from paritree.tree.principal import PrincipalReason
-    from paritree.tree.reasons import Reason
+from paritree.tree.principal import PrincipalReason, find_principal_reasons
+from paritree.tree.reasons import Reason, find_reasons
 
 
 class Tree(TreeStructure):
@@ -17,26 +15,22 @@ class Tree(TreeStructure):
     Printing it gives its rules.
     """
 
-    def reasons(self, X: Any, *, names: Any = None) -> "list[list[Reason]]":
+    def reasons(self, X: Any, *, names: Any = None) -> list[list[Reason]]:
         """For each row, the fewest columns whose change would get it selected.
 
         The list is empty for a selected row, and for every row if the tree selects no input.
         """
-        from paritree.tree.reasons import find_reasons
-
-        return find_reasons(self, X, Wording(Names.of(names)))
+        return find_reasons(self, X, Wording.of(names))
 
     def principal_reasons(
         self, X: Any, at_most: int = 4, *, names: Any = None
-    ) -> "list[list[PrincipalReason]]":
+    ) -> list[list[PrincipalReason]]:
         """For each row, the steps of its path that lowered the favourable label's share most.
 
         The largest fall comes first, and a column is cited once. If no step lowered the share, the
         one that rules out selection is given. The list is empty for a selected row.
         """
-        from paritree.tree.principal import find_principal_reasons
-
-        return find_principal_reasons(self, X, at_most, Wording(Names.of(names)))
+        return find_principal_reasons(self, X, at_most, Wording.of(names))
 
     def export(
         self, format: str, *, proba: bool = False, dialect: str | None = None
@@ -46,8 +40,6 @@ class Tree(TreeStructure):
         With `proba`, the SQL gives the probability of a favourable label instead of the decision.
         `dialect` names a database, such as "spark" or "bigquery", for which it is written.
         """
-        from paritree.export import export_tree
-
         return export_tree(self, format, proba=proba, dialect=dialect)
 
     def _repr_svg_(self) -> str:

@@ -24,10 +24,8 @@ def label_to_json(label: Any) -> Any:
     for tag, (kind, to_text, _) in _TAGGED.items():
         if isinstance(label, kind):
             return {tag: to_text(label)}
-    if isinstance(label, bool | np.bool_):
-        return bool(label)
-    if isinstance(label, str):
-        return label
+    if isinstance(label, str | bool | np.bool_):
+        return label if isinstance(label, str) else bool(label)
     if is_number(label) and -math.inf < label < math.inf:
         return int(label) if isinstance(label, int | np.integer) else float(label)
     raise TypeError(

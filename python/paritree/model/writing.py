@@ -4,37 +4,31 @@ import hashlib
 import json
 import math
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from paritree.data import Column
 from paritree.limits import MAX_MODEL_BYTES, MAX_MODEL_NESTING, check_limit
 from paritree.model.atomic import PathLike, write_atomically
-from paritree.model.result import Result
-from paritree.model.tree import Tree
 from paritree.model.values import label_to_json, setting_to_json
-from paritree.tree import Grouping, TreeStructure
+from paritree.tree import Grouping, Node, TreeStructure
+
+if TYPE_CHECKING:
+    from paritree.model.model import Model
 
 FORMAT = "paritree-tree"
 FORMAT_VERSION = 3
+TOO_DEEP = f"the model is nested deeper than the limit of {MAX_MODEL_NESTING} levels"
 
 
-def write_model(
-    path: PathLike,
-    tree: Tree,
-    result: Result,
-    settings: dict[str, Any],
-    target: str | None,
-    sensitive: tuple[str, ...],
-    metadata: dict[str, Any],
-) -> None:
-    tree = tree.disclosed()
+def write_model(path: PathLike, model: "Model") -> None:
+    tree = model.tree.disclosed()
     document = {
         "format_version": FORMAT_VERSION,
         "format": FORMAT,
-        "target": target,
-        "sensitive": list(sensitive),
+        "target": model.target,
+        "sensitive": list(model.sensitive),
         "named_columns": tree.schema.named,
         "columns": [_column_to_json(column) for column in tree.schema.columns],
         "classes": [label_to_json(label) for label in tree.classes],
@@ -45,9 +39,9 @@ def write_model(
         "nodes": _nodes_to_json(tree),
         **({} if tree.scores is None else {"scores": _nodes_to_json(tree.scores)}),
         "groupings": [_grouping_to_json(grouping, tree) for grouping in tree.groupings],
-        "result": result.to_dict(),
-        "settings": {name: setting_to_json(value) for name, value in settings.items()},
-        "metadata": json.loads(json.dumps(metadata, allow_nan=False)),
+        "result": model.result.to_dict(),
+        "settings": {name: setting_to_json(value) for name, value in model.settings.items()},
+        "metadata": json.loads(json.dumps(model.metadata, allow_nan=False)),
     }
     document["checksum"] = checksum(document)
     text = _lay_out(document)
@@ -68,7 +62,7 @@ def _canonical(value: Any, nesting: int) -> Any:
     if not isinstance(value, dict | list | tuple):
         return value
     if nesting > MAX_MODEL_NESTING:
-        raise ValueError(f"the model is nested deeper than the limit of {MAX_MODEL_NESTING} levels")
+        raise ValueError(TOO_DEEP)
     if not isinstance(value, dict):
         return [_canonical(item, nesting + 1) for item in value]
     return {key: _canonical(item, nesting + 1) for key, item in value.items()}
@@ -80,7 +74,7 @@ def _column_to_json(column: Column) -> dict[str, Any]:
     return saved | {key: v for key, v in asdict(column).items() if v and key != "common"}
 
 
-def _grouping_to_json(grouping: Grouping, tree: Tree) -> dict[str, Any]:
+def _grouping_to_json(grouping: Grouping, tree: TreeStructure) -> dict[str, Any]:
     saved = {"name": grouping.name, "groups": list(grouping.groups)}
     own = not np.array_equal(grouping.counts, tree.counts)
     counts = {"counts": _canonical(grouping.counts.tolist(), 1)} if own else {}
@@ -88,24 +82,21 @@ def _grouping_to_json(grouping: Grouping, tree: Tree) -> dict[str, Any]:
 
 
 def _nodes_to_json(tree: TreeStructure) -> list[dict[str, Any]]:
-    return [_node_to_json(tree, index) for index in range(len(tree.nodes))]
+    return [
+        _node_to_json(node) | {"rows": node.rows, "counts": counts}
+        for node, counts in zip(tree.nodes, _canonical(tree.counts.tolist(), 1), strict=True)
+    ]
 
 
-def _node_to_json(tree: TreeStructure, index: int) -> dict[str, Any]:
-    node = tree.nodes[index]
-    saved: dict[str, Any]
+def _node_to_json(node: Node) -> dict[str, Any]:
     if node.is_leaf:
-        saved = {"decision": node.decision}
-    elif node.categories:
-        saved = {"column": node.column, "one_of": list(node.categories)}
-    elif node.threshold is None:
-        saved = {"column": node.column, "equals": node.category}
-    else:
+        return {"decision": node.decision}
+    test: dict[str, Any]
+    test = {"one_of": list(node.categories)} if node.categories else {"equals": node.category}
+    if node.threshold is not None:
         threshold = None if node.threshold == math.inf else node.threshold
-        saved = {"column": node.column, "at_most": threshold, "missing_left": node.missing_left}
-    if not node.is_leaf:
-        saved |= {"left": node.left, "right": node.right}
-    return saved | {"rows": node.rows, "counts": _canonical(tree.counts[index].tolist(), 1)}
+        test = {"at_most": threshold, "missing_left": node.missing_left}
+    return {"column": node.column, **test, "left": node.left, "right": node.right}
 
 
 def _lay_out(document: dict[str, Any]) -> str:

@@ -4,6 +4,7 @@ import datetime
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from paritree.data import Column, Schema
 from paritree.data.coded import Category
@@ -18,6 +19,10 @@ class Wording:
 
     names: Names = field(default_factory=Names)
     sentence: bool = False
+
+    @staticmethod
+    def of(names: Any, sentence: bool = False) -> "Wording":
+        return Wording(Names.of(names), sentence)
 
     def category(self, column: Column, category: Category) -> str:
         """Quoted only where the bare text would mislead."""

@@ -40,6 +40,10 @@ class Node:
         return self.column < 0
 
     @property
+    def children(self) -> tuple[int, ...]:
+        return () if self.is_leaf else (self.left, self.right)
+
+    @property
     def members(self) -> tuple[Category, ...]:
         """The categories that go left, at a split on a categorical column."""
         return self.categories or (self.category,)
@@ -82,6 +86,13 @@ def flatten(tests: Sequence[Test], links: Sequence[Sequence[int]]) -> "Nodes":
     return nodes
 
 
+def coded_threshold(threshold: float, levels: list[Any] | None) -> float:
+    """What to compare an encoded column with. An exact one holds ranks among its `levels`."""
+    if levels is None or threshold == math.inf:
+        return threshold
+    return bisect_right(levels, threshold) - 0.5
+
+
 def to_engine(nodes: Sequence[Node], schema: Schema, levels: Mapping[int, list[Any]]) -> "Nodes":
     """The nodes as flat arrays, for a table whose exact columns are ranks among `levels`."""
 
@@ -90,9 +101,7 @@ def to_engine(nodes: Sequence[Node], schema: Schema, levels: Mapping[int, list[A
         if cut is None:
             code_of = schema.columns[column].code_of
             return Test(column, members=tuple(sorted(code_of[each] for each in node.members)))
-        if column in levels and cut != math.inf:
-            cut = bisect_right(levels[column], cut) - 0.5
-        return Test(column, cut, (), node.missing_left)
+        return Test(column, coded_threshold(cut, levels.get(column)), (), node.missing_left)
 
     tests = [NO_TEST if node.is_leaf else test(node) for node in nodes]
     return flatten(tests, [(node.left, node.right, node.decision) for node in nodes])

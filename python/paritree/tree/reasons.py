@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from paritree.data.times import TIME_STEPS
 from paritree.tree.conditions import Condition, Interval, Membership, Wording, merge_path
-from paritree.tree.nodes import Node
-from paritree.tree.refused import Refused, as_held, collector_paused
-from paritree.tree.routing import Mask, Rows, goes_left, is_among
+from paritree.tree.nodes import coded_threshold
+from paritree.tree.refused import Refused, as_held, by_rank
+from paritree.tree.routing import Mask, Rows, is_among
 from paritree.tree.structure import TreeStructure
 
 # A number's change counts from 0 to 1. Nobody can be asked to lose a value, so that comes last.
@@ -45,78 +45,41 @@ def find_reasons(tree: TreeStructure, X: Any, wording: Wording) -> list[list[Rea
         )
         for index in tree.used_columns
     }
-    targets = _Targets(refused, columns)
-    with collector_paused():
-        reasons: list[list[Reason]] = [[] for _ in range(refused.encoded.n_rows)]
-        for leaf, conditions in targets.conditions.items():
-            aiming = np.flatnonzero(targets.nearest == leaf)
+    targets = {
+        leaf: merge_path(tree.schema, tree.paths[leaf])
+        for leaf, node in enumerate(tree.nodes)
+        if node.decision in tree.positive
+    }
+    nearest = _nearest(targets, columns, len(refused.rows))
+
+    def found() -> Iterator[tuple[Any, ...]]:
+        for leaf, conditions in targets.items():
+            aiming = np.flatnonzero(nearest == leaf)
             for index, condition in conditions.items():
-                rows = aiming[columns[index].fails(condition, aiming)]
-                fields = zip(
-                    repeat(condition.column.name),
-                    refused.values(index, rows),
-                    repeat(condition.describe(False, wording)),
-                    columns[index].examples(condition, rows),
-                )
-                found = map(tuple.__new__, repeat(Reason), fields)  # a third of Reason(...)'s time
-                for row, reason in zip(refused.rows[rows].tolist(), found, strict=True):
-                    reasons[row].append(reason)
-    return reasons
+                if len(rows := aiming[columns[index].fails(condition, aiming)]):
+                    needs = repeat(condition.describe(False, wording))
+                    yield index, rows, needs, columns[index].examples(condition, rows)
+
+    return refused.collect(Reason, found())
 
 
-class _Targets:
-    """For each refused row, the selecting leaf that takes the least change to reach."""
-
-    def __init__(self, refused: Refused, columns: dict[int, Any]) -> None:
-        self.refused, self.tree, self.columns = refused, refused.tree, columns
-        self.conditions: dict[int, dict[int, Condition]] = {}
-        n_rows = len(refused.rows)
-        self.nearest = np.full(n_rows, -1, dtype=np.int32)
-        self.fewest = np.full(n_rows, 255, dtype=np.uint8)
-        self.change = np.zeros(n_rows)
-        self._visit(0, (), {}, np.zeros(n_rows, dtype=np.uint8))
-
-    def _visit(
-        self,
-        index: int,
-        path: tuple[tuple[Node, bool], ...],
-        failed: dict[int, Mask],
-        n_failed: NDArray[np.uint8],
-    ) -> None:
-        node = self.tree.nodes[index]
-        if node.is_leaf:
-            if node.decision in self.tree.positive:
-                self._offer(index, merge_path(self.tree.schema, path), failed, n_failed)
-            return
-        left = goes_left(node, self.refused.encoded, self.refused.columns[node.column])
-        before = failed.get(node.column, np.zeros_like(left))
-        for child, astray in ((node.left, ~left), (node.right, left)):
-            self._visit(
-                child,
-                (*path, (node, child == node.left)),
-                failed | {node.column: before | astray},
-                n_failed + (astray & ~before).view(np.uint8),
-            )
-
-    def _offer(
-        self,
-        leaf: int,
-        conditions: dict[int, Condition],
-        failed: dict[int, Mask],
-        n_failed: NDArray[np.uint8],
-    ) -> None:
+def _nearest(targets: dict[int, dict[int, Condition]], columns: dict[int, Any], n_rows: int) -> Any:
+    """For each refused row, the selecting leaf with the fewest changes, and then the smallest."""
+    nearest, fewest, least = np.full(n_rows, -1), np.full(n_rows, 255, np.uint8), np.zeros(n_rows)
+    for leaf, conditions in targets.items():
         if any(condition.is_empty for condition in conditions.values()):
-            return
-        self.conditions[leaf] = conditions
-        rows = np.flatnonzero(n_failed <= self.fewest)
+            continue
+        failed = {index: columns[index].fails(c, slice(None)) for index, c in conditions.items()}
+        n_failed = sum(failed.values(), np.zeros_like(fewest))
+        rows = np.flatnonzero(n_failed <= fewest)
         change = np.zeros(len(rows))
         for index, condition in conditions.items():
             failing = np.flatnonzero(failed[index][rows])
-            change[failing] += self.columns[index].change(condition, rows[failing])
-        better = np.flatnonzero((n_failed[rows] < self.fewest[rows]) | (change < self.change[rows]))
+            change[failing] += columns[index].change(condition, rows[failing])
+        better = (n_failed[rows] < fewest[rows]) | (change < least[rows])
         rows = rows[better]
-        self.nearest[rows], self.fewest[rows] = leaf, n_failed[rows]
-        self.change[rows] = change[better]
+        nearest[rows], fewest[rows], least[rows] = leaf, n_failed[rows], change[better]
+    return nearest
 
 
 class _Categories:
@@ -149,12 +112,9 @@ class _Numbers:
     """A column of numbers or times of the refused rows. Exact ones come as ranks among `levels`."""
 
     def __init__(self, refused: Refused, index: int) -> None:
-        self.refused, self.index = refused, index
-        self.column, self.numbers = refused.tree.schema.columns[index], refused.columns[index]
-        self.levels = refused.encoded.levels.get(index)
-        if self.levels is not None:
-            everyone = np.arange(len(self.numbers))
-            self.numbers = refused.by_rank(index, everyone, self.levels, math.nan, np.float64)
+        self.column, self.coded = refused.tree.schema.columns[index], refused.columns[index]
+        self.levels = levels = refused.encoded.levels.get(index)
+        self.numbers = self.coded if levels is None else by_rank(self.coded, levels, math.nan)
         cuts = (node.threshold for node in refused.tree.nodes if node.column == index)
         self.scale = float(max((abs(cut) for cut in cuts if cut and cut != math.inf), default=1))
 
@@ -184,10 +144,7 @@ class _Numbers:
         return list(np.fromiter(examples, dtype=object)[kinds].tolist())
 
     def _above(self, end: float | int, rows: Rows) -> Mask:
-        if self.levels is None:
-            return self.numbers[rows] > end
-        above = (level > end for level in self.levels)
-        return self.refused.by_rank(self.index, rows, above, False, np.bool_)
+        return self.coded[rows] > coded_threshold(end, self.levels)
 
     def _example(self, condition: Interval, from_above: bool, whole: bool) -> float | int | None:
         """A round value just inside the end of the interval that the row lies beyond."""

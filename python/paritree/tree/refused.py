@@ -2,9 +2,9 @@
 
 import datetime
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from paritree.data import Column, encode_like, factorize, read_frame
 from paritree.data.matching import meaning
 from paritree.data.times import TIME_STEPS
 from paritree.errors import pos_label_needed
-from paritree.tree.routing import Mask, Rows
+from paritree.tree.routing import Rows
 from paritree.tree.structure import TreeStructure
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -38,14 +38,23 @@ class Refused:
         """The used columns as they are encoded."""
         return {index: self.encoded.columns[index][self.rows] for index in self.tree.used_columns}
 
-    def gaps(self, index: int, rows: Rows) -> Mask:
-        gaps: Mask = np.isnan(self.columns[index][rows])
-        return gaps
-
-    def by_rank(self, index: int, rows: Rows, table: Any, gap: Any, dtype: Any) -> NDArray[Any]:
-        """Each row's entry in `table`, which has one for each level of an exact column."""
-        ranks = np.nan_to_num(self.columns[index][rows], nan=-1).astype(np.intp)
-        return np.fromiter([*table, gap], dtype=dtype).take(ranks)
+    def collect(self, kind: Any, found: Iterable[tuple[Any, ...]]) -> list[list[Any]]:
+        """Each row's named tuples, from (column, rows, each field after the name and the value)."""
+        # A million new lists hold no cycle, and looking for one takes longer than making them.
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            reasons: list[list[Any]] = [[] for _ in range(self.encoded.n_rows)]
+            for index, rows, *rest in found:
+                name = self.tree.schema.names[index]
+                fields = zip(repeat(name), self.values(index, rows), *rest)
+                made = map(tuple.__new__, repeat(kind), fields)  # a third of kind(...)'s time
+                for row, reason in zip(self.rows[rows].tolist(), made, strict=True):
+                    reasons[row].append(reason)
+            return reasons
+        finally:
+            if was_enabled:
+                gc.enable()
 
     def values(self, index: int, rows: Rows) -> list[Any]:
         """A column's values. A missing one is None."""
@@ -60,7 +69,7 @@ class Refused:
                 values[unseen] = found.lookup(read, None, object)
         elif index in self.encoded.levels:
             shown = (as_held(column, level) for level in self.encoded.levels[index])
-            values = self.by_rank(index, rows, shown, None, object)
+            values = by_rank(coded, shown, None, object)
         else:
             values = coded.astype(object)
             whole = (coded == np.floor(coded)) & (np.abs(coded) < 2**53)
@@ -71,6 +80,11 @@ class Refused:
             if bands := {number: text for text, number in reversed(column.spellings)}:
                 return [bands.get(value, value) for value in values]
         return list(values.tolist())
+
+
+def by_rank(ranks: NDArray[Any], table: Any, gap: Any, dtype: Any = float) -> NDArray[Any]:
+    """Each row's entry in `table`, which has one for each level of an exact column."""
+    return np.fromiter([*table, gap], dtype).take(np.nan_to_num(ranks, nan=-1).astype(np.intp))
 
 
 def as_held(column: Column, value: Any) -> Any:
@@ -86,15 +100,3 @@ def as_held(column: Column, value: Any) -> Any:
     units = zip(("D", "h", "m", "s", "ms", "us", "ns"), TIME_STEPS, strict=True)
     unit, step = next((unit, step) for unit, step in units if value % step == 0)
     return np.datetime64(value // step, unit)  # type: ignore[call-overload]
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A million new lists hold no cycle, and looking for one takes longer than making them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

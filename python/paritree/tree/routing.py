@@ -1,7 +1,5 @@
 """Sending encoded rows down a tree's nodes, with numpy alone."""
 
-import math
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 
 from paritree.data import Column, Encoded
 from paritree.data.coded import Category
-from paritree.tree.nodes import Node
+from paritree.tree.nodes import Node, coded_threshold
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
@@ -32,11 +30,9 @@ def route(nodes: Sequence[Node], encoded: Encoded) -> NDArray[np.int32]:
 
 def goes_left(node: Node, encoded: Encoded, values: NDArray[Any]) -> Mask:
     """`values` are some of the split's column, as it is encoded."""
-    cut = node.threshold
-    if cut is None:
+    if node.threshold is None:
         return is_among(node.members, encoded.schema.columns[node.column], values)
-    if node.column in encoded.levels and cut != math.inf:
-        cut = bisect_right(encoded.levels[node.column], cut) - 0.5
+    cut = coded_threshold(node.threshold, encoded.levels.get(node.column))
     return ~(values > cut) if node.missing_left else values <= cut
 
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from paritree.data import Encoded, Schema, encode_like
 from paritree.data.encoding import refuse_infinite
-from paritree.names import Names
 from paritree.tree.conditions import Condition, Interval, Wording, merge_path
 from paritree.tree.nodes import Node, to_engine
 from paritree.tree.privacy import disclosed
@@ -69,7 +68,7 @@ class TreeStructure:
 
     @property
     def depth(self) -> int:
-        return max(map(len, self._paths))
+        return max(map(len, self.paths))
 
     @property
     def weighted(self) -> bool:
@@ -89,6 +88,11 @@ class TreeStructure:
         shares: NDArray[np.float64] = by_label / by_label.sum(axis=1, keepdims=True)
         return shares
 
+    @cached_property
+    def favourable_shares(self) -> NDArray[np.float64]:
+        """Each node's probability of a favourable label."""
+        return np.asarray(self.frequencies[:, self.positive].sum(axis=1))
+
     @property
     def feature_importances(self) -> NDArray[np.float64]:
         """Each column's share of the fall in Gini impurity. They are all 0 if there is none."""
@@ -96,8 +100,7 @@ class TreeStructure:
         falls = np.zeros(len(self.schema.columns))
         for index, node in enumerate(self.nodes):
             if not node.is_leaf:
-                fall = impurity[index] - impurity[node.left] - impurity[node.right]
-                falls[node.column] += max(0.0, fall)
+                falls[node.column] += max(0.0, impurity[index] - impurity[[*node.children]].sum())
         return falls / (falls.sum() or 1)
 
     def apply(self, X: Any) -> NDArray[np.int32]:
@@ -121,31 +124,26 @@ class TreeStructure:
     def explain(self, X: Any, *, names: Any = None) -> list[tuple[str, ...]]:
         """For each row, the conditions that led to its decision, one for each column."""
         encoded = encode_like(self.schema, X, self.used_columns)
-        leaves, wording = self.apply_encoded(encoded), Wording(Names.of(names))
-        reasons: list[tuple[str, ...]] = []
-        reason_of_row = np.empty(len(leaves), dtype=np.intp)
+        leaves, wording = self.apply_encoded(encoded), Wording.of(names)
+        explained = np.empty(len(leaves), dtype=object)
         for leaf in np.unique(leaves).tolist():
             rows = np.flatnonzero(leaves == leaf)
-            merged = merge_path(self.schema, self._paths[leaf])
+            merged = merge_path(self.schema, self.paths[leaf])
             # Rows of one leaf differ only in which of the path's numbers they lack: a bit for each.
             gaps = np.zeros(len(rows), dtype=np.int64)
-            for bit, (column, condition) in enumerate(merged.items()):
-                if isinstance(condition, Interval):
-                    gaps |= np.isnan(encoded.columns[column][rows]).astype(np.int64) << bit
+            for bit, column in enumerate(merged):
+                gaps |= np.isnan(encoded.columns[column][rows]).astype(np.int64) << bit
             patterns, pattern_of_row = np.unique(gaps, return_inverse=True)
-            reason_of_row[rows] = len(reasons) + pattern_of_row
-            reasons += [
-                tuple(
-                    condition.describe(bool(pattern >> bit & 1), wording)
-                    for bit, condition in enumerate(merged.values())
-                )
-                for pattern in patterns.tolist()
-            ]
-        return [reasons[index] for index in reason_of_row.tolist()]
+            words = (
+                tuple(c.describe(p >> bit & 1, wording) for bit, c in enumerate(merged.values()))
+                for p in patterns.tolist()
+            )
+            explained[rows] = np.fromiter(words, dtype=object)[pattern_of_row]
+        return list(explained)
 
     def branches(self, node: int, *, names: Any = None, sentence: bool = False) -> tuple[str, str]:
         """A split's left and right branch in words, such as `age <= 30` and `age > 30`."""
-        split, wording = self.nodes[node], Wording(Names.of(names), sentence)
+        split, wording = self.nodes[node], Wording.of(names, sentence)
         if split.is_leaf:
             raise ValueError(f"Node {node} is a leaf, so it has no branches.")
         left, right = self.step_to(split.left), self.step_to(split.right)
@@ -155,12 +153,12 @@ class TreeStructure:
         self, node: int, *, names: Any = None, sentence: bool = False
     ) -> tuple[str, ...]:
         """What a row must meet to reach a node, one condition for each column."""
-        merged = merge_path(self.schema, self._paths[node]).values()
-        return tuple(c.describe(None, Wording(Names.of(names), sentence)) for c in merged)
+        merged = merge_path(self.schema, self.paths[node]).values()
+        return tuple(c.describe(None, Wording.of(names, sentence)) for c in merged)
 
     def step_to(self, node: int) -> Condition:
         """The condition that leads from a node's parent to the node."""
-        path = self._paths[node]
+        path = self.paths[node]
         ((column, step),) = merge_path(self.schema, path[-1:]).items()
         whole = merge_path(self.schema, path)[column]
         if isinstance(step, Interval) and isinstance(whole, Interval):
@@ -202,13 +200,12 @@ class TreeStructure:
         return disclosed(self.schema, self.nodes, common=False)
 
     @cached_property
-    def _paths(self) -> list[tuple[tuple[Node, bool], ...]]:
+    def paths(self) -> list[tuple[tuple[Node, bool], ...]]:
         """The (split, went left) steps from the root to each node."""
         paths: list[tuple[tuple[Node, bool], ...]] = [()] * len(self.nodes)
         for index, node in enumerate(self.nodes):
-            if not node.is_leaf:
-                paths[node.left] = (*paths[index], (node, True))
-                paths[node.right] = (*paths[index], (node, False))
+            for child in node.children:
+                paths[child] = (*paths[index], (node, child == node.left))
         return paths
 
     @cached_property
@@ -226,10 +223,6 @@ class TreeStructure:
         splits = zip(nodes["feature"].tolist(), nodes["threshold"].tolist(), strict=True)
         nodes["threshold"] = np.array([self.schema.columns[at].bound(cut) for at, cut in splits])
         return nodes
-
-    @cached_property
-    def _tests_sets(self) -> bool:
-        return any(node.categories for node in self.nodes)
 
     @cached_property
     def _splits_numbers_only(self) -> bool:
@@ -261,7 +254,7 @@ class TreeStructure:
     def apply_encoded(self, encoded: Encoded) -> NDArray[np.int32]:
         from paritree import _core
 
-        if self._tests_sets or encoded.schema is not self.schema:
+        if encoded.schema is not self.schema:
             return route(self.nodes, encoded)
         levels = encoded.levels
         nodes = to_engine(self.nodes, self.schema, levels) if levels else self._plain_nodes
