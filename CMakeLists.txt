@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(paritree VERSION 0.2.0 LANGUAGES C CXX)
+project(paritree VERSION 0.3.0 LANGUAGES C CXX)
 
 option(PARITREE_PYTHON "Build the Python extension modules" OFF)
 option(PARITREE_WERROR "Treat compiler warnings as errors" OFF)

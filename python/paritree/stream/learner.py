@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from paritree import _stream
 from paritree.data import Frame, check_same_order, describe_value, read_frame, read_labels
 from paritree.data.coded import code_objects
-from paritree.errors import Message
-from paritree.problem.favourable import pos_label_needed
+from paritree.errors import Message, pos_label_needed
 from paritree.stream.columns import KINDS, BadRow, Columns, Values
 from paritree.stream.protected import Protected
 from paritree.stream.settings import Kernel, StreamSettings
