@@ -162,8 +162,6 @@ def _bands(column: Coded, bins: Sequence[float]) -> Coded:
     edges = [describe_value(edge) for edge in bins]
     names = [f"< {edges[0]}", *(f"{a} to < {b}" for a, b in pairwise(edges)), f">= {edges[-1]}"]
     bands = [bisect_right(bins, value) for value in column.categories]
-    if empty := set(range(len(names))) - set(bands):
-        raise ValueError(f"The group {names[min(empty)]!r} is empty. Take an edge out of bins.")
     return Coded(column.lookup(bands, -1, np.int32), names)
 
 

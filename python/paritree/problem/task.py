@@ -43,6 +43,13 @@ def pose_task(dataset: Dataset, rules: Rules, weights: NDArray[np.float64] | Non
     monotone = named_directions(rules.monotonic_cst, dataset.encoded.schema)
     dataset = dataset if rules.split_on_sensitive else dataset.blind
     task = Task(dataset.ordering(monotone), rules, weights)
+    for each in (each for each in task.comparisons if each.rule.bins):
+        sizes = np.bincount(each.groups.codes + 1, minlength=len(each.groups.names) + 1)[1:]
+        if not sizes.all():
+            empty = each.groups.names[sizes.argmin()]
+            raise ValueError(
+                f"{each.rule}: The group {empty!r} is empty. Take an edge out of bins."
+            )
     rules.require_pos_label(dataset.labels.classes.tolist(), dataset.sensitive is not None)
     return task
 
