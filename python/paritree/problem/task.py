@@ -46,10 +46,8 @@ def pose_task(dataset: Dataset, rules: Rules, weights: NDArray[np.float64] | Non
     for each in (each for each in task.comparisons if each.rule.bins):
         sizes = np.bincount(each.groups.codes + 1, minlength=len(each.groups.names) + 1)[1:]
         if not sizes.all():
-            empty = each.groups.names[sizes.argmin()]
-            raise ValueError(
-                f"{each.rule}: The group {empty!r} is empty. Take an edge out of bins."
-            )
+            words = f"The group {each.groups.names[sizes.argmin()]!r} is empty."
+            raise ValueError(f"{each.rule}: {words} Take an edge out of bins.")
     rules.require_pos_label(dataset.labels.classes.tolist(), dataset.sensitive is not None)
     return task
 

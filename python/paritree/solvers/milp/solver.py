@@ -12,6 +12,7 @@ from paritree.errors import ParitreeWarning, warn
 from paritree.problem.task import Task
 from paritree.solvers.interface import COLD, Outcome, WarmStart
 from paritree.solvers.milp.highs.jobs import Whole
+from paritree.solvers.milp.neighbourhoods.driver import improve
 from paritree.solvers.milp.program.formulate import check_rules, formulate
 from paritree.solvers.milp.program.formulation import Formulation
 from paritree.solvers.milp.program.size import check_size, size_of
@@ -77,8 +78,6 @@ def _offer_start(solve: Solve, nodes: "_core.Nodes") -> None:
 
 
 def _close_gap(solve: Solve, guide: Verdict | None) -> None:
-    from paritree.solvers.milp.neighbourhoods.driver import improve  # which loads SciPy
-
     formulation, budget = solve.formulation, solve.budget
     size = size_of(formulation)
     fits = size.obstacle(budget.memory_bytes) is None

@@ -8,14 +8,14 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from typing import Any, Self
+from typing import Any
 
 GREETING = b"paritree worker\n"
 """Ends whatever a start-up hook printed before the worker could claim its standard output."""
 
 
 class Child:
-    """A worker process that no call waits on for longer than asked, and that `with` always ends.
+    """A worker process that no call waits on for longer than asked, and that `stop` always ends.
 
     It is a plain subprocess, since multiprocessing refuses to start one from a daemon such as a
     Dask worker, and a session of its own, so that Ctrl-C reaches only the parent.
@@ -39,12 +39,6 @@ class Child:
         ]
         for thread in self._threads:
             thread.start()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
 
     def send(self, *message: object) -> None:
         self._outbox.put(message)

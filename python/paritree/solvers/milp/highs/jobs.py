@@ -27,8 +27,6 @@ class Small:
 
     matrix: Matrix
     costs: NDArray[np.float64]
-    formulation: Formulation | None = None  # whose rows join the matrix's
-    cutoff: float = np.inf  # a dearer solution is of no use
     seconds: float = np.inf  # without a limit, a solution need not be the best
 
 

@@ -1,13 +1,10 @@
-"""Solving a master problem, a skeleton or a neighbourhood."""
-
-from dataclasses import replace
+"""Solving a master problem or a skeleton."""
 
 import highspy
 import numpy as np
 
 from paritree.solvers.milp.highs.jobs import Answer, Small
 from paritree.solvers.milp.highs.model import new_highs, pass_model
-from paritree.solvers.milp.program.rows import stack
 
 Status = highspy.HighsModelStatus
 
@@ -21,21 +18,14 @@ OPTIONS: dict[str, bool | float | str] = {
     "mip_allow_restart": False,
     "mip_detect_symmetry": False,
     "mip_pscost_minreliable": 0,
+    "presolve": "off",  # a proof may rest on there being no solution
+    "mip_rel_gap": 0.02,  # any fair one will do
 }
 
 
 def solve_small(job: Small, threads: int) -> Answer:
-    matrix, options = job.matrix, {**OPTIONS, "threads": threads, "time_limit": job.seconds}
-    if job.formulation is None:
-        # A proof may rest on this one's being infeasible, and any fair solution will do.
-        options |= {"presolve": "off", "mip_rel_gap": 0.02}
-    else:
-        from paritree.solvers.milp.program.assembly import assemble
-
-        matrix = replace(matrix, rows=stack([assemble(job.formulation).rows, matrix.rows]))
-        options |= {"mip_rel_gap": 0.0, "objective_bound": job.cutoff}
-    highs = new_highs(**options)
-    pass_model(highs, matrix, job.costs, 0)
+    highs = new_highs(**OPTIONS, threads=threads, time_limit=job.seconds)
+    pass_model(highs, job.matrix, job.costs, 0)
     highs.run()
     if highs.getInfo().primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible:
         return Answer(np.asarray(highs.getSolution().col_value), False)

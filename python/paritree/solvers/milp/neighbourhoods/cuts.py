@@ -16,12 +16,6 @@ class Stumps(NamedTuple):
     lowest: NDArray[np.int64]
     highest: NDArray[np.int64]
 
-    def draw(self, random: np.random.Generator, count: int) -> list[int]:
-        """Different attributes that have a cut, the likelier the more they gain."""
-        keys = np.sqrt(self.gain.clip(0) + 1e-3) * random.exponential(size=len(self.gain))
-        order = np.argsort(-keys)
-        return [int(attribute) for attribute in order[self.gain[order] >= 0][:count]]
-
 
 def stumps(formulation: Formulation, here: NDArray[np.intp], random: np.random.Generator) -> Stumps:
     """The classes are weighted at random, so that the thresholds differ from call to call."""
@@ -52,10 +46,7 @@ def stumps(formulation: Formulation, here: NDArray[np.intp], random: np.random.G
 
 
 def _purity(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    purity: NDArray[np.float64] = (sums[:, 1:] ** 2).sum(axis=1) / sums[:, 1:].sum(axis=1).clip(
-        1e-9
-    )
-    return purity
+    return np.asarray((sums[:, 1:] ** 2).sum(axis=1) / sums[:, 1:].sum(axis=1).clip(1e-9))
 
 
 def shifted(

@@ -117,10 +117,8 @@ class Attributes:
     After the table's own comes a column for each chain of `sets`, whose values are its levels.
     """
 
-    def __init__(
-        self, codings: Sequence[Coding], sets: Mapping[int, CategorySets] | None = None
-    ) -> None:
-        self.codings, self.sets = list(codings), dict(sets or {})
+    def __init__(self, codings: Sequence[Coding], sets: Mapping[int, CategorySets]) -> None:
+        self.codings, self.sets = list(codings), dict(sets)
         chains = [(at, each) for at in self.sets for each in range(len(self.sets[at].chains))]
         # By column, the table's column behind it and its chain, if any.
         self.sources = [(at, -1) for at in range(len(codings) - len(chains))] + chains

@@ -61,9 +61,6 @@ class CellAmounts(NamedTuple):
     amount: NDArray[np.int64]
 
 
-NO_AMOUNTS = CellAmounts(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int64))
-
-
 class Measures(NamedTuple):
     """Each observation's M of (4), its M' of (5), and its number of nonzero attributes."""
 
@@ -86,12 +83,12 @@ class Formulation:
     split_cost: int
     positive: NDArray[np.bool_]  # by class
     outcomes: tuple[str, ...]  # which of the blocks "error", "selected" and "decision" there are
-    min_samples_leaf: int = 1
-    amounts: CellAmounts = NO_AMOUNTS
-    limits: Sequence[Limit] = ()
-    caps: Sequence[Cap] = ()
-    printed: bool = False
-    merged_neighbours: bool = False
+    min_samples_leaf: int
+    amounts: CellAmounts
+    limits: Sequence[Limit]
+    caps: Sequence[Cap]
+    printed: bool
+    merged_neighbours: bool
     added: Rows = NO_ROWS
     added_counts: Sequence[int] = ()  # the rows of each call of add_rows
     # Whether a row may need a split that changes no decision. The solution is then the tree as it

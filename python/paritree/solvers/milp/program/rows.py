@@ -34,6 +34,13 @@ class Rows:
     def row_of_entry(self) -> NDArray[np.intp]:
         return np.repeat(np.arange(len(self)), np.diff(self.start))
 
+    @property
+    def largest(self) -> NDArray[np.float64]:
+        """The size of each row's largest coefficient."""
+        largest = np.zeros(len(self))
+        np.maximum.at(largest, self.row_of_entry, np.abs(self.value))
+        return largest
+
     def activity(self, solution: NDArray[np.float64]) -> NDArray[Any]:
         return np.bincount(self.row_of_entry, self.value * solution[self.index], len(self))
 
@@ -64,8 +71,7 @@ class Rows:
         A row of small or huge coefficients is scaled, so that tolerances do not swallow it. Any
         that HiGHS would still drop widens the bounds instead.
         """
-        row, largest = self.row_of_entry, np.zeros(len(self))
-        np.maximum.at(largest, row, np.abs(self.value))
+        row, largest = self.row_of_entry, self.largest
         is_usual = (largest > 1 / DIGIT_BASE) & (largest < LARGEST_COEFFICIENT)
         shift = np.where(is_usual, 0, -np.frexp(largest)[1])
         value = np.ldexp(self.value, shift[row])
