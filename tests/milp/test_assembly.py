@@ -53,7 +53,8 @@ def test_the_matrix_is_the_equations_entry_by_entry(depth, n_classes, bound, pri
     for seed in range(4):
         columns, y, groups = random_table(10 * depth + seed, n_classes)
         X = {f"c{i}": column for i, column in enumerate(columns)}
-        task = read_task(X, y, rules=Rules(max_disparity=bound), sensitive_features=groups)
+        rules = Rules(max_disparity=bound, pos_label=n_classes - 1)
+        task = read_task(X, y, rules=rules, sensitive_features=groups)
         formulation = formulate(task.under(max_depth=depth), printed=printed)
         rows = assemble(formulation, threads=1 + seed).rows
         expected = transcribe(

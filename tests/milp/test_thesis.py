@@ -134,7 +134,7 @@ def test_merging_neighbours_can_lose_the_optimum_and_so_proves_nothing(X, y, opt
 
 def test_merging_neighbours_never_proves_infeasibility():
     X, y = {"x": np.arange(4)}, [0, 0, 0, 1]
-    options = {"max_depth": 1, "selection_rate": (0.5, 0.5)}
+    options = {"max_depth": 1, "selection_rate": (0.5, 0.5), "pos_label": 1}
     assert milp.build(X, y, **options).solve(warm_start_mip=False)[1].errors == 1
     with pytest.warns(LimitWarning), pytest.raises(NoTreeFoundError):
         milp.build(X, y, **options, merge_neighbours=True).solve(warm_start_mip=False)

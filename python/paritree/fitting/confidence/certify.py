@@ -132,6 +132,9 @@ class _Certification:
                 return
             if last.solution.result.status == "interrupted":  # the cluster was lost
                 return
+            if limit := budget.reached():  # with many groups, even preparing a search takes long
+                self.cut_short = limit
+                return
             if recount(self._half(rules), last.solution.nodes).broken_rules():
                 # The cautious steps are seldom all needed, so they count as two.
                 steps_left = min(len(ladder) - step, max(0, n_plain - step) + 2)
