@@ -44,9 +44,7 @@ def is_monotone(tree: Tree, directions: Mapping[int, int]) -> bool:
     boxes: dict[bool, list[Box]] = {True: [], False: []}
     for index, node in enumerate(tree.nodes):
         if node.is_leaf:
-            boxes[node.decision in tree.positive].append(
-                merge_path(tree.schema, tree._paths[index])
-            )
+            boxes[node.decision in tree.positive].append(merge_path(tree.schema, tree.paths[index]))
     for selected, rejected in product(boxes[True], boxes[False]):
         apart = [c for c in selected if c in rejected and not _meet(selected[c], rejected[c])]
         if len(apart) == 1 and apart[0] in directions:
