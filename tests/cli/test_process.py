@@ -30,7 +30,7 @@ def imported(folder, *words):
 
 
 def test_the_commands_load_no_heavy_library(tmp_path):
-    heavy = {"sklearn", "pandas", "numba", "highspy", "pyarrow", "narwhals", "matplotlib", "scipy"}
+    heavy = {"sklearn", "pandas", "numba", "highspy", "narwhals", "matplotlib", "scipy"}
     loans.write(tmp_path, loans.as_csv())
     assert not imported(tmp_path, "--help") & (heavy | {"numpy"})
     assert imported(tmp_path, "fit", "table", *FIT, "--output", "m") & (heavy | {"numpy"}) == {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 from paritree.cli.declaring import Flags, flag, repeated, switch
-from paritree.cli.values import separator, whole
+from paritree.cli.values import encoding, separator, whole
 from paritree.io import ReadOptions
 
 
@@ -11,7 +11,7 @@ from paritree.io import ReadOptions
 class ReadingFlags(Flags):
     title = "reading the file (needed only when a message says so)"
 
-    encoding: str | None = flag("NAME", "the text encoding, if not UTF-8, such as cp1252")
+    encoding: str | None = flag("NAME", "if not UTF-8, such as cp1252", type=encoding)
     separator: str | None = flag("CHAR", "one character, 'tab' or 'space'", type=separator)
     sheet: str | None = flag("NAME", "the sheet of a workbook, or the file in a zip archive")
     skip_rows: int | None = flag("N", "lines above the header", type=whole(0))

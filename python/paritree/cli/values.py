@@ -54,6 +54,14 @@ def separator(text: str) -> str:
     return character
 
 
+def encoding(text: str) -> str:
+    try:
+        "".encode(text)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"give a name such as cp1251, not {text!r}") from None
+    return text
+
+
 def identifier(text: str) -> str:
     return text.replace("-", "_")
 
