@@ -1,6 +1,6 @@
 """How often the 95% intervals of money, paired differences and estimated groups hold the truth.
 
-python -m benchmarks.evidence_coverage [money | paired | estimated | scores] [--runs N]
+python -m benchmarks.evidence_coverage [money | book | paired | estimated | scores] [--runs N]
 
 Each scenario makes a population, and each run audits a sample drawn from it.
 """
@@ -10,7 +10,6 @@ import argparse
 import numpy as np
 
 import paritree
-from paritree.auditing.audit import read_comparisons
 from paritree.auditing.decisions import Terms, read_decisions
 from paritree.auditing.paired import compare_paired
 from paritree.problem.cases import Cases
@@ -46,6 +45,21 @@ def money(rows, bad_rate, spread, runs):
         yield {"cost": holds(cost.per_row, truth)}
 
 
+def book(rows, unknown, runs):
+    """The cost per row where half are refused, and a share of the loans have yet to end."""
+    rng = np.random.default_rng(0)
+    (good, costs), terms = loans(rng, 0.1), Terms(Rules(pos_label=1), [0, 1])
+    approved = (good + rng.normal(size=POPULATION) > 0.9).astype(int)
+    truth = np.mean(approved * costs[:, 1])
+    known = np.where(approved & (rng.random(POPULATION) >= unknown), 1, np.nan)
+    for at in samples(rng, rows, runs):
+        own = np.column_stack([costs[at, 0], costs[at, 1] * known[at]])
+        cost = read_decisions(
+            Cases(None, good[at] * known[at], costs=own), approved[at], terms
+        ).cost()
+        yield {"cost": holds(cost.per_row, truth)}
+
+
 def paired(rows, n_groups, leads, noise, spread, runs):
     """Two models that share a score. In each, a group leads the next by so many deviations."""
     rng = np.random.default_rng(0)
@@ -68,7 +82,7 @@ def paired(rows, n_groups, leads, noise, spread, runs):
     for at in samples(rng, rows, runs):
         cases = Cases(None, good[at], weights[at], groups[at], costs=costs[at])
         tree, incumbent = (read_decisions(cases, model[at], terms) for model in models)
-        found = compare_paired(tree, incumbent, read_comparisons(cases, tree)[0])
+        found = compare_paired(tree, incumbent)
         names = ("disparity", "accuracy", "objective")
         yield {n: holds(getattr(found, n), t) for n, t in zip(names, truths, strict=True)}
 
@@ -115,6 +129,11 @@ SCENARIOS = {
         "500 loans, 2% bad": (500, 0.02, 0),
         "5,000 loans, 20% bad": (5000, 0.2, 0),
         "500 weighted loans, 10% bad": (500, 0.1, 1),
+    },
+    book: {
+        "300 applicants, every loan ended": (300, 0),
+        "300 applicants, half of the loans open": (300, 0.5),
+        "5,000 applicants, nine loans in ten open": (5000, 0.9),
     },
     paired: {
         "5,000 rows, two groups, both with a gap": (5000, 2, (0.2, 0.4), 0.3, 0),

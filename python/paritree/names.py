@@ -21,7 +21,7 @@ class Names:
             return given or cls()
         if not isinstance(given, Mapping):
             raise TypeError(f"names must map each column to the words to show, not {given!r:.60}.")
-        words = {}
+        words: dict[str, Any] = {}
         for key, entry in given.items():
             name = describe_value(key)
             if isinstance(entry, Mapping):

@@ -2,6 +2,10 @@ import numpy as np
 import pytest
 
 from paritree import least_disparate
+from paritree.auditing.decisions import Terms, read_decisions
+from paritree.auditing.paired import compare_paired
+from paritree.problem.cases import Cases
+from paritree.problem.rules import Rules
 
 
 def test_paired_figures_are_the_tree_less_the_incumbent_on_the_same_rows():
@@ -25,3 +29,14 @@ def test_paired_figures_are_the_tree_less_the_incumbent_on_the_same_rows():
     assert paired.disparity.high - paired.disparity.value == pytest.approx(1.96 * error, rel=0.05)
     assert found.to_dict()["paired"]["disparity"]["high"] < 0
     assert "The tree is less disparate" in str(paired)
+
+
+def test_outcomes_that_the_incumbent_chose_do_not_decide_the_comparison():
+    """The tree takes 400 whom the incumbent refused, and nobody knows whether they would repay."""
+    theirs, ours = (np.arange(2000) < 1000) * 1, (np.arange(2000) < 1400) * 1
+    repaid = np.where(theirs, np.arange(2000) % 5 > 0, np.nan)
+    cases = Cases(None, repaid, None, np.arange(2000) % 2)
+    terms = Terms(Rules(fairness="equal_opportunity", pos_label=1))
+    paired = compare_paired(*(read_decisions(cases, each, terms) for each in (ours, theirs)))
+    assert paired.accuracy.low < -0.2 < paired.accuracy.value == 0 < 0.2 < paired.accuracy.high
+    assert (paired.disparity.low, paired.disparity.high) == (-1, 1)

@@ -102,7 +102,8 @@ def test_meeting_the_cut_of_a_score_is_the_favourable_decision(run, tmp_path):
         assert found["groups"][0]["standardised_mean_difference"] > 1
     assert [group["precision"]["value"] for group in labelled["groups"]] == [1, 1]
     assert "--positive" in run(f"{line} --target default").err
-    assert "'risk>=0.5'" in run("audit table --predictions risk --sensitive sex").err
+    for target in ("", "--target default"):
+        assert "'risk>=0.5'" in run(f"audit table --predictions risk --sensitive sex {target}").err
 
 
 def test_probabilities_of_groups_are_fitted_audited_and_called_estimated(run, tmp_path):

@@ -45,3 +45,8 @@ def test_the_least_disparate_tree_within_a_loss_is_saved_reported_and_plotted(fr
 def test_a_holdout_scores_every_point(frontier):
     assert {p["holdout"]["rows"] for p in frontier("--holdout 0.25 --json").json["points"]} == {30}
     assert "held-out accuracy" in frontier("--holdout 0.25").out
+
+
+def test_a_test_file_scores_every_point(frontier):
+    for point in frontier("--test loans.csv --json").json["points"]:
+        assert point["holdout"]["accuracy"] == pytest.approx(point["accuracy"])

@@ -62,7 +62,7 @@ def test_a_challenge_shows_held_out_figures_beside_the_proof(challenge):
     assert done.status == 0
     assert "A less disparate alternative exists. It is proved" in done.out
     assert re.search(r"On 100 held-out rows.*\n.*\nincumbent .*\ntree ", done.out)
-    assert re.search(r"paired .*\ndisparity +-0\.\d+ \[", done.out)
+    assert re.search(r"paired, .*\n +disparity .*\ndifference +-0\.\d+ \[", done.out)
     assert re.search(r"group +outcome +swapped in +swapped out", done.out)
     assert max(map(len, done.out[done.out.index("objective   acc") :].splitlines())) <= 80
     page = Path("report.html").read_text(encoding="utf-8")
@@ -157,7 +157,7 @@ def test_a_period_that_loses_money_is_flagged(run, book):
 
 
 def test_a_policys_names_reach_the_report_of_a_later_audit(run, book):
-    Path("policy.toml").write_text('[names]\nyears = "Years employed"\nsex = { F = "Women" }')
+    Path("policy.toml").write_text('[names]\nYEARS = "Years employed"\nsex = { F = "Women" }')
     line = f"fit book.csv {ROLES} --drop amount --drop old --depth 2 --policy policy.toml"
     run(f"{line} --output t")
     run("audit t book.csv --report r.html")
@@ -199,6 +199,13 @@ def test_cross_validation_is_printed_and_reported(run, book):
     assert f"{accuracy['mean']:.4f} ± {accuracy['sd']:.4f}" in page
 
 
+def test_cross_validation_under_listed_rules_is_one_table(run, book):
+    Path("policy.toml").write_text('[[Parity]]\ncolumn = "income"\nbins = [6]\nmax_disparity = 1')
+    out = run(f"fit book.csv {ROLES} --depth 0 --policy policy.toml --cv 2").out
+    assert re.search(r"\nratio \(1\) .*\n\(1\) Parity\('income'", out)
+    assert re.search(r"paritree +CART +boosting", out)
+
+
 def test_too_many_folds_for_a_group_are_refused_before_the_fit(run, book):
     book.assign(sex=["X"] * 3 + list(book.sex[3:])).to_csv("book.csv", index=False)
     done = run(f"fit book.csv {ROLES} --cv 5 --output tree.json")
@@ -233,12 +240,61 @@ def test_one_failing_period_fails_the_audit(run, book):
 
 @pytest.mark.parametrize(
     ("by", "names"),
-    [("day", ["2024-01-31", "2024-02-29"]), ("years>=4", ["<4", ">=4"])],
+    [
+        ("day", ["2024-01-31", "2024-02-29"]),
+        ("month", ["Dec 2023", "Apr 2024"]),
+        ("years>=4", ["<4", ">=4"]),
+    ],
 )
 def test_periods_may_be_dates_as_people_write_them_or_a_cut(run, book, by, names):
-    book.assign(day=["31/01/2024", "29/02/2024"] * 200).to_csv("book.csv", index=False)
+    dates = {"day": ["31/01/2024", "29/02/2024"] * 200, "month": ["Apr 2024", "Dec 2023"] * 200}
+    book.assign(**dates).to_csv("book.csv", index=False)
     found = run(f"audit --predictions old book.csv --sensitive sex --by {by} --json").json
     assert [period["name"] for period in found["periods"]] == names
+
+
+def test_a_period_or_a_file_may_lack_a_band(run, book):
+    Path("policy.toml").write_text(
+        '[[Parity]]\ncolumn = "income"\nbins = [2, 9]\nmax_disparity = 1'
+    )
+    line = "audit --predictions approved book.csv --policy policy.toml --json"
+    _, late = run(f"{line} --by quarter").json["periods"]
+    assert [group["name"] for group in late["groups"]] == ["2 to < 9", ">= 9"]
+    assert "Group '< 2' has no rows, and is not compared." in late["notes"]
+
+
+def test_a_dropped_column_leaves_the_policy(run, book):
+    Path("policy.toml").write_text(
+        "monotonic_cst = { years = 1, income = 1 }\nthresholds = { years = [3] }\n"
+        'category_sets = "OLD"\n[[ColumnBudget]]\nat_most = 1\ncosts = { years = 1, old = 1 }'
+    )
+    line = f"fit book.csv {ROLES} --drop amount --depth 1 --policy policy.toml --json"
+    assert run(f"{line} --drop years --drop old").json["feature_importances"] == {"income": 1}
+    assert "may not split on" in run(f"{line} --sensitive years").err
+
+
+def test_the_scores_of_a_tree_are_audited_on_all_their_columns(run, book):
+    flags = "--drop amount --drop old --drop quarter --depth 1 --score-depth 4 --output t"
+    held = run(f"fit book.csv {ROLES} {flags} --test book.csv --json").json["holdout"]
+    scores = paritree.load("t").tree_.predict_proba(book[["income", "years"]])[:, 1]
+    expected = pytest.approx(pd.Series(scores).groupby(book.sex).mean().tolist())
+    for found in (held, run("audit t book.csv --json").json):
+        assert [group["mean_score"] for group in found["groups"]] == expected
+
+
+def test_loans_that_have_yet_to_end_do_not_flag_a_period(run, book):
+    book = pd.concat([book] * 10, ignore_index=True)
+    book["loss"] = np.where(book.approved == "yes", -100, 100)
+    book.to_csv("book.csv", index=False)
+    flags = "--drop amount --drop old --drop quarter --depth 1 --cost yes=loss --output t"
+    run(f"fit book.csv {ROLES} {flags}")
+    book["quarter"] = np.repeat(["Q1", "Q2"], 2000)
+    book.loc[2400:, ["approved", "loss"]] = None
+    book.to_csv("later.csv", index=False)
+    early, late = run("audit t later.csv --by quarter --json").json["periods"]
+    assert (early["flagged"], late["flagged"]) == (False, False)
+    assert late["cost"]["per_row"]["value"] == pytest.approx(early["cost"]["per_row"]["value"])
+    assert late["cost"]["total"]["value"] == early["cost"]["total"]["value"] / 5
 
 
 def test_a_period_with_one_group_is_named(run, book):

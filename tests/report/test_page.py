@@ -65,7 +65,7 @@ def test_the_report_holds_every_figure_and_loads_nothing(rows, fits):
     assessed = audit_of(fair, rows, 0.2)
     audit = assessed.audit
     proxy, *_ = find_proxies(free.tree)
-    assert f"{proxy.group} 95% or more {proxy.base_share:.0%}" in page_of(free).text
+    assert f"{proxy.group} is 95% or more, against {proxy.base_share:.0%}" in page_of(free).text
     page = page_of(
         fair,
         command=f"paritree fit '{MARKUP}'",
@@ -99,7 +99,7 @@ def test_the_report_holds_every_figure_and_loads_nothing(rows, fits):
 @pytest.mark.parametrize(("bound", "verdict"), [(0.9, "pass"), (0.01, "fail")])
 def test_the_held_out_verdict_is_the_audits(rows, fits, bound, verdict):
     page = page_of(fits[1], holdout=audit_of(fits[1], rows, bound))
-    assert f"Held-out verdict {verdict} on 600 rows" in page.text
+    assert f"Held-out verdict: {verdict} . On 600 held-out rows" in page.text
 
 
 @pytest.mark.parametrize("status", ["time_limit", "work_limit", "interrupted", "unproved"])
@@ -289,7 +289,8 @@ def test_a_weighted_report_calls_only_rows_rows(rows, written):
         text = written(model, X, y, sensitive_features=sex, sample_weight=weights).text
         assert f"total weight of {weights.sum():,}" in text
         assert set(re.findall(r" ([\d,]+) (?:[a-z]+ )?rows", text)) == {"600"}
-        assert ("Group People" in text) == (kind == "count")
+        men = sex == "m"
+        assert f" m {(weights[men] if kind == 'count' else men).sum():,} " in text
     with pytest.raises(ValueError, match="their weights sum to 600 and those of the fit to 60"):
         written(model, X, y, sensitive_features=sex)
     text = written(model, pd.DataFrame(X)[:300], y[:300], sensitive_features=sex[:300]).text

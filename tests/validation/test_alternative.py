@@ -155,7 +155,18 @@ def test_the_model_refits_to_itself_where_some_columns_are_only_for_a_parity(loa
     paritree.write_report(found, tmp_path / "report", X[:500], y[:500], **more)
     for decisions in (incumbent, found.model.predict(X)):
         gap = paritree.audit(y[:500], decisions[:500], sensitive_features=sex[:500]).disparity
-        assert str(gap) in (tmp_path / "report").read_text(encoding="utf-8")
+        assert f"{gap.low:.4f} to {gap.high:.4f}" in (tmp_path / "report").read_text("utf-8")
+
+
+@pytest.mark.parametrize("compare", [None, "sex"])
+def test_the_disparity_found_is_no_rule_in_a_saved_models_report(loans, tmp_path, compare):
+    X, y, incumbent, sex = loans
+    given = {"sensitive_features": {"sex": sex}, "max_accuracy_loss": 0.2, "compare": compare}
+    least_disparate(X, y, incumbent, max_depth=1, **given).model.save(tmp_path / "tree")
+    model, report = paritree.load(tmp_path / "tree"), tmp_path / "report"
+    paritree.write_report(model, report, X[:500], y[:500], sensitive_features={"sex": sex[:500]})
+    assert "points below" not in report.read_text("utf-8")
+    assert "No bound has been tested" in report.read_text("utf-8")
 
 
 def test_at_a_limit_it_claims_only_what_is_proved(loans):

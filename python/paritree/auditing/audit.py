@@ -1,22 +1,19 @@
 """The audit of any model's decisions: rates with intervals, and a verdict against the bounds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from paritree.auditing.constraints import audit_parity, audit_quantity, judge, judge_gaps, worst
 from paritree.auditing.decisions import Decisions, Terms, read_decisions
 from paritree.auditing.estimated import compare_estimated
-from paritree.auditing.groups import Compared, compare_groups
+from paritree.auditing.groups import compare_groups
 from paritree.auditing.result import Audit, Check, RuleAudit, Weighting
 from paritree.auditing.trials import effective_rows
+from paritree.auditing.verdicts import audit_parity, audit_quantity, judge, judge_gaps, worst
 from paritree.data import describe_value, read_labels
 from paritree.problem.cases import Cases
-from paritree.problem.comparisons import Comparison, check_complete, comparisons_of
-from paritree.problem.constraints import ColumnBudget, Constraint, Parity, SelectedQuantity
-from paritree.problem.dataset import find_quantity, read_quantities
-from paritree.problem.groups import read_sensitive
+from paritree.problem.constraints import Constraint, Parity, SelectedQuantity
 from paritree.problem.rules import Rules
 from paritree.problem.task import tidy_number
 
@@ -75,37 +72,28 @@ def audit(
         missing = "y_pred" if y_pred is None else "sensitive_features"
         raise ValueError(f"An audit needs {missing}, with a value for each row, but it is None.")
     cases = Cases(None, y_true, sample_weight, sensitive_features, quantities, costs)
-    return audit_decisions(read_decisions(cases, y_pred, terms, scores), cases)
+    return audit_decisions(read_decisions(cases, y_pred, terms, scores))
 
 
-def read_comparisons(cases: Cases, decisions: Decisions) -> list[Comparison]:
-    rules = decisions.terms.rules
-    sensitive = read_sensitive(cases.sensitive_features, len(decisions.chosen))
-    check_complete(rules, sensitive)
-    return comparisons_of(rules, sensitive)
-
-
-def audit_decisions(decisions: Decisions, cases: Cases) -> Audit:
-    """`cases` gives the groups and the quantities of the same rows."""
-    rules = decisions.terms.rules
-    for name in (rules.fairness, *(parity.fairness for parity in rules.listed(Parity))):
+def audit_decisions(decisions: Decisions) -> Audit:
+    rules, first = decisions.terms.rules, decisions.comparisons[0]
+    for name in (each.rule.fairness for each in decisions.comparisons):
         if name != "demographic_parity" and not decisions.labelled.any():
             raise ValueError(
                 f"{name} compares rates by true label, but there are no true labels. "
                 "Give them, or use demographic_parity."
             )
-    found = {
-        each: (compare_estimated if each.estimated else compare_groups)(each, decisions)
-        for each in read_comparisons(cases, decisions)
-    }
-    first, main = next(iter(found.items()))
-    if len(main.groups) < 2:
-        values = f"one value ({main.groups[0].name!r})" if main.groups else "no value"
+    if not decisions.comparable:
+        values = [f"one value ({name!r})" for name in first.tally(decisions.decided)]
         raise ValueError(
-            f"{first.groups.source} has {values} in the audited rows, so "
+            f"{first.groups.source} has {''.join(values) or 'no value'} in the audited rows, so "
             "there are no groups to compare. Check the column, or audit more rows."
         )
-    (share,) = decisions.rates(decisions.decided.selected)
+    found = {
+        each.prefix: (compare_estimated if each.estimated else compare_groups)(each, decisions)
+        for each in decisions.comparisons
+    }
+    main, (share,) = found[first.prefix], decisions.rates(decisions.decided.selected)
     checks = [
         Check(name, float(bound), judge_gaps(main.gaps, name, float(bound)))
         for name, bound in (first.bounds if first.shorthand else {}).items()
@@ -113,12 +101,16 @@ def audit_decisions(decisions: Decisions, cases: Cases) -> Audit:
     if rules.selection_rate is not None:
         low, high = map(float, rules.selection_rate)
         checks.append(Check("selection_rate", (low, high), judge(share, low, high)))
-    listed = tuple(_audit_listed(decisions, found, cases.quantities))
-
     notes = list(dict.fromkeys(note for each in found.values() for note in each.notes))
-    notes += [
-        f"{rule} is not audited: decisions do not show it." for rule in rules.listed(ColumnBudget)
-    ]
+    listed: list[RuleAudit] = []
+    parities = (each for each in decisions.comparisons if not each.shorthand)
+    for rule in rules.constraints or ():
+        if isinstance(rule, Parity):
+            listed += audit_parity(comparison := next(parities), found[comparison.prefix])
+        elif isinstance(rule, SelectedQuantity):
+            listed.append(audit_quantity(rule, decisions))
+        else:
+            notes.append(f"{rule} is not audited: decisions do not show it.")
     if share.value in (0, 1):
         notes.append(f"{'Every' if share.value else 'No'} row is selected.")
     if main.gaps.disparity.value is not None and main.gaps.ratio.value is None:
@@ -138,24 +130,10 @@ def audit_decisions(decisions: Decisions, cases: Cases) -> Audit:
         groups=main.groups,
         checks=tuple(checks),
         notes=tuple(notes),
-        constraints=listed,
+        constraints=tuple(listed),
         cost=decisions.cost(),
         weighting=_weighting(decisions),
     )
-
-
-def _audit_listed(
-    decisions: Decisions, found: dict[Comparison, Compared], quantities: Any
-) -> Iterator[RuleAudit]:
-    columns = read_quantities(quantities, len(decisions.chosen))
-    comparisons = {str(each.rule): each for each in found if not each.shorthand}
-    for rule in decisions.terms.rules.constraints or ():
-        if isinstance(rule, Parity):
-            yield from audit_parity(comparisons[str(rule)], found[comparisons[str(rule)]])
-        elif isinstance(rule, SelectedQuantity):
-            if not columns:
-                raise ValueError(f"{rule} needs its column. Pass it to the audit in quantities.")
-            yield audit_quantity(rule, find_quantity(rule, columns), decisions)
 
 
 def _weighting(decisions: Decisions) -> Weighting | None:

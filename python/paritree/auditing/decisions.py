@@ -1,30 +1,34 @@
 """Any model's decisions, checked and set beside what is known of each row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.auditing.intervals import simultaneous_limits
+from paritree.auditing.intervals import rate_limits
 from paritree.auditing.means import estimate_mean
 from paritree.auditing.result import Cost, Estimate, Rate
 from paritree.auditing.trials import WEIGHT_KINDS, Floats, count_trials
 from paritree.checks import check_choice, check_confidence
-from paritree.data import Labels, check_same_order, factorize, read_labels, read_weights
+from paritree.data import check_same_order, factorize, read_labels, read_weights
 from paritree.data.coded import code_objects
 from paritree.data.targets import class_array
 from paritree.errors import Message, list_some, pos_label_needed
 from paritree.problem.cases import Cases
-from paritree.problem.columns import finite_numbers, numbers_of, read_columns
-from paritree.problem.dataset import read_costs, read_quantities
+from paritree.problem.columns import finite_numbers, numbers_of, position_of, read_columns
+from paritree.problem.comparisons import Comparison, check_complete, comparisons_of
+from paritree.problem.constraints import SelectedQuantity
+from paritree.problem.dataset import find_quantity, read_costs, read_quantities
 from paritree.problem.favourable import positive_classes
+from paritree.problem.groups import Groups, read_sensitive
 from paritree.problem.rates import Decided, as_float
 from paritree.problem.rules import Rules, class_costs
 from paritree.problem.sums import Amounts
 
 Flags = NDArray[np.bool_]
+Whole = TypeVar("Whole", "Decisions", Groups)
 
 _MOST_WEIGHT = 10**12  # the binomial functions are accurate well past this
 
@@ -54,11 +58,30 @@ class Decisions:
     chosen: NDArray[np.intp]
     weights: Floats | None
     costs: Floats | None  # by row and decision, NaN where unknown
-    scores: Floats | None
+    comparisons: list[Comparison]
+    quantities: dict[str, Floats] = field(default_factory=dict)  # by the rule that sums each
+    scores: Floats | None = None
+    leaves: NDArray[Any] | None = None  # the node that each row reached, if a tree decided
 
     def at(self, rows: NDArray[np.intp]) -> "Decisions":
-        by_row = {k: getattr(self, k) for k in ("labels", "chosen", "weights", "costs", "scores")}
-        return replace(self, **{k: v[rows] for k, v in by_row.items() if v is not None})
+        def part(whole: Whole, *names: str) -> Whole:
+            columns = {name: getattr(whole, name) for name in names}
+            return replace(whole, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+        return replace(
+            part(self, "labels", "chosen", "weights", "costs", "scores", "leaves"),
+            comparisons=[
+                replace(each, groups=part(each.groups, "codes", "probabilities"))
+                for each in self.comparisons
+            ],
+            quantities={rule: values[rows] for rule, values in self.quantities.items()},
+        )
+
+    @property
+    def comparable(self) -> bool:
+        """Whether the rows have groups to compare."""
+        sizes = [len(each.tally(self.decided)) for each in self.comparisons]
+        return bool(sizes and sizes[0] and max(sizes) > 1)
 
     @cached_property
     def labelled(self) -> Flags:
@@ -83,33 +106,34 @@ class Decisions:
 
     @property
     def accuracy(self) -> float | None:
-        weights = self.row_weights * self.labelled
-        right = self.labels == self.chosen
+        weights, right = self.row_weights * self.labelled, self.labels == self.chosen
         return float(np.average(right, weights=weights)) if weights.any() else None
 
-    def among(self, rate: str) -> Flags:
-        """The rows that a compared rate is taken over."""
-        if rate == "selection_rate":
-            return np.ones_like(self.labelled)
-        return self.labelled & (self.decided.positive == (rate == "true_positive_rate"))
+    @cached_property
+    def fractions(self) -> dict[str, tuple[Flags, Flags]]:
+        """For each rate of a group, the rows that count for it and those it is taken over."""
+        good, selected, known = self.decided.positive, self.decided.selected, self.labelled
+        return {
+            "selection_rate": (selected, np.ones_like(known)),
+            "true_positive_rate": (selected, good),
+            "false_positive_rate": (selected, known & ~good),
+            "accuracy": (self.labels == self.chosen, known),
+            "precision": (good, selected & known),
+        }
 
     def rates(self, hits: Flags, among: Any = True, parts: Any = 0, n_parts: int = 1) -> list[Rate]:
         """The share of `hits` among some rows, in each part. The intervals hold in all at once."""
         codes = np.broadcast_to(np.where(among, parts, -1), hits.shape)
         counted = self.decided._replace(selected=hits)
         trials = count_trials(counted, codes, n_parts, ("selection_rate",))
-        (lows,), (highs,) = simultaneous_limits(trials, self.terms.confidence)
+        # The parts are disjoint rows, so their counts are independent and the levels multiply.
+        (lows,), (highs,) = rate_limits(trials, (1 - self.terms.confidence ** (1 / n_parts)) / 2)
         people = np.bincount((codes + 1) * 2 + hits, self.people, 2 * n_parts + 2)[2:]
-        return [
-            Rate(as_float(tally.rate("selection_rate")), low, high, hit, missed + hit)
-            for tally, low, high, (missed, hit) in zip(
-                counted.by_group(codes, n_parts),
-                lows.tolist(),
-                highs.tolist(),
-                people.astype(np.int64).reshape(-1, 2).tolist(),
-                strict=True,
-            )
-        ]
+        missed, hit = people.astype(np.int64).reshape(-1, 2).T
+        values = (as_float(t.rate("selection_rate")) for t in counted.by_group(codes, n_parts))
+        return list(
+            map(Rate, values, *(each.tolist() for each in (lows, highs, hit, hit + missed)))
+        )
 
     def mean(self, values: Floats, rows: Any = True, extremes: Any = None) -> Estimate:
         """Over those of some rows whose value is known."""
@@ -118,70 +142,83 @@ class Decisions:
         return estimate_mean(values, weights, *how, extremes)
 
     @cached_property
-    def paid(self) -> Floats | None:
-        """The cost of each row's decision."""
-        return None if self.costs is None else self.costs[np.arange(len(self.costs)), self.chosen]
+    def paid(self) -> Floats:
+        """The cost of each row's decision, which without `costs` is 1 for an error."""
+        if self.costs is None:
+            return np.where(self.labelled, self.labels != self.chosen, np.nan)
+        return self.costs[np.arange(len(self.costs)), self.chosen]
 
-    def cost(self, rows: Any = True, decision: int | None = None) -> Cost | None:
-        """What some rows' decisions cost, or what one `decision` for them all would."""
-        if self.costs is None or self.paid is None:
+    def cost(self, rows: Any = True) -> Cost | None:
+        """What some rows' decisions cost, if that is known for any row of each decision made."""
+        weights, known, size = self.row_weights * rows, ~np.isnan(self.paid), len(self.classes)
+        made, seen = (np.bincount(self.chosen, w, size) for w in (weights, weights * known))
+        if self.costs is None or not seen.any() or not seen[made > 0].all():
             return None
-        values = self.paid if decision is None else self.costs[:, decision]
-        known = rows & ~np.isnan(values)
-        if not (weight := float(self.row_weights @ known)):
-            return None
-        possible = self.costs[:, np.unique(self.chosen[known]) if decision is None else decision]
-        mean = self.mean(values, known, (np.nanmin(possible), np.nanmax(possible)))
-        total = float(self.row_weights[known] @ values[known])
-        return Cost(
-            mean, Estimate(total, mean.low * weight, mean.high * weight), int(self.people @ known)
+        extremes = np.array([end(self.costs[:, made > 0]) for end in (np.nanmin, np.nanmax)])
+        mean, weight = self.mean(self.paid, rows, tuple(extremes)), float(seen.sum())
+        total = Estimate(
+            float(np.nansum(weights * self.paid)), mean.low * weight, mean.high * weight
         )
+        # A refusal's cost is known at once, and would outweigh loans that have yet to end.
+        if np.count_nonzero(made) > 1 and (made != seen).any():
+            scale = made / np.where(seen > 0, seen, 1)
+            scaled = np.nan_to_num(self.paid) * scale[self.chosen]
+            mean = self.mean(scaled, rows, tuple(extremes * scale.max()))
+        return Cost(mean, total, int(self.people @ (rows & known)))
 
 
 def read_decisions(cases: Cases, y_pred: Any, terms: Terms, scores: Any = None) -> Decisions:
-    """Check the columns of an audit, but for the groups and the quantities."""
-    check_same_order(
-        y_true=cases.y,
-        y_pred=y_pred,
-        sensitive_features=cases.sensitive_features,
-        sample_weight=cases.sample_weight,
-        quantities=cases.quantities,
-        costs=cases.costs,
-        scores=scores,
-    )
+    others = cases._replace(X=None, y=None, incumbent=None)._asdict()
+    check_same_order(y_true=cases.y, y_pred=y_pred, **others, scores=scores)
     decided = read_labels(y_pred, what="y_pred")
-    n_rows = len(decided.codes)
+    n_rows, rules = len(decided.codes), terms.rules
     if n_rows == 0:
         raise ValueError("There are no rows to audit. Check that y_pred is not empty.")
-    truth, labelled = _read_truth(cases.y, n_rows)
+    labelled = np.zeros(n_rows, np.bool_)
+    if cases.y is not None:
+        labelled = factorize(read_columns(cases.y, "y_true", n_rows).column(0)).codes >= 0
+    truth = read_labels(cases.y, n_rows, labelled, "y_true") if labelled.any() else None
     weights = read_weights(cases.sample_weight, n_rows)
     if terms.weight_kind == "count":
         whole_weights(weights, "An audit")
 
     true_classes = [] if truth is None else truth.classes.tolist()
     classes = _known_classes(true_classes, decided.classes.tolist(), terms.classes)
-    terms.rules.require_pos_label(classes)
+    rules.require_pos_label(classes)
     labels = np.full(n_rows, -1)
     if truth is not None:
         labels[labelled] = truth.positions_in(classes)
     if scores is not None:
-        if terms.rules.pos_label is None:
+        if rules.pos_label is None:
             raise pos_label_needed("An audit of scores", classes)
         if len((frame := read_columns(scores, "scores", n_rows)).names) > 1:
             raise ValueError("scores has several columns. Pass the favourable label's alone.")
         scores = finite_numbers(numbers_of(frame.column(0)), "scores", None)
-    costs = _read_costs(cases.costs, terms.rules.class_weight, classes, labels, weights)
-    favourable = _favourable(terms.rules.pos_label, classes)
-    chosen = decided.positions_in(classes)
-    return Decisions(terms, classes, favourable, labels, chosen, weights, costs, scores)
+    costs = _read_costs(cases.costs, rules.class_weight, classes, labels, weights)
+    sensitive = cases.sensitive_features
+    sensitive = None if sensitive is None else read_sensitive(sensitive, n_rows)
+    check_complete(rules, sensitive)
+    return Decisions(
+        terms,
+        classes,
+        _favourable(rules.pos_label, classes),
+        labels,
+        decided.positions_in(classes),
+        weights,
+        costs,
+        comparisons_of(rules, sensitive),
+        {str(rule): _read_quantity(rule, cases, n_rows) for rule in rules.listed(SelectedQuantity)},
+        scores,
+    )
 
 
-def _read_truth(y_true: Any, n_rows: int) -> tuple[Labels | None, Flags]:
-    """The labels that are known, and their rows."""
-    if y_true is None:
-        return None, np.zeros(n_rows, np.bool_)
-    known = factorize(read_columns(y_true, "y_true", n_rows).column(0)).codes >= 0
-    return read_labels(y_true, n_rows, known, "y_true") if known.any() else None, known
+def _read_quantity(rule: SelectedQuantity, cases: Cases, n_rows: int) -> Floats:
+    columns = read_quantities(cases.quantities, n_rows)
+    if position_of(rule.column, list(columns)) is None and cases.X is not None:
+        columns = read_quantities(cases.X, n_rows)
+    if not columns:
+        raise ValueError(f"{rule} needs its column. Pass it to the audit in quantities.")
+    return find_quantity(rule, columns)
 
 
 def _read_costs(
@@ -190,10 +227,12 @@ def _read_costs(
     """Only a row with no label may lack a cost."""
     unknown, n_rows, array = labels < 0, len(labels), class_array(classes)
     if given is not None:
-        columns = read_quantities(given, n_rows, None, "costs")
+        columns: dict[str, Any] = read_quantities(given, n_rows, None, "costs")
         gaps = {name: unknown & (values != values) for name, values in columns.items()}
-        filled = {k: np.where(gaps[k], 0, v) if gaps[k].any() else v for k, v in columns.items()}
-        filled = {k: np.full(n_rows, "") if v is None else v for k, v in filled.items()}
+        filled = {
+            k: np.full(n_rows, "") if v is None else np.where(gaps[k], 0, v)
+            for k, v in columns.items()
+        }
         table, lacking = (read_costs(each, array, n_rows, None) for each in (filled, gaps))
         return np.where(lacking, np.nan, table)
     if class_weight is None or unknown.all():
@@ -207,12 +246,8 @@ def whole_weights(weights: NDArray[np.float64] | None, user: str) -> NDArray[np.
     """Weights as numbers of repeated rows, which is the only kind that an exact test can count."""
     if weights is None:
         return None
-    broken = weights != np.floor(weights)
-    if broken.any():
-        fault = Message(
-            "so {sample_weight} must be whole, but it holds {}.",
-            weights[broken][0],
-        )
+    if (broken := weights[weights % 1 != 0]).size:
+        fault = Message("so {sample_weight} must be whole, but it holds {}.", broken[0])
     elif weights.sum() > _MOST_WEIGHT:
         past = f"{weights.sum():.3g}, past the limit of {_MOST_WEIGHT:.0e}"
         fault = Message("but {sample_weight} sums to {}.", past)

@@ -6,7 +6,7 @@ covariance comes from the residuals (the sandwich estimate).
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from paritree.auditing.intervals import ordered_pairs
 from paritree.auditing.result import RATE_NAMES, UNKNOWN, Estimate, GroupAudit
 from paritree.auditing.trials import Floats
 from paritree.problem.comparisons import Comparison
-from paritree.problem.rates import COMPARED_RATES
+from paritree.problem.rates import COMPARED_RATES, Tally
 
 # So many more rows of each group, as heavy as the heaviest, go wholly against its rate. They keep
 # the intervals wide enough for a rate near 0 or 1.
@@ -44,20 +44,19 @@ def compare_estimated(comparison: Comparison, decisions: Decisions) -> Compared:
     names, chances = comparison.groups.names, comparison.groups.probabilities
     assert chances is not None
     comparison.check_estimable(decisions.decided)
-    reference = comparison.reference_among(dict.fromkeys(names))
-    decided, confidence = decisions.decided, decisions.terms.confidence
-    questions = {rate: (decided.selected, decisions.among(rate)) for rate in RATE_NAMES} | {
-        "accuracy": (decisions.labels == decisions.chosen, decisions.labelled),
-        "precision": (decided.positive, decided.selected & decisions.labelled),
+    reference = comparison.reference_among(dict.fromkeys(names, Tally(0, 0, 0, 0)))
+    confidence = decisions.terms.confidence
+    both = {
+        name: _estimate(chances, decisions, *rows) for name, rows in decisions.fractions.items()
     }
-    both = {rate: _estimate(chances, decisions, *rows) for rate, rows in questions.items()}
     reach = -NormalDist().inv_cdf((1 - confidence) / 2 / len(names))
 
-    def of_group(rates: _Rates | None, at: int) -> Estimate:
+    def of_group(rates: _Rates | None, at: int) -> Any:
         if rates is None:
             return UNKNOWN
         value, error = float(rates.values[at]), math.sqrt(rates.covariance[at, at])
-        return Estimate(value, value - reach * error, value + reach * error)
+        low, high = np.clip([value - reach * error, value + reach * error], 0, 1).tolist()
+        return Estimate(value, min(low, value), max(high, value))
 
     people, labelled = decisions.people @ chances, decisions.people * decisions.labelled @ chances
     groups = [

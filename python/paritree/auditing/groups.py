@@ -1,6 +1,6 @@
 """One rule's groups under some decisions: their rates, and the gaps between them."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -42,16 +42,15 @@ def compare_groups(comparison: Comparison, decisions: Decisions) -> Compared:
     if not tallies:
         return Compared((), Gaps(), [])
     decided, parts = decisions.decided, (codes, len(tallies))
-    rates = {r: decisions.rates(decided.selected, decisions.among(r), *parts) for r in RATE_NAMES}
-    right = decisions.labels == decisions.chosen
-    rates["accuracy"] = decisions.rates(right, decisions.labelled, *parts)
-    judged = decided.selected & decisions.labelled
-    rates["precision"] = decisions.rates(decided.positive, judged, *parts)
+    rates: dict[str, Any] = {
+        name: decisions.rates(*rows, *parts) for name, rows in decisions.fractions.items()
+    }
     groups = [
         GroupAudit(
             name,
             rates["selection_rate"][at].out_of,
             labelled=rates["accuracy"][at].out_of,
+            grouping=" & ".join(comparison.groups.columns),
             **{rate: found[at] for rate, found in rates.items()},
         )
         for at, name in enumerate(tallies)
@@ -59,9 +58,11 @@ def compare_groups(comparison: Comparison, decisions: Decisions) -> Compared:
     reference = comparison.reference_among(tallies)
     groups, standard = with_shortfalls(groups, reference)
     if decisions.scores is not None:
-        groups = _with_scores(groups, decisions, decisions.scores, codes, standard)
+        groups = list(_with_scores(groups, decisions, decisions.scores, codes, standard))
     compared = COMPARED_RATES[comparison.rule.fairness]
-    notes = undefined_rates(groups, compared)
+    absent = (name for name in comparison.groups.names if name not in tallies)
+    notes = [f"Group {name!r} has no rows, and is not compared." for name in absent]
+    notes += undefined_rates(groups, compared)
     if len(groups) < 2:
         return Compared(tuple(groups), Gaps(), notes)
 
@@ -117,7 +118,7 @@ def _for_any_outcomes(
 
     def counted(rate: str, end: int) -> Floats:
         joining = ~decisions.labelled & (decided.selected == end)
-        among = np.where(decisions.among(rate) | joining, codes, -1)
+        among = np.where(decisions.fractions[rate][1] | joining, codes, -1)
         return np.array(count_trials(decided, among, n_groups, ("selection_rate",)))[:, end, 0]
 
     table = np.array([[counted(rate, end) for rate in rates] for end in (0, 1)])
@@ -126,10 +127,10 @@ def _for_any_outcomes(
 
 def _with_scores(
     groups: list[GroupAudit], decisions: Decisions, scores: Floats, codes: Any, standard: int
-) -> list[GroupAudit]:
+) -> Iterator[GroupAudit]:
     weights, size = decisions.row_weights, len(groups)
 
-    def sums(values: Any, rows: Any = True) -> Floats:
+    def sums(values: Any, rows: Any = True) -> Any:
         return np.bincount(codes + 1, weights * rows * values, size + 1)[1:]
 
     totals = sums(1)
@@ -147,16 +148,11 @@ def _with_scores(
                 bands, shares, sums(scores, rows), sums(1, rows), strict=True
             ):
                 own += [ScoreBand(*ends, float(score / total), share)] if total else []
-    with np.errstate(divide="ignore", invalid="ignore"):
-        differences = ((means - means[standard]) / pooled).tolist()
-    return [
-        replace(
+    for at, group in enumerate(groups):
+        spread, lead = float(pooled[at]), float(means[at] - means[standard])
+        yield replace(
             group,
-            mean_score=mean,
-            standardised_mean_difference=difference if math.isfinite(difference) else None,
-            calibration=tuple(own),
+            mean_score=float(means[at]),
+            standardised_mean_difference=lead / spread if spread else None,
+            calibration=tuple(bands[at]),
         )
-        for group, mean, difference, own in zip(
-            groups, means.tolist(), differences, bands, strict=True
-        )
-    ]

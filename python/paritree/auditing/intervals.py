@@ -58,12 +58,6 @@ def rate_limits(trials: Trials, tail: ArrayLike) -> tuple[Floats, Floats]:
     return low, high if alike else exact_limits(*upper, tail)[1]
 
 
-def simultaneous_limits(trials: Trials, confidence: float) -> tuple[Floats, Floats]:
-    """Exact limits for one rate that hold in all the groups at once."""
-    # The groups are disjoint rows, so their counts are independent and the levels multiply.
-    return rate_limits(trials, (1 - confidence ** (1 / trials.total.shape[-1])) / 2)
-
-
 def gap_limits(trials: Trials, confidence: float, reference: int | None = None) -> GapLimits:
     """Intervals for the worst gap between any two groups, in any of the compared rates.
 

@@ -1,20 +1,20 @@
 """Two models' decisions on the same people. The rows that both decide alike add no doubt."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from paritree.auditing.decisions import Decisions
-from paritree.auditing.groups import present_groups
+from paritree.auditing.groups import outcomes_follow_decisions, present_groups
 from paritree.auditing.intervals import ordered_pairs
+from paritree.auditing.printing import Row, describe_rows
 from paritree.auditing.result import Estimate, as_json
 from paritree.data import describe_value
-from paritree.problem.comparisons import Comparison
 from paritree.problem.rates import COMPARED_RATES
-from paritree.text import fill, tabulate
+from paritree.text import fill
 
 _CONTRARY_ROWS = 2  # of each group, that go against its rate: they keep a small group's doubt
 _CONTENDING = 3  # a gap within so many standard errors of the widest may truly be the widest
@@ -56,27 +56,37 @@ class Paired:
             return f"The tree is more disparate than the incumbent, by {change}."
         return f"These rows do not show which is less disparate: the difference is {change}."
 
-    def __str__(self) -> str:
-        figures = {"disparity": self.disparity, "accuracy": self.accuracy}
-        figures |= {"cost per row": self.objective} if self.priced else {}
-        heading = f"tree less incumbent [{100 * self.confidence:g}% interval]"
-        differences = [("paired", heading), *((name, str(d)) for name, d in figures.items())]
-        swaps = [
-            (s.group, s.outcome or "unknown", f"{s.swapped_in:,}", f"{s.swapped_out:,}")
-            for s in self.swaps
+    def tables(self) -> tuple[list[Row], list[Row]]:
+        """The differences, and the people who are swapped."""
+        figures = {"": "difference", "disparity": self.disparity, "accuracy": self.accuracy}
+        return [figures | {"cost per row": self.objective if self.priced else None}], [
+            {"": group, "outcome": outcome or "unknown", "swapped in": into, "swapped out": out}
+            for group, outcome, into, out in map(astuple, self.swaps)
         ]
-        people = [("group", "outcome", "swapped in", "swapped out"), *swaps]
-        return "\n".join([*tabulate(differences), fill(self.finding()), "", *tabulate(people)])
+
+    def __str__(self) -> str:
+        title = f"The tree less the incumbent, paired, with {100 * self.confidence:g}% intervals:"
+        differences, swaps = map(describe_rows, ("", "group"), self.tables())
+        return "\n".join([title, differences, fill(self.finding()), "", swaps])
 
 
-def compare_paired(tree: Decisions, incumbent: Decisions, comparison: Comparison) -> Paired:
-    tallies, codes = present_groups(comparison, tree)
+def compare_paired(tree: Decisions, incumbent: Decisions) -> Paired:
+    """By the groups of their first comparison."""
+    tallies, codes = present_groups(tree.comparisons[0], tree)
+    # Where the incumbent chose who has an outcome, those rows say nothing of the others.
+    censored = outcomes_follow_decisions(incumbent, codes, len(tallies))
+
+    def change(values: Any, most: float) -> Estimate:
+        found = tree.mean(values, extremes=(-most, most))
+        ends = (
+            np.nan_to_num(values, nan=e) * (tree.chosen != incumbent.chosen) for e in (-most, most)
+        )
+        limits = [found, *(tree.mean(end, extremes=(-most, most)) for end in ends if censored)]
+        return Estimate(found.value, min(e.low for e in limits), max(e.high for e in limits))
+
     right = [np.where(tree.labelled, d.labels == d.chosen, np.nan) for d in (tree, incumbent)]
-    accuracy = tree.mean(right[0] - right[1], extremes=(-1, 1))
-    objective = tree.mean(right[1] - right[0], extremes=(-1, 1))
-    if tree.costs is not None and tree.paid is not None:
-        most = np.nanmax(np.ptp(tree.costs, axis=1), initial=0)
-        objective = tree.mean(tree.paid - incumbent.paid, extremes=(-most, most))
+    most = 1 if tree.costs is None else np.nanmax(np.ptp(tree.costs, axis=1), initial=0)
+    accuracy, objective = change(right[0] - right[1], 1), change(tree.paid - incumbent.paid, most)
 
     outcomes = [None, *map(describe_value, tree.classes)]
     ways = 1 + tree.decided.selected - incumbent.decided.selected  # out, neither or in
@@ -89,8 +99,10 @@ def compare_paired(tree: Decisions, incumbent: Decisions, comparison: Comparison
         for outcome, counts in zip(outcomes, by_outcome, strict=True)
         if any(counts)
     )
-    rates = COMPARED_RATES[comparison.rule.fairness]
+    rates = COMPARED_RATES[tree.comparisons[0].rule.fairness]
     disparity = _disparity_change(tree, incumbent, codes, len(tallies), rates)
+    if censored and rates != ("selection_rate",):
+        disparity = Estimate(disparity.value, -1.0, 1.0)
     rows, priced = int(people.sum()), tree.costs is not None
     return Paired(rows, tree.terms.confidence, disparity, accuracy, objective, priced, swaps)
 
@@ -104,7 +116,7 @@ def _disparity_change(
     squares, size = weights**2 if tree.decided.importance else weights, len(compared) * n_groups
     cells = np.full(len(codes), -1)  # one for each rate and group, and no row is in two
     for at, rate in enumerate(compared):
-        cells = np.where(tree.among(rate) & (codes >= 0), at * n_groups + codes, cells)
+        cells = np.where(tree.fractions[rate][1] & (codes >= 0), at * n_groups + codes, cells)
 
     def sums(values: Any) -> Any:
         return np.bincount(cells + 1, values, size + 1)[1:]

@@ -1,7 +1,9 @@
 """What an audit found."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+import msgspec
 
 from paritree.text import describe_weight
 
@@ -23,9 +25,14 @@ class Estimate:
     high: float
 
     def __str__(self) -> str:
-        form = ",.0f" if abs(self.value or 0) >= 100 or self.low == self.high == 0 else ".4f"
+        return "{} [{}, {}]".format(*self.printed())
+
+    def printed(self) -> tuple[str, str, str]:
+        """The value and its limits, with the decimals that suit its size."""
+        size = abs(self.value or 0)
+        form = ",.0f" if size >= 100 or self.low == self.high == 0 else ".2f" if size > 2 else ".4f"
         value = "undefined" if self.value is None else f"{self.value:{form}}"
-        return f"{value} [{self.low:{form}}, {self.high:{form}}]"
+        return value, f"{self.low:{form}}", f"{self.high:{form}}"
 
 
 UNKNOWN = Estimate(None, 0.0, 1.0)
@@ -48,7 +55,7 @@ class Cost:
     rows: int
 
     def __str__(self) -> str:
-        return f"Cost per row: {self.per_row}. On all {self.rows:,} rows: {self.total}."
+        return f"Cost per row: {self.per_row}. On {self.rows:,} rows with a cost: {self.total}."
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,7 @@ class GroupAudit:
     `labelled` of the `count` people have an outcome. `shortfall` is how many more would be selected
     at the rate of the reference group, or else of the most selected, and the scores' mean
     difference is from that group too. The rates of an `estimated` group are by least squares.
+    `grouping` names the columns that define the group, as in "sex & race".
     """
 
     name: str
@@ -84,6 +92,7 @@ class GroupAudit:
     calibration: tuple[ScoreBand, ...] = ()
     estimated: bool = False
     probability_weighted: dict[str, Estimate] | None = field(default=None, hash=False)
+    grouping: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -128,13 +137,9 @@ class Weighting:
     total: float
     effective_rows: float
 
-    @property
-    def people(self) -> int:
-        return int(self.total) if self.kind == "count" else self.rows
-
     def __str__(self) -> str:
         if self.kind == "count":
-            return f"{self.rows:,} rows, whose weights count as {self.people:,} people"
+            return f"{self.rows:,} rows, whose weights count as {self.total:,.0f} people"
         worth = describe_weight(round(self.effective_rows))
         return f"{self.rows:,} weighted rows, worth {worth} of equal weight"
 
@@ -174,6 +179,12 @@ class Audit:
             return rows
         return f"{rows}, {self.labelled_rows:,} with an outcome"
 
+    @property
+    def groupings(self) -> list[tuple[GroupAudit, ...]]:
+        """The groups of every rule, each once."""
+        each = filter(None, (self.groups, *(rule.groups for rule in self.constraints)))
+        return list({(groups[0].grouping, groups): groups for groups in each}.values())
+
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON can hold them."""
         return as_json(self)
@@ -191,18 +202,8 @@ class Audit:
 
 
 def as_json(record: Any) -> dict[str, Any]:
-    """A dataclass as dicts and lists."""
-
-    def listed(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
-
-    return asdict(record, dict_factory=listed)
-
-
-def describe_bound(check: Check) -> str:
-    if isinstance(check.bound, tuple):
-        return f"from {check.bound[0]:g} to {check.bound[1]:g}"
-    return f"at {'most' if check.rule == 'max_disparity' else 'least'} {check.bound:g}"
+    """A dataclass as dicts and lists, with None for a limit that is infinite."""
+    return msgspec.json.decode(msgspec.json.encode(record, enc_hook=float), type=dict[str, Any])
 
 
 def in_words(verdict: Verdict) -> str:

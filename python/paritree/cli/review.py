@@ -1,7 +1,6 @@
 """What becomes of a fitted tree: it is saved, audited, cross-validated, reported and printed."""
 
 import shlex
-import warnings
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,18 +12,15 @@ from paritree.auditing.proxies import find_proxies
 from paritree.cli.console import BAD_INPUT, DONE, FAILED, INTERRUPTED, told
 from paritree.cli.declaring import Flags, flag, switch
 from paritree.cli.outputs import written
-from paritree.cli.solving import live_progress, solve_live
+from paritree.cli.solving import live_progress
 from paritree.cli.summary import describe_cost, describe_model
 from paritree.cli.training import Training, TrainingFlags
 from paritree.cli.values import whole
-from paritree.errors import NoTreeFoundError
-from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
 from paritree.model import Model
 from paritree.names import Names
-from paritree.problem.constraints import Parity
-from paritree.validation.assessment import assess_tree, pair_with_incumbent
-from paritree.validation.cost import without_fairness
+from paritree.validation.assessment import assess_tree
+from paritree.validation.cost import fit_without_fairness
 from paritree.validation.evidence import Evidence
 from paritree.validation.folds import assign_folds, cross_validate
 
@@ -54,7 +50,6 @@ def folds_for(training: Training, settings: Settings, count: int | None) -> NDAr
 
 @dataclass(frozen=True)
 class Review:
-    model: Model
     evidence: Evidence
     interrupted: bool
     saved: bool  # every file that was asked for
@@ -69,9 +64,10 @@ class Review:
         return FAILED if audit and audit.verdict == "fail" else DONE
 
     def to_dict(self) -> dict[str, Any]:
-        tree, evidence = self.model.tree, self.evidence
-        importances = tree.feature_importances
-        return self.model.result.to_dict() | {
+        model, evidence = self.evidence.model, self.evidence
+        assert model is not None
+        tree, importances = model.tree, model.tree.feature_importances
+        return model.result.to_dict() | {
             "positive": tree.classes[list(tree.positive)].tolist(),
             "tree": str(tree),
             "feature_importances": {
@@ -84,7 +80,8 @@ class Review:
         }
 
     def __str__(self) -> str:
-        model, evidence = self.model, self.evidence
+        model, evidence = self.evidence.model, self.evidence
+        assert model is not None
         parts = [
             describe_model(model, find_proxies(model.tree)),
             evidence.unconstrained and describe_cost(model.result, evidence.unconstrained),
@@ -96,7 +93,7 @@ class Review:
 
 
 def review(
-    model: Model,
+    model: Model | None,
     training: Training,
     settings: Settings,
     flags: ReviewFlags,
@@ -110,46 +107,35 @@ def review(
 
     `known` are the fields of `Evidence` that the command has already.
     """
-    model = training.described(model)
-    if model.settings["max_disparity"] != settings.max_disparity:  # a search arrived at it
-        model.metadata["stated"] = {"max_disparity": settings.max_disparity}
-    saved = written(model.save, flags.output, "tree")
-    evidence = Evidence(**{"model": model, "settings": model.settings, **known})
-    if (aside := training.holdout) is not None:
-        holdout = training.assess_held_out(model, settings)
-        theirs, paired = (
-            (None, None) if aside.incumbent is None else pair_with_incumbent(holdout, aside)
-        )
-        evidence = replace(evidence, holdout=holdout, incumbent_holdout=theirs, paired=paired)
-    solved = replace(settings, max_disparity=model.settings["max_disparity"])  # a search may set it
+    saved, solved = True, settings
+    if model is not None:
+        model = training.described(model)
+        solved = replace(settings, max_disparity=model.settings["max_disparity"])
+        if solved.max_disparity != settings.max_disparity:  # a search arrived at it
+            model.metadata["stated"] = {"max_disparity": settings.max_disparity}
+        saved = written(model.save, flags.output, "tree")
+        known.setdefault("settings", model.settings)
+    evidence = Evidence(model=model, names=Names.of(training.metadata.get("names")), **known)
+    if (aside := training.held_out(model)) is not None:
+        evidence = evidence.tested_on(aside, settings)
     try:
-        if folds is not None and not interrupted:
+        if model and folds is not None and not interrupted:
             with live_progress(settings, "Cross-validating: ") as progress:
                 found = cross_validate(solved.read_task(training.rows), solved, folds, progress)
             evidence = replace(evidence, cross_validation=found)
-        fair = solved.compares_groups or settings.listed(Parity)
-        if flags.report is not None and fair and not (evidence.unconstrained or interrupted):
-            with warnings.catch_warnings(action="ignore"):  # they would seem to be the real tree's
-                title = "Without the bounds: "
-                free, interrupted = solve_live(fit, training.rows, without_fairness(solved), title)
-            evidence = replace(evidence, unconstrained=free.result)
-    except NoTreeFoundError:
-        pass  # the report says that there is no tree to compare with
+        if model and flags.report is not None and not (evidence.unconstrained or interrupted):
+            with live_progress(settings, "Without the bounds: ") as progress:
+                free = fit_without_fairness(training.rows, solved, progress)
+            evidence = replace(evidence, unconstrained=free.result if free else None)
     except KeyboardInterrupt:
         interrupted = True
     if flags.report is not None:
-        evidence = replace(evidence, training=assess_tree(model.tree, training.rows, settings))
-        saved &= report_training(evidence, training, flags.report, flags.argv)
-    return Review(model, evidence, interrupted, saved)
-
-
-def report_training(
-    evidence: Evidence, training: Training, path: str, argv: tuple[str, ...]
-) -> bool:
-    test = training.test
-    hashes = [(test.sheet.origin.name, test.sha256)] if test else []
-    evidence = replace(evidence, hashes=hashes, names=Names.of(training.metadata.get("names")))
-    return report(evidence, training.source, training.metadata["data_sha256"], path, argv)
+        hashes = [(test.sheet.origin.name, test.sha256)] if (test := training.test) else []
+        solved_rows = assess_tree(model.tree, training.rows, settings) if model else None
+        evidence = replace(evidence, training=solved_rows, hashes=hashes)
+        digest = training.metadata["data_sha256"]
+        saved &= report(evidence, training.source, digest, flags.report, flags.argv)
+    return Review(evidence, interrupted, saved)
 
 
 def report(evidence: Evidence, source: str, sha256: str, path: str, argv: tuple[str, ...]) -> bool:

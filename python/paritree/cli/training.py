@@ -1,30 +1,32 @@
 """From a file and the flags that give its columns their roles, to the rows of a fit."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.cli.cases import Roles, labels_in
-from paritree.cli.columns import feature_names, find_all, find_role, find_target
+from paritree.cli.columns import feature_names, find_all, find_target
 from paritree.cli.console import notice
 from paritree.cli.declaring import flag, positional, required
 from paritree.cli.flags import FeatureFlags, ReadingFlags, RoleFlags
 from paritree.cli.parameters import SolverFlags, TreeFlags
 from paritree.cli.reading import conventions_of, features_for, find_label, opened, options_like
-from paritree.cli.roles import by_file_name
+from paritree.cli.roles import Roles, labels_in
 from paritree.cli.values import open_share
 from paritree.data import Coded, describe_value, factorize
 from paritree.data.coded import RawColumn
 from paritree.fitting.settings import Settings
 from paritree.io import Table
-from paritree.io.text import counted, shown
+from paritree.io.text import counted, match_name, shown
 from paritree.model import Model
 from paritree.names import Names
 from paritree.problem.cases import Cases
+from paritree.problem.comparisons import comparisons_of
+from paritree.problem.constraints import ColumnBudget
 from paritree.problem.groups import read_sensitive
-from paritree.validation.assessment import Assessment, assess_tree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,14 +62,14 @@ class Training:
         metadata = model.metadata | self.metadata
         return replace(model, target=self.target, sensitive=self.sensitive, metadata=metadata)
 
-    def assess_held_out(self, model: Model, settings: Settings) -> Assessment:
-        assert self.holdout is not None
-        cases = self.holdout
-        if self.test is not None:
-            cases = cases._replace(X=features_for(self.described(model), self.test))
-            for text in self.test.sheet.origin.notices.values():
-                notice(text, once=True)
-        return assess_tree(model.tree, cases, settings)
+    def held_out(self, model: Model | None) -> Cases | None:
+        if self.holdout is None or self.test is None or model is None:
+            return self.holdout
+        needed = (model.tree.scores or model.tree).used_columns
+        features = features_for(self.described(model), self.test, needed)
+        for text in self.test.sheet.origin.notices.values():
+            notice(text, once=True)
+        return self.holdout._replace(X=features)
 
 
 def read_training(
@@ -79,30 +81,19 @@ def read_training(
     if flags.data == flags.test == "-":
         raise ValueError("Standard input can be read only once.\nGive --test a file.")
     costs = {**flags.policy.costs, **dict(flags.cost)}
-    wanted = flags.sensitive, settings.constraints, flags.weight, costs, predictions
+    rules = replace(settings.rules, compared=flags.sensitive)
     with opened(flags.data, flags.read_options, [flags.target, *flags.sensitive]) as table:
         target = find_target(table, flags.target, flags.positive)
-        roles = Roles.find(table, target, *wanted)
+        roles = Roles.find(table, flags, target, rules, costs, predictions)
         # A lender knows no outcome for those whom it refused, and they count in selection rates.
         counted_on = flags.drop_incomplete and (flags.holdout is not None or predictions)
         features = _read_features(roles, flags, {} if counted_on else {target: "label"})
-        settings = replace(
-            settings,
-            constraints=roles.named.constraints,
-            compared=tuple(roles.sensitive),
-            monotonic_cst=_of_features(table, settings.monotonic_cst, features, "--monotonic-cst"),
-            thresholds=_respelt_sets(
-                _of_features(table, settings.thresholds, features, "--thresholds"), features
-            ),
-            category_sets=settings.category_sets
-            if isinstance(settings.category_sets, bool)
-            else find_all(table, map(str, settings.category_sets), "--category-sets"),
-        )
+        settings = _respelt(settings, roles, features, find_all(table, flags.drop, "--drop"))
         classes, whose = labels_in(table, target), f"the labels in {shown(target)}"
         labels = {target: table.categories(target, labels=True)}  # typed, so as to be checked
         everyone = roles.read(classes, flags.positive, whose)._replace(X=features, y=labels)
         rows, everyone, holdout = _divide(everyone, roles, flags.holdout, settings.random_state)
-        names = checked_names(flags.policy.names, roles, everyone, classes)
+        names = read_names(flags.policy.names, roles, everyone, classes)
         metadata = {"reading": conventions_of(table), "data_sha256": table.sha256}
         metadata |= {k: v for k, v in (("costs", roles.costs), ("names", names.words)) if v}
         table.tell(_describe(table, holdout))
@@ -110,40 +101,40 @@ def read_training(
     if flags.test is not None:
         options = options_like(metadata["reading"], flags.read_options)
         with opened(flags.test, options, [*features]) as test:
-            theirs = Roles.find(test, find_role(test, target, "--target"), *wanted)
+            theirs = roles.of(test)
             theirs.require({}, drop=flags.drop_incomplete)
-            holdout = _renamed(theirs.read(classes, flags.positive, whose), theirs, roles)
-    about = tuple(roles.sensitive), target, table.sheet.origin.name, metadata, classes
+            holdout = theirs.read(classes, flags.positive, whose)
+    about = tuple(map(str, settings.compared)), target, table.sheet.origin.name, metadata, classes
     return Training(rows, everyone, holdout, test, *about), settings
 
 
-def checked_names(given: Any, roles: Roles, cases: Cases, classes: list[Any]) -> Names:
-    """A name is for one of the file's columns, a label or a group."""
-    if (names := Names.of(given)).words:
-        groups = (
-            ()
-            if cases.sensitive_features is None
-            else read_sensitive(cases.sensitive_features).columns
-        )
-        values = (value for column in groups for value in column.categories)
-        names.check(roles.table.sheet.columns, [*classes, *values])
-    return names
+def read_names(given: Any, roles: Roles, cases: Cases, labels: list[Any], *more: str) -> Names:
+    """A name is for a label, a group, or a column of the file or among `more`, however spelt."""
+    words, columns = dict[str, str](), [*more, *roles.table.sheet.columns]
+    values = list(map(describe_value, labels))
+    if given and cases.sensitive_features is not None:
+        for each in comparisons_of(roles.rules, read_sensitive(cases.sensitive_features)):
+            values += (part for name in each.groups.names for part in (name, *name.split(" & ")))
+    for key, text in Names.of(given).words.items():
+        column, sign, value = key.partition("=")
+        found = [] if key in values else match_name(column, columns)
+        words |= {name + sign + value: text for name in found or [column]}
+    Names(words).check(columns, values)
+    return Names(words)
 
 
 def _read_features(
     roles: Roles, flags: TrainingFlags, needed: dict[str, str]
 ) -> dict[str, RawColumn]:
-    table, named = roles.table, roles.named
+    table = roles.table
     assert roles.target is not None
-    find_all(table, flags.drop, "--drop")
-    protected = [*roles.sensitive, *named.sensitive]
     kept = find_all(table, flags.keep, "--keep")
-    aside = {*roles.costs.values(), *(name for name in named.quantities if name not in kept)}
+    aside = {*roles.costs.values(), *(name for name in roles.quantities if name not in kept)}
     aside.add(roles.score or roles.predictions or "")
-    names = feature_names(table, flags, roles.target, protected, aside, roles.weight)
+    names = feature_names(table, flags, roles.target, roles.sensitive, aside, roles.weight)
     roles.require(needed, drop=flags.drop_incomplete)
     categorical = find_all(table, flags.categorical, "--categorical")
-    if not (features := table.features(names, categorical, kept + protected)):
+    if not (features := table.features(names, categorical, kept + roles.sensitive)):
         raise ValueError(
             "No column is left for the tree to split on.\n"
             "Check --drop, or name a column with --keep."
@@ -167,7 +158,7 @@ def _divide(
             f"{roles.table.sheet.place(int(unknown.argmax()))}. Audits count them."
         )
     if share is not None:
-        groups = {name: cases.sensitive_features[name] for name in roles.sensitive}
+        groups = {name: cases.sensitive_features[name] for name in roles.rules.compared}
         held = _set_aside(labels, groups, share, seed)
 
     def part(rows: NDArray[np.bool_]) -> Cases:
@@ -178,52 +169,52 @@ def _divide(
     return solved, everyone, None if share is None else part(held)
 
 
-def _renamed(cases: Cases, theirs: Roles, ours: Roles) -> Cases:
-    """A test file's columns by the names that the rules have for them."""
-    pairs = zip(
-        (*theirs.sensitive, *theirs.named.sensitive, *theirs.named.quantities),
-        (*ours.sensitive, *ours.named.sensitive, *ours.named.quantities),
-        strict=True,
-    )
-    names = dict(pairs)
-    groups, quantities = (
-        table and {names[name]: column for name, column in table.items()}
-        for table in (cases.sensitive_features, cases.quantities)
-    )
-    return cases._replace(sensitive_features=groups, quantities=quantities)
+def _respelt(
+    settings: Settings, roles: Roles, features: dict[str, RawColumn], dropped: list[str]
+) -> Settings:
+    """With its columns and categories as the file has them. A dropped column leaves the rules."""
 
-
-def _respelt_sets(thresholds: Any, features: dict[str, RawColumn]) -> Any:
-    """Each set of categories as the file has them."""
-
-    def respelt(column: RawColumn, cuts: Any) -> Any:
-        if not (isinstance(column, Coded) and isinstance(cuts, list | tuple)):
-            return cuts
-        return [
-            [find_label(describe_value(value), column.categories, "--thresholds") for value in cut]
-            if isinstance(cut, list | tuple)
-            else cut
-            for cut in cuts
-        ]
-
-    if not isinstance(thresholds, dict):
-        return thresholds
-    return {name: respelt(features[name], cuts) for name, cuts in thresholds.items()}
-
-
-def _of_features(table: Table, given: Any, features: dict[str, RawColumn], flag: str) -> Any:
-    given = by_file_name(table, given, flag)
-    for name in given if isinstance(given, dict) else ():
-        if name not in features:
+    def of_features(given: Any, flag: str) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        given = {roles.table.find(str(name), flag): value for name, value in given.items()}
+        for name in given.keys() - features - set(dropped):
             raise ValueError(
                 f"{flag} names {shown(name)}, which the tree may not split on.\n"
                 "Leave it out there, or let the tree use it with --keep or --split-on-sensitive."
             )
-    return given
+        return {name: value for name, value in given.items() if name in features}
+
+    def category(value: Any, column: Coded) -> Any:
+        with suppress(ValueError):  # the fit says which categories there are
+            value = find_label(describe_value(value), column.categories, "--thresholds")
+        return value
+
+    thresholds = of_features(settings.thresholds, "--thresholds")
+    for name, cuts in (thresholds or {}).items():
+        if isinstance(column := features[name], Coded) and isinstance(cuts, list | tuple):
+            thresholds[name] = [
+                [category(value, column) for value in cut] if isinstance(cut, list | tuple) else cut
+                for cut in cuts
+            ]
+    if (sets := settings.category_sets) and sets is not True:
+        sets = list(of_features(dict.fromkeys(np.atleast_1d(sets)), "--category-sets")) or False
+    constraints = [
+        replace(r, costs=of_features(r.costs, str(r))) if isinstance(r, ColumnBudget) else r
+        for r in roles.rules.constraints or ()
+    ]
+    return replace(
+        settings,
+        constraints=constraints,
+        compared=roles.rules.compared,
+        monotonic_cst=of_features(settings.monotonic_cst, "--monotonic-cst"),
+        thresholds=thresholds,
+        category_sets=sets,
+    )
 
 
 def _set_aside(
-    labels: Coded, sensitive: dict[str, Coded], share: float, seed: int
+    labels: Coded, sensitive: dict[Any, Coded], share: float, seed: int
 ) -> NDArray[np.bool_]:
     """A random share of the rows, spread evenly over the groups and the labels."""
     cells = factorize(labels).codes.astype(np.int64) + 1

@@ -8,14 +8,15 @@ import jinja2
 from markupsafe import Markup
 
 from paritree import __version__
-from paritree.auditing.printing import compared_rates
+from paritree.auditing.printing import compared_rates, group_tables, headings_of
 from paritree.auditing.proxies import find_proxies
-from paritree.auditing.result import RATE_NAMES, Estimate, in_words
+from paritree.auditing.result import Estimate, in_words
 from paritree.export.markup import printable
 from paritree.model.atomic import PathLike, write_atomically
 from paritree.report import figures, privacy
-from paritree.report.words import Words, in_a_row
+from paritree.report.words import MONEY, Words
 from paritree.text import describe_figure, describe_share, describe_weight
+from paritree.validation.assessment import leaf_rows
 from paritree.validation.cost import cost_of_fairness
 from paritree.validation.evidence import Evidence
 
@@ -26,18 +27,15 @@ def save_report(evidence: Evidence, path: PathLike) -> None:
 
 def render(evidence: Evidence) -> str:
     """The whole HTML file."""
-    model = evidence.model
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            vars(evidence),
-            tree=model and model.tree,
-            result=model and model.result,
-            proxies=model and find_proxies(model.tree),
-            words=Words(evidence),
-            date=datetime.date.today().isoformat(),
-        )
+    model, page = evidence.model, _templates().get_template("page.html")
+    return page.render(
+        vars(evidence),
+        tree=model and model.tree,
+        result=model and model.result,
+        proxies=model and find_proxies(model.tree),
+        side_by_side=evidence.side_by_side(),
+        words=Words(evidence),
+        date=datetime.date.today().isoformat(),
     )
 
 
@@ -55,23 +53,15 @@ def _templates() -> jinja2.Environment:
         "amount": describe_weight,
         "figure": describe_figure,
         "share": describe_share,
-        "in_a_row": in_a_row,
         "in_words": in_words,
         "masked": privacy.masked,
-        "named": lambda column, names: names.column(column),
-        "parts_of_total": privacy.parts_of_total,
         "people": privacy.people,
         "repr": repr,
     }
-    templates.tests |= {"few": privacy.is_few, "telling": privacy.gives_away}
-    templates.globals |= {
-        "Estimate": Estimate,
-        "RATE_NAMES": RATE_NAMES,
-        "compared_rates": compared_rates,
-        "cost_of_fairness": cost_of_fairness,
-        "figures": figures,
-        "version": __version__,
-    }
+    helpers = Estimate, compared_rates, cost_of_fairness, group_tables, headings_of, leaf_rows
+    templates.globals |= {helper.__name__: helper for helper in helpers}
+    templates.globals |= {"MONEY": MONEY, "figures": figures, "privacy": privacy}
+    templates.globals["version"] = __version__
     return templates
 
 

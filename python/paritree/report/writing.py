@@ -3,42 +3,25 @@
 import hashlib
 import json
 import math
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from paritree.auditing.decisions import read_decisions
-from paritree.data import (
-    Frame,
-    check_same_order,
-    describe_value,
-    factorize,
-    read_frame,
-    read_weights,
-)
+from paritree.data import check_same_order, describe_value, factorize, read_frame, read_weights
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.estimators.near_optimal import NearOptimal
-from paritree.fitting.fit import attempt_fit
 from paritree.fitting.settings import Settings, saved_parameters
 from paritree.model import Model
 from paritree.model.atomic import PathLike
 from paritree.names import Names
 from paritree.problem.cases import Cases, positions_in
-from paritree.problem.columns import numbers_of, position_of, read_columns
-from paritree.problem.constraints import Parity, SelectedQuantity
-from paritree.problem.objective import row_costs, total_cost
+from paritree.problem.columns import numbers_of, read_columns
+from paritree.problem.constraints import Parity
 from paritree.report.page import save_report
 from paritree.validation.alternative import Alternative
-from paritree.validation.assessment import (
-    assess,
-    assess_tree,
-    pair_with_incumbent,
-    stated_parameters,
-    terms_of,
-)
-from paritree.validation.cost import leaf_penalty, without_fairness
+from paritree.validation.assessment import stated_parameters
+from paritree.validation.cost import fit_without_fairness, leaf_penalty
 from paritree.validation.evidence import Evidence
 from paritree.validation.folds import assign_folds, cross_validate
 from paritree.validation.periods import audit_periods
@@ -82,9 +65,7 @@ def write_report(
     cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs, incumbent)
     others = cases._asdict() | {"cv": cv, "by": by}
     if incumbent is not None and evidence.alternative is None:
-        raise ValueError(
-            "incumbent is for the result of least_disparate. Pass that, or no incumbent."
-        )
+        raise ValueError("incumbent is for the result of least_disparate. Pass that, or none.")
     if X is None:
         if given := [name for name, value in others.items() if value is not None]:
             raise ValueError(f"{given[0]} needs the rows. Pass X and y too.")
@@ -98,35 +79,22 @@ def write_report(
         evidence = replace(evidence, hashes=hashes)
     evidence = replace(evidence, names=_names_of(names, evidence, cases, by))
     if X is not None:
-        stated = saved_parameters(evidence.settings)
-        if evidence.model is not None and evidence.alternative is None:
-            stated = stated_parameters(evidence.model)
-        settings = replace(Settings.from_params(stated), compared=_compared(cases, evidence))
-        if evidence.model is not None:
-            executor = getattr(model, "executor", None)
-            evidence = _with_rows(
-                evidence, evidence.model, cases, replace(settings, executor=executor), cv, by
-            )
-        if incumbent is not None and evidence.training is None:
-            evidence = _with_incumbent(evidence, _with_quantities(cases, settings), settings)
+        evidence = _with_rows(evidence, cases, getattr(model, "executor", None), cv, by)
     save_report(evidence, path)
 
 
 def _names_of(given: Any, evidence: Evidence, cases: Cases, by: Any) -> Names:
     """Those that were given, over any that the model was saved with."""
     names, model = Names.of(given), evidence.model
-    tables = (table for table in (*cases, by) if names.words and table is not None)
-    columns = [name for table in tables for name in read_columns(table, "The table", None).names]
-    for rule in saved_parameters(evidence.settings).get("constraints") or ():
+    if model is None or not names.words:  # without a tree, its columns are not known
+        return Names.of(model.metadata.get("names")) if model else names
+    tables = (read_columns(table, "The table", None) for table in (*cases, by) if table is not None)
+    columns = [name for table in tables for name in table.names]
+    for rule in saved_parameters(evidence.settings)["constraints"] or ():
         columns += map(str, getattr(rule, "columns", [getattr(rule, "column", "")]))
-    if model is None:
-        return names  # without a tree, its columns are not known
     columns += [*model.tree.schema.names, *model.sensitive, model.target or ""]
-    groups = (group for grouping in model.tree.groupings for group in grouping.groups)
-    values = [
-        *model.tree.classes,
-        *(part for name in groups for part in (name, *name.split(" & "))),
-    ]
+    groups = [group for grouping in model.tree.groupings for group in grouping.groups]
+    values = [*model.tree.classes, *groups, *" & ".join(groups).split(" & ")]
     names.check(filter(None, [*columns, *model.metadata.get("costs", {}).values()]), values)
     return Names(Names.of(model.metadata.get("names")).words | names.words)
 
@@ -179,76 +147,40 @@ def _compared(cases: Cases, evidence: Evidence) -> tuple[str, ...]:
     return own if set(own) < set(names) else ()
 
 
-def _with_incumbent(evidence: Evidence, cases: Cases, settings: Settings) -> Evidence:
-    if evidence.holdout is not None:
-        found, paired = pair_with_incumbent(evidence.holdout, cases)
-        return replace(evidence, incumbent_holdout=found, paired=paired)
-    terms = replace(terms_of(settings, [], cases.sample_weight), classes=None)
-    found = assess(read_decisions(cases, cases.incumbent, terms), cases)
-    return replace(evidence, incumbent_holdout=found, set_aside=False)
-
-
 def _with_rows(
-    evidence: Evidence, model: Model, cases: Cases, settings: Settings, cv: int | None, by: Any
+    evidence: Evidence, cases: Cases, executor: Any, cv: int | None, by: Any
 ) -> Evidence:
+    def settings_of(parameters: dict[str, Any]) -> Settings:
+        return Settings(**parameters | {"executor": executor}, compared=_compared(cases, evidence))
+
+    model, settings = evidence.model, settings_of(saved_parameters(evidence.settings))
+    if model is not None and evidence.alternative is None:
+        settings = settings_of(stated_parameters(model))
     if cases.sensitive_features is None and (
         settings.compares_groups or settings.listed(Parity) or by is not None
     ):
         raise ValueError("The report compares groups. Pass sensitive_features with the rows.")
-    solved = Settings.from_params(saved_parameters(model.settings))  # an alternative has its bound
-    solved = replace(solved, compared=settings.compared, executor=settings.executor)
     known = factorize(read_columns(cases.y, "y", cases.X.n_rows).column(0)).codes >= 0
-    if known.any():
+    if model is not None and known.any():
         positions_in(model.tree.classes.tolist(), cases.y, "y", cases.X.n_rows, known)
-    tree, audited = model.tree, _with_quantities(cases, settings)
-    found = assess_tree(tree, audited, settings)
-    if by is not None and found.decisions is not None:
-        evidence = replace(evidence, periods=audit_periods(by, audited, found.decisions, model))
+    evidence = replace(evidence.tested_on(cases, settings), set_aside=False)
+    if model is None or (found := evidence.holdout) is None:
+        return evidence
+    decisions, solved = found.decisions, settings_of(saved_parameters(model.settings))
+    if by is not None:
+        evidence = replace(evidence, periods=audit_periods(by, decisions, model))
     if cv is not None:
-        task = solved.read_task(cases)
-        folds = assign_folds(task, cv, settings.random_state)
+        folds = assign_folds(task := solved.read_task(cases), cv, settings.random_state)
         evidence = replace(evidence, cross_validation=cross_validate(task, solved, folds))
-    weights = cases.sample_weight
-    reached = tree.apply(cases.X)[slice(None) if weights is None else weights > 0]
-    rows = np.bincount(reached, minlength=len(tree.nodes)).tolist()
-    if not known.all() or rows != [node.rows * node.is_leaf for node in tree.nodes]:
-        return replace(evidence, holdout=found, set_aside=False)
-    return replace(evidence, training=found, unconstrained=_unconstrained(model, cases, solved))
-
-
-def _with_quantities(cases: Cases, settings: Settings) -> Cases:
-    """An audit does not see `X`, so it is given those of its columns that a rule sums."""
-    given, features = cases.quantities, cases.X
-    frames = [features]
-    if given is not None:
-        frames.insert(0, read_columns(given, "quantities", features.n_rows))
-    columns = {}
-    for rule in settings.listed(SelectedQuantity):
-        for frame in reversed(frames):
-            if (position := position_of(rule.column, frame.names)) is not None:
-                columns[str(rule.column)] = frame.column(position)
-    summed = Frame(tuple(columns), list(columns.values()), features.n_rows, True)
-    return cases._replace(quantities=summed if columns else None)
-
-
-def _unconstrained(model: Model, cases: Cases, settings: Settings) -> Any:
-    """None unless the objective is the fit's own: its weights or costs may have been left out."""
-    if not (settings.compares_groups or settings.listed(Parity)):
-        return None
-    free = without_fairness(settings)
-    task = free.read_task(cases)
-    encoded = task.dataset.encoded
-    if encoded.schema.names != model.tree.schema.names:
-        return None
-    decided = model.tree.predict(cases.X)
-    decisions = positions_in(
-        task.dataset.labels.classes.tolist(), decided, "y", None, task.dataset.kept
-    )
-    objective = total_cost(task, row_costs(task, decisions)) + leaf_penalty(model)
-    if not math.isclose(objective, model.result.objective):
-        return None
-    with warnings.catch_warnings(action="ignore"):  # they would seem to be about the real tree
-        ended = attempt_fit(task, free, free.start_budget())
-    if ended.stopped:
-        raise KeyboardInterrupt
-    return ended.solution and ended.solution.result
+    nodes = model.tree.nodes
+    rows = np.bincount(np.asarray(decisions.leaves), decisions.row_weights > 0, len(nodes))
+    if not known.all() or rows.tolist() != [node.rows * node.is_leaf for node in nodes]:
+        return evidence
+    evidence = replace(evidence, training=found, holdout=None, incumbent_holdout=None, paired=None)
+    # The objective is not the fit's own if its costs were left out.
+    objective = decisions.row_weights @ decisions.paid + leaf_penalty(model)
+    own = math.isclose(objective, model.result.objective)
+    if own and (free := fit_without_fairness(cases, solved)):
+        alike = free.tree.schema.names == model.tree.schema.names
+        return replace(evidence, unconstrained=free.result if alike else None)
+    return evidence

@@ -1,28 +1,26 @@
 """The least disparate tree that is as good as another model, or the proof that there is none."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paritree.auditing.decisions import Decisions
 from paritree.auditing.paired import Paired, compare_paired
+from paritree.auditing.printing import describe_rows
 from paritree.budget import ProgressCallback
 from paritree.checks import check_share
 from paritree.errors import FitInterrupted, LimitWarning, Message, parameter, warn
 from paritree.fitting.fit import warn_of_task
 from paritree.fitting.settings import Settings
-from paritree.model import Model, Tree
+from paritree.model import Model
 from paritree.problem.cases import Cases, positions_in
 from paritree.problem.objective import objective_range, row_costs, total_cost
 from paritree.problem.rates import exact_bound
 from paritree.problem.task import Task, tidy_number
 from paritree.solvers.reasons import LIMITS
-from paritree.text import describe_figure, describe_weight, fill, tabulate
+from paritree.text import describe_weight, fill
 from paritree.validation.assessment import terms_of
 from paritree.validation.bisection import Bisection, gaps_of
 
@@ -68,41 +66,37 @@ class Alternative:
         """What is proved, in words. `worth` are other words for the objective that is asked."""
         worth = worth or f"an objective of at most {describe_weight(self.max_objective)}"
         good = f"allowed tree with {worth}"
+        # A tree of a large table can come within a millionth of no disparity, and not reach it.
+        least = f"{self.disparity or 0:{'.1e' if 0 < (self.disparity or 0) < 5e-5 else '.4f'}}"
         incumbent = f"the incumbent's {self.incumbent_disparity:.4f}"
+        exists = "A less disparate alternative exists. " * self.improves
         if self.status == "infeasible":
             return f"It is proved that there is no {good}."
         if self.status == "optimal":
-            least = f"It is proved that the least disparity of any {good} is {self.disparity:.4f}"
-            if self.improves:
-                return f"A less disparate alternative exists. {least}, against {incumbent}."
-            return f"{least}, so none improves on {incumbent}."
-        if self.disparity is None:
-            found = f"No {good} was found"
-        else:
-            found = f"The least disparate {good} that was found has {self.disparity:.4f}"
+            proved = f"{exists}It is proved that the least disparity of any {good} is {least}"
+            return f"{proved}, {'against' if self.improves else 'so none improves on'} {incumbent}."
+        found = f"The least disparate {good} that was found has {least}"
         return (
-            f"{'A less disparate alternative exists. ' * self.improves}{found}, against "
+            f"{exists}{f'No {good} was found' if self.disparity is None else found}, against "
             f"{incumbent}. None has a disparity below {math.floor(self.lower_bound * 1e4) / 1e4}; "
             f"the rest is not proved ({self.status.replace('_', ' ')})."
         )
 
-    def table(self) -> list[tuple[str, ...]]:
-        """The incumbent beside the tree, on the rows that were solved. Headings come first."""
+    def figures(self) -> dict[str, dict[str, Any]]:
+        """The incumbent's and the tree's, on the rows that were solved."""
         names = ("objective", "accuracy", "disparity", "ratio", "selection_rate")
-        figures = {"incumbent": [getattr(self, f"incumbent_{name}") for name in names]}
+        figures = {"incumbent": {name: getattr(self, f"incumbent_{name}") for name in names}}
         if self.model is not None:
             result = self.model.result if isinstance(self.model, Model) else self.model.result_
-            figures["tree"] = [getattr(result, name) for name in names]
-        return [
-            ("", *names[:-1], "selected"),
-            *(
-                (who, describe_weight(objective), *map(describe_figure, rest))
-                for who, (objective, *rest) in figures.items()
-            ),
-        ]
+            figures["tree"] = {name: getattr(result, name) for name in names}
+        return figures
 
     def __str__(self) -> str:
-        return "\n".join([*tabulate(self.table()), "", fill(self.finding())])
+        rows = [
+            {"": who, **fit, "objective": describe_weight(fit["objective"])}
+            for who, fit in self.figures().items()
+        ]
+        return f"{describe_rows('', rows).replace('_', ' ')}\n\n{fill(self.finding())}"
 
     def __repr__(self) -> str:
         shown = ("status", "improves", "disparity", "lower_bound", "incumbent_disparity")
@@ -125,36 +119,39 @@ def find_alternative(
         raise ValueError(Message(words))
     widest = 1.0 if settings.max_disparity is None else settings.max_disparity
     task = replace(settings, max_disparity=widest).read_task(cases)
-    decisions = _read_incumbent(cases.incumbent, task)
+    theirs = _read_incumbent(cases.incumbent, task, settings)
     warn_of_task(task)
 
-    decided = task.decided(np.isin(decisions, task.positive), task.amounts)
-    disparity, ratio = gaps_of(task, decided)
-    objective = total_cost(task, row_costs(task, decisions))
+    disparity, ratio = gaps_of(task, theirs.decided)
+    objective = total_cost(task, theirs.paid)
     _, span = objective_range(task)
     ceiling = objective + float(max_accuracy_loss) * span
     bisection = Bisection(task, settings, budget, ceiling + _NOISE * (span + abs(objective)))
     status = bisection.run(exact_bound(widest), disparity)
 
     found = None if bisection.best is None else float(bisection.least)
-    correct = decisions == task.dataset.labels.codes
+    paired = None
+    if (model := bisection.model()) is not None:
+        by_node = np.array([node.decision for node in model.tree.nodes])
+        ours = replace(theirs, chosen=by_node[model.tree.apply_encoded(task.dataset.encoded)])
+        paired = compare_paired(ours, theirs)
     alternative = Alternative(
-        model=(model := bisection.model()),
+        model=model,
         status=status,
         disparity=found,
         lower_bound=bisection.lower_bound(status),
         improves=found is not None and bisection.least < disparity - bisection.doubt,
         max_objective=tidy_number(ceiling),
         incumbent_objective=tidy_number(objective),
-        incumbent_accuracy=float(np.average(correct, weights=task.weights)),
+        incumbent_accuracy=theirs.accuracy or 0.0,
         incumbent_disparity=float(disparity),
         incumbent_ratio=None if ratio is None else float(ratio),
-        incumbent_selection_rate=float(decided.everyone().rate("selection_rate") or 0),
+        incumbent_selection_rate=float(theirs.decided.everyone().rate("selection_rate") or 0),
         columns=task.comparisons[0].groups.columns,
         solves=bisection.solves,
         seconds=budget.elapsed(),
         settings=settings.saved(),
-        paired=model and _pair(task, settings, model.tree, decisions),
+        paired=paired,
     )
     if bisection.stopped:
         raise FitInterrupted(alternative)
@@ -164,28 +161,20 @@ def find_alternative(
     return alternative
 
 
-def _read_incumbent(incumbent: Any, task: Task) -> NDArray[np.intp]:
-    """Each kept row's decision, as a position in the classes."""
+def _read_incumbent(incumbent: Any, task: Task, settings: Settings) -> Decisions:
     if incumbent is None or hasattr(incumbent, "predict"):
         raise TypeError("incumbent must hold a decision for each row. Pass model.predict(X).")
-    dataset, kept = task.dataset, task.dataset.kept
+    dataset, positions = task.dataset, range(task.n_classes)
+    classes, kept = dataset.labels.classes.tolist(), dataset.kept
     n_rows = dataset.encoded.n_rows if kept is None else len(kept)
-    return positions_in(dataset.labels.classes.tolist(), incumbent, "incumbent", n_rows, kept)
-
-
-def _pair(task: Task, settings: Settings, tree: Tree, incumbent: NDArray[np.intp]) -> Paired:
-    labels, classes = task.dataset.labels, np.arange(task.n_classes)
-    priced = task.dataset.costs is not None or settings.class_weight is not None
-    theirs = Decisions(
-        terms_of(settings, labels.classes.tolist(), task.weights),
-        labels.classes.tolist(),
-        np.isin(classes, task.positive),
-        labels.codes.astype(np.intp),
-        incumbent,
+    priced = dataset.costs is not None or settings.class_weight is not None
+    return Decisions(
+        terms_of(settings, classes, task.weights),
+        classes,
+        np.isin(positions, task.positive),
+        dataset.labels.codes.astype(np.intp),
+        positions_in(classes, incumbent, "incumbent", n_rows, kept),
         task.weights,
-        np.column_stack([row_costs(task, each) for each in classes]) if priced else None,
-        None,
+        np.column_stack([row_costs(task, each) for each in positions]) if priced else None,
+        task.comparisons,
     )
-    decisions = np.array([node.decision for node in tree.nodes])
-    ours = replace(theirs, chosen=decisions[tree.apply_encoded(task.dataset.encoded)])
-    return compare_paired(ours, theirs, task.comparisons[0])

@@ -1,14 +1,14 @@
 """Decisions on some rows, judged by the rules of a fit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from paritree.auditing.audit import audit_decisions, read_comparisons
+from paritree.auditing.audit import audit_decisions
 from paritree.auditing.decisions import Decisions, Terms, read_decisions
-from paritree.auditing.paired import Paired, compare_paired
-from paritree.auditing.printing import describe_audit
+from paritree.auditing.printing import Row, describe_audit, describe_rows
 from paritree.auditing.result import Audit, Cost, Estimate, as_json
 from paritree.data import describe_value, factorize
 from paritree.fitting.settings import Settings, saved_parameters
@@ -16,9 +16,7 @@ from paritree.model import Model, Tree
 from paritree.problem.cases import Cases
 from paritree.problem.columns import read_columns
 from paritree.problem.constraints import Parity, SelectedMean
-from paritree.problem.favourable import positive_classes
-from paritree.problem.groups import read_sensitive
-from paritree.text import describe_figure, fill, tabulate
+from paritree.text import describe_figure, fill
 
 
 @dataclass(frozen=True)
@@ -34,40 +32,53 @@ class Leaf:
     cost_otherwise: Cost | None = None
 
 
+def leaf_rows(leaves: Iterable[Leaf]) -> list[Row]:
+    return [
+        {
+            "": str(number),
+            "decision": leaf.decision,
+            "count": leaf.rows,
+            "bad rate": leaf.bad_rate,
+            "cost per row": leaf.cost and leaf.cost.per_row,
+            "total cost": leaf.cost and leaf.cost.total,
+            "cost per row otherwise": leaf.cost_otherwise and leaf.cost_otherwise.per_row,
+        }
+        for number, leaf in enumerate(leaves, 1)
+    ]
+
+
 @dataclass(frozen=True)
 class Assessment:
     """Without two groups among the rows there is no audit, and without a tree no leaves."""
 
+    decisions: Decisions = field(repr=False)
     rows: int
-    accuracy: float | None
     audit: Audit | None
-    cost: Cost | None = None
-    leaves: tuple[Leaf, ...] = ()
-    decisions: Decisions | None = field(default=None, compare=False, repr=False)
+    cost: Cost | None
+    leaves: tuple[Leaf, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"verdict": None, "rows": self.rows, "accuracy": self.accuracy}
-        found |= self.audit.to_dict() if self.audit else {}
+        found: dict[str, Any] = {"verdict": None, "rows": self.rows}
+        found |= self.audit.to_dict() if self.audit else {"accuracy": self.decisions.accuracy}
         if self.cost is not None:
             found |= {"cost": as_json(self.cost), "objective_per_row": self.cost.per_row.value}
         return found | ({"leaves": list(map(as_json, self.leaves))} if self.leaves else {})
 
-    def __str__(self) -> str:
-        return self.describe()
+    def cells(self, name: str) -> Row:
+        gaps = {gap: getattr(self.audit, gap, None) for gap in ("disparity", "ratio")}
+        cost = self.cost and self.cost.per_row
+        return {"": name, "accuracy": self.decisions.accuracy, **gaps, "cost per row": cost}
 
     def describe(self, title: str = "") -> str:
-        plain = f"{self.rows:,} rows, accuracy {describe_figure(self.accuracy)}. {self.cost or ''}"
-        parts = [describe_audit(self.audit, title) if self.audit else fill(title + plain)]
+        plain = f"{title}{self.rows:,} rows, accuracy {describe_figure(self.decisions.accuracy)}. "
+        plain += "With one group in them, no bound is tested. " * bool(self.decisions.comparisons)
+        parts = [
+            describe_audit(self.audit, title) if self.audit else fill(plain + str(self.cost or ""))
+        ]
         if self.cost is not None and self.leaves:
-            rows = [("leaf", "rows", "bad rate", "cost per row", "total cost")]
-            for number, leaf in enumerate(self.leaves, 1):
-                cost = (leaf.cost.per_row, leaf.cost.total) if leaf.cost else ("undefined",) * 2
-                rows.append((str(number), f"{leaf.rows:,}", str(leaf.bad_rate), *map(str, cost)))
-            paths = (
-                fill(f"{number}. {' and '.join(leaf.conditions) or 'every row'}: {leaf.decision}")
-                for number, leaf in enumerate(self.leaves, 1)
-            )
-            parts += ["\n".join(["The leaves:", *paths]), "\n".join(tabulate(rows))]
+            paths = (" and ".join(leaf.conditions) or "every row" for leaf in self.leaves)
+            parts.append("\n".join(fill(f"Leaf {at}: {path}") for at, path in enumerate(paths, 1)))
+            parts.append(describe_rows("leaf", leaf_rows(self.leaves)))
         return "\n\n".join(parts)
 
 
@@ -77,7 +88,7 @@ def stated_parameters(model: Model) -> dict[str, Any]:
     return saved_parameters(model.settings | (stated if isinstance(stated, dict) else {}))
 
 
-def terms_of(settings: Settings, classes: list[Any], weights: Any) -> Terms:
+def terms_of(settings: Settings, classes: list[Any] | None, weights: Any) -> Terms:
     """Those that test the bounds of a fit on any rows.
 
     A bound on a total is for the rows that were solved, and says nothing of fewer or more.
@@ -85,32 +96,25 @@ def terms_of(settings: Settings, classes: list[Any], weights: Any) -> Terms:
     rules = [r for r in settings.constraints or () if isinstance(r, Parity | SelectedMean)]
     # Weights that are not whole cannot be counts, and a fit takes them without being told so.
     kind = "importance" if weights is not None and (weights % 1).any() else settings.weight_kind
-    return Terms(
-        replace(settings.rules, constraints=rules), classes, settings.confidence or 0.95, kind
-    )
+    confidence = settings.confidence or 0.95
+    return Terms(replace(settings.rules, constraints=rules), classes, confidence, kind)
 
 
 def decisions_of(tree: Tree, cases: Cases, terms: Terms) -> Decisions:
-    """With the tree's scores, if it has any."""
-    scores = None
+    """With the tree's leaves, and its scores if it has any."""
+    found = read_decisions(cases, tree.predict(cases.X), terms)
     if tree.scores is not None and terms.rules.pos_label is not None:
-        positive = positive_classes(terms.rules.pos_label, tree.classes)
-        scores = tree.predict_proba(cases.X)[:, list(positive)].sum(axis=1)
-    return read_decisions(cases, tree.predict(cases.X), terms, scores)
+        scores = tree.predict_proba(cases.X) @ found.favourable[: len(tree.classes)]
+        found = replace(found, scores=scores)
+    return replace(found, leaves=tree.apply(cases.X))
 
 
-def assess(decisions: Decisions, cases: Cases, tree: Tree | None = None) -> Assessment:
-    counted, given = decisions.row_weights > 0, cases.sensitive_features
-    columns = [] if given is None else read_sensitive(given, len(counted), counted).columns
-    comparable = any(len(column.categories) > 1 for column in columns)
-    return Assessment(
-        int(counted.sum()),
-        decisions.accuracy,
-        audit_decisions(decisions, cases) if comparable else None,
-        decisions.cost(),
-        () if tree is None else _leaves(tree, decisions, tree.apply(cases.X)),
-        decisions,
-    )
+def assess(decisions: Decisions, tree: Tree | None = None) -> Assessment:
+    audit = audit_decisions(decisions) if decisions.comparable else None
+    nodes = enumerate(tree.nodes if tree else ())
+    leaves = tuple(_leaf(tree, at, decisions) for at, node in nodes if tree and node.is_leaf)
+    rows = int(np.count_nonzero(decisions.row_weights))
+    return Assessment(decisions, rows, audit, audit.cost if audit else decisions.cost(), leaves)
 
 
 def assess_tree(tree: Tree, cases: Cases, settings: Settings) -> Assessment:
@@ -120,28 +124,17 @@ def assess_tree(tree: Tree, cases: Cases, settings: Settings) -> Assessment:
     classes = list(dict.fromkeys([*own, *shown]))
     if tree.positive_named or len(classes) > len(own):
         settings = replace(settings, pos_label=[own[position] for position in tree.positive])
-    terms = terms_of(settings, classes, cases.sample_weight)
-    return assess(decisions_of(tree, cases, terms), cases, tree)
+    return assess(decisions_of(tree, cases, terms_of(settings, classes, cases.sample_weight)), tree)
 
 
-def pair_with_incumbent(found: Assessment, cases: Cases) -> tuple[Assessment, Paired | None]:
-    """The incumbent on the rows of a tree's assessment, and how the tree differs from it."""
-    assert found.decisions is not None
-    theirs = read_decisions(cases, cases.incumbent, found.decisions.terms)
-    paired = found.audit and compare_paired(
-        found.decisions, theirs, read_comparisons(cases, theirs)[0]
-    )
-    return assess(theirs, cases), paired
-
-
-def _leaves(tree: Tree, decisions: Decisions, reached: Any) -> tuple[Leaf, ...]:
-    def leaf(at: int) -> Leaf:
-        rows, label = reached == at, tree.classes.tolist()[tree.nodes[at].decision]
-        own = decisions.classes.index(label)
-        (bad,) = decisions.rates(~decisions.decided.positive, rows & decisions.labelled)
-        others = (decisions.cost(rows, k) for k in range(len(decisions.classes)) if k != own)
-        otherwise = min(filter(None, others), key=lambda c: c.per_row.value or 0, default=None)
-        people, cost = int(decisions.people @ rows), decisions.cost(rows, own)
-        return Leaf(at, tree.conditions(at), describe_value(label), people, bad, cost, otherwise)
-
-    return tuple(map(leaf, np.flatnonzero([node.is_leaf for node in tree.nodes]).tolist()))
+def _leaf(tree: Tree, at: int, decisions: Decisions) -> Leaf:
+    rows, own = decisions.leaves == at, tree.nodes[at].decision
+    (bad,) = decisions.rates(~decisions.decided.positive, rows & decisions.labelled)
+    costs = [
+        replace(decisions, chosen=np.full_like(decisions.chosen, decision)).cost(rows)
+        for decision in range(len(tree.classes) * (decisions.costs is not None))
+    ]
+    cost = costs.pop(own) if costs else None
+    otherwise = min(filter(None, costs), key=lambda cost: cost.per_row.value or 0, default=None)
+    label, people = describe_value(tree.classes.tolist()[own]), int(decisions.people @ rows)
+    return Leaf(at, tree.conditions(at), label, people, bad, cost, otherwise)

@@ -5,14 +5,10 @@ keeps it within a ceiling is found by bisection. Disparities are fractions with 
 denominators, so a last solve just below the best tree's own makes the proof exact.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
-
-import numpy as np
 
 from paritree.budget import Budget, Progress
 from paritree.fitting.fit import finish
@@ -166,8 +162,7 @@ class Bisection:
         if self.doubt:
             return _shortened(disparity - self.doubt)
         comparison = self.task.comparisons[0]
-        nobody = np.zeros(self.task.dataset.encoded.n_rows, dtype=np.bool_)
-        tallies = comparison.tally(self.task.decided(nobody, self.task.amounts)).values()
+        tallies = comparison.tally(self.task.nobody).values()
         grids = {
             first.parts(rate)[1] * second.parts(rate)[1]
             for rate in COMPARED_RATES[comparison.rule.fairness]

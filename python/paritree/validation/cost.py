@@ -1,10 +1,16 @@
 """What a fit's decisions cost, and the cost of fairness: the same fit without its bounds."""
 
 import math
+import warnings
+from contextlib import suppress
 from dataclasses import replace
 
+from paritree.budget import ProgressCallback
+from paritree.errors import NoTreeFoundError
+from paritree.fitting.fit import fit
 from paritree.fitting.settings import Settings
 from paritree.model import Model, Result
+from paritree.problem.cases import Cases
 from paritree.problem.constraints import Parity
 
 
@@ -22,18 +28,25 @@ def training_cost(model: Model) -> float | None:
     return (result.objective - penalty) / float(model.tree.counts[0].sum())
 
 
-def without_fairness(settings: Settings) -> Settings:
+def fit_without_fairness(
+    cases: Cases, settings: Settings, progress: ProgressCallback | None = None
+) -> Model | None:
     """The groups that a result describes stay the same, under a bound that every tree meets."""
-    others = [rule for rule in settings.constraints or () if not isinstance(rule, Parity)]
     loose = [replace(rule, max_disparity=1, min_ratio=None) for rule in settings.listed(Parity)]
-    return replace(
+    if not (loose or settings.compares_groups):
+        return None
+    free = replace(
         settings,
         max_disparity=1 if loose and settings.compares_groups else None,
         min_ratio=None,
-        constraints=[*loose, *others],
+        constraints=[*loose, *(r for r in settings.constraints or () if not isinstance(r, Parity))],
         confidence=None,
         score_depth=None,
     )
+    # Its warnings would seem to be about the real tree.
+    with suppress(NoTreeFoundError), warnings.catch_warnings(action="ignore"):
+        return fit(cases, free, progress)
+    return None
 
 
 def cost_of_fairness(fair: Result, free: Result) -> tuple[float, str]:

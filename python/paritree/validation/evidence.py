@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from paritree.auditing.paired import Paired
+from paritree.auditing.decisions import read_decisions
+from paritree.auditing.paired import Paired, compare_paired
+from paritree.auditing.printing import Row
 from paritree.errors import Message
+from paritree.fitting.settings import Settings
 from paritree.fitting.shortlist import Shortlist
 from paritree.model import Model, Result
 from paritree.names import Names
+from paritree.problem.cases import Cases
 from paritree.text import describe_weight
 from paritree.validation.alternative import Alternative
-from paritree.validation.assessment import Assessment
+from paritree.validation.assessment import Assessment, assess, assess_tree, terms_of
 from paritree.validation.folds import CrossValidation
 from paritree.validation.periods import Periods
 
@@ -51,3 +55,17 @@ class Evidence:
                 "{}, so the report's figures would not agree. Give {sample_weight} as for the fit."
             )
             raise ValueError(Message(words, describe_weight(given), describe_weight(solved)))
+
+    def tested_on(self, cases: Cases, settings: Settings) -> "Evidence":
+        """With the tree, and any incumbent, on other rows."""
+        ours = assess_tree(self.model.tree, cases, settings) if self.model else None
+        if cases.incumbent is None:
+            return replace(self, holdout=ours)
+        terms = ours.decisions.terms if ours else terms_of(settings, None, cases.sample_weight)
+        theirs = assess(read_decisions(cases, cases.incumbent, terms))
+        paired = compare_paired(ours.decisions, theirs.decisions) if ours and ours.audit else None
+        return replace(self, holdout=ours, incumbent_holdout=theirs, paired=paired)
+
+    def side_by_side(self) -> list[Row]:
+        both = {"incumbent": self.incumbent_holdout, "tree": self.holdout}
+        return [found.cells(name) for name, found in both.items() if found]

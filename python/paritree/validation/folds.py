@@ -1,16 +1,15 @@
 """Cross-validation of a fit, beside CART and histogram boosting on the same folds."""
 
-from __future__ import annotations
-
 import statistics
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.auditing.printing import Row, describe_rows
 from paritree.budget import ProgressCallback
 from paritree.checks import check_whole
 from paritree.errors import Message
@@ -21,7 +20,7 @@ from paritree.problem.objective import row_costs
 from paritree.problem.rates import COMPARED_RATES
 from paritree.problem.sums import Amounts
 from paritree.problem.task import Task
-from paritree.text import fill, tabulate
+from paritree.text import fill
 
 MOST_FOLDS = 100
 
@@ -49,18 +48,17 @@ class CrossValidation:
         about = {"folds": len(self.statuses), "statuses": self.statuses}
         return about | {"agreement": self.agreement, "learners": learners}
 
-    def table(self, heading: Callable[[str], str] = str) -> list[list[str]]:
-        """A row for each figure, after the headings."""
-        names = dict.fromkeys(name for figures in self.figures.values() for name in figures)
+    def rows(self, *, gains: bool = False) -> list[Row]:
+        """One for each figure. With `gains`, the objective is turned round."""
+        headings = {"auc": "AUC", "selection_rate": "selected"}
+        headings["objective"] = "gain per row" if gains else "objective per row"
         return [
-            ["", *self.figures],
-            *(
-                [
-                    heading(_HEADINGS.get(name, name)),
-                    *(_cell(f.get(name, [])) for f in self.figures.values()),
-                ]
-                for name in names
-            ),
+            {"": headings.get(name, name)}
+            | {
+                learner: _cell(figures[name], -1 if gains and name == "objective" else 1)
+                for learner, figures in self.figures.items()
+            }
+            for name in self.figures["paritree"]
         ]
 
     def remarks(self) -> list[str]:
@@ -78,11 +76,14 @@ class CrossValidation:
         return remarks
 
     def __str__(self) -> str:
+        rows, rules = self.rows(), list[str]()
+        for row in rows:  # a rule's name is too long for the table
+            rule, _, figure = row[""].rpartition(": ")
+            rules += [rule] * (rule not in ("", *rules))
+            row[""] = f"{figure} ({rules.index(rule) + 1})" if rule else figure
+        notes = [*(f"({at}) {rule}" for at, rule in enumerate(rules, 1)), *self.remarks()]
         title = f"Cross-validation, in {len(self.statuses)} folds:"
-        return "\n".join([title, *tabulate(self.table()), *map(fill, self.remarks())])
-
-
-_HEADINGS = {"objective": "objective per row", "auc": "AUC", "selection_rate": "selected"}
+        return "\n".join([title, describe_rows("", rows), *map(fill, notes)])
 
 
 def _spread(values: list[float | None]) -> Figures:
@@ -93,11 +94,12 @@ def _spread(values: list[float | None]) -> Figures:
     }
 
 
-def _cell(values: list[float | None]) -> str:
+def _cell(values: list[float | None], sign: int) -> str:
     mean, deviation = _spread(values).values()
     if mean is None:
         return "undefined"
-    return f"{mean:.4f}" if deviation is None else f"{mean:.4f} ± {deviation:.4f}"
+    form = ",.0f" if abs(mean) >= 100 else ".4f"
+    return f"{sign * mean:{form}}" + ("" if deviation is None else f" ± {deviation:{form}}")
 
 
 def assign_folds(task: Task, n_folds: int, seed: Any) -> NDArray[np.intp]:
@@ -151,9 +153,8 @@ def cross_validate(
         if (solution or ended).stopped:
             raise KeyboardInterrupt
         if solution is None:
-            statuses.append(
-                "infeasible" if ended.outcome.status == "infeasible" else "no_tree_found"
-            )
+            proved = ended.outcome.status == "infeasible"
+            statuses.append("infeasible" if proved else "no_tree_found")
             by_fold["paritree"].append({})
         else:
             scoring = solution.tree.scores or solution.tree
@@ -161,9 +162,8 @@ def cross_validate(
             decisions = np.array([node.decision for node in scoring.nodes])[leaves]
             votes[np.arange(len(votes)), decisions] += 1
             statuses.append(solution.result.status)
-            by_fold["paritree"].append(
-                _measure(task, unseen, decisions, scoring.frequencies[leaves])
-            )
+            shares = scoring.frequencies[leaves]
+            by_fold["paritree"].append(_measure(task, unseen, decisions, shares))
         for name, decisions, shares in peers.fit(seen):
             by_fold[name].append(_measure(task, unseen, decisions, shares))
     names = list(by_fold[peers.names[0]][0])

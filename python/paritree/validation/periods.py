@@ -5,21 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paritree.auditing.audit import audit_decisions
-from paritree.auditing.constraints import worst
 from paritree.auditing.decisions import Decisions
+from paritree.auditing.printing import Row, describe_rows
 from paritree.auditing.result import Audit, Verdict, in_words
-from paritree.data import describe_value
+from paritree.auditing.verdicts import worst
+from paritree.data import Coded, describe_value
 from paritree.data.targets import factorize_complete
 from paritree.errors import Message
 from paritree.limits import check_limit
 from paritree.model import Model, Tree
-from paritree.problem.cases import Cases
 from paritree.problem.columns import read_columns
 from paritree.problem.constraints import SelectedTotal
-from paritree.text import describe_figure, fill, tabulate
+from paritree.text import describe_weight, fill
 from paritree.validation.cost import training_cost
 
 MOST_PERIODS = 1000
@@ -37,6 +36,26 @@ class Period:
     flagged: bool | None = None
     shift: float | None = None
     leaf_shares: dict[int, float] | None = None  # by position in the tree's nodes
+
+    @property
+    def cells(self) -> Row:
+        audit = self.audit
+        return {
+            "": self.name,
+            "rows": audit.weighting.rows if audit.weighting else audit.rows,
+            "with an outcome": audit.labelled_rows
+            if audit.labelled_rows not in (0, audit.rows)
+            else None,
+            "selected": audit.selection_rate,
+            "accuracy": audit.accuracy,
+            "leaf shift": self.shift,
+            "disparity": audit.disparity,
+            "ratio": audit.ratio,
+            "verdict": audit.verdict and in_words(audit.verdict),
+            "cost per row": audit.cost and audit.cost.per_row,
+            "total cost": audit.cost and audit.cost.total,
+            "flag": "worse" if self.flagged else None,
+        }
 
 
 @dataclass(frozen=True)
@@ -58,18 +77,11 @@ class Periods:
         periods = [{key: getattr(p, key) for key in own} | p.audit.to_dict() for p in self.periods]
         return {"by": self.column, "training_cost": self.training_cost, "periods": periods}
 
-    def __str__(self) -> str:
-        lines = [_cells(period) for period in self.periods]
-        parts = []
-        for headings in (
-            ("rows", "with an outcome", "accuracy", "selected", "leaf shift"),
-            ("disparity", "ratio", "verdict"),
-            ("cost per row", "total cost", "flag"),
-        ):
-            if shown := [name for name in headings if any(line[name] for line in lines)]:
-                rows = ([line[name] or "" for name in ("name", *shown)] for line in lines)
-                parts.append("\n".join(map(str.rstrip, tabulate([[self.column, *shown], *rows]))))
+    def remarks(self, training: str) -> str:
+        """`training` are the words for the cost per row in training."""
         remarks = ["Each interval holds for its own line alone."]
+        if len(self.periods[0].audit.groupings) > 1:
+            remarks.append("The gaps are the first grouping's, and a verdict covers every rule.")
         if self.periods[0].shift is not None:
             remarks.append(
                 "The leaf shift is the population stability index against the training rows: by "
@@ -78,34 +90,16 @@ class Periods:
         if self.verdict is not None:
             remarks.append(f"The worst verdict is: {in_words(self.verdict)}.")
         if self.training_cost is not None:
-            remarks.append(f"In training the cost per row was {self.training_cost:,.4f}.")
-        if self.flagged:
-            remarks.append(f"Flagged as worse than that beyond chance: {', '.join(self.flagged)}.")
-        return "\n\n".join([*parts, fill(" ".join(remarks))])
+            flagged = ", ".join(self.flagged) or "none"
+            remarks.append(f"A training row had {training}. Worse, beyond chance: {flagged}.")
+        return " ".join(remarks)
+
+    def __str__(self) -> str:
+        remarks = self.remarks(f"a cost of {describe_weight(self.training_cost)}")
+        return f"{describe_rows(self.column, [p.cells for p in self.periods])}\n\n{fill(remarks)}"
 
 
-def _cells(period: Period) -> dict[str, str | None]:
-    audit, cost = period.audit, period.audit.cost
-    return {
-        "name": period.name,
-        "rows": f"{audit.weighting.rows if audit.weighting else audit.rows:,}",
-        "with an outcome": f"{audit.labelled_rows:,}"
-        * (audit.labelled_rows not in (0, audit.rows)),
-        "accuracy": None if audit.accuracy is None else describe_figure(audit.accuracy),
-        "selected": describe_figure(audit.selection_rate.value),
-        "leaf shift": None if period.shift is None else describe_figure(period.shift),
-        "disparity": str(audit.disparity),
-        "ratio": str(audit.ratio),
-        "verdict": audit.verdict and in_words(audit.verdict),
-        "cost per row": cost and str(cost.per_row),
-        "total cost": cost and str(cost.total),
-        "flag": "worse" if period.flagged else None,
-    }
-
-
-def audit_periods(
-    by: Any, cases: Cases, decisions: Decisions, model: Model | None = None
-) -> Periods:
+def audit_periods(by: Any, decisions: Decisions, model: Model | None = None) -> Periods:
     """`by` is one column, or a table of one. A bound on a total is for all the rows, not a part."""
     terms = decisions.terms
     listed = [rule for rule in terms.rules.constraints or () if not isinstance(rule, SelectedTotal)]
@@ -114,45 +108,43 @@ def audit_periods(
     if len(frame.names) != 1:
         raise ValueError(f"by has {len(frame.names)} columns. Pass one.")
     column = frame.names[0] if frame.named else "period"
-    coded = factorize_complete(frame.column(0), None, f"Column {column!r}", "period")
-    remedy = "Cut it into months, quarters or bands."
+    raw, remedy = frame.column(0), "Cut it into months, quarters or bands."
+    coded = factorize_complete(raw, None, f"Column {column!r}", "period")
     check_limit(len(coded.categories), MOST_PERIODS, f"values in {column!r}", remedy)
-    leaves = None if model is None else model.tree.apply(cases.X)
+    codes = {value: code for code, value in enumerate(coded.categories)}
+    order = dict.fromkeys(raw.categories) if isinstance(raw, Coded) and raw.ordered else codes
     expected = None if model is None or decisions.costs is None else training_cost(model)
     # The risk of a false flag is shared among the periods, and lies on one side.
-    risk = min(0.5, 2 * (1 - terms.confidence) / len(coded.categories))
-    order = np.argsort(coded.codes, kind="stable")
+    strict = replace(terms, confidence=1 - min(0.5, 2 * (1 - terms.confidence) / len(codes)))
     periods = []
-    for value, rows in zip(
-        coded.categories, np.split(order, np.bincount(coded.codes).cumsum()), strict=False
-    ):
-        name, some = describe_value(value), replace(decisions.at(rows), terms=terms)
-        grouped = Cases(None, None, None, cases.sensitive_features, cases.quantities).select(rows)
+    for name, code in ((describe_value(value), codes[value]) for value in order if value in codes):
+        some = decisions.at(np.flatnonzero(coded.codes == code))
         try:
-            period = Period(name, audit_decisions(some, grouped))
+            period = Period(name, audit_decisions(replace(some, terms=terms)))
         except ValueError as error:
             words = "Where {!r} is {!r}: {} Longer periods, or fewer segments, may help."
             raise ValueError(Message(words, column, name, error.args[0])) from None
-        if model is not None and leaves is not None:
-            strict = replace(some, terms=replace(terms, confidence=1 - risk))
-            flagged = None if expected is None else _costs_more(strict, expected, model.result.rows)
-            moved = _shift(model.tree, leaves[rows], some.weights)
-            period = Period(name, period.audit, flagged, *moved)
+        if model is not None:
+            flagged = _costs_more(replace(some, terms=strict), expected, model.result.rows)
+            period = Period(name, period.audit, flagged, *_shift(model.tree, some))
         periods.append(period)
     return Periods(column, periods, expected)
 
 
-def _costs_more(decisions: Decisions, expected: float, training_rows: int) -> bool | None:
-    if (cost := decisions.cost()) is None or (mean := cost.per_row.value) is None:
+def _costs_more(decisions: Decisions, expected: float | None, training_rows: int) -> bool | None:
+    if (
+        expected is None
+        or (cost := decisions.cost()) is None
+        or (mean := cost.per_row.value) is None
+    ):
         return None
     # The training figure is a sample's too, and is taken to vary as the period's rows do.
     reach = (mean - cost.per_row.low) * math.sqrt(1 + len(decisions.chosen) / training_rows)
     return mean - reach > expected
 
 
-def _shift(
-    tree: Tree, reached: NDArray[Any], weights: NDArray[np.float64] | None
-) -> tuple[float, dict[int, float]]:
+def _shift(tree: Tree, decisions: Decisions) -> tuple[float, dict[int, float]]:
+    reached, weights = np.asarray(decisions.leaves), decisions.weights
     leaves = [index for index, node in enumerate(tree.nodes) if node.is_leaf]
     rows = np.array([node.rows for node in tree.nodes])
     before = (rows if weights is None else tree.counts.sum(axis=(1, 2)))[leaves]

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from paritree.auditing.audit import audit_decisions
-from paritree.auditing.constraints import worst
 from paritree.auditing.decisions import Terms, read_decisions
-from paritree.cli.cases import Roles, labels_in
+from paritree.auditing.verdicts import worst
 from paritree.cli.checkpoints import open_checkpoint
 from paritree.cli.columns import base_of, find_role, find_target
 from paritree.cli.console import BAD_INPUT, DONE, FAILED, notice, print_json, print_result
@@ -19,24 +18,19 @@ from paritree.cli.outputs import check_outputs
 from paritree.cli.parameters import BoundFlags, TreeFlags, class_weight, favourable
 from paritree.cli.reading import features_for, opened, options_for
 from paritree.cli.review import report
-from paritree.cli.training import checked_names
+from paritree.cli.roles import Roles, labels_in
+from paritree.cli.training import read_names
 from paritree.cli.values import open_share
 from paritree.data import Coded, describe_value, factorize
-from paritree.errors import list_some
 from paritree.io import Table
 from paritree.io.text import match_name, shown
 from paritree.model import Model
 from paritree.names import Names
 from paritree.problem.constraints import ColumnBudget, Parity
 from paritree.problem.rules import Rules
-from paritree.validation.assessment import (
-    Assessment,
-    assess,
-    decisions_of,
-    stated_parameters,
-)
+from paritree.validation.assessment import assess, decisions_of, stated_parameters
 from paritree.validation.evidence import Evidence
-from paritree.validation.periods import Periods, audit_periods
+from paritree.validation.periods import audit_periods
 
 _RULES = ("fairness", "max_disparity", "min_ratio", "selection_rate", "constraints", "weight_kind")
 _SAME_FILE = "This is the file that the tree was fitted on, so the audit says little of new data."
@@ -97,11 +91,11 @@ def run(flags: Command) -> int:
     with opened(flags.files[-1], options, [*sensitive, *expected]) as table:
         target = _find_target(table, flags, source.target if source else None)
         listed = [rule for rule in rules.constraints or () if not isinstance(rule, ColumnBudget)]
+        rules = replace(rules, constraints=listed, compared=sensitive)
         costs = {**flags.policy.costs, **dict(flags.cost)} or _own_costs(model, table)
-        roles = Roles.find(table, target, sensitive, listed, flags.weight, costs, flags.predictions)
+        roles = Roles.find(table, flags, target, rules, costs, flags.predictions)
         period = None if flags.by is None else find_role(table, flags.by, "--by")
         roles.require({period: "group"} if period else {}, drop=flags.drop_incomplete)
-        rules = replace(rules, constraints=roles.named.constraints, compared=tuple(roles.sensitive))
         if source is None:
             classes, positive = _labels_of_predictions(roles, flags.positive)
         else:
@@ -110,58 +104,61 @@ def run(flags: Command) -> int:
         cases = roles.read(classes, positive, whose)
         priced = class_weight(flags.policy.flags.get("class_weight", ()), classes)
         priced = priced or own.get("class_weight")
-        rules = replace(rules, pos_label=favourable(positive, classes), class_weight=priced)
+        rules = replace(roles.rules, pos_label=favourable(positive, classes), class_weight=priced)
         terms = Terms(rules, classes, flags.confidence, stated.get("weight_kind", "importance"))
         if model is not None:
             if model.metadata.get("data_sha256") == table.sha256:
                 table.tell(_SAME_FILE)
-            cases = cases._replace(X=features_for(model, table))
+            needed = (model.tree.scores or model.tree).used_columns
+            cases = cases._replace(X=features_for(model, table, needed))
             decisions = decisions_of(model.tree, cases, terms)
         elif saved is not None:
-            decided = saved.decide(table, saved.features(table), saved.sensitive or roles.sensitive)
+            decided = saved.decide(table, saved.features(table), saved.sensitive or list(sensitive))
             decisions = read_decisions(cases, decided, terms)
         else:
             scores = table.numbers(roles.score) if roles.score else None
             decisions = read_decisions(cases, cases.incumbent, terms, scores)
-        # Read as a feature is, so that dates come in their order however they are written.
-        by = None if period is None else table.features([period], keep=[period])
-        names = checked_names(flags.policy.names, roles, cases, classes)
+        by = None if period is None else {period: _read_periods(table, period)}
+        names = read_names(flags.policy.names, roles, cases, classes, *expected)
 
-    found = assess(decisions, cases, model and model.tree)
-    audit = found.audit or audit_decisions(decisions, cases)  # which says why there is none
-    periods = None if by is None else audit_periods(by, cases, decisions, model)
-    written = model is None or _report(model, found, periods, names, table, flags)
+    found = assess(decisions, model.tree if model else None)
+    audit = found.audit or audit_decisions(decisions)  # which says why there is none
+    periods = None if by is None else audit_periods(by, decisions, model)
+    written = True
+    if model is not None and flags.report is not None:
+        trained_on = model.metadata.get("data_sha256")
+        solved = trained_on == table.sha256 and found.rows == model.result.rows
+        evidence = Evidence(
+            model=model,
+            settings=model.settings,
+            training=found if solved else None,
+            holdout=None if solved else found,
+            set_aside=False,
+            periods=periods,
+            hashes=[("the training file", str(trained_on))] if trained_on else [],
+            names=Names(Names.of(model.metadata.get("names")).words | names.words),
+        )
+        written = report(evidence, table.sheet.origin.name, table.sha256, flags.report, flags.argv)
     verdict = worst([audit.verdict, periods.verdict if periods else None])
     if flags.json:
         print_json(found.to_dict() | (periods.to_dict() if periods else {}) | {"verdict": verdict})
     else:
-        print_result(f"{found}\n\n{periods}" if periods else str(found))
+        print_result(found.describe() + (f"\n\n{periods}" if periods else ""))
     return BAD_INPUT if not written else FAILED if verdict == "fail" else DONE
 
 
-def _report(
-    model: Model,
-    found: Assessment,
-    periods: Periods | None,
-    names: Names,
-    table: Table,
-    flags: Command,
-) -> bool:
-    if flags.report is None:
-        return True
-    trained_on = model.metadata.get("data_sha256")
-    solved = trained_on == table.sha256 and found.rows == model.result.rows
-    evidence = Evidence(
-        model=model,
-        settings=model.settings,
-        training=found if solved else None,
-        holdout=None if solved else found,
-        set_aside=False,
-        periods=periods,
-        hashes=[("the training file", str(trained_on))] if trained_on else [],
-        names=Names(Names.of(model.metadata.get("names")).words | names.words),
-    )
-    return report(evidence, table.sheet.origin.name, table.sha256, flags.report, flags.argv)
+def _read_periods(table: Table, name: str) -> Any:
+    """Dates come in their order however they are written. Months and quarters keep their names."""
+    (column,) = table.features([name], keep=[name]).values()
+    if (
+        isinstance(column, Coded)
+        or column.dtype.kind != "M"
+        or (column != column.astype("M8[M]")).any()
+    ):
+        return column
+    _, first, codes = np.unique(column, return_index=True, return_inverse=True)
+    cells = table.sheet.columns[name]
+    return Coded(codes, np.take(cells.entries(), cells.codes[first]).tolist(), ordered=True)
 
 
 def _find_target(table: Table, flags: Command, saved: str | None) -> str | None:
@@ -215,11 +212,6 @@ def _labels_of_predictions(roles: Roles, given: Sequence[str]) -> tuple[list[Any
     elif len(classes) < 2 and not roles.score:
         both = labels_in(table, decided, classes)
         classes = list(factorize(Coded(np.arange(len(both)), both)).categories) if classes else both
-        if any(isinstance(label, float) and label % 1 for label in classes):
-            raise ValueError(
-                f"Column {shown(decided)} holds scores, such as {list_some(classes, 3)}.\n"
-                f"Turn them into decisions first, as with --predictions {shown(decided + '>=0.5')}."
-            )
     if given and len(classes) == 1:
         try:
             other = f"not {describe_value(favourable(given, classes))}"

@@ -72,8 +72,11 @@ def run(flags: Command) -> int:
                 interrupted=interrupted,
                 unconstrained=models[0].result if is_whole else None,
             )
-    aside = training.holdout
-    holdouts = [assess_tree(m.tree, aside, r) for m, r in zip(models, rules, strict=True) if aside]
+    holdouts = [
+        assess_tree(model.tree, aside, own)
+        for model, own in zip(models, rules, strict=True)
+        if (aside := training.held_out(model))
+    ]
     drawn = written(partial(_plot, models, chosen), flags.plot, "plot")
     if flags.json:
         print_json(_document(models, holdouts, chosen) | {"model": picked and picked.to_dict()})
@@ -114,11 +117,9 @@ def _table(models: Sequence[Model], holdouts: Sequence[Assessment], chosen: int 
     if chosen is not None:
         columns["point"][chosen] += " <"
     if holdouts:
-        columns["held-out disparity"] = [
-            describe_figure(holdout.audit.disparity.value if holdout.audit else None)
-            for holdout in holdouts
-        ]
-        columns["held-out accuracy"] = [describe_figure(holdout.accuracy) for holdout in holdouts]
+        gaps = (h.audit.disparity.value if h.audit else None for h in holdouts)
+        columns["held-out disparity"] = list(map(describe_figure, gaps))
+        columns["held-out accuracy"] = [describe_figure(h.decisions.accuracy) for h in holdouts]
     return "\n".join(align([[name, *cells] for name, cells in columns.items()]))
 
 

@@ -1,4 +1,4 @@
-"""The verdicts on the rules in `constraints`."""
+"""Whether an interval shows that a bound holds, that it is broken, or neither."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,6 @@ import numpy as np
 from paritree.auditing.decisions import Decisions
 from paritree.auditing.groups import Compared, Gaps
 from paritree.auditing.result import Estimate, RuleAudit, Verdict
-from paritree.auditing.trials import Floats
 from paritree.problem.comparisons import Comparison
 from paritree.problem.constraints import SelectedMean, SelectedQuantity
 from paritree.problem.measures import measure_quantity
@@ -53,20 +52,15 @@ def audit_parity(comparison: Comparison, found: Compared) -> Iterator[RuleAudit]
         )
 
 
-def audit_quantity(rule: SelectedQuantity, values: Floats, decisions: Decisions) -> RuleAudit:
+def audit_quantity(rule: SelectedQuantity, decisions: Decisions) -> RuleAudit:
     """A mean is a claim on the population. A total is a fact of these rows, with no interval."""
-    measure, selected = (
-        measure_quantity(rule, values, decisions.decided),
-        decisions.decided.selected,
-    )
+    values, selected = decisions.quantities[str(rule)], decisions.decided.selected
+    measure = measure_quantity(rule, values, decisions.decided)
     value, low, high = map(as_float, (measure.value, rule.at_least, rule.at_most))
     if isinstance(rule, SelectedMean) and value is not None:
-        binary = np.isin(values, (0, 1)).all()  # which has exact limits
-        found = (
-            decisions.rates(values == 1, selected)[0]
-            if binary
-            else decisions.mean(values, selected)
-        )
+        found = decisions.mean(values, selected)
+        if np.isin(values, (0, 1)).all():  # which has exact limits
+            (found,) = decisions.rates(values == 1, selected)
         estimate = Estimate(value, found.low, found.high)
         return RuleAudit(measure.rule, "mean", estimate, low, high, judge(estimate, low, high))
     estimate = Estimate(value, value or 0.0, value or 0.0)
