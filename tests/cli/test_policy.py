@@ -70,7 +70,7 @@ def test_a_policy_file_gives_the_tree_that_python_does(run):
         costs=np.column_stack([0 * LOSS, LOSS]),
     )
     saved = paritree.load("tree.json")
-    assert (saved.tree_, saved.constraints) == (expected.tree_, rules)
+    assert (saved.tree_.nodes, saved.constraints) == (expected.tree_.nodes, rules)
     assert saved.tree_.n_leaves > 1
     assert Model.load("tree.json").metadata["costs"] == {"yes": "loss"}
     assert all(str(rule)[:30] in done.out for rule in rules)
