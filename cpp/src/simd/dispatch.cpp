@@ -12,12 +12,10 @@
 
 namespace paritree::simd {
 
-#if !defined(PARITREE_X86_64)
+KernelTable sse4_kernels();
+KernelTable neon_kernels();
 
-bool has_avx2() { return false; }
-bool has_avx512() { return false; }
-
-#elif defined(_MSC_VER)
+#if defined(PARITREE_X86_64) && defined(_MSC_VER)
 
 namespace {
 
@@ -38,7 +36,7 @@ bool has_avx512() {
   return supports(0xE6, 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, 1u << 12 | 1u << 14);
 }
 
-#else
+#elif defined(PARITREE_X86_64)
 
 bool has_avx2() { return __builtin_cpu_supports("avx2"); }
 bool has_avx512() {
@@ -51,6 +49,12 @@ bool has_avx512() {
 
 std::vector<KernelTable> available_kernels() {
   std::vector<KernelTable> tables{portable_kernels()};
+#if defined(__aarch64__) && defined(__GNUC__)
+  tables.push_back(neon_kernels());
+#elif defined(__x86_64__) && defined(__GNUC__) && !defined(PARITREE_PLAIN_LANES)
+  if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"))
+    tables[0] = sse4_kernels();
+#endif
 #ifdef PARITREE_X86_64
   if (has_avx2()) tables.push_back(avx2_kernels());
   if (has_avx512()) tables.push_back(avx512_kernels());

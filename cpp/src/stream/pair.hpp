@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#if !defined(PARITREE_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
+#if !defined(PARITREE_PLAIN_LANES) && (defined(__SSE2__) || defined(_M_X64))
 #include <emmintrin.h>
 #define PARITREE_STREAM_SSE2
 #endif
