@@ -1,4 +1,5 @@
 # The shared library behind paritree.h, and the CMake package that finds it.
+include(CheckLinkerFlag)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -15,6 +16,21 @@ if(APPLE)
 elseif(NOT WIN32)
   target_link_options(paritree PRIVATE
                       "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/src/c_api/exports.map")
+endif()
+
+# The library takes its own C++ runtime along. A host's other one, such as libc++, would otherwise
+# take over a part of each exception that is thrown inside. Sanitizers need the shared one.
+if(MINGW)
+  target_link_options(paritree PRIVATE -static)
+  set_target_properties(paritree PROPERTIES PREFIX "")  # paritree.dll, as MSVC names it
+elseif(NOT APPLE AND NOT WIN32 AND NOT PARITREE_SANITIZE)
+  set(own_runtime -static-libstdc++ -static-libgcc)
+  check_linker_flag(CXX "${own_runtime}" PARITREE_STATIC_RUNTIME)
+  if(PARITREE_STATIC_RUNTIME)
+    target_link_options(paritree PRIVATE ${own_runtime})
+  else()
+    message(WARNING "The C++ runtime has no static library, so a C++ host must use the same one.")
+  endif()
 endif()
 
 if(PARITREE_PYTHON)

@@ -6,6 +6,8 @@
  * Set `struct_size` to sizeof the struct. Later versions add fields only at the end, and use it
  * to tell which fields an older program knows.
  *
+ * A callback must return: it must not throw an exception, or leave by longjmp.
+ *
  * Any number of threads may share a handle, as long as none of them frees it or calls
  * paritree_stream_learn, _decide or _observe on it.
  */
@@ -110,13 +112,17 @@ typedef struct paritree_fit_options {
   void (*progress)(const paritree_progress* progress, void* user_data);
   int (*cancelled)(void* user_data);
   void* user_data;
+  double work_limit; /* PARITREE_NONE; in the units of the result's work */
+  /* 0: a column that equals the data's groups or a parity's, row for row, is never split on. */
+  int32_t split_on_sensitive;
 } paritree_fit_options;
 
 enum {
   PARITREE_STATUS_OPTIMAL = 0,
   PARITREE_STATUS_TIME_LIMIT = 1,
   PARITREE_STATUS_MEMORY_LIMIT = 2,
-  PARITREE_STATUS_INTERRUPTED = 3
+  PARITREE_STATUS_INTERRUPTED = 3,
+  PARITREE_STATUS_WORK_LIMIT = 4
 };
 
 /* The tree's figures, recounted on the training rows. One that is undefined is NaN. */
@@ -131,10 +137,13 @@ typedef struct paritree_result {
   double ratio;
   double selection_rate;
   double seconds;
+  int64_t work;
+  const char* kernels; /* such as "avx2"; it lasts as long as the library */
 } paritree_result;
 
 /* A row goes left if `x == category` where that is 0 or more, and otherwise if `x <= threshold`.
- * An infinite threshold splits the present values from the missing ones. */
+ * An infinite threshold splits the present values from the missing ones. With neither, that is with
+ * -1 and NaN, a row goes left if x is in the node's set: see paritree_tree_sets. */
 typedef struct paritree_node {
   double threshold;
   int32_t column; /* -1 at a leaf */
@@ -144,6 +153,11 @@ typedef struct paritree_node {
   int32_t right;
   int32_t decision; /* the class at a leaf */
 } paritree_node;
+
+typedef struct paritree_set {
+  const int32_t* codes; /* of categories */
+  size_t n_codes;
+} paritree_set;
 
 /* Writes the defaults. Pass sizeof *options. */
 PARITREE_API paritree_code paritree_fit_options_init(paritree_fit_options* options, size_t size);
@@ -161,6 +175,14 @@ PARITREE_API paritree_code paritree_tree_nodes(const paritree_tree* tree,
 /* A tree from a copy of such nodes, for tables of `n_columns` columns. */
 PARITREE_API paritree_code paritree_tree_create(const paritree_node* nodes, size_t n_nodes,
                                                 size_t n_columns, paritree_tree** tree);
+
+/* One set for each node, empty unless the node tests a set. They last as long as the tree. */
+PARITREE_API paritree_code paritree_tree_sets(const paritree_tree* tree, const paritree_set** sets);
+
+/* As paritree_tree_create, with such sets, each ascending. `sets` may be NULL. */
+PARITREE_API paritree_code paritree_tree_create_with_sets(const paritree_node* nodes,
+                                                          const paritree_set* sets, size_t n_nodes,
+                                                          size_t n_columns, paritree_tree** tree);
 
 /* Writes each row's class. */
 PARITREE_API paritree_code paritree_predict(const paritree_tree* tree, const paritree_data* data,
@@ -205,6 +227,15 @@ typedef struct paritree_thresholds {
   size_t n_values;
 } paritree_thresholds;
 
+/* Lets the splits on a column of codes test sets: only those listed, or with none listed those of
+ * Python's category_sets. The codes must be below a million. */
+typedef struct paritree_category_sets {
+  size_t struct_size;
+  int32_t column;
+  const paritree_set* listed;
+  size_t n_listed;
+} paritree_category_sets;
+
 /* The columns that the tree uses cost at most this much. */
 typedef struct paritree_column_budget {
   size_t struct_size;
@@ -228,6 +259,8 @@ typedef struct paritree_policy {
   const int32_t* monotonic_cst; /* 1, 0 or -1 for each column */
   int32_t max_leaf_nodes;
   int32_t any_depth; /* nonzero lifts max_depth; it needs max_leaf_nodes or a leaf_penalty */
+  const paritree_category_sets* category_sets;
+  size_t n_category_sets;
 } paritree_policy;
 
 /* Each writes the defaults. Pass the size of the struct. */

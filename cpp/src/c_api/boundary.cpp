@@ -32,27 +32,18 @@ paritree_code report_exception() noexcept {
   }
 }
 
-void check_struct_size(std::size_t given, std::size_t known, const char* name) {
-  if (given == known) return;
-  throw std::invalid_argument("The struct_size of " + std::string(name) + " is " +
-                              std::to_string(given) + ", but this library knows " +
-                              std::to_string(known) +
-                              ". Set it to sizeof the struct, and use a library no older than the "
-                              "header.");
-}
-
 std::optional<double> unless_none(double value) {
   return value == PARITREE_NONE ? std::nullopt : std::optional(value);
 }
 
-void check_count(std::size_t count, const char* name) {
+void check_count(std::size_t count, const std::string& name) {
   if (count < INT32_MAX) return;
-  throw std::invalid_argument(std::string(name) + " is " + std::to_string(count) +
+  throw std::invalid_argument(name + " is " + std::to_string(count) +
                               ", but the limit is 2^31 - 2.");
 }
 
 std::span<const paritree_column> columns_of(const paritree_data* data) {
-  check_count(sized(data, "data").n_rows, "n_rows");
+  check_count(read(data, "data").n_rows, "n_rows");
   check_count(data->n_columns, "n_columns");
   require(data->n_columns > 0, "The data has no columns.");
   return {&required(data->columns, "columns"), data->n_columns};

@@ -1,6 +1,8 @@
 // What every C function does at the boundary: check the arguments, and let no exception out.
 #pragma once
 
+#include <cstddef>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -39,23 +41,56 @@ Value& required(Value* pointer, const char* name) {
   return *pointer;
 }
 
-// Each struct has had one size so far. One that grows must go on accepting its earlier sizes,
-// with defaults for the fields that they lack.
-void check_struct_size(std::size_t given, std::size_t known, const char* name);
+// Refuses a count that no real buffer has, such as a negative one that was cast to size_t.
+void check_count(std::size_t count, const std::string& name);
 
-template <class Struct>
-Struct& sized(Struct* pointer, const char* name) {
-  check_struct_size(required(pointer, name).struct_size, sizeof(Struct), name);
-  return *pointer;
+template <class Value>
+std::span<const Value> entries(const Value* first, std::size_t count, const char* name) {
+  check_count(count, "The length of " + std::string(name));
+  return {count ? &required(first, name) : nullptr, count};
 }
 
+// The size that a struct had before it grew. Programs built then must go on working.
 template <class Struct>
-paritree_code write_defaults(Struct* target, std::size_t size, const Struct& defaults,
-                             const char* name = "options") noexcept {
-  return guarded([&] {
-    check_struct_size(size, sizeof(Struct), name);
-    required(target, name) = defaults;
-  });
+constexpr std::size_t kEarlierSize = sizeof(Struct);
+template <>
+inline constexpr std::size_t kEarlierSize<paritree_fit_options> =
+    offsetof(paritree_fit_options, work_limit);
+template <>
+inline constexpr std::size_t kEarlierSize<paritree_result> = offsetof(paritree_result, work);
+template <>
+inline constexpr std::size_t kEarlierSize<paritree_policy> =
+    offsetof(paritree_policy, category_sets);
+template <>
+inline constexpr std::size_t kEarlierSize<paritree_stream_options> =
+    offsetof(paritree_stream_options, min_selection_rate);
+
+template <class Struct>
+void check_size(std::size_t size, const char* name) {
+  if (size == sizeof(Struct) || size == kEarlierSize<Struct>) return;
+  throw std::invalid_argument(
+      "The struct_size of " + std::string(name) + " is " + std::to_string(size) +
+      ", but this library knows " + std::to_string(sizeof(Struct)) +
+      ". Set it to sizeof the struct, and use a library no older than the header.");
+}
+
+// A copy of the caller's struct, with defaults for the fields that it lacks.
+template <class Struct>
+Struct read(const Struct* given, const char* name, Struct defaults = {}) {
+  std::size_t size = 0;
+  require(given, std::string(name) + " must not be NULL.");
+  std::memcpy(&size, static_cast<const void*>(given), sizeof size);
+  check_size<Struct>(size, name);
+  std::memcpy(&defaults, static_cast<const void*>(given), size);
+  return defaults;
+}
+
+// Writes the fields that a struct of this size has.
+template <class Struct>
+void write(Struct* target, std::size_t size, Struct values, const char* name) {
+  require(target, std::string(name) + " must not be NULL.");
+  check_size<Struct>(values.struct_size = size, name);
+  std::memcpy(target, &values, size);
 }
 
 // One of the header's constants, which are numbered as the engine's enumerators up to `last`.
@@ -69,9 +104,6 @@ Enum choice(std::int32_t value, Enum last, const char* name) {
 }
 
 std::optional<double> unless_none(double value);
-
-// Refuses a count that no real buffer has, such as a negative one that was cast to size_t.
-void check_count(std::size_t count, const char* name);
 
 // The data's columns, once its size and counts are checked.
 std::span<const paritree_column> columns_of(const paritree_data* data);

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <chrono>
-#include <exception>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <thread>
@@ -25,7 +25,8 @@ paritree_fit_options default_options() noexcept {
   options.struct_size = sizeof options;
   options.n_classes = options.n_groups = 2;
   options.max_depth = 3;
-  options.max_disparity = options.min_ratio = options.memory_limit = PARITREE_NONE;
+  options.max_disparity = options.min_ratio = options.memory_limit = options.work_limit =
+      PARITREE_NONE;
   options.max_selection_rate = 1;
   options.min_samples_leaf = 1;
   options.n_threads = -1;
@@ -73,6 +74,7 @@ Targets read_targets(const paritree_data* data, const paritree_fit_options& opti
 
 SearchOptions read_limits(const paritree_fit_options& options) {
   require(options.time_limit > 0, "time_limit must be above 0 seconds, or PARITREE_NONE.");
+  require(options.work_limit > 0, "work_limit must be above 0, or PARITREE_NONE.");
   require(options.memory_limit > 0, "memory_limit must be above 0 megabytes, or PARITREE_NONE.");
   require(options.n_threads == -1 || (options.n_threads >= 1 && options.n_threads <= 1024),
           "n_threads must be from 1 to 1024, or -1 for one on each core.");
@@ -80,6 +82,9 @@ SearchOptions read_limits(const paritree_fit_options& options) {
   SearchOptions limits;
   limits.max_depth = options.max_depth;
   limits.time_limit = unless_none(options.time_limit);
+  if (options.work_limit < kEndlessWork)
+    limits.work_limit = static_cast<Work>(std::ceil(options.work_limit));
+  limits.kernels = simd::best_kernels();
   if (const auto megabytes = unless_none(options.memory_limit)) {
     const double bytes = std::min(*megabytes * 0x1p20, static_cast<double>(SIZE_MAX / 2));
     limits.memory_limit = static_cast<std::size_t>(bytes);
@@ -88,46 +93,46 @@ SearchOptions read_limits(const paritree_fit_options& options) {
   return limits;
 }
 
-// A C++ caller's callback may throw. That stops the search, and is reported once it has unwound.
+// Those that are not some grouping's own codes.
+std::vector<int> unprotected(std::span<const ColumnView> columns, const Targets& targets,
+                             const Rules& rules) {
+  std::vector<int> allowed;
+  for (int at = 0; const ColumnView& column : columns) {
+    const auto holds = [&](std::span<const std::int32_t> groups) {
+      return !groups.empty() &&
+             (column.numbers ? std::equal(groups.begin(), groups.end(), column.numbers)
+                             : std::equal(groups.begin(), groups.end(), column.categories));
+    };
+    if (!holds(targets.groups) && std::ranges::none_of(rules.parities, holds, &Parity::groups))
+      allowed.push_back(at);
+    ++at;
+  }
+  return allowed;
+}
+
 Outcome watched_search(const Problem& problem, SearchOptions limits,
                        const paritree_fit_options& options, double seconds_before) {
-  std::exception_ptr thrown;
-  const auto stops = [&](auto callback) {
-    try {
-      return callback();
-    } catch (...) {
-      thrown = std::current_exception();
-      return true;
-    }
-  };
-  if (options.cancelled) {
-    limits.cancelled = [&] {
-      return stops([&] { return options.cancelled(options.user_data) != 0; });
-    };
-  }
+  if (options.cancelled)
+    limits.cancelled = [&]() noexcept { return options.cancelled(options.user_data) != 0; };
   if (options.progress) {
-    limits.progress = [&](const Outcome& now) {
+    limits.progress = [&](const Outcome& now) noexcept {
       const double best = now.tree.empty() ? std::numeric_limits<double>::quiet_NaN()
                                            : problem.objective().value(now.objective);
       const paritree_progress progress{sizeof(paritree_progress), best,
                                        problem.objective().value(now.lower_bound),
                                        seconds_before + now.seconds};
-      return stops([&] {
-        options.progress(&progress, options.user_data);
-        return false;
-      });
+      options.progress(&progress, options.user_data);
+      return false;
     };
   }
   if (limits.time_limit) limits.time_limit = std::max(0.0, *limits.time_limit - seconds_before);
-  Outcome outcome = search(problem, limits);
-  if (thrown) std::rethrow_exception(thrown);
-  return outcome;
+  return search(problem, limits);
 }
 
 }  // namespace
 
 paritree_code paritree_fit_options_init(paritree_fit_options* options, size_t size) {
-  return write_defaults(options, size, default_options());
+  return guarded([&] { write(options, size, default_options(), "options"); });
 }
 
 paritree_code paritree_fit(const paritree_data* data, const paritree_fit_options* options,
@@ -143,20 +148,26 @@ paritree_code paritree_fit_policy(const paritree_data* data, const paritree_fit_
       return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     };
     required(tree, "tree") = nullptr;
-    if (result) sized(result, "result");
-    const paritree_fit_options chosen = options ? sized(options, "options") : default_options();
+    const std::size_t result_size = result ? read(result, "result").struct_size : 0;
+    const auto chosen = options ? read(options, "options", default_options()) : default_options();
+    const paritree_policy stated = policy ? read(policy, "policy") : paritree_policy{};
     SearchOptions limits = read_limits(chosen);
     const std::vector<ColumnView> columns = column_views(data);
     const Targets targets = read_targets(data, chosen);
     Rules rules = read_rules(chosen);
-    if (policy) add_policy(rules, sized(policy, "policy"), *data, chosen.n_classes);
-    if (policy && policy->any_depth) limits.max_depth = {};
-    const Problem problem(std::make_shared<Table>(columns, data->n_rows), targets, rules);
+    add_policy(rules, stated, *data, chosen.n_classes);
+    if (stated.any_depth) limits.max_depth = {};
+    if (!chosen.split_on_sensitive) limits.columns = unprotected(columns, targets, rules);
+    const auto table = std::make_shared<Table>(columns, data->n_rows);
+    Problem problem(table, targets, rules);
+    add_sets(rules, stated, *table, targets);
+    if (!rules.space.sets.empty()) problem = Problem(table, targets, rules);
 
     Outcome outcome = watched_search(problem, limits, chosen, seconds());
     paritree_result figures = conclude(problem, targets, rules, outcome);
     figures.seconds = seconds();
+    figures.kernels = limits.kernels->name;
     *tree = new paritree_tree(std::move(outcome.tree), data->n_columns);
-    if (result) *result = figures;
+    if (result) write(result, result_size, figures, "result");
   });
 }

@@ -1,18 +1,20 @@
 #include "c_api/policy.hpp"
 
 #include "c_api/boundary.hpp"
+#include "c_api/sets.hpp"
 
 namespace paritree::c_api {
 namespace {
 
+constexpr char kRepeated[] = "An earlier entry names the same column. Keep one of the two.";
+
 // An error names the entry, as in "parities[1]: ...".
-template <class Struct, class Read>
-void for_each(const Struct* entries, std::size_t count, const char* name, Read read) {
-  check_count(count, name);
-  require((entries != nullptr) || count == 0, std::string(name) + " must not be NULL.");
-  for (std::size_t index = 0; index < count; ++index) {
+template <class Struct, class Use>
+void for_each(const Struct* first, std::size_t count, const char* name, Use use) {
+  for (std::size_t index = 0; const Struct& entry : entries(first, count, name)) {
     try {
-      read(sized(entries + index, "this entry"));
+      use(read(&entry, "this entry"));
+      ++index;
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(name + ("[" + std::to_string(index) + "]: ") + error.what());
     }
@@ -43,10 +45,9 @@ Total read_total(const paritree_total& given, std::size_t n_rows) {
 }
 
 Thresholds read_thresholds(const paritree_thresholds& given) {
-  check_count(given.n_values, "n_values");
-  if (given.n_values == 0) return {given.step, {}};
-  require(given.step == 0, "Set a step or list the values, not both.");
-  return {0, {&required(given.values, "values"), given.values + given.n_values}};
+  require(given.step == 0 || given.n_values == 0, "Set a step or list the values, not both.");
+  const auto values = entries(given.values, given.n_values, "values");
+  return {given.step, {values.begin(), values.end()}};
 }
 
 }  // namespace
@@ -61,8 +62,7 @@ void add_policy(Rules& rules, const paritree_policy& policy, const paritree_data
 
   TreeSpace& space = rules.space;
   for_each(policy.thresholds, policy.n_thresholds, "thresholds", [&](const auto& given) {
-    require(space.thresholds.emplace(given.column, read_thresholds(given)).second,
-            "An earlier entry names the same column. Keep one of the two.");
+    require(space.thresholds.emplace(given.column, read_thresholds(given)).second, kRepeated);
   });
   for_each(policy.column_budgets, policy.n_column_budgets, "column_budgets",
            [&](const auto& given) {
@@ -75,15 +75,28 @@ void add_policy(Rules& rules, const paritree_policy& policy, const paritree_data
   if (policy.max_leaf_nodes != 0) space.max_leaves = policy.max_leaf_nodes;
 }
 
+void add_sets(Rules& rules, const paritree_policy& policy, const Table& table,
+              const Targets& targets) {
+  auto& sets = rules.space.sets;
+  for_each(policy.category_sets, policy.n_category_sets, "category_sets", [&](const auto& given) {
+    require(static_cast<std::size_t>(given.column) < table.n_columns(), "There is no such column.");
+    require(!sets.contains(given.column), kRepeated);
+    sets[given.column] = read_sets(given, table.column(given.column), targets, rules);
+  });
+  std::erase_if(sets, [](const auto& entry) { return entry.second.chains.empty(); });
+}
+
 }  // namespace paritree::c_api
+
+using namespace paritree::c_api;
 
 paritree_code paritree_parity_init(paritree_parity* parity, size_t size) {
   const paritree_parity defaults{sizeof defaults, nullptr,       2, PARITREE_DEMOGRAPHIC_PARITY,
                                  PARITREE_NONE,   PARITREE_NONE, -1};
-  return paritree::c_api::write_defaults(parity, size, defaults, "parity");
+  return guarded([&] { write(parity, size, defaults, "parity"); });
 }
 
 paritree_code paritree_total_init(paritree_total* total, size_t size) {
   const paritree_total defaults{sizeof defaults, nullptr, PARITREE_NONE, PARITREE_NONE, 0};
-  return paritree::c_api::write_defaults(total, size, defaults, "total");
+  return guarded([&] { write(total, size, defaults, "total"); });
 }

@@ -37,6 +37,7 @@ Sums add_up(const Problem& problem, const Targets& targets, const Rules& rules, 
 std::int32_t public_status(Status status) {
   if (status == Status::optimal) return PARITREE_STATUS_OPTIMAL;
   if (status == Status::time_limit) return PARITREE_STATUS_TIME_LIMIT;
+  if (status == Status::work_limit) return PARITREE_STATUS_WORK_LIMIT;
   if (status == Status::memory_limit) return PARITREE_STATUS_MEMORY_LIMIT;
   return PARITREE_STATUS_INTERRUPTED;
 }
@@ -59,7 +60,7 @@ paritree_result conclude(const Problem& problem, const Targets& targets, const R
   const Sums sums = add_up(problem, targets, rules, outcome.tree);
   const std::optional<Gaps> widest = gaps(problem.cells(), problem.grouping(), counted.selected);
   paritree_result result{};
-  result.struct_size = sizeof result;
+  result.work = outcome.work;
   result.status = public_status(outcome.status);
   result.objective = sums.cost.value();
   result.lower_bound =

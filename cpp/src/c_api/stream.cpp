@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstddef>
 #include <cstring>
 #include <vector>
 
@@ -32,19 +31,8 @@ paritree_stream_options default_stream_options() noexcept {
           1};
 }
 
-// A program built before the selection rates were added has a shorter struct.
-std::size_t checked_size(std::size_t given) {
-  if (given != offsetof(paritree_stream_options, min_selection_rate)) {
-    check_struct_size(given, sizeof(paritree_stream_options), "options");
-  }
-  return given;
-}
-
 engine::Options read_options(const paritree_stream_options* own) {
-  paritree_stream_options given = default_stream_options();
-  std::size_t size = 0;
-  std::memcpy(&size, own, sizeof size);
-  std::memcpy(&given, own, checked_size(size));
+  const paritree_stream_options given = read(own, "options", default_stream_options());
   engine::Options options;
   options.criterion = choice(given.criterion, engine::Criterion::kKamiran, "criterion");
   options.leaf = choice(given.leaf, engine::LeafModel::kLogistic, "leaf");
@@ -68,10 +56,7 @@ std::vector<std::uint8_t> narrow(const std::int32_t* values, std::size_t count, 
   if (!values) return {};
   require(std::all_of(values, values + count, [most](auto v) { return v >= 0 && v <= most; }),
           error);
-  std::vector<std::uint8_t> bytes(count);
-  std::transform(values, values + count, bytes.begin(),
-                 [](auto v) { return static_cast<std::uint8_t>(v); });
-  return bytes;
+  return {values, values + count};
 }
 
 // Gives `use` the batch in the engine's form, and widens the decisions that it makes.
@@ -99,12 +84,7 @@ void with_rows(const paritree_data* data, bool labelled, std::int32_t* decisions
 }  // namespace
 
 paritree_code paritree_stream_options_init(paritree_stream_options* options, size_t size) {
-  return guarded([&] {
-    paritree_stream_options defaults = default_stream_options();
-    defaults.struct_size = checked_size(size);
-    require(options, "options must not be NULL.");
-    std::memcpy(options, &defaults, size);
-  });
+  return guarded([&] { write(options, size, default_stream_options(), "options"); });
 }
 
 paritree_code paritree_stream_create(const paritree_stream_options* options,
@@ -167,7 +147,8 @@ paritree_code paritree_stream_summarize(const paritree_stream* stream,
                                         paritree_stream_summary* summary) {
   return guarded([&] {
     const engine::Summary found = required(stream, "stream").learner.summary();
-    sized(summary, "summary").rows = found.rows;
+    read(summary, "summary");
+    summary->rows = found.rows;
     summary->nodes = found.nodes;
     summary->leaves = found.leaves;
     summary->bytes = found.bytes;

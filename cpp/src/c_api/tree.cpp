@@ -14,9 +14,13 @@ paritree_tree::paritree_tree(Tree nodes, std::size_t columns)
   for (const Node& node : tree) {
     require(!node.is_leaf() || node.decision >= 0, "A leaf's decision must be 0 or more.");
     require(node.is_leaf() || node.category >= 0 || !std::isnan(node.threshold),
-            "A split needs a category or a threshold.");
-    public_nodes.push_back({node.threshold, node.feature, node.category, node.missing_left,
-                            node.left, node.right, node.decision});
+            "A split needs a category, a threshold, or a set from paritree_tree_create_with_sets.");
+    // No category stands in for a set, so that nodes stored without their sets are refused.
+    const bool is_set = !node.categories.empty();
+    public_nodes.push_back({is_set ? NAN : node.threshold, node.feature,
+                            is_set ? -1 : node.category, node.missing_left, node.left, node.right,
+                            node.decision});
+    public_sets.push_back({node.categories.data(), node.categories.size()});
   }
 }
 
@@ -67,16 +71,31 @@ paritree_code paritree_tree_nodes(const paritree_tree* tree, const paritree_node
   });
 }
 
+paritree_code paritree_tree_sets(const paritree_tree* tree, const paritree_set** sets) {
+  return guarded([&] { required(sets, "sets") = required(tree, "tree").public_sets.data(); });
+}
+
 paritree_code paritree_tree_create(const paritree_node* nodes, size_t n_nodes, size_t n_columns,
                                    paritree_tree** tree) {
+  return paritree_tree_create_with_sets(nodes, nullptr, n_nodes, n_columns, tree);
+}
+
+paritree_code paritree_tree_create_with_sets(const paritree_node* nodes, const paritree_set* sets,
+                                             size_t n_nodes, size_t n_columns,
+                                             paritree_tree** tree) {
   return guarded([&] {
     required(tree, "tree") = nullptr;
-    check_count(n_nodes, "n_nodes");
     check_count(n_columns, "n_columns");
     Tree copy;
-    for (const paritree_node& node : std::span(&required(nodes, "nodes"), n_nodes)) {
+    for (const paritree_node& node : entries(nodes, n_nodes, "nodes")) {
       copy.push_back({node.column, node.threshold, node.category, node.missing_left != 0, node.left,
                       node.right, node.decision});
+      const paritree_set set = sets ? *sets++ : paritree_set{};
+      const auto codes = entries(set.codes, set.n_codes, "codes");
+      if (codes.empty()) continue;
+      require(codes[0] >= 0, "A set must hold category codes from 0 up.");
+      copy.back().category = codes[0];
+      if (codes.size() > 1) copy.back().categories.assign(codes.begin(), codes.end());
     }
     *tree = new paritree_tree(std::move(copy), n_columns);
   });

@@ -13,6 +13,7 @@ struct paritree_tree {
   paritree::Tree tree;
   std::size_t n_columns;
   std::vector<paritree_node> public_nodes;
+  std::vector<paritree_set> public_sets;  // views of `tree`
 };
 
 namespace paritree::c_api {

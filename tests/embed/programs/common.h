@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 #define CHECK(condition)                                                                         \
   do {                                                                                           \
@@ -34,6 +38,9 @@ static inline void* read_values(size_t size, size_t count) {
 /* The number of rows, the columns, the labels, the groups and the weights, in binary. */
 static inline void read_table(table* rows) {
   int64_t count = 0;
+#ifdef _WIN32
+  _setmode(_fileno(stdin), _O_BINARY);
+#endif
   CHECK(fread(&count, sizeof count, 1, stdin) == 1);
   memset(rows, 0, sizeof *rows);
   rows->data.struct_size = sizeof rows->data;
@@ -69,14 +76,19 @@ static inline void print_figure(const char* name, double value) {
 
 static inline void print_nodes(const paritree_tree* tree) {
   const paritree_node* nodes = NULL;
+  const paritree_set* sets = NULL;
   size_t count = 0;
   OK(paritree_tree_nodes(tree, &nodes, &count));
+  OK(paritree_tree_sets(tree, &sets));
   printf("\"nodes\": [");
   for (size_t index = 0; index < count; ++index) {
     const paritree_node* node = &nodes[index];
-    printf("%s[%d, \"%.17g\", %d, %d, %d, %d, %d]", index ? ", " : "", node->column,
-           node->threshold, node->category, node->missing_left, node->left, node->right,
-           node->decision);
+    printf("%s[%d, \"%.17g\", %d, %d, %d, %d, [", index ? ", " : "", node->column, node->threshold,
+           node->missing_left, node->left, node->right, node->decision);
+    if (node->category >= 0) printf("%d", node->category);
+    for (size_t at = 0; at < sets[index].n_codes; ++at)
+      printf("%s%d", at ? ", " : "", sets[index].codes[at]);
+    printf("]]");
   }
   printf("], ");
 }

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
     READ(min_selection_rate, double);
     READ(max_selection_rate, double);
     READ(leaf_penalty, double);
+    READ(split_on_sensitive, int32_t);
     if (!strcmp(name, "weighted")) rows.data.weights = rows.weights;
     if (!strcmp(name, "first_class_is_positive")) {
       options.pos_labels = &first_class;
@@ -39,6 +40,7 @@ int main(int argc, char** argv) {
   paritree_result result = {.struct_size = sizeof result};
   OK(paritree_fit(&rows.data, &options, &fitted, &result));
   CHECK(result.status == PARITREE_STATUS_OPTIMAL && result.seconds > 0);
+  CHECK(result.work > 0 && *result.kernels);
 
   /* A host keeps a tree by storing its nodes. */
   const paritree_node* nodes = NULL;

@@ -1,10 +1,8 @@
-// A C++ host: fits in two threads at once, watches and cancels a search, and throws from a
-// callback.
+// A C++ host: fits in two threads at once, and stops searches in each way.
 #include <paritree/paritree.h>
 
 #include <future>
 #include <memory>
-#include <stdexcept>
 #include <vector>
 
 #include "common.h"
@@ -58,13 +56,19 @@ void stop_searches(const paritree_data& data) {
   CHECK(cancelled.result.objective <= reports.back().objective);
   CHECK(reports.back().lower_bound <= cancelled.result.objective && reports.back().seconds > 0);
 
-  options.cancelled = [](void*) -> int { throw std::runtime_error("thrown by the host"); };
-  const Fit thrown = fit(data, options);
-  CHECK(thrown.code == PARITREE_INTERNAL_ERROR && !thrown.tree);
-  CHECK(!strcmp(paritree_last_error(), "thrown by the host"));
+  options = bounded(6);
+  options.n_threads = 1;
+  options.work_limit = 3e7;
+  const Fit worked = fit(data, options), again = fit(data, options);
+  OK(worked.code);
+  CHECK(worked.result.status == PARITREE_STATUS_WORK_LIMIT && worked.result.work >= 3e7);
+  CHECK(worked.result.work == again.result.work && predict(worked, data) == predict(again, data));
+
+  options.max_depth = -1;
+  CHECK(fit(data, options).code == PARITREE_INVALID_ARGUMENT);
 
   options = bounded(6);
-  options.time_limit = 0.2;
+  options.time_limit = 0.5;
   const Fit timed_out = fit(data, options);
   OK(timed_out.code);
   CHECK(timed_out.result.status == PARITREE_STATUS_TIME_LIMIT);

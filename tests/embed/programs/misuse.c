@@ -81,6 +81,7 @@ static void misuse_fit(void) {
   FIT_REFUSES(options.min_samples_leaf = 0, "min_samples_leaf");
   FIT_REFUSES(options.n_threads = 0, "n_threads");
   FIT_REFUSES(options.time_limit = NAN, "time_limit");
+  FIT_REFUSES(options.work_limit = 0, "work_limit");
   FIT_REFUSES(options.memory_limit = -1, "memory_limit");
 
   reset();
@@ -95,6 +96,8 @@ static paritree_parity parity;
 static paritree_total total;
 static paritree_thresholds grids[2];
 static paritree_column_budget budget;
+static paritree_set set;
+static paritree_category_sets sets[2];
 static paritree_policy policy;
 static int32_t directions[2];
 static double costs[8];
@@ -112,8 +115,10 @@ static void reset_policy(void) {
   directions[0] = 1;
   directions[1] = 0;
   costs[7] = -1;
-  policy = (paritree_policy){sizeof policy, costs, &parity,    1, &total, 1, grids, 1,
-                             &budget,       1,     directions, 2, 0};
+  set = (paritree_set){codes, 2};
+  sets[0] = sets[1] = (paritree_category_sets){sizeof *sets, 1, &set, 1};
+  policy = (paritree_policy){sizeof policy, costs, &parity,    1, &total, 1,    grids, 1,
+                             &budget,       1,     directions, 2, 0,      sets, 1};
 }
 
 static paritree_code fit_policy(void) {
@@ -162,6 +167,14 @@ static void misuse_policy(void) {
   POLICY_REFUSES(grids[0].step = -1, "step");
   POLICY_REFUSES(grids[0].n_values = 1, "not both");
   POLICY_REFUSES((grids[0].step = 0, grids[0].n_values = 1), "values");
+  POLICY_REFUSES(sets[0].column = 0, "category_sets[0]: The column holds numbers");
+  POLICY_REFUSES(sets[0].column = -1, "no such column");
+  POLICY_REFUSES(sets[0].listed = NULL, "listed");
+  POLICY_REFUSES(policy.n_category_sets = 2, "category_sets[1]: An earlier entry");
+  POLICY_REFUSES(set.n_codes = 0, "empty");
+  POLICY_REFUSES((set.codes = directions, set.n_codes = 1, codes[1] = codes[3] = 2),
+                 "code 1, which");
+  POLICY_REFUSES(codes[3] = INT32_MAX, "million");
   POLICY_REFUSES(budget.at_most = -1, "budget");
   POLICY_REFUSES(budget.costs = not_finite, "budget");
   POLICY_REFUSES(directions[0] = 2, "direction");
@@ -195,6 +208,8 @@ static void misuse_tree(void) {
   REFUSED(paritree_tree_create(nodes, 0, 2, &tree), "no nodes");
   REFUSED(paritree_tree_create(nodes, 2, 2, &tree), "form a tree");
   REFUSED(paritree_tree_create(nodes, 3, 0, &tree), "column");
+  const paritree_set falling[3] = {{codes + 1, 2}};
+  REFUSED(paritree_tree_create_with_sets(nodes, falling, 3, 2, &tree), "ascending");
   nodes[1].decision = -1;
   REFUSED(paritree_tree_create(nodes, 3, 2, &tree), "decision");
   nodes[0].left = 0;
@@ -250,11 +265,31 @@ static void misuse_stream(void) {
   paritree_stream_free(NULL);
 }
 
+/* Each struct in a buffer of the size that it had in 0.2.0, where a sanitizer sees any more. */
+static void use_earlier_structs(void) {
+  const size_t sizes[] = {offsetof(paritree_fit_options, work_limit),
+                          offsetof(paritree_result, work),
+                          offsetof(paritree_policy, category_sets)};
+  void* structs[3];
+  for (int at = 0; at < 3; ++at)
+    memcpy(structs[at] = calloc(1, sizes[at]), &sizes[at], sizeof *sizes);
+  paritree_tree* tree = NULL;
+  paritree_result result;
+  reset();
+  OK(paritree_fit_options_init(structs[0], sizes[0]));
+  OK(paritree_fit_policy(&data, structs[0], structs[2], &tree, structs[1]));
+  memcpy(&result, structs[1], sizes[1]);
+  CHECK(result.struct_size == sizes[1] && result.accuracy == 1);
+  paritree_tree_free(tree);
+  for (int at = 0; at < 3; ++at) free(structs[at]);
+}
+
 int main(void) {
   CHECK(paritree_last_error()[0] == '\0');
   misuse_fit();
   misuse_policy();
   misuse_tree();
+  use_earlier_structs();
   misuse_stream();
   printf("{\"version\": \"%s\"}\n", paritree_version());
   return 0;

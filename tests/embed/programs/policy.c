@@ -46,6 +46,11 @@ int main(int argc, char** argv) {
   const paritree_column_budget budgets[] = {{sizeof *budgets, 2, NULL},
                                             {sizeof *budgets, 3, prices}};
   const int32_t directions[N_COLUMNS] = {[INCOME] = -1, [AGE] = 1};
+  const int32_t codes[] = {3, 1, 0, 2};
+  const paritree_set some[] = {{codes, 2}, {codes + 2, 1}};
+  const size_t n_listed = 2 * is_named(argv, "listed");
+  const paritree_category_sets sets[] = {{sizeof *sets, JOB, some, n_listed},
+                                         {sizeof *sets, REGION, NULL, 0}};
 
   const paritree_policy policy = {
       .struct_size = sizeof policy,
@@ -60,15 +65,29 @@ int main(int argc, char** argv) {
       .n_column_budgets = 2 * is_named(argv, "budgets"),
       .monotonic_cst = is_named(argv, "monotone") ? directions : NULL,
       .max_leaf_nodes = is_named(argv, "any_depth") ? 4 : 3 * is_named(argv, "leaves"),
-      .any_depth = is_named(argv, "any_depth")};
+      .any_depth = is_named(argv, "any_depth"),
+      .category_sets = sets,
+      .n_category_sets = 2 * is_named(argv, "sets") + is_named(argv, "listed")};
   paritree_fit_options options;
   OK(paritree_fit_options_init(&options, sizeof options));
   options.max_depth = policy.any_depth ? 1 : 2;
+  options.n_classes += is_named(argv, "three_classes");
 
-  paritree_tree* tree = NULL;
+  paritree_tree *fitted = NULL, *tree = NULL;
   paritree_result result = {.struct_size = sizeof result};
-  OK(paritree_fit_policy(&rows.data, &options, &policy, &tree, &result));
+  OK(paritree_fit_policy(&rows.data, &options, &policy, &fitted, &result));
   CHECK(result.status == PARITREE_STATUS_OPTIMAL);
+
+  /* A host keeps a tree by storing its nodes and their sets. */
+  const paritree_node* nodes = NULL;
+  const paritree_set* tested = NULL;
+  size_t n_nodes = 0;
+  OK(paritree_tree_nodes(fitted, &nodes, &n_nodes));
+  OK(paritree_tree_sets(fitted, &tested));
+  for (size_t at = 0; at < n_nodes; ++at)
+    CHECK(!tested[at].n_codes || paritree_tree_create(nodes, n_nodes, N_COLUMNS, &tree));
+  OK(paritree_tree_create_with_sets(nodes, tested, n_nodes, N_COLUMNS, &tree));
+  paritree_tree_free(fitted);
   OK(paritree_predict(tree, &rows.data, decisions));
 
   printf("{");
