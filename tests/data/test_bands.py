@@ -90,7 +90,7 @@ def test_one_word_among_bands_may_go_to_either_side():
 
 def test_a_word_among_bands_and_numbers_is_refused_with_a_remedy_that_works():
     data = table(x=by_rank(["Exempt", "<20%", "20%-<30%", "36", "50%-60%", ">60%"]))
-    assert refused(fit(data), "line 2 has 'Exempt'[^$]*--missing 'x=Exempt'")
+    assert refused(fit(data), "line 2 has 'Exempt'(?s:.*)--missing 'x=Exempt'")
     assert_perfect(fit(data, "--missing", "x=Exempt"))
 
 

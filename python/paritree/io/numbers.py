@@ -7,11 +7,14 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.data.bands import read_band
+from paritree.data.numerals import plain_number
 from paritree.data.spelling import plain_characters
 
 NAN = math.nan
 
 CLOCK = "h:m:s"  # the unit of a duration or a time of day
+BANDS = "bands"  # the unit of a column such as <1, 2, 3-5 and 6+
 
 _CLOCK = re.compile(
     r"(?i)(?:(-?\d{1,6}) days?,? \+?)?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?"
@@ -63,6 +66,13 @@ def read_number(cell: str) -> tuple[float, float, str]:
         else:
             return value, NAN if "." in text else value, ""
     return _read_dressed(text) if len(text) <= _LONGEST else (NAN, NAN, "")
+
+
+def read_banded(cell: str) -> tuple[float, float, str]:
+    """The same among bands, each of which is the number that stands for it."""
+    if (value := plain_number(cell)) is None:
+        value = band.value if (band := read_band(cell)) else NAN
+    return value, value, ""
 
 
 def read_plain_numbers(texts: list[str]) -> NDArray[np.float64] | None:

@@ -62,6 +62,7 @@ class Quantities:
     def _read(self, first_year: int) -> None:
         entries, is_number = self.cells.entries(), self.format.kind == "number"
         read = numbers.read_number if is_number else partial(dates.read_date, first_year=first_year)
+        read = numbers.read_banded if self.format.unit == numbers.BANDS else read
         plain = numbers.read_plain_numbers(entries) if is_number else None
         self.is_plain = plain is not None
         if plain is not None:
@@ -259,7 +260,8 @@ def describe(columns: Sequence[Quantities], origin: Origin, options: ReadOptions
     years = [f"{c.format.first_year} in {shown(c.name)}" for c in columns if c.has_short_years]
     if years and not options.first_year:
         origin.tell(f"Two-digit years start at {listed(years)} (--first-year).", "years")
-    if units := [f"{shown(c.name)} in {c.format.unit}" for c in columns if c.format.unit]:
+    measured = (c for c in columns if c.format.unit not in ("", numbers.BANDS))
+    if units := [f"{shown(c.name)} in {c.format.unit}" for c in measured]:
         origin.tell(f"Read {counted(len(units), 'column')} with a unit: {listed(units)}.", "units")
 
 

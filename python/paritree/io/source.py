@@ -173,25 +173,20 @@ class Source:
 
     def _texts(self) -> Iterator[str]:
         """In the named encoding; else in UTF-8, or in UTF-16 after its byte-order mark."""
-        name = self.options.encoding
         try:
-            decoder = (
-                codecs.getincrementaldecoder(name)()
-                if name
-                else webencodings.IncrementalDecoder("utf-8", "strict")
-            )
-            yield from (decoder.decode(data, not data) for data in self._chunks())
+            if name := self.options.encoding:
+                yield from codecs.iterdecode(self._chunks(), name)
+            else:
+                yield from webencodings.iter_decode(self._chunks(), "utf-8", "strict")[0]
         except (UnicodeError, LookupError):
             raise self._not_text() from None
 
     def _chunks(self) -> Iterator[bytes]:
-        """The last is empty."""
         read, size = self.stream.read1 if self.live else self.stream.read, _FIRST_BLOCK
-        while size:
-            with self.guarded():
-                data = read(size)
-            yield data
-            size = 0 if not data else _FIRST_BLOCK if self.live else _BLOCK
+        with self.guarded():
+            while data := read(size):
+                yield data
+                size = _FIRST_BLOCK if self.live else _BLOCK
 
     def _not_text(self) -> ValueError:
         return ValueError(

@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.data.coded import Coded, RawColumn
-from paritree.data.numerals import bands_among, bin_bands, lost_order
+from paritree.data.numerals import FEW, bands_among, bin_bands, lost_order, order_bands
 from paritree.data.single import as_written
-from paritree.io.banded import BANDS, band_numbers, read_banded
 from paritree.io.categories import to_categories
 from paritree.io.identifiers import why_left_out
+from paritree.io.numbers import BANDS, read_number
 from paritree.io.options import ReadOptions
 from paritree.io.quantities import ColumnFormat, Quantities, describe, settle
 from paritree.io.rows import open_rows
 from paritree.io.sheet import Cells, Sheet, find_column
 from paritree.io.text import listed, shown
 
+_BANDED = ColumnFormat("number", unit=BANDS)
 _PROBE = 2000  # entries that show a column to be text, without reading them all
 
 
@@ -52,17 +53,12 @@ class Table:
 
         A model's conventions give way to what this file's cells show. A stream's stay.
         """
-        banded = [name for name, format in formats.items() if format.unit == BANDS]
-        columns: dict[str, RawColumn] = {
-            name: band_numbers(self.sheet, name, self.categories(name)) for name in banded
-        }
-        plain = (pair for pair in formats.items() if pair[0] not in banded)
-        found = [Quantities(self.sheet, *pair, self.options) for pair in plain]
+        found = [Quantities(self.sheet, *pair, self.options) for pair in formats.items()]
         settle([c for c in found if wanted is not None or not c.format.convention], self.options)
         found = [column for column in found if wanted is None or column.name in wanted]
         self.formats |= {column.name: column.format for column in found}
         describe(found, self.sheet.origin, self.options)
-        return columns | {c.name: c.column(fitted=wanted is not None) for c in found}
+        return {c.name: c.column(fitted=wanted is not None) for c in found}
 
     def numbers(
         self, name: str, edges: Sequence[float] = (), *, upper: bool = True
@@ -79,7 +75,7 @@ class Table:
             if (banded := bin_bands(coded, edges, name, upper=upper)) is not None:
                 return banded
             if bands_among(coded.categories)[0]:
-                band_numbers(self.sheet, name, coded)  # which names the word among them
+                self._refuse_words(name, feature=False)
         found.format = self.formats.get(name, found.format)
         settle([found], self.options)
         values = found.column(feature=False)
@@ -96,7 +92,7 @@ class Table:
         for name in (name for name in names if name not in categorical):
             found = self._typed(name, remarks)
             unsure = found is None or found.strays().any()
-            if unsure and (bands := read_banded(self.sheet, name, self.options)) is not None:
+            if unsure and (bands := self._banded(name)) is not None:
                 banded[name] = bands
                 remarks.pop(name, None)
             elif found is not None:
@@ -137,6 +133,27 @@ class Table:
         if left_out:
             self.tell(f"Left out {listed(left_out, 12)}; --keep COL keeps one.")
         return columns
+
+    def _banded(self, name: str) -> tuple[RawColumn, ColumnFormat] | None:
+        """The column in the order of its bands, if it has any."""
+        origin, start = self.sheet.origin, self.sheet.columns[name].packed.split("\0", 100)[:100]
+        if origin.kinds.get(name) == "ordered" or len(bands_among(start)[1]) > FEW:
+            return None
+        coded, _ = to_categories(self.sheet, name, self.options)
+        if self.options.decimal == "," or origin.separator == ";":  # where 1.234 may be thousands
+            readings = (read_number(str(value)) for value in coded.categories)
+            if any(abs(with_point - with_comma) > 0 for with_point, with_comma, _ in readings):
+                return None
+        bands, words = bands_among(coded.categories)
+        if (found := order_bands(coded)) is not coded:
+            # A stream reads each band as a number, which a word or a second unit would not have.
+            return found, _BANDED if bands and not words else ColumnFormat("category")
+        if words and sum(band.low < band.high for band in bands.values()) > 2 * len(words):
+            self._refuse_words(name, feature=True)
+        return None
+
+    def _refuse_words(self, name: str, *, feature: bool) -> None:
+        Quantities(self.sheet, name, _BANDED, self.options).column(feature=feature)
 
     def _typed(self, name: str, remarks: dict[str, str]) -> Quantities | None:
         """The column as numbers or dates. `remarks` gets a word that alone makes it categories."""
