@@ -173,7 +173,7 @@ def test_saved_scores_that_would_decide_otherwise_are_refused(golden, tmp_path):
     document = json.loads((golden / "tree-v2.json").read_text())
     document["scores"][-1]["decision"] ^= 1
     (tmp_path / "tree").write_text(json.dumps(document | {"checksum": checksum(document)}))
-    with pytest.raises(ValueError, match="do not decide as its tree does"):
+    with pytest.raises(ValueError, match="scores decide otherwise"):
         Model.load(tmp_path / "tree")
 
 

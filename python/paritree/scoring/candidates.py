@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -20,84 +20,57 @@ Rows = NDArray[np.intp]
 Thresholds = Callable[[int, list[Any]], list[Any]]
 """Takes a column's position and some ascending thresholds, and gives the allowed ones near them."""
 
-Sets = Mapping[int, CategorySets]
-_Binning = tuple[NDArray[np.uint8], int, list[tuple[Node, int, int]]]
-
 _MOST_CUTS = 254  # with the last bin and that of the gaps, a byte holds a row's bin
 _SAMPLE_ROWS = 2**16  # for the quantiles
 
 
-class Candidates:
-    """Every split as a run of bins of its column, to which the bin of the gaps may be added."""
+class Binning:
+    """Each row's bin in one column, and some splits.
 
-    def __init__(
-        self, encoded: Encoded, columns: Iterable[int], allowed: Thresholds, sets: Sets
-    ) -> None:
-        self.splits: list[Node] = []
-        self._bins: list[NDArray[np.uint8]] = []
-        self._spans: list[range] = []  # of each binning, among the bins of all
-        self._binning: list[int] = []  # of each split
-        runs: list[tuple[int, int]] = []
-        for index in columns:
-            for bins, width, splits in _binnings(encoded, index, allowed, sets):
-                first = self._spans[-1].stop if self._spans else 0
-                self._binning += [len(self._bins)] * len(splits)
-                self._bins.append(bins)
-                self._spans.append(range(first, first + width))
-                self.splits += [split for split, _, _ in splits]
-                runs += [(first + start, first + stop) for _, start, stop in splits]
-        self._starts, self._stops = np.array(runs, dtype=np.intp).reshape(-1, 2).T
-        self._gaps = np.array([self._spans[at][-1] for at in self._binning], dtype=np.intp)
-        self._with_gaps = np.flatnonzero([split.missing_left for split in self.splits])
+    Each split sends a run of bins left, and with `missing_left` the last bin too, that of the gaps.
+    """
+
+    def __init__(self, bins: NDArray[Any], width: int, runs: list[tuple[Node, int, int]]) -> None:
+        self.splits = [split for split, _, _ in runs]
+        self._bins, self._width = bins.astype(np.uint8, copy=False), width
+        ends = [(start, stop, split.missing_left) for split, start, stop in runs]
+        self._starts, self._stops, self._with_gaps = np.array(ends, np.intp).reshape(-1, 3).T
 
     def sent_left(
         self, rows: Rows, labels: NDArray[Any], n_classes: int, weights: Floats | None
-    ) -> tuple[Floats, Floats]:
-        """The weight of each class, and the number of rows, that each split sends left.
+    ) -> Floats:
+        """For each split, the weight of each class that goes left, and then the number of rows.
 
         `labels` and `weights` are those of `rows`.
         """
-        counts, weighed = [], []
-        for bins, span in zip(self._bins, self._spans, strict=True):
-            cells = bins.take(rows).astype(np.intp) * n_classes + labels
-            size = len(span) * n_classes
-            counts.append(np.bincount(cells, minlength=size))
-            weighed.append(counts[-1] if weights is None else np.bincount(cells, weights, size))
-        by_class = np.concatenate(weighed).reshape(-1, n_classes)
-        by_bin = np.column_stack([by_class, np.concatenate(counts).reshape(-1, n_classes).sum(1)])
-        running = np.zeros((len(by_bin) + 1, n_classes + 1))
-        np.cumsum(by_bin, axis=0, out=running[1:])
-        left = running[self._stops] - running[self._starts]
-        left[self._with_gaps] += by_bin[self._gaps[self._with_gaps]]
-        return left[:, :-1], left[:, -1]
+        cells = self._bins.take(rows).astype(np.intp) * n_classes + labels
+        counts = np.bincount(cells, minlength=self._width * n_classes)
+        weighed = counts if weights is None else np.bincount(cells, weights, len(counts))
+        by_bin = np.column_stack(
+            [weighed.reshape(-1, n_classes), counts.reshape(-1, n_classes).sum(axis=1)]
+        )
+        below = by_bin.cumsum(axis=0, dtype=np.float64) - by_bin
+        gaps = np.outer(self._with_gaps, by_bin[-1])
+        return np.asarray(below[self._stops] - below[self._starts] + gaps)
 
-    def part(self, chosen: int, rows: Rows) -> tuple[Node, Rows, Rows]:
-        """A split, and the rows that it sends left and right."""
-        split = self.splits[chosen]
-        span = self._spans[at := self._binning[chosen]]
-        bins = self._bins[at].take(rows).astype(np.intp) + span.start
-        left = (bins >= self._starts[chosen]) & (bins < self._stops[chosen])
-        if split.threshold is not None:
-            gaps = bins == span[-1]
-            if split.missing_left:
-                left |= gaps
-            if not gaps.any():  # as in the decision tree, a later gap goes with the most rows
-                split = replace(split, missing_left=bool(2 * left.sum() >= len(rows)))
-        return split, rows[left], rows[~left]
+    def part(self, at: int, rows: Rows) -> tuple[Node, NDArray[np.bool_]]:
+        """A split, and which of the rows it sends left."""
+        split, bins = self.splits[at], self._bins.take(rows)
+        gaps = bins == self._width - 1
+        left = ((bins >= self._starts[at]) & (bins < self._stops[at])) | (gaps & split.missing_left)
+        # As in the decision tree, a later gap goes with the most rows.
+        if split.threshold is not None and not gaps.any():
+            split = replace(split, missing_left=bool(2 * left.sum() >= len(rows)))
+        return split, left
 
 
-def _binnings(encoded: Encoded, index: int, allowed: Thresholds, sets: Sets) -> Iterator[_Binning]:
-    """Each row's bin, the number of bins, and each split with its run."""
+def binnings(
+    encoded: Encoded, index: int, allowed: Thresholds, sets: CategorySets | None
+) -> Iterator[Binning]:
     column, values = encoded.schema.columns[index], encoded.columns[index]
-    if index in sets:
-        yield from _bin_sets(index, column, values, sets[index])
-        if sets[index].listed:
-            return
-    if column.kind == "category":
-        bins, codes = _bin_categories(values)
-        splits = [Node(index, category=column.categories[code]) for code in codes]
-        yield bins, len(codes) + 1, [(split, at, at + 1) for at, split in enumerate(splits)]
-    else:
+    if sets:
+        yield from _bin_sets(index, column, values, sets)
+    if column.kind != "category":
         levels = encoded.levels.get(index)
         cuts = _thinned(allowed(index, _cuts(values, levels)))
         ends = {False: [*cuts, math.inf], True: cuts} if column.has_missing else {False: cuts}
@@ -106,10 +79,15 @@ def _binnings(encoded: Encoded, index: int, allowed: Thresholds, sets: Sets) -> 
             for missing_left in ends
             for at, end in enumerate(ends[missing_left])
         ]
-        yield _bin_numbers(values, levels, cuts), len(cuts) + 2, runs
+        if levels is not None:
+            cuts = [bisect_right(levels, cut) - 0.5 for cut in cuts]
+        # NaN sorts last, so it lands past the infinity that closes the last bin.
+        yield Binning(np.searchsorted([*cuts, math.inf], values), len(cuts) + 2, runs)
+    elif not (sets and sets.listed):
+        yield _bin_categories(index, column, values)
 
 
-def _bin_sets(index: int, column: Column, codes: Rows, sets: CategorySets) -> Iterator[_Binning]:
+def _bin_sets(index: int, column: Column, codes: Rows, sets: CategorySets) -> Iterator[Binning]:
     """A binning for each chain. A rare category is in no set but a listed one, for privacy."""
     common = set(column.categories if sets.listed else column.common)
     usable = np.array([category in common for category in column.categories])
@@ -121,16 +99,17 @@ def _bin_sets(index: int, column: Column, codes: Rows, sets: CategorySets) -> It
             first, *others = members = tuple(compress(column.categories, levels <= end))
             split = Node(index, categories=members) if others else Node(index, category=first)
             splits.append((split, 0, at + 1))
-        yield np.searchsorted(ends, levels).astype(np.uint8)[codes], len(ends) + 1, splits
+        yield Binning(np.searchsorted(ends, levels)[codes], len(ends) + 1, splits)
 
 
-def _bin_categories(codes: NDArray[Any]) -> tuple[NDArray[np.uint8], list[int]]:
+def _bin_categories(index: int, column: Column, codes: Rows) -> Binning:
     """A bin for each of the commonest categories, and a last one for all the others."""
     counts = np.bincount(codes)
     common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CUTS])
     bin_of = np.full(len(counts), len(common), dtype=np.uint8)
     bin_of[common] = np.arange(len(common))
-    return bin_of[codes], common.tolist()
+    runs = [(Node(index, category=column.categories[c]), at, at + 1) for at, c in enumerate(common)]
+    return Binning(bin_of[codes], len(common) + 1, runs)
 
 
 def _cuts(values: Floats, levels: list[Any] | None) -> list[Any]:
@@ -150,10 +129,3 @@ def _cuts(values: Floats, levels: list[Any] | None) -> list[Any]:
 
 def _thinned(cuts: list[Any]) -> list[Any]:
     return cuts[:: 1 + max(0, len(cuts) - 1) // _MOST_CUTS]
-
-
-def _bin_numbers(values: Floats, levels: list[Any] | None, cuts: list[Any]) -> NDArray[np.uint8]:
-    if levels is not None:
-        cuts = [bisect_right(levels, cut) - 0.5 for cut in cuts]
-    # NaN sorts last, so it lands past the infinity that closes the last bin.
-    return np.searchsorted(np.array([*cuts, math.inf]), values).astype(np.uint8)

@@ -11,7 +11,7 @@ import numpy as np
 from paritree.model import Tree
 from paritree.problem.space import TreeSpace
 from paritree.problem.task import Task
-from paritree.scoring.candidates import Candidates, Floats
+from paritree.scoring.candidates import Floats, binnings
 from paritree.scoring.growth import Growth
 from paritree.scoring.monotone import in_order
 from paritree.tree import TreeStructure
@@ -34,12 +34,13 @@ def with_scores(tree: Tree, task: Task, depth: int | None) -> Tree:
         for column in range(len(encoded.columns))
         if column in tree.used_columns or not any(costs[column] for _, costs in space.budgets)
     ]
+    allowed = partial(_allowed, space)
     grown = Growth(
         tree,
         leaves if task.weights is None else np.where(task.weights > 0, leaves, -1),
         task.dataset.labels.codes,
         task.weights,
-        Candidates(encoded, columns, partial(_allowed, space), task.sets),
+        [each for at in columns for each in binnings(encoded, at, allowed, task.sets.get(at))],
         depth=depth,
         leaf_rows=space.min_leaf_rows,
         directions=space.monotone,
