@@ -21,7 +21,8 @@ from postgres import need
 
 ZONE = "Asia/Tokyo"  # of each database's session, which must not matter
 DATABASES = ("sqlite", "duckdb", "postgres", "mariadb")
-NAMES = (*DATABASES, "onnx", "c", "pmml")
+PMML = pytest.param("pmml", marks=pytest.mark.slow)  # it starts Java
+NAMES = (*DATABASES, "onnx", "c", PMML)
 
 
 def as_arrow(table):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import paritree
-from hosts import NAMES, as_arrow
+from hosts import NAMES, PMML, as_arrow
 from paritree.data.times import to_nanoseconds
 from random_trees import AWKWARD, awkward_table, random_tree
 
@@ -92,7 +92,7 @@ def test_the_sql_for_no_dialect_runs_on_three_databases(hosts, database):
         assert list(map(str, found)) == as_text(tree.predict(raw))
 
 
-@pytest.mark.parametrize("host", ["onnx", "c", "pmml", "sqlite"])
+@pytest.mark.parametrize("host", ["onnx", "c", PMML, "sqlite"])
 def test_scores_are_those_of_predict_proba(hosts, host):
     X = as_arrow({k: v for k, v in awkward_table(300, 0).items() if k in ("select", "it's a\\")})
     y = np.random.default_rng(0).random(300) < 0.5 + 0.12 * X["select"].to_numpy()
@@ -106,6 +106,15 @@ def test_scores_are_those_of_predict_proba(hosts, host):
         assert list(map(str, decisions)) == as_text(tree.predict(X))
         assert leaves in ([], [tree.apply(X).tolist()])
     assert np.array(scores) == pytest.approx(wanted if np.ndim(scores) == 2 else wanted[:, 1])
+
+
+def test_a_score_names_its_label_which_stays_text(hosts):
+    table = {"x": np.arange(9.0)}
+    tree = random_tree(table, 1, 0, classes=("hired", "not hired */ ?"))
+    sql = tree.export("sql", proba=True)
+    assert "the probability of not hired" in sql
+    assert hosts.sqlite(sql, as_arrow(table)) == pytest.approx(tree.predict_proba(table)[:, 1])
+    assert 'tree_scored_label[] = "not hired */ \\077";' in tree.export("c")
 
 
 @pytest.mark.parametrize("format", ["text", "dot", "svg", "sql", "onnx", "c", "pmml"])

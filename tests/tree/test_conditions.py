@@ -65,6 +65,14 @@ def test_a_leafs_conditions_in_the_readers_words():
     assert worded == ("Age is above 30 and at most 50",)
 
 
+def test_a_set_may_begin_on_the_line_after_a_long_name():
+    jobs = ("a" * 40, "b" * 40, "c")
+    nodes = (replace(among(*jobs[:2]), left=1, right=2), Node(decision=1), Node(decision=0))
+    schema = Schema((Column("n" * 40, "category", jobs),))
+    tree = Tree(schema, nodes, np.array(["no", "yes"]), (1,), (), np.ones((3, 1, 2)))
+    assert max(map(len, str(tree).splitlines())) <= 80
+
+
 def test_a_long_set_wraps_between_its_categories_and_an_unseen_one_goes_outside():
     jobs = tuple(f"job number {number}" for number in range(30))
     nodes = (replace(among(*jobs[::2]), left=1, right=2), Node(decision=1), Node(decision=0))

@@ -8,7 +8,7 @@ from typing import Any
 
 from paritree import __version__
 from paritree.data import Column, describe_value
-from paritree.export.logic import Logic, Operand, bands, host_type
+from paritree.export.logic import Logic, Operand, bands, host_type, scored_label
 from paritree.tree import TreeStructure
 
 _PLAIN = frozenset(f"{ascii_letters}{digits} !#%&'()*+,-./:;<=>[]^_{{|}}~".encode())
@@ -45,8 +45,9 @@ $columns
 int tree_leaf(const tree_value *row);
 /* The label that the row is given, as text. */
 const char *tree_decision(const tree_value *row);
-/* The probability of a favourable label. Under a bound it does not imply the decision. */
+/* The probability of tree_scored_label. Under a bound it does not imply the decision. */
 double tree_score(const tree_value *row);
+const char tree_scored_label[] = $scored;
 
 ${helpers}int tree_leaf(const tree_value *row) {
 $leaf
@@ -105,6 +106,7 @@ def to_c(tree: TreeStructure) -> str:
         version=__version__,
         n_columns=len(columns),
         columns=indent(",\n".join([*entries, "{NULL, NULL}"]), "  "),
+        scored=code.string(scored_label(tree)),
         leaf=code.body(tree, str),
         decisions=indent(",\n".join(decisions), "    "),
         score=code.body(scoring, lambda leaf: _double(shares[leaf])),

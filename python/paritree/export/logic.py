@@ -37,6 +37,11 @@ def host_type(column: Column) -> ValueType:
     return "integer" if wide else "number"
 
 
+def scored_label(tree: TreeStructure) -> str:
+    """What a score is the probability of. Unless pos_label named it, it may be no favour."""
+    return " or ".join(describe_value(tree.classes[index]) for index in tree.positive)
+
+
 class Operand(NamedTuple):
     """A column as it is stored, its text trimmed and in lower case, or its text as a number."""
 

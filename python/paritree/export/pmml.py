@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -52,10 +52,11 @@ def to_pmml(tree: TreeStructure) -> str:
 
     whole = all(type(to_category(label)) is int for label in tree.classes)
     label_type = {"optype": "categorical", "dataType": "integer" if whole else "string"}
+    values = (_element("Value", value=label) for label in labels)
     dictionary = _element(
         "DataDictionary",
         *(_field("DataField", column.name, Operand(column)) for column in columns),
-        _element("DataField", *_each("Value", "value", labels), name=target, **label_type),
+        _element("DataField", *values, name=target, **label_type),
     )
     predicates = _Predicates(tree.schema.names)
     root_node = predicates.walk(tree, leaf, split)
@@ -64,7 +65,7 @@ def to_pmml(tree: TreeStructure) -> str:
         "TreeModel",
         _element(
             "MiningSchema",
-            *_each("MiningField", "name", (column.name for column in columns)),
+            *(_element("MiningField", name=column.name) for column in columns),
             _element("MiningField", name=target, usageType="target"),
         ),
         _element(
@@ -125,7 +126,7 @@ class _Predicates(Logic[Element]):
         if len(texts) == 1 or not all(map(_FITS_AN_ARRAY.fullmatch, texts)):
             return [_element("SimplePredicate", field=name, operator=one, value=t) for t in texts]
         items = " ".join(f'"{text}"' if is_text else text for text in texts)
-        array = _text("Array", items, n=len(texts), type="string" if is_text else "real")
+        array = _element("Array", text=items, n=len(texts), type="string" if is_text else "real")
         return [_element("SimpleSetPredicate", array, field=name, booleanOperator=listing)]
 
     def _name(self, x: Operand) -> str:
@@ -138,12 +139,13 @@ class _Predicates(Logic[Element]):
             else:
                 for text, spelt, number in bands(x.column):
                     field = _element("FieldRef", field=self._name(text))
-                    pattern = _text("Constant", rf"\A{pattern_of(spelt)}\z", dataType="string")
+                    whole = rf"\A{pattern_of(spelt)}\z"
+                    pattern = _element("Constant", text=whole, dataType="string")
                     test = _apply("matches", field, pattern)  # pypmml's isIn never finds a text
                     if math.isnan(number):  # an "if" with no other branch gives a gap
                         value = _apply("if", _apply("not", test), value)
                     else:
-                        value = _apply("if", test, _text("Constant", repr(number)), value)
+                        value = _apply("if", test, _element("Constant", text=repr(number)), value)
             self.derived[name] = _field("DerivedField", name, x, value)
         return name
 
@@ -166,21 +168,12 @@ def _apply(function: str, *arguments: Element) -> Element:
     return _element("Apply", *arguments, function=function)
 
 
-def _text(tag: str, text: str, **attributes: object) -> Element:
-    element = _element(tag, **attributes)
-    element.text = text
-    return element
-
-
 def _unused(name: str, taken: Sequence[str]) -> str:
     return _unused(f"{name}_", taken) if name in taken else name
 
 
-def _each(tag: str, attribute: str, values: Iterable[str]) -> list[Element]:
-    return [_element(tag, **{attribute: value}) for value in values]
-
-
-def _element(tag: str, /, *children: Element, **attributes: object) -> Element:
+def _element(tag: str, /, *children: Element, text: str = "", **attributes: object) -> Element:
     element = Element(tag, {key: str(value) for key, value in attributes.items()})
+    element.text = text
     element.extend(children)
     return element

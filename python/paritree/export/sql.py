@@ -1,6 +1,7 @@
 """The tree as one CASE expression in SQL."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +10,7 @@ from paritree.data import Column
 from paritree.data.coded import Category, to_category
 from paritree.data.times import DAY, SECOND, describe_time
 from paritree.export.dialects import PORTABLE, Dialect, find_dialect
-from paritree.export.logic import Logic, Operand, bands
+from paritree.export.logic import Logic, Operand, bands, scored_label
 from paritree.tree import TreeStructure
 
 # A whole number up to here is exact in any column's type, single precision included.
@@ -36,10 +37,12 @@ def to_sql(tree: TreeStructure, dialect: str | None = None, proba: bool = False)
         return [((test, *tests), answer) for tests, answer in left] + right
 
     *rules, (_, otherwise) = sql.walk(tree, leaf, split)
+    scored = re.sub(r"[^\w <>=.+-]", "_", scored_label(tree))  # nothing that could end a comment
+    start = f"CASE /* the probability of {scored} */" if proba else "CASE"
     if not rules:
-        return f"CASE WHEN 1 = 1 THEN {otherwise} END"
+        return f"{start} WHEN 1 = 1 THEN {otherwise} END"
     lines = [f"  WHEN {' AND '.join(tests)} THEN {answer}" for tests, answer in rules]
-    return "\n".join(["CASE", *lines, f"  ELSE {otherwise}", "END"])
+    return "\n".join([start, *lines, f"  ELSE {otherwise}", "END"])
 
 
 def _refuse_ambiguous_names(tree: TreeStructure) -> None:

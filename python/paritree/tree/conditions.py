@@ -134,7 +134,7 @@ class Membership:
             opening = f"{name} is {'one' if self.equal else 'none'} of"
             return [opening, *listed[:-1], others[-1], f"or {last}"]
         first, *rest = [*listed, f"{last})"]
-        return [f"{name} {negation}in ({first}", *rest]
+        return [f"{name} {negation}in", f"({first}", *rest]
 
 
 Condition = Interval | Membership

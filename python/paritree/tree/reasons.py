@@ -161,6 +161,7 @@ class _Numbers:
         return _round_number(low, high, from_above, whole or bool(self.column.order))
 
 
+@np.errstate(over="ignore")
 def _round_number(low: float, high: float, from_above: bool, whole: bool) -> float | int:
     """A number in `low < x <= high` near one end, which stays there in single precision too."""
     end = Decimal(repr(float(high if from_above else low)))
@@ -170,12 +171,6 @@ def _round_number(low: float, high: float, from_above: bool, whole: bool) -> flo
         below = math.floor(end.scaleb(-digit))
         for steps in (below, below - 1) if from_above else (below + 1,):
             value = float(Decimal(steps).scaleb(digit))
-            if low < value <= high and low < _single(value) <= high:
+            if low < value <= high and low < float(np.float32(value)) <= high:
                 return int(value) if value.is_integer() and abs(value) < 2**53 else value
     return high if from_above else math.nextafter(low, high)
-
-
-def _single(value: float) -> float:
-    """The value as a single-precision column would hold it."""
-    with np.errstate(over="ignore"):
-        return float(np.float32(value))
