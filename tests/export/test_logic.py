@@ -108,6 +108,14 @@ def test_scores_are_those_of_predict_proba(hosts, host):
     assert np.array(scores) == pytest.approx(wanted if np.ndim(scores) == 2 else wanted[:, 1])
 
 
+@pytest.mark.parametrize("host", NAMES)
+def test_booleans_that_a_monotone_rule_put_in_order(hosts, host):
+    table = paritree.PreparedTable({"owner": [False, True]}, [0, 1])
+    tree = table.fit(max_depth=1, pos_label=1, monotonic_cst={"owner": 1}).tree
+    raw = pa.table({"owner": [False, True, None]})
+    assert hosts.decide(host, tree, raw) == ["0", "1", *as_text(tree.predict(raw))[2:]]
+
+
 def test_a_score_names_its_label_which_stays_text(hosts):
     table = {"x": np.arange(9.0)}
     tree = random_tree(table, 1, 0, classes=("hired", "not hired */ ?"))

@@ -111,7 +111,7 @@ def test_labels_that_json_cannot_hold_are_refused_and_the_old_file_stays(tmp_pat
 
 def test_the_golden_file_has_sets_gap_codes_scores_and_two_groupings(golden, tmp_path):
     model = Model.load(golden / "tree-v3.json")
-    assert model.tree.branches(0)[0] == "job in (cook, nurse)"
+    assert model.tree.branches(0)[0] == "job in {cook, nurse}"
     assert (model.predict(GOLDEN_ROWS) == "yes").tolist() == [1, 1, 0, 1, 0, 0]
     assert model.predict_proba(GOLDEN_ROWS)[1:3, 1].round(4).tolist() == [0.8126, 0.0363]
     sizes = [(g.name, g.counts[0].sum(axis=1).tolist()) for g in model.tree.groupings]

@@ -27,13 +27,13 @@ def cut(threshold, missing_left=False):
         (
             JOB,
             [(among(*JOBS[:3]), True)],
-            "in (clerk, cook, nurse)",
+            "in {clerk, cook, nurse}",
             "is one of clerk, cook or nurse",
         ),
         (
             JOB,
             [(among("cook", None), False)],
-            "not in (cook, missing)",
+            "not in {cook, missing}",
             "is none of cook or missing",
         ),
         (JOB, [(among(*JOBS[:3]), True), (among(*JOBS[1:4]), False)], "= clerk", "is clerk"),

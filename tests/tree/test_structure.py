@@ -107,7 +107,7 @@ def test_explain_merges_conditions_by_column_and_says_when_a_value_is_missing():
     model = fit({"age": [20, 20, 40, 40, 60, 60, None]}, [0, 0, 1, 1, 0, 0, 1], depth=2)
     assert model.explain({"age": [45, None, 70]})[:2] == [("30 < age <= 50",), ("age is missing",)]
     model = fit({"job": list("abcde")}, [1, 1, 0, 0, 0], depth=2)
-    assert model.explain({"job": list("bz")}) == [("job = b",), ("job not in (a, b)",)]
+    assert model.explain({"job": list("bz")}) == [("job = b",), ("job not in {a, b}",)]
 
 
 def test_every_reason_holds_for_its_row():

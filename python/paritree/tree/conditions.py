@@ -133,8 +133,8 @@ class Membership:
         if wording.sentence and others:
             opening = f"{name} is {'one' if self.equal else 'none'} of"
             return [opening, *listed[:-1], others[-1], f"or {last}"]
-        first, *rest = [*listed, f"{last})"]
-        return [f"{name} {negation}in", f"({first}", *rest]
+        first, *rest = [*listed, f"{last}}}"]
+        return [f"{name} {negation}in", f"{{{first}", *rest]
 
 
 Condition = Interval | Membership

@@ -84,8 +84,8 @@ class Refused:
 
 def by_rank(ranks: NDArray[Any], table: Any, gap: Any, dtype: Any = float) -> NDArray[Any]:
     """Each row's entry in `table`, which has one for each level of an exact column."""
-    entries: NDArray[Any] = np.fromiter([*table, gap], dtype)
-    return entries.take(np.nan_to_num(ranks, nan=-1).astype(np.intp))
+    positions: NDArray[np.intp] = np.nan_to_num(ranks, nan=-1).astype(np.intp)
+    return np.fromiter([*table, gap], dtype)[positions]
 
 
 def as_held(column: Column, value: Any) -> Any:

@@ -177,11 +177,11 @@ class TreeStructure:
         return f"Tree(depth={self.depth}, n_leaves={self.n_leaves})"
 
     def __eq__(self, other: object) -> bool:
-        """Whether the rules and the counts are the same. Scores are no part of either."""
+        """Whether the rules and the counts are the same, whatever the scores and the reading."""
         return (
             isinstance(other, TreeStructure)
             and self.nodes == other.nodes
-            and self._bare_schema == other._bare_schema
+            and self._tested_columns == other._tested_columns
             and (self.positive, self.groups) == (other.positive, other.groups)
             and self.classes.tolist() == other.classes.tolist()
             and np.array_equal(self.counts, other.counts)
@@ -196,8 +196,9 @@ class TreeStructure:
         return type(self), tuple(getattr(public, field.name) for field in fields(self))
 
     @property
-    def _bare_schema(self) -> Schema:
-        return disclosed(self.schema, self.nodes, common=False)
+    def _tested_columns(self) -> list[tuple[Any, ...]]:
+        used = (self.schema.columns[index] for index in self.used_columns)
+        return [(column.name, column.kind, column.order) for column in used]
 
     @cached_property
     def paths(self) -> list[tuple[tuple[Node, bool], ...]]:
