@@ -247,6 +247,16 @@ def test_each_rule_has_its_own_groups_in_the_json_and_in_80_columns(rows):
     assert max(map(len, str(found).splitlines())) <= 80
 
 
+def test_long_names_of_groups_are_wrapped_to_80_columns(rows):
+    y_true, y_pred, region = rows
+    race = np.where(
+        region == "x", "Native Hawaiian or Other Pacific Islander, not Hispanic", "White"
+    )
+    text = str(audit(y_true, y_pred, sensitive_features={"race": race, "region": region}))
+    assert max(map(len, text.splitlines())) <= 80
+    assert "Islander, not Hispanic & x" in text
+
+
 def test_the_shortfall_and_the_precision_of_each_group():
     y_pred, sensitive = decisions((60, 1000), (180, 1000), (45, 500))
     y_true = np.arange(2500) % 3 > 0

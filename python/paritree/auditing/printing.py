@@ -3,6 +3,7 @@
 A row maps each heading to a cell, and "" to its name. A whole number counts people.
 """
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from paritree.problem.rates import COMPARED_RATES
 from paritree.text import align, describe_figure, fill, tabulate
 
 Row = dict[str, Any]
+
+_NAME_WIDTH = 36  # which leaves room for the widest column
 
 
 def headings_of(rows: Sequence[Row]) -> list[str]:
@@ -25,9 +28,11 @@ def describe_rows(corner: str, rows: Sequence[Row]) -> str:
             return f"{cell:,}" if isinstance(cell, int) else describe_figure(cell)
         return "" if cell is None else str(cell)
 
-    names = headings_of(rows)
-    lines = tabulate([[corner, *names[1:]], *([text(row[k]) for k in names] for row in rows)])
-    return "\n".join(map(str.rstrip, lines))
+    names, lines = headings_of(rows)[1:], []
+    for name, cells in ((corner, names), *((r[""], [text(r[k]) for k in names]) for r in rows)):
+        first, *more = textwrap.wrap(name, _NAME_WIDTH, subsequent_indent="  ") or [""]
+        lines += [[first, *cells], *([line] + [""] * len(names) for line in more)]
+    return "\n".join(map(str.rstrip, tabulate(lines)))
 
 
 def group_tables(groups: Sequence[GroupAudit]) -> Iterator[list[Row]]:
