@@ -152,7 +152,7 @@ def test_a_period_that_loses_money_is_flagged(run, book):
         assert sum(part["cost"]["total"]["value"] for part in parts) == total
     assert "beyond chance, in: Q2." in Path("r.html").read_text(encoding="utf-8")
     printed = run("audit t later.csv --by quarter").out
-    assert re.search(r"\nQ2 .*worse\n", printed)
+    assert re.search(r"\nQ2 .*worse", printed)
     assert max(map(len, printed.splitlines())) <= 80
 
 
@@ -261,6 +261,8 @@ def test_a_period_or_a_file_may_lack_a_band(run, book):
     _, late = run(f"{line} --by quarter").json["periods"]
     assert [group["name"] for group in late["groups"]] == ["2 to < 9", ">= 9"]
     assert "Group '< 2' has no rows, and is not compared." in late["notes"]
+    book[book.quarter == "Q2"].to_csv("book.csv", index=False)
+    assert run(line).json["groups"] == late["groups"]
 
 
 def test_a_dropped_column_leaves_the_policy(run, book):

@@ -131,9 +131,7 @@ class Decisions:
         people = np.bincount((codes + 1) * 2 + hits, self.people, 2 * n_parts + 2)[2:]
         missed, hit = people.astype(np.int64).reshape(-1, 2).T
         values = (as_float(t.rate("selection_rate")) for t in counted.by_group(codes, n_parts))
-        return list(
-            map(Rate, values, *(each.tolist() for each in (lows, highs, hit, hit + missed)))
-        )
+        return list(map(Rate, values, *(a.tolist() for a in (lows, highs, hit, hit + missed))))
 
     def mean(self, values: Floats, rows: Any = True, extremes: Any = None) -> Estimate:
         """Over those of some rows whose value is known."""
@@ -156,15 +154,13 @@ class Decisions:
             return None
         extremes = np.array([end(self.costs[:, made > 0]) for end in (np.nanmin, np.nanmax)])
         mean, weight = self.mean(self.paid, rows, tuple(extremes)), float(seen.sum())
-        total = Estimate(
-            float(np.nansum(weights * self.paid)), mean.low * weight, mean.high * weight
-        )
+        total = float(np.nansum(weights * self.paid)), mean.low * weight, mean.high * weight
         # A refusal's cost is known at once, and would outweigh loans that have yet to end.
         if np.count_nonzero(made) > 1 and (made != seen).any():
             scale = made / np.where(seen > 0, seen, 1)
             scaled = np.nan_to_num(self.paid) * scale[self.chosen]
             mean = self.mean(scaled, rows, tuple(extremes * scale.max()))
-        return Cost(mean, total, int(self.people @ (rows & known)))
+        return Cost(mean, Estimate(*total), int(self.people @ (rows & known)))
 
 
 def read_decisions(cases: Cases, y_pred: Any, terms: Terms, scores: Any = None) -> Decisions:

@@ -37,26 +37,6 @@ class Period:
     shift: float | None = None
     leaf_shares: dict[int, float] | None = None  # by position in the tree's nodes
 
-    @property
-    def cells(self) -> Row:
-        audit = self.audit
-        return {
-            "": self.name,
-            "rows": audit.weighting.rows if audit.weighting else audit.rows,
-            "with an outcome": audit.labelled_rows
-            if audit.labelled_rows not in (0, audit.rows)
-            else None,
-            "selected": audit.selection_rate,
-            "accuracy": audit.accuracy,
-            "leaf shift": self.shift,
-            "disparity": audit.disparity,
-            "ratio": audit.ratio,
-            "verdict": audit.verdict and in_words(audit.verdict),
-            "cost per row": audit.cost and audit.cost.per_row,
-            "total cost": audit.cost and audit.cost.total,
-            "flag": "worse" if self.flagged else None,
-        }
-
 
 @dataclass(frozen=True)
 class Periods:
@@ -77,6 +57,29 @@ class Periods:
         periods = [{key: getattr(p, key) for key in own} | p.audit.to_dict() for p in self.periods]
         return {"by": self.column, "training_cost": self.training_cost, "periods": periods}
 
+    def tables(self) -> list[list[Row]]:
+        """The audits, and any money."""
+        audits, money = [], []
+        for period in self.periods:
+            audit, cost = period.audit, period.audit.cost
+            start = {"": period.name, "rows": (audit.weighting or audit).rows}
+            partly = audit.labelled_rows not in (0, audit.rows)
+            figures = {
+                "with an outcome": audit.labelled_rows if partly else None,
+                "selected": audit.selection_rate,
+                "accuracy": audit.accuracy,
+                "leaf shift": period.shift,
+                "disparity": audit.disparity,
+                "ratio": audit.ratio,
+                "verdict": audit.verdict and in_words(audit.verdict),
+            }
+            audits.append(start | figures)
+            if cost is not None:
+                flag = "worse" if period.flagged else None
+                own = {"cost per row": cost.per_row, "flag": flag, "total cost": cost.total}
+                money.append(start | own)
+        return [audits, money] if money else [audits]
+
     def remarks(self, training: str) -> str:
         """`training` are the words for the cost per row in training."""
         remarks = ["Each interval holds for its own line alone."]
@@ -96,7 +99,7 @@ class Periods:
 
     def __str__(self) -> str:
         remarks = self.remarks(f"a cost of {describe_weight(self.training_cost)}")
-        return f"{describe_rows(self.column, [p.cells for p in self.periods])}\n\n{fill(remarks)}"
+        return "\n\n".join([*(describe_rows(self.column, t) for t in self.tables()), fill(remarks)])
 
 
 def audit_periods(by: Any, decisions: Decisions, model: Model | None = None) -> Periods:

@@ -150,13 +150,10 @@ def run(flags: Command) -> int:
 def _read_periods(table: Table, name: str) -> Any:
     """Dates come in their order however they are written. Months and quarters keep their names."""
     (column,) = table.features([name], keep=[name]).values()
-    if (
-        isinstance(column, Coded)
-        or column.dtype.kind != "M"
-        or (column != column.astype("M8[M]")).any()
-    ):
+    dates = not isinstance(column, Coded) and column.dtype.kind == "M"
+    if not dates or (np.asarray(column) != np.asarray(column, "M8[M]")).any():
         return column
-    _, first, codes = np.unique(column, return_index=True, return_inverse=True)
+    _, first, codes = np.unique(np.asarray(column), return_index=True, return_inverse=True)
     cells = table.sheet.columns[name]
     return Coded(codes, np.take(cells.entries(), cells.codes[first]).tolist(), ordered=True)
 
