@@ -73,7 +73,7 @@ def with_expressions(formulation):
         nonzeros = list(
             zip(numbers[values != 0].tolist(), values[values != 0].tolist(), strict=True)
         )
-        m, m_prime = (int(each[r]) for each in formulation.measures[:2])
+        m, m_prime = (int(each[r]) for each in formulation.extents[:2])
         for j in nodes:
             d, above = path(x, j)
             value = highs.qsum(v * f[j][i] for i, v in nonzeros)

@@ -66,8 +66,22 @@ def test_two_columns_that_may_not_both_appear(clinic):
         tree, result = program.solve(start=free)
     assert not {"scan", "blood"} <= set(names_used(tree))
     assert result.errors == best_among(clinic, lambda names: not {"scan", "blood"} <= set(names))
-    assert (result.status, result.proved_by) == ("optimal", "both")
+    assert (result.status, result.proved_by) == ("optimal", "search")
     assert result.errors > free_result.errors
+
+
+def test_a_column_that_needs_a_barred_one_is_barred_in_the_search(clinic):
+    program = build(clinic)
+    program.add_rows(program.uses("scan", "age"), [1, -1], upper=0)
+    program.add_rows(program.uses("age"), -1, lower=0)
+    _, result = program.solve()
+    assert result.errors == best_among(clinic, lambda names: set(names) <= {"blood"})
+    assert (result.status, result.proved_by) == ("optimal", "search")
+
+
+def test_a_limit_on_work_stops_a_solve(clinic):
+    with pytest.warns(ParitreeWarning, match="work limit"):
+        assert build(clinic).solve(work_limit=1)[1].status == "work_limit"
 
 
 def test_a_start_may_be_fitted_on_some_of_the_columns(clinic, capsys):

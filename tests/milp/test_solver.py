@@ -116,7 +116,7 @@ def test_the_command_line_solves_cold(tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("block", [None, "uses", "feature"])
+@pytest.mark.parametrize("block", [None, "feature"])
 def test_the_time_limit_holds_when_highs_never_answers(children, optimum, block):
     freeze = once_highs_runs(lambda: children[0].send_signal(signal.SIGSTOP))
     cold = partial(fit, warm_start_mip=False)
@@ -128,10 +128,9 @@ def test_the_time_limit_holds_when_highs_never_answers(children, optimum, block)
         assert f"call 1 of add_rows (its sum over {block} is" in str(warned[0].message)
 
 
-@pytest.mark.parametrize("block", ["uses", "feature"])
-def test_ctrl_c_between_the_solvers_keeps_the_tree_and_the_bound(children, optimum, block):
+def test_ctrl_c_between_the_solvers_keeps_the_tree_and_the_bound(children, optimum):
     with pytest.raises(FitInterrupted) as caught:
-        solve_with_a_row(block, once_highs_runs(lambda: signal.raise_signal(signal.SIGINT)))
+        solve_with_a_row("feature", once_highs_runs(lambda: signal.raise_signal(signal.SIGINT)))
     result = caught.value.model.result
     assert (result.status, result.lower_bound) == ("interrupted", optimum)
 
@@ -160,7 +159,7 @@ def test_a_start_up_hook_that_prints_does_not_disturb_the_child(tmp_path, monkey
     assert model.result_.status == "optimal"
 
 
-@pytest.mark.parametrize("block", [None, "uses", "feature"])
+@pytest.mark.parametrize("block", [None, "feature"])
 def test_a_killed_child_leaves_the_best_tree(children, optimum, block):
     kill = once_highs_runs(lambda: children[0].kill())
     with pytest.warns(LimitWarning, match="HiGHS's process"):

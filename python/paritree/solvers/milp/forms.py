@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.problem.constraints import ColumnBudget
 from paritree.problem.rules import Rules
 from paritree.problem.task import Form, Task
 from paritree.solvers.milp.program.formulation import Formulation
@@ -41,19 +42,38 @@ def with_forms(task: Task, formulation: Formulation, rows: Rows) -> Task:
     return replace(task, forms=(*task.forms, *forms))
 
 
-def with_leaf_limit(task: Task, formulation: Formulation) -> Task:
-    """The task with no more splits than the rows on `split` alone could allow."""
-    rows, most = formulation.rows_on(formulation.added, "split"), formulation.n_nodes
-    rows = rows.in_whole_numbers(REACH)
-    values = np.zeros((len(rows), formulation.n_nodes))
-    values[rows.row_of_entry, rows.index - formulation.blocks["split"].first] = rows.value
-    for coefficients, upper in ((values, rows.upper), (-values, -rows.lower)):
-        # No k splits have a lower sum than that of the k least coefficients.
-        fits = np.cumsum(np.sort(coefficients), axis=1) <= upper[:, None]
-        counts = np.flatnonzero(fits.all(axis=0)) + 1
-        most = min(most, int(counts.max(initial=0)))
-    binding = most + 1 < min(task.rules.max_leaf_nodes or np.inf, formulation.n_leaves)
-    return task.under(max_leaf_nodes=most + 1) if binding else task
+def with_limits_on_shape(task: Task, formulation: Formulation) -> Task:
+    """The task with the most leaves, and the column budgets, that rows on one block imply."""
+    coefficients, upper = _dense(formulation, "split")
+    # No k splits have a lower sum than that of the k least coefficients.
+    fits = np.all(np.cumsum(np.sort(coefficients), axis=1) <= upper[:, None], axis=0)
+    leaves = int((np.flatnonzero(fits) + 1).max(initial=0)) + 1
+    if leaves < min(task.rules.max_leaf_nodes or np.inf, formulation.n_leaves):
+        task = task.under(max_leaf_nodes=leaves)
+
+    coefficients, upper = _dense(formulation, "uses")
+    costs, usable = coefficients.clip(0), np.ones(formulation.n_features, bool)
+    while True:  # A budget is what a row leaves once each column that can lower its sum is used.
+        room = (upper - coefficients.clip(max=0) @ usable).clip(0)
+        if not np.any(too_dear := usable & (costs > room[:, None]).any(axis=0)):
+            break
+        usable &= ~too_dear
+    names = task.dataset.encoded.schema.names
+    budgets = [
+        ColumnBudget(most, dict(zip(names, own, strict=True)))
+        for own, most in zip(costs, room, strict=True)
+        if own.sum() > most
+    ]
+    return task.under(constraints=[*(task.rules.constraints or ()), *budgets]) if budgets else task
+
+
+def _dense(formulation: Formulation, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The added rows on one block alone, as `coefficients @ variables <= upper`."""
+    rows = formulation.rows_on(formulation.added, name).in_whole_numbers(REACH)
+    block = formulation.blocks[name]
+    values = np.zeros((len(rows), *block.shape))
+    values[rows.row_of_entry, rows.index - block.first] = rows.value
+    return np.vstack([values, -values]), np.append(rows.upper, -rows.lower)
 
 
 def part_of(task: Task, formulation: Formulation, here: NDArray[np.intp], depth: int) -> Task:

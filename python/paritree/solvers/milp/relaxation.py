@@ -9,8 +9,7 @@ import numpy as np
 
 from paritree.problem.task import Task
 from paritree.solvers.interface import Outcome, WarmStart
-from paritree.solvers.milp.decomposition import Decomposition
-from paritree.solvers.milp.forms import linear_forms, with_forms, with_leaf_limit
+from paritree.solvers.milp.forms import linear_forms, with_forms, with_limits_on_shape
 from paritree.solvers.milp.program.verdict import Verdict
 from paritree.solvers.milp.state import Solve
 
@@ -25,10 +24,8 @@ def relax(solve: Solve, start: WarmStart) -> Verdict | None:
     """Raise the bound by the rows on `selected`, `split` and `uses`. Gives the last tree found."""
     formulation = solve.formulation
     on_selected = linear_forms(formulation, formulation.added)
-    on_uses = formulation.rows_on(formulation.added, "uses")
-    complete = len(on_selected) + len(on_uses) == len(formulation.added)
     handed = np.full(len(on_selected), len(on_selected) <= FORMS_AT_ONCE)
-    limited, guide = with_leaf_limit(solve.task, formulation), None
+    limited, guide = with_limits_on_shape(solve.task, formulation), None
     while solve.running:
         task = with_forms(limited, formulation, on_selected.where(handed))
         guide = _search(solve, task, start) or guide
@@ -39,9 +36,6 @@ def relax(solve: Solve, start: WarmStart) -> Verdict | None:
             remark = f"The search's tree, with the objective {objective:,}, breaks {guide.broken}."
             solve.note(remark=remark)
             solve.say(remark)
-        if not on_uses.hold(guide.solution):
-            budget = solve.budget if complete else solve.budget.share(0.5)
-            guide = Decomposition(solve, task, on_uses, guide).run(budget) or guide
         missed = np.where(handed, 0, on_selected.excess(guide.solution))
         worst = np.argsort(-missed, kind="stable")[:FORMS_AT_ONCE]
         if not missed.any() or handed.sum() >= MOST_FORMS:

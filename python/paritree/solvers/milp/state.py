@@ -149,7 +149,9 @@ class Solve:
         if self.bound == self.objective:
             if self.best is None:
                 return replace(outcome, status="infeasible", lost=None)
-            prover = next(who for who, bound in self._provers() if bound == self.objective)
+            prover = "both" if self._found_by_highs else "search"
+            if self._bounds.get("search") != self.objective:
+                prover = "highs"
             return replace(outcome, status="optimal", lost=None, proved_by=prover)
         if outcome.status == "unproved":
             reason = (
@@ -160,13 +162,6 @@ class Solve:
         if outcome.status == "running":
             return replace(outcome, status=self.budget.reached() or "time_limit")
         return outcome
-
-    def _provers(self) -> list[tuple[str, float]]:
-        searched = "search" in self._bounds
-        alone = "both" if self._found_by_highs else "search"
-        others = [(who, bound) for who, bound in self._bounds.items() if who != "search"]
-        # No objective is below 0, whoever finds the tree.
-        return [(alone if searched else "highs", self._bounds.get("search", 0)), *others]
 
     def _standing(self) -> Outcome:
         return replace(self._outcome, lower_bound=int(self.bound) if self.bound < math.inf else 0)

@@ -1,4 +1,4 @@
-"""Solving a master problem or a skeleton."""
+"""Solving the program without its observations."""
 
 import highspy
 import numpy as np

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from paritree.solvers.milp.program.formulation import Formulation
 from paritree.solvers.milp.program.kernels import write_observation_rows
-from paritree.solvers.milp.program.rows import Matrix, Rows
+from paritree.solvers.milp.program.rows import Matrix, Rows, stack
 from paritree.solvers.milp.program.size import check_size
 from paritree.solvers.milp.program.tree_rows import (
     column_domains,
@@ -28,7 +28,7 @@ def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
     """
     check_size(formulation, None)
     inequalities = exact_inequalities(formulation)
-    others = [
+    parts = [
         *node_rows(formulation),
         *leaf_rows(formulation),
         *decision_rows(formulation),
@@ -36,10 +36,9 @@ def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
         formulation.added_for_highs,
     ]
     first_nonzero = np.append(0, np.cumsum(formulation.nonzeros_per_observation()))
-    row = len(formulation.observations) * formulation.rows_per_observation
-    at = int(first_nonzero[-1])
-    n_rows = row + sum(len(part) for part in others)
-    n_nonzeros = at + sum(len(part.index) for part in others)
+    others = stack(parts)
+    row, at = len(formulation.observations) * formulation.rows_per_observation, first_nonzero[-1]
+    n_rows, n_nonzeros = row + len(others), at + len(others.index)
     rows = Rows(
         np.empty(n_rows + 1, np.int32),
         np.empty(n_nonzeros, np.int32),
@@ -49,16 +48,9 @@ def assemble(formulation: Formulation, threads: int = 1) -> Matrix:
     )
 
     _write_observations(formulation, first_nonzero, rows, threads)
-    for part in others:
-        rows.start[row : row + len(part)] = at + part.start[:-1]
-        rows.lower[row : row + len(part)] = part.lower
-        rows.upper[row : row + len(part)] = part.upper
-        rows.index[at : at + len(part.index)] = part.index
-        rows.value[at : at + len(part.index)] = part.value
-        row += len(part)
-        at += len(part.index)
-    rows.start[-1] = at
-
+    rows.start[row:] = at + others.start
+    rows.lower[row:], rows.upper[row:] = others.lower, others.upper
+    rows.index[at:], rows.value[at:] = others.index, others.value
     return Matrix(rows, *column_domains(formulation, inequalities), inequalities)
 
 
@@ -69,8 +61,8 @@ def _write_observations(
     write = partial(
         write_observation_rows,
         first_nonzero,
-        formulation.measures.big_m_left,
-        formulation.measures.big_m_right,
+        formulation.extents.big_m_left,
+        formulation.extents.big_m_right,
         formulation.observations.labels,
         formulation.observations.levels,
         attributes.offsets,

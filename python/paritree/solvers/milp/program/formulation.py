@@ -61,7 +61,7 @@ class CellAmounts(NamedTuple):
     amount: NDArray[np.int64]
 
 
-class Measures(NamedTuple):
+class Extents(NamedTuple):
     """Each observation's M of (4), its M' of (5), and its number of nonzero attributes."""
 
     big_m_left: NDArray[np.int32]
@@ -200,8 +200,8 @@ class Formulation:
         fixed = path_terms + per_leaf * self.n_leaves
         if "member" in self.blocks:
             fixed += depth * (self.n_leaves // 2 + 1) + self.n_leaves
-        splits = 2 * self.n_nodes * (self.measures.nonzeros + 1)
-        return splits + np.where(self.measures.big_m_left, path_terms + fixed, fixed)
+        splits = 2 * self.n_nodes * (self.extents.nonzeros + 1)
+        return splits + np.where(self.extents.big_m_left, path_terms + fixed, fixed)
 
     def objective(self) -> tuple[NDArray[np.int64], int]:
         """Equation (2) in whole units: each column's cost, and the constant term."""
@@ -235,7 +235,7 @@ class Formulation:
             yield self.blocks[cap.block].columns, np.array(cap.coefficients, np.int64), cap.upper
 
     @cached_property
-    def measures(self) -> Measures:
+    def extents(self) -> Extents:
         attributes = self.attributes
         lowest, highest = self.attribute_ranges
         used = attributes.entry_attribute != NO_ATTRIBUTE
@@ -253,7 +253,7 @@ class Formulation:
             np.maximum(left, above[offset:][levels], out=left)
             np.maximum(right, below[offset:][levels], out=right)
             nonzeros += nonzero[offset:][levels]
-        return Measures(left, right, nonzeros)
+        return Extents(left, right, nonzeros)
 
     @cached_property
     def doubt(self) -> str | None:
@@ -262,7 +262,7 @@ class Formulation:
             return None
         if self.merged_neighbours:
             return "merging neighbouring values can lose the best tree"
-        if max(self.measures.big_m_left.max(), self.measures.big_m_right.max()) > SAFE_COEFFICIENT:
+        if max(self.extents.big_m_left.max(), self.extents.big_m_right.max()) > SAFE_COEFFICIENT:
             return f"HiGHS cannot tell over {SAFE_COEFFICIENT:,} values of a column apart"
         if self.min_samples_leaf > SAFE_COEFFICIENT:
             return Message(

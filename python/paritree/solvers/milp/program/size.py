@@ -78,7 +78,7 @@ def size_of(formulation: Formulation) -> Size:
     return Size(columns, rows, nonzeros)
 
 
-def check_size(formulation: Formulation, memory_limit: int | None) -> Size:
+def check_size(formulation: Formulation, memory_limit: int | None) -> None:
     """Refuse a program that HiGHS could not hold. `memory_limit` is in bytes."""
     size = size_of(formulation)
     if (obstacle := size.obstacle(memory_limit)) is not None:
@@ -86,4 +86,3 @@ def check_size(formulation: Formulation, memory_limit: int | None) -> Size:
             f"At depth {formulation.depth} the integer program has {size}, and {obstacle}. "
             "Use the search (solver='search'), which needs no such matrix, or a smaller depth."
         )
-    return size

@@ -29,11 +29,11 @@ def node_rows(formulation: Formulation) -> Iterator[Rows]:
     children = np.arange(1, formulation.n_nodes)
     yield uniform_rows((split[children], 1), (split[(children - 1) // 2], -1), upper=0)
 
-    relief = int(formulation.always_tests)  # there, a node that does not split still has a feature
+    spare = int(formulation.always_tests)  # there, a node that does not split still has a feature
     uses, column = blocks["uses"].columns, formulation.attribute_column
     pair = np.arange(formulation.n_nodes * len(uses)).reshape(-1, len(uses))  # of node and column
-    terms = (pair[:, column], feature, 1), (pair, split, relief), (pair, uses, -1)
-    yield scattered_rows(pair.size, *terms, upper=relief)
+    terms = (pair[:, column], feature, 1), (pair, split, spare), (pair, uses, -1)
+    yield scattered_rows(pair.size, *terms, upper=spare)
     yield scattered_rows(len(uses), (column, feature, 1), (np.arange(len(uses)), uses, -1), lower=0)
 
 
