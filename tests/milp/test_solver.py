@@ -100,6 +100,7 @@ def test_the_searchs_proof_needs_neither_a_matrix_nor_a_child(children):
     assert not children
 
 
+@pytest.mark.slow
 def test_the_command_line_solves_cold(tmp_path):
     path = tmp_path / "loans.csv"
     path.write_text(
@@ -135,6 +136,7 @@ def test_ctrl_c_between_the_solvers_keeps_the_tree_and_the_bound(children, optim
     assert (result.status, result.lower_bound) == ("interrupted", optimum)
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_best_tree_that_highs_has_reported(children):
     constant = min(np.bincount(Y))
     timer = threading.Timer(0.02, signal.raise_signal, [signal.SIGINT])  # while the fit waits
@@ -150,6 +152,7 @@ def test_ctrl_c_keeps_the_best_tree_that_highs_has_reported(children):
     assert result.errors < constant
 
 
+@pytest.mark.slow
 def test_a_start_up_hook_that_prints_does_not_disturb_the_child(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("print('Welcome\\nback', end='', flush=True)")
     monkeypatch.syspath_prepend(tmp_path)
@@ -169,6 +172,7 @@ def test_a_killed_child_leaves_the_best_tree(children, optimum, block):
 
 
 @posix
+@pytest.mark.slow
 def test_the_child_ends_when_its_parent_is_killed():
     script = """
 import numpy as np, os, signal, sys
@@ -193,6 +197,7 @@ solver.solve_highs(task, Budget(), warm=False, log=die)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the child's memory is read from /proc")
+@pytest.mark.slow
 def test_highs_is_stopped_when_it_grows_past_the_memory_limit(children, monkeypatch):
     monkeypatch.setattr(size.Size, "memory", 0)  # as if the estimate had been too low
     with pytest.warns(LimitWarning, match="memory limit"):

@@ -260,6 +260,7 @@ def test_bad_input_names_the_rule_and_the_cause(changes, words):
         FairTreeClassifier(**given).fit(X, y, **data)
 
 
+@pytest.mark.slow
 def test_confidence_certifies_each_parity_on_the_population():
     def population(n_rows, seed):
         X, y, sex = loans(n_rows, seed)

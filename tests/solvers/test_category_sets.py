@@ -20,6 +20,7 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listed", [False, True])
 @pytest.mark.parametrize(("depth", "count"), [(1, 50), (2, 20)])
 def test_any_policy(depth, count, listed):
@@ -27,6 +28,7 @@ def test_any_policy(depth, count, listed):
     assert {check(case) for case in cases} == {True, False}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("depth", "listed", "count"), [(2, False, 8), (2, True, 20), (3, True, 4)])
 def test_monotone_trees(depth, listed, count):
     for seed in seeds(count):

@@ -22,6 +22,7 @@ def test_each_rule_alone(rule):
 
 
 @pytest.mark.parametrize(("depth", "count"), [(1, 80), (2, 60), (3, 12), (None, 15)])
+@pytest.mark.slow
 def test_mixes_of_all_the_rules(depth, count):
     assert {check(random_policy(seed, depth)) for seed in seeds(count)} == {True, False}
 
