@@ -26,6 +26,10 @@ else()
   add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off
                       $<$<BOOL:${PARITREE_WERROR}>:-Werror>)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Notes about other versions of GCC on Arm, and false alarms about coroutines in a unity build.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi;-Wno-subobject-linkage>")
+endif()
 if(PARITREE_SANITIZE)
   add_compile_options(-fsanitize=${PARITREE_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${PARITREE_SANITIZE})

@@ -75,7 +75,7 @@ class FairHoeffdingTreeClassifier(base.Classifier):
     def observe_one(self, x: dict[Any, Any], y: Any, sensitive: Any = None) -> None:
         """Learn from a row that was decided earlier."""
         x, sensitive = self._apart(x, sensitive, needed=True)
-        self._stream.observe_row(x, y, sensitive)
+        self._stream.learn_row(x, y, sensitive, decides=False)
 
     def predict_one(self, x: dict[Any, Any], sensitive: Any = None, **_: Any) -> Any:
         """The decision, with the controller's say. River's own would go by the probabilities."""

@@ -1,5 +1,6 @@
 import errno
 import json
+import pickle
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -233,3 +235,30 @@ def test_a_full_disk_is_named_and_exits_with_2(lines, flags, named):
         )
     assert (done.returncode, "Exception ignored" in done.stderr) == (2, False), done.stderr
     assert f"{named}: File too large" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("cells", "flags"),
+    [
+        (["<1", "1-2", "3-4", "5-6", "7-9", "10+"], []),
+        ([99, 1, 2, 3, 4, 5], ["--missing", "99"]),
+        (["a", "unknown", "c", "won", "WON", "Won."], ["--missing", "Unknown"]),
+    ],
+)
+def test_python_reads_raw_rows_as_the_command_did(run, tmp_path, cells, flags):
+    x, g = cells * 300, ["men", "women", "Men ", "women", "men"] * 360
+    lines = [f"{x[at]},{g[at]},{int(at % 6 > 2 or at % 30 == 0)}" for at in range(len(x))]
+    (path := tmp_path / "rows.csv").write_text("\n".join(["x,g,y", *lines]))
+    saved = tmp_path / "saved"
+    roles = ["--target", "y", "--sensitive", "g", "--checkpoint", saved, "--leaf", "logistic"]
+    run("stream", path, *roles, "--control", "group", "--max-disparity", "0.01", *flags)
+    table = np.loadtxt(run("predict", saved, path, "--proba").out.splitlines()[1:], delimiter=",")
+    run("stream", path, *roles)  # which keeps the gap codes
+    paritree.load(saved).save(saved)
+    model = pickle.loads(pickle.dumps(paritree.load(saved)))
+    assert model.predict({"x": x}, g).tolist() == table[:, 0].tolist()
+    assert model.predict_proba({"x": x})[:, 1] == pytest.approx(table[:, 2])
+    one_by_one = [model.predict_proba_one({"x": cell})[1] for cell in cells]
+    assert one_by_one == pytest.approx(table[:6, 2])
+    model.partial_fit({"x": x}, table[:, 0].astype(int), sensitive_features=g)
+    assert model._stream.groups.names == ("men", "women")

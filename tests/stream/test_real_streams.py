@@ -52,12 +52,12 @@ def test_ids_past_the_most_categories_are_alike_in_rows_and_batches():
 @pytest.mark.parametrize("container", [list, np.array, pd.Series])
 def test_numbers_held_as_text_are_noticed_once(container):
     X = {"debt": container([f"{debt:.2f}" for debt in DATA.X["debt"][:100]])}
-    with pytest.warns(ParitreeWarning, match="'debt' holds numbers as text"):
+    with pytest.warns(ParitreeWarning, match="'debt' holds numbers"):
         model = Tree().fit(X, DATA.y[:100])
     model.partial_fit(X, DATA.y[:100])
     Tree(categorical_features=["debt"]).fit(X, DATA.y[:100])
     model = Tree()
-    with pytest.warns(ParitreeWarning, match="'debt' holds numbers as text"):
+    with pytest.warns(ParitreeWarning, match="'debt' holds numbers"):
         [model.learn_one({"debt": str(debt)}, 1) for debt in X["debt"]]
 
 

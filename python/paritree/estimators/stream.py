@@ -109,7 +109,7 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def observe_one(self, row: Mapping[Any, Any], label: Any, sensitive: Any = None) -> None:
         stream = self._stream or Stream(self._settings())
-        stream.observe_row(row, label, sensitive)
+        stream.learn_row(row, label, sensitive, decides=False)
         self._stream = stream
 
     def predict_one(self, row: Mapping[Any, Any], sensitive: Any = None) -> Any:

@@ -7,20 +7,42 @@ kernel's snapshot, and the CRC-32 of all that.
 import json
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+import msgspec
 
 from paritree import _stream
 from paritree.model.atomic import PathLike, open_atomically
 from paritree.model.values import label_from_json, label_to_json, setting_from_json, setting_to_json
-from paritree.stream.columns import KINDS, Column, Columns
+from paritree.stream.columns import KINDS, Columns, StreamColumn
 from paritree.stream.learner import Stream
 from paritree.stream.migrations import upgrade_document
+from paritree.stream.reading import Reading
 from paritree.stream.settings import StreamSettings
-from paritree.stream.targets import Classes, Groups
+from paritree.stream.targets import Classes, StreamGroups
 
 MAGIC = b"paritree-stream "
 FORMAT_VERSION = 3
 _CHECKSUM_BYTES = 4
+
+
+class _SavedColumn(msgspec.Struct):
+    name: str
+    kind: str
+    categories: list[str | bool | int | float]
+
+
+class _Document(msgspec.Struct):
+    settings: dict[str, Any]
+    named: bool
+    columns: list[_SavedColumn]
+    reading: Reading | None
+    classes: dict[str, Any]
+    groups: tuple[str, ...] | None
+    sensitive_columns: tuple[str, ...]
+    run: dict[str, Any] | None
 
 
 def is_checkpoint(path: PathLike) -> bool:
@@ -32,22 +54,18 @@ def is_checkpoint(path: PathLike) -> bool:
 
 def write_checkpoint(path: PathLike, stream: Stream, run: dict[str, Any] | None = None) -> None:
     """`run` is the command line's own state, as JSON."""
-    document = {
-        "settings": {name: setting_to_json(value) for name, value in vars(stream.settings).items()},
-        "named": stream.columns.named,
-        "columns": [
-            {"name": column.name, "kind": column.kind, "categories": list(column.codes)}
-            for column in stream.columns.items
-        ],
-        "classes": {
-            role: None if label is None else label_to_json(label)
-            for role, label in vars(stream.classes).items()
-        },
-        "groups": stream.groups.names,
-        "sensitive_columns": stream.groups.columns,
-        "run": run,
-    }
-    head = b"%b%d\n%b\n" % (MAGIC, FORMAT_VERSION, json.dumps(document).encode())
+    document = _Document(
+        {name: setting_to_json(value) for name, value in vars(stream.settings).items()},
+        stream.columns.named,
+        [_SavedColumn(c.name, c.kind, list(c.codes)) for c in stream.columns.items],
+        stream.columns.reading,
+        {role: v if v is None else label_to_json(v) for role, v in vars(stream.classes).items()},
+        stream.groups.names,
+        stream.groups.columns,
+        run,
+    )
+    line = json.dumps(msgspec.to_builtins(document)).encode()
+    head = b"%b%d\n%b\n" % (MAGIC, FORMAT_VERSION, line)
     snapshot = stream.kernel.save()
     checksum = zlib.crc32(snapshot, zlib.crc32(head))
     with open_atomically(path) as file:
@@ -70,22 +88,29 @@ def read_checkpoint(path: PathLike) -> tuple[Stream, dict[str, Any] | None]:
             )
         line, rest = file.readline(), file.read()
     snapshot, checksum = rest[:-_CHECKSUM_BYTES], int.from_bytes(rest[-_CHECKSUM_BYTES:], "little")
-    try:
+    with refusing_damage(name):
         require(zlib.crc32(snapshot, zlib.crc32(first + line)) == checksum)
-        document = upgrade_document(json.loads(line))
-        return _read_stream(document, snapshot), typed(document["run"], dict, type(None))
-    except MALFORMED:
-        raise damaged(name) from None
+        document = msgspec.convert(upgrade_document(json.loads(line)), _Document)
+        return _read_stream(document, snapshot), document.run
 
 
-MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
-"""What reading JSON of the wrong shape can raise."""
-
-
-def damaged(name: str) -> ValueError:
-    return ValueError(
-        f"The checkpoint {name} is damaged. Restore it from a copy, or remove it to start afresh."
-    )
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    """These are the errors that reading JSON of the wrong shape can raise."""
+    try:
+        yield
+    except (
+        msgspec.DecodeError,
+        ValueError,
+        TypeError,
+        LookupError,
+        ArithmeticError,
+        RecursionError,
+    ):
+        raise ValueError(
+            f"The checkpoint {name} is damaged. "
+            "Restore it from a copy, or remove it to start afresh."
+        ) from None
 
 
 def require(holds: bool) -> None:
@@ -93,40 +118,22 @@ def require(holds: bool) -> None:
         raise ValueError("a field is out of range")
 
 
-def typed(value: Any, *types: type) -> Any:
-    require(type(value) in types)
-    return value
-
-
-def _read_stream(document: Any, snapshot: bytes) -> Stream:
-    saved = typed(document["settings"], dict)
-    settings = StreamSettings(**{name: setting_from_json(value) for name, value in saved.items()})
-    stream = Stream(settings)
+def _read_stream(saved: _Document, snapshot: bytes) -> Stream:
+    stream = Stream(StreamSettings(**{k: setting_from_json(v) for k, v in saved.settings.items()}))
     stream.kernel = stream.kernel.restore(snapshot)
-    columns = Columns(
-        tuple(map(_read_column, typed(document["columns"], list))), typed(document["named"], bool)
-    )
+    columns = Columns(tuple(map(_read_column, saved.columns)), saved.named, saved.reading)
     require(len(set(columns.names)) == len(columns.items) >= stream.kernel.columns())
-    labels = typed(document["classes"], dict)
     classes = Classes(
-        **{
-            role: None if label is None else label_from_json(label)
-            for role, label in labels.items()
-        }
+        **{k: v if v is None else label_from_json(v) for k, v in saved.classes.items()}
     )
     require(classes.favourable in (None, classes.pos_label))
     require(classes.unfavourable is None or classes.unfavourable != classes.pos_label)
-    names = typed(document["groups"], list, type(None))
-    if names is not None:
-        names = tuple(typed(name, str) for name in names)
-        require(len(set(names)) == len(names) <= _stream.MAX_GROUPS)
-    sensitive = tuple(typed(name, str) for name in typed(document["sensitive_columns"], list))
-    stream.adopt(columns, classes, Groups(names, sensitive))
+    require(len(set(saved.groups or ())) == len(saved.groups or ()) <= _stream.MAX_GROUPS)
+    stream.adopt(columns, classes, StreamGroups(saved.groups, saved.sensitive_columns))
     return stream
 
 
-def _read_column(saved: Any) -> Column:
-    categories = typed(saved["categories"], list)
-    codes = {typed(value, str, bool, int, float): code for code, value in enumerate(categories)}
-    require(saved["kind"] in KINDS and len(codes) == len(categories) <= _stream.MAX_CATEGORIES)
-    return Column(typed(saved["name"], str), saved["kind"], codes)
+def _read_column(saved: _SavedColumn) -> StreamColumn:
+    codes = {value: code for code, value in enumerate(saved.categories)}
+    require(saved.kind in KINDS and len(codes) == len(saved.categories) <= _stream.MAX_CATEGORIES)
+    return StreamColumn(saved.name, saved.kind, codes)

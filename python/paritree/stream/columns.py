@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from paritree.data.times import is_time, to_nanoseconds
 from paritree.errors import Message, ParitreeWarning, list_some, warn
 from paritree.limits import MAX_COLUMNS, check_limit
 from paritree.stream.protected import Protected
+from paritree.stream.reading import Reading, read_value, read_values
 
 # In the order of the row reader's enumeration. Text is a category column that has held no
 # numbers, so that a number in it is taken for a slip. A sensitive column is never read.
@@ -67,7 +69,7 @@ class Values:
 
 
 @dataclass(frozen=True)
-class Column:
+class StreamColumn:
     name: str
     kind: str = "empty"
     codes: dict[Any, int] = field(default_factory=dict)  # never changed, only replaced
@@ -79,7 +81,7 @@ class Column:
 
     def read(
         self, raw: RawColumn, learning: bool, protected: Protected | None = None
-    ) -> tuple["Column", Values]:
+    ) -> tuple["StreamColumn", Values]:
         """The column as it is after these rows, and their values."""
         if protected and not self.is_feature and (copied := protected.copied_rows(raw)):
             try:
@@ -134,7 +136,7 @@ class Column:
             "Replace it with a smaller number, or with a gap.",
         )
 
-    def _categories(self, raw: Coded, learning: bool) -> tuple["Column", Values]:
+    def _categories(self, raw: Coded, learning: bool) -> tuple["StreamColumn", Values]:
         codes = self.codes
         table = np.full(len(raw.categories) + 1, -1, np.int32)
         for code, value in _present(raw):
@@ -173,14 +175,36 @@ class Column:
         )
 
 
+Column = StreamColumn  # as pickles name it
+
+
 @dataclass(frozen=True)
 class Columns:
-    items: tuple[Column, ...] = ()
+    items: tuple[StreamColumn, ...] = ()
     named: bool = True
+    reading: Reading | None = None  # if the command line has read its rows
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.items]
+
+    @property
+    def folds(self) -> bool:
+        """Whether text is matched whatever its letter case and spacing."""
+        return self.reading is not None and not self.reading.exact
+
+    @cached_property
+    def _as_read(self) -> dict[str, Any]:
+        if self.reading is None:
+            return {}
+        describe = self.reading.describe
+        return {
+            c.name: describe(c.name, c.codes, "number" if c.kind == "number" else "category")
+            for c in self.items
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(replace(self))  # without what is cached
 
     def read(
         self,
@@ -205,13 +229,16 @@ class Columns:
         ):
             found = Values()
             if column.name in sensitive and not column.is_feature:
-                column = Column(column.name, "sensitive")
+                column = StreamColumn(column.name, "sensitive")
             is_read = column.kind != "sensitive" if learning else column.is_feature
             if is_read and source is not None:
-                column, found = column.read(frame.column(source), learning, protected)
+                raw = frame.column(source)
+                if known.reading and "folds" not in reading_of(raw):
+                    raw = read_values(known._as_read[column.name], raw)
+                column, found = column.read(raw, learning, protected)
             items.append(column)
             values.append(found)
-        return Columns(tuple(items), known.named), values
+        return replace(known, items=tuple(items)), values
 
     def _widened(self, frame: Frame, sparse: bool, categorical: Sequence[Any] | None) -> "Columns":
         if not (frame.names or sparse):
@@ -230,10 +257,11 @@ class Columns:
             categorical = [name for name in categorical if name in names or _within(name, names)]
         chosen = chosen_columns(categorical, names)
         added = [
-            Column(names[at], "category" if at in chosen else "empty")
+            StreamColumn(names[at], "category" if at in chosen else "empty")
             for at in range(len(self.items), len(names))
         ]
-        return Columns((*self.items, *added), self.named if self.items else frame.named)
+        named = self.named if self.items else frame.named
+        return Columns((*self.items, *added), named, self.reading)
 
     def _sources(self, frame: Frame, sparse: bool, learning: bool) -> Sequence[int | None]:
         if not sparse and self.items and not (self.named and frame.named):
@@ -270,11 +298,14 @@ class Columns:
         return positions
 
     def plain(self, row: Mapping[Any, Any]) -> dict[str, Any]:
-        """The row with Python's own values where it has numpy's."""
-        return {
+        """The row with Python's own values where it has numpy's, as the command line read them."""
+        plain = {
             self.name_of(key): value.item() if isinstance(value, _NUMPY_PLAIN) else value
             for key, value in row.items()
         }
+        for name in self._as_read.keys() & plain.keys():
+            plain[name] = read_value(self._as_read[name], plain[name])
+        return plain
 
 
 _NUMPY_PLAIN = (np.bool_, np.str_, np.floating, np.unsignedinteger, np.int8, np.int16, np.int32,
@@ -320,7 +351,7 @@ def _first_kind(raw: RawColumn) -> str | None:
 
 
 def _seconds(times: NDArray[Any]) -> NDArray[np.float64]:
-    """To the microsecond, as `Column.quantity` has them."""
+    """To the microsecond, as `StreamColumn.quantity` has them."""
     if times.dtype.kind == "m":
         return np.asarray(times / np.timedelta64(1, "s"))
     return np.where(np.isnat(times), np.nan, times.astype("M8[us]").astype(np.int64) / 1e6)

@@ -15,7 +15,7 @@ from paritree.errors import Message, pos_label_needed
 from paritree.stream.columns import KINDS, BadRow, Columns, Values
 from paritree.stream.protected import Protected
 from paritree.stream.settings import Kernel, StreamSettings
-from paritree.stream.targets import Bits, Classes, Groups
+from paritree.stream.targets import Bits, Classes, StreamGroups
 
 # Batches are converted in parts, to bound the copies, and Ctrl-C is heard between them.
 _PART_CELLS = 2**20
@@ -69,9 +69,9 @@ class Stream:
     def __init__(self, settings: StreamSettings, kernel: Kernel | None = None) -> None:
         self.settings = settings
         self.kernel = settings.new_kernel() if kernel is None else kernel
-        self.adopt(Columns(), Classes(pos_label=settings.pos_label), Groups())
+        self.adopt(Columns(), Classes(pos_label=settings.pos_label), StreamGroups())
 
-    def adopt(self, columns: Columns, classes: Classes, groups: Groups) -> None:
+    def adopt(self, columns: Columns, classes: Classes, groups: StreamGroups) -> None:
         self.columns, self.classes, self.groups = columns, classes, groups
         self._live_labels = classes.by_live_decision
         # Filled with the values that spell each group's name, as they turn up.
@@ -89,10 +89,16 @@ class Stream:
             not self.settings.split_on_sensitive,
         )
         calls = self.kernel.row_functions(reader, classes.by_decision)
+        if columns.reading:
+            calls = {name: self._after_reading(call) for name, call in calls.items()}
         # These take a row that brings nothing new, and give None for any other.
         self.learn_known, self.predict_known = calls["learn"], calls["predict"]
         self._observe_known, self._decide_known = calls["observe"], calls["decide"]
         self._score_known = calls["score"]
+
+    def _after_reading(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        plain = self.columns.plain
+        return lambda row, *rest: call(plain(row), *rest) if isinstance(row, dict) else None
 
     def favour(self, label: Any) -> None:
         """Name the favourable label, if none is settled yet or it is the one that is."""
@@ -103,7 +109,7 @@ class Stream:
     def __reduce__(self) -> tuple[Any, ...]:
         return Stream, (self.settings, self.kernel), (self.columns, self.classes, self.groups)
 
-    def __setstate__(self, names: tuple[Columns, Classes, Groups]) -> None:
+    def __setstate__(self, names: tuple[Columns, Classes, StreamGroups]) -> None:
         self.adopt(*names)
 
     def learn(
@@ -154,7 +160,9 @@ class Stream:
                     "sensitive_features (or sensitive, for one row), or use control='leaf'."
                 )
             check_same_order(X=X, sensitive_features=sensitive)
-            _, groups = self.groups.read(self.groups.frame(sensitive, count), count)
+            _, groups = self.groups.read(
+                self.groups.frame(sensitive, count), count, self.columns.folds
+            )
         decisions = np.empty(count, np.uint8)
         Admitted(count, values, groups, _NO_LABELS).feed(self.kernel.predict, decisions=decisions)
         return decisions
@@ -194,7 +202,7 @@ class Stream:
         known, labels = labeller(count)
         if self.settings.selection_rate is not None and self.classes.pos_label is None:
             raise pos_label_needed("selection_rate", known.known)
-        named, groups = self.groups.read(members, count)
+        named, groups = self.groups.read(members, count, columns.folds)
         self.adopt(columns, known, named)
         return Admitted(count, values, groups, labels)
 
@@ -224,21 +232,15 @@ class Stream:
     # A row that the native reader declines is made plain and offered again. If it still brings
     # something new or wrong, it goes the way of a batch, so that both ways have one set of rules.
 
-    def learn_row(self, row: Any, label: Any, sensitive: Any) -> None:
-        if self.learn_known(row, label, sensitive):
+    def learn_row(self, row: Any, label: Any, sensitive: Any, *, decides: bool = True) -> None:
+        known = self.learn_known if decides else self._observe_known
+        if known(row, label, sensitive):
             return
         row, group = self._plain(row), self._group_key(sensitive)
-        if not self.learn_known(row, label, group):
+        if not known(row, label, group):
             with _without_row_number():
-                self.learn([row], _column(label, "label"), _group_column(sensitive))
-
-    def observe_row(self, row: Any, label: Any, sensitive: Any) -> None:
-        if self._observe_known(row, label, sensitive):
-            return
-        row, group = self._plain(row), self._group_key(sensitive)
-        if not self._observe_known(row, label, group):
-            with _without_row_number():
-                self.observe([row], _column(label, "label"), _group_column(sensitive))
+                take = self.learn if decides else self.observe
+                take([row], _column(label, "label"), _group_column(sensitive))
 
     def decide_row(self, row: Any, sensitive: Any) -> Any:
         if (decision := self._decide_known(row, sensitive)) is None:

@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paritree import _stream
-from paritree.stream.learner import Learnt, Stream
+
+if TYPE_CHECKING:
+    from paritree.stream.learner import Learnt, Stream
 
 CELLS = 4
 """For each group, at [2 * label + decision]."""
@@ -38,7 +40,7 @@ class Counts:
     nodes: int
 
     @classmethod
-    def of(cls, stream: Stream) -> "Counts":
+    def of(cls, stream: "Stream") -> "Counts":
         assert isinstance(stream.kernel, _stream.Learner)
         summary = stream.kernel.summary()
         groups = summary.outcomes
@@ -56,7 +58,7 @@ class Counts:
         return score(self.outcomes, groups, self.nodes, self.decided)
 
 
-def is_within_bound(stream: Stream) -> bool | None:
+def is_within_bound(stream: "Stream") -> bool | None:
     """Of all decisions, or with drift of the recent ones. None if there is nothing to compare."""
     assert isinstance(stream.kernel, _stream.Learner)
     bound, disparity = stream.settings.max_disparity, stream.kernel.summary().disparity
@@ -65,7 +67,7 @@ def is_within_bound(stream: Stream) -> bool | None:
     return disparity <= bound + 1e-15  # rates that are exactly the bound apart may round past it
 
 
-def outcome_cells(learnt: Learnt) -> NDArray[np.unsignedinteger[Any]]:
+def outcome_cells(learnt: "Learnt") -> NDArray[np.unsignedinteger[Any]]:
     """Each row's 4 * group + 2 * label + decision."""
     cells = learnt.labels + learnt.labels + learnt.decisions
     return cells if learnt.groups is None else cells + learnt.groups * np.uint16(CELLS)

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from paritree import _stream
-from paritree.checks import about, check_choice, check_number, check_range, check_share, check_whole
+from paritree.checks import (
+    about,
+    check_choice,
+    check_flag,
+    check_number,
+    check_range,
+    check_share,
+    check_whole,
+)
 from paritree.stream.migrations import upgrade_parameters
 
 # In the order of the kernel's enumerations.
@@ -54,8 +62,7 @@ class StreamSettings:
                 about("pos_label", f"must be one of the two labels, not {self.pos_label!r}.")
             )
         for name in ("drift", "split_on_sensitive"):
-            if not isinstance(value := getattr(self, name), bool | np.bool_):
-                raise TypeError(f"{name} must be True or False, not {value!r}.")
+            check_flag(name, getattr(self, name))
         check_whole("horizon", self.horizon, 100, 10**12)
         check_number("memory_limit", self.memory_limit)
         if not 0.01 <= self.memory_limit <= 1e9:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from paritree import _stream
 from paritree.data import Coded, Frame, read_labels
+from paritree.data.spelling import value_key
 from paritree.data.targets import class_array
 from paritree.errors import Message, list_some
 from paritree.problem.columns import read_columns
@@ -140,7 +141,7 @@ class Classes:
 
 
 @dataclass(frozen=True)
-class Groups:
+class StreamGroups:
     """The groups' names in order of appearance, or None if the stream has no sensitive column."""
 
     names: tuple[str, ...] | None = ()
@@ -160,31 +161,38 @@ class Groups:
         names = tuple(given.names[at] for at in order)
         return Frame(names, [given.column(at) for at in order], n_rows, given.named)
 
-    def read(self, sensitive: Frame | None, n_rows: int) -> tuple["Groups", Bits | None]:
+    def read(
+        self, sensitive: Frame | None, n_rows: int, folds: bool
+    ) -> tuple["StreamGroups", Bits | None]:
         if sensitive is None:
             if self.names:
                 raise ValueError(
                     f"The earlier rows came with their groups ({list_some(self.names)}), and these "
                     "do not. Give sensitive_features with every batch, or sensitive with every row."
                 )
-            return Groups(None) if n_rows else self, None
+            return StreamGroups(None) if n_rows else self, None
         if self.names is None:
             raise ValueError(
                 "The earlier rows came without groups, so these cannot have any. Give "
                 "sensitive_features from the first row on."
             )
         groups = read_groups(sensitive, n_rows)
+        spelt = {value_key(name): name for name in self.names if folds}
+        names = [n if n in self.names else spelt.get(value_key(n), n) for n in groups.names]
         known = {name: code for code, name in enumerate(self.names)}
         for code in _stream.order_of_appearance(groups.codes, len(groups.names)):
-            if known.setdefault(groups.names[code], len(known)) == _stream.MAX_GROUPS:
+            if known.setdefault(names[code], len(known)) == _stream.MAX_GROUPS:
                 raise BadRow(
                     Coded(groups.codes, groups.names).first_row(code),
                     f"{groups.names[code]!r} is one group more than the {_stream.MAX_GROUPS} that "
                     "a stream compares. Cut a numeric column into bands, or merge the rare values.",
                 )
-        table = np.array([*(known.get(name, 0) for name in groups.names), 0], np.int32)
+        table = np.array([*(known.get(name, 0) for name in names), 0], np.int32)
         codes = _stream.recode(groups.codes, table).astype(np.uint8)
-        return Groups(tuple(known), self.columns or groups.columns), codes
+        return StreamGroups(tuple(known), self.columns or groups.columns), codes
+
+
+Groups = StreamGroups  # as pickles name it
 
 
 def _as_list(classes: NDArray[Any]) -> list[Any]:

@@ -7,7 +7,7 @@ from paritree import _stream
 from paritree.data import describe_value
 from paritree.data.times import SECOND, describe_time
 from paritree.export.diagram import Box, Diagram
-from paritree.stream.columns import Column
+from paritree.stream.columns import StreamColumn
 from paritree.stream.learner import Stream
 from paritree.text import printable
 
@@ -114,7 +114,7 @@ def _short(number: float) -> str:
     return f"{number:.2f}" if 1e4 <= abs(number) < 1e15 else f"{number:.6g}"
 
 
-def _category(column: Column, code: int) -> str:
+def _category(column: StreamColumn, code: int) -> str:
     if code < 0:
         return f"{column.name} is missing"
     if code >= len(column.codes):

@@ -13,11 +13,13 @@ from paritree.cli.console import LiveLine, notice
 from paritree.cli.outputs import check_outputs
 from paritree.cli.stream.course import Course
 from paritree.cli.stream.flags import Command, check_against, given_settings, role_flags
+from paritree.cli.stream.input import with_reading_of
 from paritree.cli.stream.output import report
 from paritree.cli.stream.state import RunState, read_run
 from paritree.io import open_rows
 from paritree.stream.checkpoint import is_checkpoint
 from paritree.stream.learner import Stream
+from paritree.stream.reading import Reading
 from paritree.stream.settings import StreamSettings
 
 
@@ -33,6 +35,9 @@ def run(flags: Command) -> int:
         options, expected = replace(options, every_row=True), [flags.id or flags.sensitive[0]]
     with _alone_on(flags.checkpoint):
         stream, state = _start(flags)
+        options = with_reading_of(stream, options)
+        reading = Reading(tuple(options.missing), options.exact_text)
+        stream.adopt(replace(stream.columns, reading=reading), stream.classes, stream.groups)
         with (
             open_rows(flags.data, options, expected=[*map(base_of, expected)]) as rows,
             LiveLine() as live,
@@ -86,5 +91,5 @@ def _start(flags: Command) -> tuple[Stream, RunState]:
     else:
         given = given_settings(flags) | {"split_on_sensitive": bool(flags.split_on_sensitive)}
         stream, state = Stream(StreamSettings(**given)), RunState()
-    state.flags, state.missing = role_flags(flags), list(flags.missing)
+    state.flags = role_flags(flags)
     return stream, state

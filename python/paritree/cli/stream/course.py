@@ -147,7 +147,7 @@ class Course:
                 self._learn(batch, plan)
             self._incomplete += len(plan.rows) - len(batch.sheet)
         self._strays += len(plan.strays)
-        self.state.position = None if self._is_pipe else [self.rows.count, self.rows.checksum]
+        self.state.position = None if self._is_pipe else (self.rows.count, self.rows.checksum)
         self._unsaved = self.has_begun
         with suppress(OSError):  # after SIGHUP there may be no terminal, and rows still to take
             self._tell_notices()

@@ -14,7 +14,7 @@ from paritree.data import Coded, Frame
 from paritree.data.spelling import GAP_WORDS
 from paritree.errors import suggest
 from paritree.io import ColumnFormat, RowReader, Sheet, Table, find_column
-from paritree.io.options import Origin
+from paritree.io.options import Origin, ReadOptions
 from paritree.io.sheet import Row
 from paritree.io.text import clean_text, match_name, shown
 from paritree.stream.learner import Stream
@@ -27,6 +27,13 @@ class Batch:
     labels: Coded
     groups: dict[str, Coded]
     kept: NDArray[np.bool_]  # of the rows given, those that are complete
+
+
+def with_reading_of(stream: Stream, given: ReadOptions) -> ReadOptions:
+    if (saved := stream.columns.reading) is None:
+        return given
+    missing = tuple(dict.fromkeys([*saved.missing, *given.missing]))
+    return replace(given, missing=missing, exact_text=given.exact_text or saved.exact)
 
 
 def read_group_columns(table: Table, sensitive: list[str], stream: Stream) -> dict[str, Coded]:

@@ -1,13 +1,12 @@
 """A checkpoint as `predict`, `audit` and `export` use it. They change nothing in it."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from paritree.cli.columns import find_all, require
 from paritree.cli.declaring import Flags
-from paritree.cli.stream.input import read_group_columns
+from paritree.cli.stream.input import read_group_columns, with_reading_of
 from paritree.cli.stream.state import read_run
 from paritree.data import Coded, Frame, describe_value
 from paritree.export.dot import to_dot
@@ -46,8 +45,7 @@ class SavedStream:
                 )
 
     def options(self, given: ReadOptions) -> ReadOptions:
-        exact = given.exact_text or bool(self._state.flags.get("exact_text"))
-        return replace(given, missing=(*given.missing, *self._state.missing), exact_text=exact)
+        return with_reading_of(self.stream, given)
 
     def features(self, table: Table) -> Frame:
         """Every column counts, since a leaf's model weighs them all. JSON records may lack some."""

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
+
+import msgspec
 
 from paritree.io.sheet import Row
-from paritree.stream.checkpoint import require, typed
 
 
 class Step(IntEnum):
@@ -20,7 +21,7 @@ class Step(IntEnum):
 
 
 @dataclass(slots=True)
-class Decided:
+class WaitingRow:
     """A row as it was read. It is typed again when its label comes."""
 
     names: tuple[str, ...]
@@ -39,8 +40,8 @@ class Plan:
     rows: list[Row] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
-    decided: list[Decided | None] = field(default_factory=list)
-    changes: dict[str, Decided | None] = field(default_factory=dict)  # None ends the wait
+    decided: list[WaitingRow | None] = field(default_factory=list)
+    changes: dict[str, WaitingRow | None] = field(default_factory=dict)  # None ends the wait
     strays: list[tuple[int, str]] = field(default_factory=list)  # labels for which no row waits
 
 
@@ -48,10 +49,16 @@ class RepeatedId(Exception):
     """A row without a label has no id, or that of a row that waits. Holds the line and the id."""
 
 
-@dataclass
+class _Saved(msgspec.Struct):
+    layouts: list[tuple[str, ...]]
+    rows: list[tuple[str, Literal[0, 1], int, list[str]]]  # id, decision, layout and cells
+    given_up: int
+
+
 class Waiting:
-    rows: OrderedDict[str, Decided] = field(default_factory=OrderedDict)  # the oldest first
-    given_up: int = 0
+    def __init__(self) -> None:
+        self.rows: OrderedDict[str, WaitingRow] = OrderedDict()  # the oldest first
+        self.given_up = 0
 
     def layouts(self) -> list[tuple[str, ...]]:
         return list(dict.fromkeys(row.names for row in self.rows.values()))
@@ -72,7 +79,7 @@ class Waiting:
             if not has_label:
                 if decided is not None or not id:
                     raise RepeatedId(line, id)
-                step, decided = Step.DECIDE, Decided(names, cells)
+                step, decided = Step.DECIDE, WaitingRow(names, cells)
                 plan.changes.pop(id, None)  # an id may be used again, and is then the newest
                 plan.changes[id] = decided
             elif decided is not None:
@@ -103,15 +110,10 @@ class Waiting:
         rows = [[id, row.decision, layouts[row.names], row.cells] for id, row in self.rows.items()]
         return {"layouts": list(layouts), "rows": rows, "given_up": self.given_up}
 
-    @classmethod
-    def from_json(cls, saved: Any) -> "Waiting":
-        layouts = [tuple(_texts(names)) for names in typed(saved["layouts"], list)]
-        waiting = cls(given_up=typed(saved["given_up"], int))
-        for id, decision, layout, cells in typed(saved["rows"], list):
-            require(typed(decision, int) in (0, 1))
-            waiting.rows[typed(id, str)] = Decided(layouts[layout], _texts(cells), decision)
+    @staticmethod
+    def from_json(_: type, document: Any) -> "Waiting":
+        saved, waiting = msgspec.convert(document, _Saved), Waiting()
+        waiting.given_up = saved.given_up
+        for id, decision, layout, cells in saved.rows:
+            waiting.rows[id] = WaitingRow(saved.layouts[layout], cells, decision)
         return waiting
-
-
-def _texts(saved: Any) -> list[str]:
-    return [typed(text, str) for text in typed(saved, list)]

@@ -5,7 +5,7 @@ from itertools import groupby
 import numpy as np
 
 from paritree.cli.stream.input import Batch
-from paritree.cli.stream.waiting import Decided, Step
+from paritree.cli.stream.waiting import Step, WaitingRow
 from paritree.errors import Message
 from paritree.stream.columns import BadRow
 from paritree.stream.learner import Admitted, Stream
@@ -13,7 +13,7 @@ from paritree.stream.targets import Bits, Classes
 
 
 def take_rows(
-    stream: Stream, batch: Batch, steps: list[Step], decided: list[Decided | None]
+    stream: Stream, batch: Batch, steps: list[Step], decided: list[WaitingRow | None]
 ) -> Bits:
     """Returns each row's decision, and notes it in the rows that begin to wait.
 
