@@ -257,7 +257,7 @@ class _Certification:
         # Its result must be for the problem that it is optimal for: selecting all, or none.
         rate = int(found.tree.nodes[0].decision in found.tree.positive)
         found = self._attempt(search, leaf.under(selection_rate=(rate, rate)), Budget()).solution
-        return found and self._candidate(found, cautious=True)
+        return None if found is None else self._candidate(found, cautious=True)
 
     def _attempt(
         self, solver: Solver, task: Task, budget: Budget, starts: Sequence[_Candidate] = ()

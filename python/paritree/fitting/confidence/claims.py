@@ -62,8 +62,9 @@ class _Claims(NamedTuple):
     def in_doubt(self, risk: float) -> Iterator[tuple[Sample, Sample]]:
         """The pairs, the nearest to failing first, but for those that two exact limits prove."""
         # These are the test's own box, within which it passes a pair at once.
-        _, high = exact_limits(*np.transpose(self.firsts), risk / 200)
-        low, _ = exact_limits(*np.transpose(self.seconds), risk / 200)
+        firsts, seconds = np.transpose(self.firsts), np.transpose(self.seconds)
+        _, high = exact_limits(firsts[0], firsts[1], risk / 200)
+        low, _ = exact_limits(seconds[0], seconds[1], risk / 200)
         proved = float(self.scale) * high[:, None] - low < float(self.gap)
         margins = np.where(proved, np.inf, self.margins())
         order = margins.argsort(axis=None, kind="stable")[: np.isfinite(margins).sum()]
