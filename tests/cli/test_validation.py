@@ -134,6 +134,16 @@ def test_refusals_with_no_outcome_are_not_dropped_from_a_verdict(run, challenge,
     assert "hide its disparity" in challenge("--predictions old --drop-incomplete").err
 
 
+def test_gaps_in_the_groups_stop_a_fit_only_under_a_bound(run, book):
+    book.assign(sex=book.sex.mask(book.index < 40)).to_csv("book.csv", index=False)
+    line = f"fit book.csv {ROLES} --depth 1 --holdout 0.25 --json --report r.html"
+    found = run(line).json
+    groups = [*found["groups"], *found["holdout"]["groups"]]
+    assert sum(group.get("rows") or group["count"] for group in groups) == 360
+    assert found["rows"] + found["holdout"]["rows"] == 400
+    assert "no group in 40 rows" in run(f"{line} --max-disparity 0.5").err
+
+
 def test_a_period_that_loses_money_is_flagged(run, book):
     flags = "--drop amount --drop old --drop quarter --depth 2 --cost yes=loss --output t"
     book.assign(loss=np.where(book.approved == "yes", -100, 300)).to_csv("book.csv", index=False)

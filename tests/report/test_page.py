@@ -316,3 +316,12 @@ def test_bad_input_leaves_no_report(rows, fits, tmp_path, change, message):
     with pytest.raises(ValueError, match=message):
         paritree.write_report(fits[0], tmp_path / "report.html", **given)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_set_of_categories_that_stands_in_for_a_group_is_named(written):
+    job = np.tile(list("abcde"), 100)
+    women = np.isin(job, ["a", "d"])
+    model = paritree.FairTreeClassifier(1, category_sets=True)
+    model.fit({"job": job}, women, sensitive_features={"sex": np.where(women, "F", "M")})
+    text = written(model, names={"job": {"a": "nurse"}, "F": "women"}).text
+    assert "Where job is one of nurse or d, the share of women is 95% or more" in text

@@ -78,11 +78,12 @@ class Roles:
         return [str(rule.column) for rule in self.rules.listed(SelectedQuantity)]
 
     def require(self, more: Mapping[str, str], *, drop: bool) -> None:
-        """Every row needs its decision, the roles in `more`, and the groups of no Parity."""
+        """A row needs its decision, the roles in `more`, and its group under a plain bound."""
         decided = {self.predictions: "decision"} if self.predictions else {}
         listed = {name for rule in self.rules.listed(Parity) for name in rule.columns}
         groups = {name: "group" for name in self.sensitive if name not in listed}
-        require(self.table, {**decided, **more, **groups}, drop=drop)
+        needed = drop or decided or self.rules.compares_groups
+        require(self.table, {**decided, **more, **(groups if needed else {})}, drop=drop)
 
     def read(self, classes: list[Any], positive: Sequence[str], whose: str) -> Cases:
         """All but the features. A row may lack its label, and then its costs too."""
@@ -151,7 +152,7 @@ class Roles:
             if scores := [x for x in labels_in(self.table, name) if isinstance(x, float) and x % 1]:
                 raise ValueError(
                     f"Column {shown(name)} holds scores, such as {list_some(scores, 3)}.\n"
-                    f"Turn them into decisions, as with --predictions {shown(name + '>=0.5')}."
+                    f"Cut them into decisions first, as in --predictions {shown(name + '>=0.5')}."
                 )
             return self._read_labels(name, classes, whose)
         if not positive:
