@@ -83,3 +83,10 @@ def test_names_match_across_case_and_spacing_and_a_slip_gets_a_suggestion():
         find_column(names, "age", "--drop")
     with pytest.raises(ValueError, match="Did you mean 'income'"):
         find_column(names, "incom", "--target")
+
+
+@pytest.mark.parametrize("space", ["\x0c", "\x1f", "\u3000"])
+def test_a_line_of_any_kind_of_space_is_empty(read, space):
+    assert read(f"x,y\n1,a\n{space}\n3,b\n")[0] == {"x": [1, 3], "y": ["a", "b"]}
+    with pytest.raises(ValueError, match="is empty"):
+        read(space)

@@ -14,7 +14,8 @@ _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d)?|__index_level_\d__|\.\.\.1")
 
 
 def filled(cells: Sequence[str]) -> list[str]:
-    return [text for cell in cells if (text := cell.strip(" \t\r\n\xa0\0\x1a"))]
+    """The cells that hold more than space, or DOS's mark for the end of a file."""
+    return [text for cell in cells if (text := cell.replace("\x1a", "").strip())]
 
 
 def extent(cells: Sequence[str]) -> int:
