@@ -225,6 +225,7 @@ def test_periods_and_clock_times_in_text_have_an_order(spell):
     assert decisions(predict(data)) == LABEL
 
 
+@pytest.mark.slow
 def test_periods_in_parquet_are_read_by_a_process_that_has_not_loaded_pandas():
     X = ORDERED["Period"]
     stump(X).save("tree.json")

@@ -99,6 +99,7 @@ def test_the_built_in_table_is_all_of_adult():
     assert {"race", "income"}.isdisjoint(X)
 
 
+@pytest.mark.slow
 def test_census_keeps_its_category_called_na(shared_data):
     table = read_table(shared_data / "census.csv.gz")
     assert len(table.sheet) == 299_285

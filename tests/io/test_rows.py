@@ -47,6 +47,7 @@ def test_the_rows_before_a_bad_one_come_first(tmp_path, text):
             rows.take(10)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_rows(tmp_path):
     def peak(count):
         path = loans.write(tmp_path, "a,b\n" + "".join(f"{n},x{n}\n\n" for n in range(count)))

@@ -48,7 +48,7 @@ RawColumn = NDArray[Any] | Coded
 """One column as read: a vector of numbers, booleans or times, or else coded values."""
 
 
-def with_reading(column: RawColumn, **fields: Any) -> Any:
+def with_reading(column: RawColumn, **fields: Any) -> RawColumn:
     """The column marked with some fields of its `Column`, which stay when rows are selected."""
     fields = {**reading_of(column), **fields}
     if isinstance(column, Coded):

@@ -123,6 +123,7 @@ def _learn(
     raw: RawColumn, name: str, *, forced: bool
 ) -> tuple[Column, NDArray[Any], list[Any] | None]:
     """A column, its values, and its levels if it has any."""
+    values: NDArray[Any]
     reading, levels = dict(reading_of(raw)), None
     is_typed = forced or "folds" in reading  # by the caller, or by the reader of a file
     if forced or not (isinstance(raw, Coded) and raw.ordered):

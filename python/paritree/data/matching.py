@@ -27,8 +27,10 @@ def encode_like(schema: Schema, table: Any, used: Collection[int] | None = None)
     Columns outside `used` are not read, need not be there, and hold zeros.
     """
     frame = read_frame(table)
-    unread = {True: np.zeros(frame.n_rows, np.int32), False: np.zeros(frame.n_rows)}
-    columns: list[NDArray[Any]] = [unread[column.kind == "category"] for column in schema.columns]
+    no_codes, no_numbers = np.zeros(frame.n_rows, np.int32), np.zeros(frame.n_rows)
+    columns: list[NDArray[Any]] = [
+        no_codes if column.kind == "category" else no_numbers for column in schema.columns
+    ]
     levels = {}
     for index, source in _sources(schema, frame, range(len(columns)) if used is None else used):
         column, raw = schema.columns[index], frame.column(source)

@@ -40,7 +40,8 @@ def bands_among(
     categories: Iterable[Any], *, any_time: bool = False
 ) -> tuple[dict[str, Band], list[Any]]:
     """The bands in order, if a column has any on one scale, and its words: the first few."""
-    texts, words = [], []
+    texts: list[Any] = []
+    words: list[Any] = []
     for value in categories:
         if plain_number(value) is None:
             is_text = isinstance(value, str) or hasattr(value, "closed_left")  # a pandas Interval
@@ -77,8 +78,7 @@ def order_bands(coded: Coded) -> RawColumn:
     values = {text: band.value for text, band in bands.items()}
     reading["spellings"] = (*values.items(), *((text, values[band]) for text, band in spelt))
     table = [numbers.get(str(v), values.get(str(v))) for v in coded.categories]
-    found: RawColumn = with_reading(coded.lookup(table, np.nan, np.float64), **reading)
-    return found
+    return with_reading(coded.lookup(table, np.nan, np.float64), **reading)
 
 
 def bin_bands(

@@ -69,7 +69,7 @@ def name_key(name: str) -> str:
 
 def gap_texts(name: str, missing: Iterable[str]) -> list[str]:
     """Those of the values of --missing, each TEXT or COLUMN=TEXT, that apply to a column."""
-    texts = []
+    texts: list[str] = []
     for entry in missing:
         column, equals, text = entry.partition("=")
         if not equals or name_key(column) == name_key(name):
