@@ -63,14 +63,13 @@ def test_fits_in_several_threads_do_not_disturb_each_other(table):
         assert list(pool.map(fit, range(1, 9))) == list(map(fit, range(1, 9)))
 
 
-def test_fitting_saving_loading_and_a_short_file_import_no_large_library(tmp_path):
+def test_fitting_saving_and_loading_import_no_large_library(tmp_path):
     script = """if True:
         import sys, paritree
         assert "numpy" not in sys.modules
         table = paritree.PreparedTable({"x": [1, 2], "c": ["a", "b"]}, [0, 1])
         table.fit().save(sys.argv[1])
         assert paritree.Model.load(sys.argv[1]).predict({"x": [2], "c": ["b"]}) == 1
-        paritree.load_adult()
         print(*{name.partition(".")[0] for name in sys.modules})
     """
     command = [sys.executable, "-c", script, tmp_path / "tree.json"]

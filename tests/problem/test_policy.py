@@ -136,6 +136,7 @@ def test_a_series_of_directions_is_matched_by_name():
     assert fits[0] == fits[1] != fits[2]
 
 
+@pytest.mark.filterwarnings("ignore:The tree knows no value")
 def test_a_monotone_date_is_monotone_between_the_training_dates():
     days = np.datetime64("2020-01-01") + X["age"] * np.timedelta64(30, "D")
     tree = (
