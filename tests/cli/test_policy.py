@@ -121,7 +121,10 @@ def test_no_depth_limit_from_flags(run):
         ("max_depth = two", "not valid TOML"),
         ("max_depth = '2'", "max_depth must be a whole number"),
         ("monotonic_cst = { job = 1 }", "categorical"),
-        ("monotonic_cst = { sex = 1 }", "may not split on"),
+        (
+            "monotonic_cst = { amount = 1 }\n[[SelectedTotal]]\ncolumn = 'amount'\nat_most = 9",
+            "may not split on",
+        ),
         ("costs = { maybe = 'loss' }", "not one of the labels"),
         ("costs = { yes = 3 }", "each decision's column"),
         ("class_weight = 'balanced'\ncosts = { yes = 'loss' }", "replaces --class-weight"),

@@ -19,6 +19,7 @@ from paritree.text import (
     printable,
     tabulate,
 )
+from paritree.validation.assessment import stated_parameters
 from paritree.validation.cost import cost_of_fairness
 
 _STOPS = {
@@ -73,7 +74,8 @@ def _rule_table(model: Model) -> str:
     """The figures above already show the parameters' bounds, so it needs a listed rule."""
     if not model.settings.get("constraints"):
         return ""
-    rules = model.result.constraints
+    unstated = stated_parameters(model)["max_disparity"] != model.result.max_disparity
+    rules = [r for r in model.result.constraints if not (unstated and r.rule == "max_disparity")]
     figures = align(
         [
             [""] * (len(rules) + 1),
@@ -109,9 +111,8 @@ def _figures(model: Model) -> str:
             lines["selected"], *result.selection_range
         )
     if result.groups and not result.groups[0].estimated:  # the rules' table has those
-        lines["disparity"] = describe_figure(result.disparity) + _bound(
-            "most", result.max_disparity, result
-        )
+        bound = _bound("most", stated_parameters(model)["max_disparity"], result)
+        lines["disparity"] = describe_figure(result.disparity) + bound
         lines["ratio"] = describe_figure(result.ratio) + _bound("least", result.min_ratio, result)
     if result.confidence is not None:
         lines["confidence"] = (
@@ -142,7 +143,8 @@ def _proof(model: Model) -> str:
     if result.status == "optimal":
         depth = model.settings["max_depth"]
         span = "any depth" if depth is None else f"depth {depth}"
-        return f"proved: no allowed tree of {span} does better"
+        within = " and no more disparity" * ("stated" in model.metadata)  # a search arrived at it
+        return f"proved: no allowed tree of {span}{within} does better"
     gap = amount(result.objective - result.lower_bound)
     return f"{_STOPS[result.status]}; the best tree is at most {gap} better"
 
