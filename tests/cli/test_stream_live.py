@@ -193,7 +193,7 @@ def test_predict_audit_and_export_take_a_checkpoint(run, source):
     assert run(f"predict c s.csv --id n --output out.csv {roles}").status == 0
     assert pd.read_csv("out.csv").prediction.tolist() == expected.tolist()
     audited = run(f"audit c s.csv --json {roles and ROLES}").json
-    direct = paritree.audit(DATA.y, expected, sensitive_features=DATA.group, max_disparity=0.05)
+    direct = paritree.audit(DATA.y, expected, sensitive_features=FRAME.sex, max_disparity=0.05)
     assert audited == json.loads(json.dumps(direct.to_dict()))
     assert run("export c").out == f"{model.tree_}\n"
     assert run("export c --format dot").out.count(" -> ") == model.tree_.n_nodes - 1 > 4

@@ -113,15 +113,16 @@ TEST(the_screen_never_rules_out_a_gain_that_a_split_has) {
       observers.add({numbers, {&slot, categorical}}, label, static_cast<int>(random() % 3));
     }
     Options options;
-    options.criterion = Criterion::kInformationGain;
+    if (categorical || random() % 2) options.criterion = Criterion::kInformationGain;
     options.tie_threshold = 1;  // a tie takes the best split, without the screen
     const auto best = choose_split(observers, features, options);
     if (!best) continue;
-    const double gain = Merit(options.criterion, observers.counts)(best->branches);
+    const Merit merit(options.criterion, observers.counts);
+    const double gain = merit(best->branches);
     const auto is_below = [&](double limit) {
       return categorical
                  ? categorical_gain_is_below(limit, observers, features.categorical()[0].slots)
-                 : numeric_gain_is_below(limit, observers, 0);
+                 : numeric_gain_is_below(limit, merit.scale(), observers, 0);
     };
     CHECK(!is_below(gain));
     ruled_out += is_below(4 * gain);

@@ -149,7 +149,7 @@ class StreamColumn:
                     codes = dict(codes)
                 codes[category] = len(codes)
             table[code] = codes.get(category, _stream.MAX_CATEGORIES)
-        is_typed = self.kind == "category" or "folds" in reading_of(raw)  # by the caller or a file
+        is_typed = self.kind == "category" or raw.categorical  # by the caller or a file
         if not is_typed and len(self.codes) < _TELLING <= len(codes):
             warn_of_numerals(self.name, list(codes))
         is_unknown = not learning and np.isin(table, (-1, _stream.MAX_CATEGORIES)).all()
@@ -340,9 +340,9 @@ def _first_kind(raw: RawColumn) -> str | None:
         if not len(raw) or (raw[0] != raw[0] and (raw != raw).all()):
             return None
         return {"b": "category", "M": "date"}.get(raw.dtype.kind, "number")
-    if not (present := _present(raw)):
+    value = raw.categories[raw.codes[0]] if len(raw) and raw.codes[0] >= 0 else None
+    if is_missing(value) and (value := next((v for _, v in _present(raw)), None)) is None:
         return None
-    value = present[0][1]
     if isinstance(value, str):
         return "text"
     if raw.categorical:

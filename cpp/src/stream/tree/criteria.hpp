@@ -52,6 +52,11 @@ class Merit {
   double fairness_gain(const Branches& branches) const;
   // No information gain is higher: the entropy of the labels.
   double ceiling() const { return label_bits_ / rows_; }
+  // The most that an information gain is multiplied by, unless the fairness gain is 0. For counts
+  // that come from Gaussians, that takes a coincidence in twelve digits.
+  double scale() const {
+    return criterion_ == Criterion::kFairGain && discrimination_ > 1e-6 ? discrimination_ : 1;
+  }
 
  private:
   double group_gain(const Branches& branches) const;

@@ -41,11 +41,13 @@ class RoughNormal {
 
 }  // namespace
 
-bool numeric_gain_is_below(double gain, const Observers& observers, std::uint32_t feature) {
+bool numeric_gain_is_below(double gain, double scale, const Observers& observers,
+                           std::uint32_t feature) {
   static const RoughNormal normal;
   const std::size_t lane = feature % 2;
   const Thresholds thresholds(observers, feature);
   std::array<Lanes, Thresholds::kCount> left{};  // by label
+  std::array<Lanes, Thresholds::kCount> doubt{};
   Pair present = 0.0;
   for (std::size_t group = 0; group < observers.groups(); ++group) {
     const auto& no = observers.by_cell[observers.cell_index(group, 0, feature / 2)];
@@ -62,8 +64,10 @@ bool numeric_gain_is_below(double gain, const Observers& observers, std::uint32_
     present = present + rows;
     for (int step = 0; step < Thresholds::kCount; ++step) {
       const Pair threshold = thresholds[step];
-      const Pair share = where(threshold >= high, 1.0, normal((threshold - mean) * per_deviation));
-      (left[step] + (rows * share).or_zero(threshold >= low)).store(left[step]);
+      const Pair share = where(threshold >= high, 1.0, normal((threshold - mean) * per_deviation))
+                             .or_zero(threshold >= low);
+      (left[step] + rows * share).store(left[step]);
+      greater(share * (1.0 - share), doubt[step]).store(doubt[step]);
     }
   }
   const double rows = present.sum();
@@ -75,11 +79,15 @@ bool numeric_gain_is_below(double gain, const Observers& observers, std::uint32_
   const auto at_least = [&](double side) {
     return std::max(kSmallestShare * rows, side - RoughNormal::kError * rows);
   };
-  return std::all_of(left.begin(), left.end(), [&](const Lanes& side) {
-    const double skew = std::abs(side[1] * present.first() - side[0] * present.second()) +
-                        2 * RoughNormal::kError * margins;
-    return skew * skew < most * at_least(side[0] + side[1]) * at_least(rows - side[0] - side[1]);
-  });
+  for (int step = 0; step < Thresholds::kCount; ++step) {
+    const auto [no, yes] = left[step];
+    const double skew =
+        std::abs(yes * present.first() - no * present.second()) + 2 * RoughNormal::kError * margins;
+    const double weight = Pair(doubt[step]).sum() > 0.01 ? scale : 1;
+    if (!(weight * skew * skew < most * at_least(no + yes) * at_least(rows - no - yes)))
+      return false;
+  }
+  return true;
 }
 
 // Merging branches never raises chi-squared, so a branch for every category bounds the real split.

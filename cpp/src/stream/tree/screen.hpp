@@ -10,7 +10,10 @@
 // inequality, by which the gain in nats is at most chi-squared over the rows.
 namespace paritree::stream {
 
-bool numeric_gain_is_below(double gain, const Observers& observers, std::uint32_t feature);
+// A split whose counts are estimates, from the middle of some Gaussian, need only be below
+// `gain / scale`.
+bool numeric_gain_is_below(double gain, double scale, const Observers& observers,
+                           std::uint32_t feature);
 bool categorical_gain_is_below(double gain, const Observers& observers,
                                const std::vector<std::int32_t>& slots);
 

@@ -25,7 +25,7 @@ class Contest {
   void enter_numeric(std::uint32_t feature);
   void enter_categorical(std::uint32_t feature, const std::vector<std::int32_t>& slots);
 
-  double ceiling() const { return merit_.ceiling(); }
+  const Merit& merit() const { return merit_; }
   double best() const { return best_; }
   double lead() const { return best_ - second_; }
   Candidate& winner() { return winner_; }
@@ -139,9 +139,10 @@ void Contest::enter_categorical(std::uint32_t feature, const std::vector<std::in
 bool all_fall_short(double merit, const Observers& observers, const Features& features,
                     Criterion criterion) {
   Contest contest(observers, criterion, merit);
-  if (contest.ceiling() < merit) return true;
+  if (contest.merit().ceiling() < merit) return true;
   for (std::uint32_t feature = 0; feature < features.numeric().size(); ++feature) {
-    if (!numeric_gain_is_below(merit, observers, feature)) contest.enter_numeric(feature);
+    if (!numeric_gain_is_below(merit, contest.merit().scale(), observers, feature))
+      contest.enter_numeric(feature);
   }
   for (std::uint32_t feature = 0; feature < features.categorical().size(); ++feature) {
     const auto& slots = features.categorical()[feature].slots;
@@ -171,7 +172,7 @@ std::optional<Candidate> choose_split(const Observers& observers, const Features
     return std::nullopt;
   }
   Contest contest(observers, options.criterion);
-  if (contest.ceiling() <= 0) return std::nullopt;
+  if (contest.merit().ceiling() <= 0) return std::nullopt;
   for (std::uint32_t feature = 0; feature < features.numeric().size(); ++feature) {
     contest.enter_numeric(feature);
   }
