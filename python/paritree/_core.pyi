@@ -1,7 +1,7 @@
 """The native engine of the batch learners. Internal: bad arguments raise ValueError."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, NotRequired, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ class Nodes(TypedDict):
     left: NDArray[np.int32]
     right: NDArray[np.int32]
     decision: NDArray[np.int32]  # the class at a leaf, -1 at a split
+    sets: NotRequired[dict[int, list[int]]]  # by node, the category codes of a split on a set
 
 class Table:
     """Columns coded by rank. float64 is numeric (NaN is missing); int32 is category codes >= 0.

@@ -23,12 +23,13 @@ inline constexpr double kImproverWeight = 0.012;
 inline constexpr double kSpareWeight = 0.15;
 // Both are this many times higher until it has had so many times the work that its last gain took.
 inline constexpr double kGainingFactor = 4;
-inline constexpr double kGainingSpan = 3;
+inline constexpr Work kGainingSpan = 3;
+inline constexpr double kFreeLookaheadFactor = 3;  // With no rules it finds the best deep trees.
 
 // ---- The ladder
 // An easier problem is solved before the search has done five times the work that it takes.
-inline constexpr double kLadderWeight = 1.5;
-// Deeper trees soon beat every easier problem, which then gets little.
+inline constexpr double kLadderWeight = 0.8;
+// Deeper trees soon beat the easier problems, which then get little: under rules, from this depth.
 inline constexpr int kDeepestFullLadder = 4;
 inline constexpr double kIdleLadderWeight = 0.05;
 // At depth two, or with no rules, most proofs find good trees and end before the ladder starts.
@@ -71,7 +72,10 @@ inline constexpr double kClosingReach = 0.02;
 // An interval is halved for the sake of closing its splits while its bound may be this share of the
 // gap below their costs.
 inline constexpr double kClosingSlack = 0.5;
-inline constexpr std::size_t kPoolSize = 192;       // Recent trees that serve as cutting planes.
+// Recent trees serve as cutting planes: up to so many leaves in all, within limits on their number.
+inline constexpr std::size_t kPooledLeaves = 1 << 15;
+inline constexpr std::size_t kLeastPool = 4;
+inline constexpr std::size_t kMostPool = 192;
 inline constexpr std::size_t kMostDualPoints = 24;  // Each holds a cost for every row.
 // Root splits whose own multipliers fail to help before that is given up.
 inline constexpr int kPatience = 2;
@@ -95,16 +99,11 @@ inline constexpr std::size_t kCachedParetoSets = std::size_t{1} << 19;
 inline constexpr std::size_t kLeastAidedEntries = std::size_t{1} << 18;
 // A late first tree is cheap, yet has enough leaves to meet a few constraints.
 inline constexpr int kFirstTreeDepth = 4;
-// Splits are drawn from separate ranges, since neighbours give much the same tree. For the same
-// reason each further split of a column counts for this much of the last.
-inline constexpr int kRangesPerColumn = 8;
-inline constexpr double kRepeatDiscount = 0.5;
 // By depth, the effort that takes about as long as an exact subtree. Past kExactColumns columns
 // with more than kFewValues values, it rises with their square.
 inline constexpr int kExactEffort[] = {0, 0, 1, 6, 192, 8192};
 inline constexpr int kExactColumns = 48;
 inline constexpr int kFewValues = 8;
-inline constexpr int kMostEffort = 1 << 20;
 // Larger trees have too many ordered pairs of leaves for a minimum cut.
 inline constexpr int kMostOrderedLeaves = 256;
 
@@ -145,16 +144,14 @@ inline constexpr double kPenaltyGrowth = 3;
 inline constexpr double kRuinousPenalty = 1000;
 // A repair is given up once it is worse than the best by this part of the total cost.
 inline constexpr int kAbandonedPart = 100;
-inline constexpr int kMostPooledLeaves = 256;  // A pool of larger trees would outweigh the table.
 
 // ---- Heuristics: improving
 // Trees within this many standard deviations of the best objective are worth working on.
 inline constexpr double kTolerance = 0.2;
 inline constexpr int kMostLocalPasses = 12;        // Later ones gain next to nothing.
 inline constexpr std::size_t kMostMovesTried = 8;  // At one node; each costs a pass over its rows.
-// Chances in a shake: to start from the best tree again, to regrow a node's child in its place
-// (less where the child is exact already), and to keep the node's split.
-inline constexpr double kRestartChance = 1.0 / 16;
+// Chances in a shake: to regrow a node's child in its place (less where the child is exact
+// already), and to keep the node's split.
 inline constexpr double kDescentChance = 0.8;
 inline constexpr double kLastDescentChance = 0.4;
 inline constexpr double kKeptSplitChance = 1.0 / 3;
@@ -167,12 +164,13 @@ inline constexpr double kMostShakenPenalty = 4;
 inline constexpr int kLowLevels = 4;
 inline constexpr unsigned kLowEffort = 8;
 inline constexpr unsigned kHighEffort = 2;
-inline constexpr int kLeastSweepDepth = 6;   // Shallower trees have few subtrees to sweep.
-inline constexpr int kLeastSweptLevels = 3;  // Two are exact already.
+inline constexpr int kLeastRegrowthDepth = 6;  // Shallower trees have few subtrees to regrow.
+inline constexpr int kLeastRegrownLevels = 3;  // Two are exact already.
 
 // ---- Large tables
 // From this size a first tree is worth being late for, since it takes less than coding the table.
-inline constexpr std::size_t kLeastLargeEntries = 1 << 16;
+inline constexpr Work kLeastLargeEntries = 1 << 16;
+inline constexpr Work kLateWorkPerEntry = 1000;  // The most that it may take.
 // A sketch has a bin for this many rows, within limits: finer ones fit little but noise.
 inline constexpr std::size_t kSketchBinRows = 32;
 inline constexpr std::size_t kLeastSketchBins = 64;

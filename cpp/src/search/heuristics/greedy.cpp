@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "search/data/candidate.hpp"
 #include "search/data/split_sums.hpp"
@@ -26,60 +27,6 @@ double purity(const std::int64_t* sums, int n_planes) {
   }
   return total > 0 ? squares / total : 0;
 }
-
-// The purest split in each range of each column. Neighbours would give much the same tree.
-class Ranking {
- public:
-  Ranking(const NodeData& node, int n_ranges)
-      : node_(node), n_ranges_(n_ranges), splits_(std::size_t{1} * node.n_columns() * n_ranges) {}
-
-  void offer(const Column& column, int bin, double gain) {
-    // Bins come in order, so the slot seldom changes.
-    if (bin >= slot_end_) {
-      const int range =
-          static_cast<int>(std::int64_t{bin - column.first_bin} * n_ranges_ / column.n_splits());
-      slot_ = &splits_[std::size_t{1} * node_.column_of(bin) * n_ranges_ + range];
-      slot_end_ = column.first_bin +
-                  ((range + std::int64_t{1}) * column.n_splits() + n_ranges_ - 1) / n_ranges_;
-    }
-    if (slot_->bin < 0 || gain > slot_->gain) *slot_ = {gain, bin};
-  }
-
-  std::vector<int> best(int count, std::mt19937_64* random) {
-    const auto by_gain = [](Ranked a, Ranked b) {
-      return a.gain > b.gain || (a.gain == b.gain && a.bin < b.bin);
-    };
-    for (auto column = splits_.begin(); column != splits_.end(); column += n_ranges_) {
-      std::sort(column, column + n_ranges_, by_gain);
-      // A column's later splits resemble its first, so they count for less.
-      double discount = 1;
-      for (Ranked& split : std::span(column, n_ranges_)) {
-        if (split.bin < 0) continue;
-        const double shake = random ? std::exponential_distribution<double>()(*random) : 1;
-        split.gain *= discount * shake * shake;
-        discount *= tuning::kRepeatDiscount;
-      }
-    }
-    std::erase_if(splits_, [](Ranked split) { return split.bin < 0; });
-    const auto end = splits_.begin() + std::min<std::ptrdiff_t>(count, std::ssize(splits_));
-    std::partial_sort(splits_.begin(), end, splits_.end(), by_gain);
-    std::vector<int> bins;
-    for (auto split = splits_.begin(); split != end; ++split) bins.push_back(split->bin);
-    return bins;
-  }
-
- private:
-  struct Ranked {
-    double gain = 0;
-    int bin = -1;
-  };
-
-  const NodeData& node_;
-  int n_ranges_;
-  std::vector<Ranked> splits_;
-  Ranked* slot_ = nullptr;
-  std::int64_t slot_end_ = 0;
-};
 
 }  // namespace
 
@@ -143,15 +90,22 @@ Greedy::Scan Greedy::scan(const Region& region, int n_ranked) {
     worker_.tick(width * (members.size() * node.n_columns() + 4 * node.n_bins()));
   };
   if (n_ranked > 0) {
-    Ranking ranking(node, n_ranked > 1 || random_ ? tuning::kRangesPerColumn : 1);
+    std::vector<std::pair<double, int>> purest(node.n_columns(), {INFINITY, -1});  // loss and bin
     const double unsplit = purity(total.data(), n_planes);
     for_each_split([&](const Column& column, int bin, const std::int64_t* left) {
       if (const int rising = direction(column, bin);
           rising && rising * (lean(right.data()) - lean(left)) < 0)
         return;
-      ranking.offer(column, bin, purity(left, n_planes) + purity(right.data(), n_planes) - unsplit);
+      const double loss = unsplit - purity(left, n_planes) - purity(right.data(), n_planes);
+      auto& own = purest[&column - node.columns().data()];
+      if (loss < own.first) own = {loss, bin};
     });
-    result.ranked = ranking.best(n_ranked, random_);
+    std::erase_if(purest, [](const auto& split) { return split.second < 0; });
+    for (auto& split : purest)
+      split.first *= random_ ? std::pow(std::log(uniform(*random_)), 2) : 1;
+    std::ranges::sort(purest);
+    purest.resize(std::min<std::size_t>(purest.size(), n_ranked));
+    for (const auto& split : purest) result.ranked.push_back(split.second);
     return result;
   }
   int best_bin = -1;

@@ -8,6 +8,11 @@
 
 namespace paritree {
 
+// In (0, 1]. The standard distributions differ between libraries, and a run must be repeatable.
+inline double uniform(std::mt19937_64& random) {
+  return static_cast<double>((random() >> 11) + 1) * 0x1p-53;
+}
+
 // Grows good trees under fixed multipliers, without proof. Effort 0 is CART with the best last
 // split. From effort 1 the last two levels are exact, and the k-th most promising split above them
 // is tried with 1/k of the effort. With enough effort, deeper subtrees are solved exactly too.
@@ -26,7 +31,7 @@ class Greedy {
   // the turn is over it returns what it has.
   Subtree regrow_bottom(const Subtree& tree, Region region, int depth, int levels, int effort);
 
-  // Up to `count` bins: first each column's purest split, then the purest in each of its ranges.
+  // Up to `count` bins: each column's purest split, the purest first.
   std::vector<int> rank_splits(const Region& region, int count);
 
  private:

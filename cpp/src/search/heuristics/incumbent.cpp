@@ -47,6 +47,7 @@ bool Incumbent::submit(Candidate candidate) {
     return other->objective == shared->objective && other->selected == shared->selected &&
            root_bin(other->tree) == root_bin(shared->tree);
   };
+  const std::size_t room = room_for(shared->tree);
   {
     const std::lock_guard lock(mutex_);
     if (!shared->tree.is_split()) {
@@ -54,7 +55,7 @@ bool Incumbent::submit(Candidate candidate) {
     } else {
       std::erase_if(recent_, is_same);
       recent_.push_back(shared);
-      if (recent_.size() > tuning::kPoolSize) recent_.pop_front();
+      while (recent_.size() > room) recent_.pop_front();
     }
   }
   return offer(shared);

@@ -41,11 +41,17 @@ class Incumbent {
   bool cut_off(Cost cutoff);
   // Offers the tree, and adds it to the pool.
   bool submit(Candidate candidate);
+  // How many trees of this size a pool may hold without outweighing the table.
+  static std::size_t room_for(const Subtree& tree) {
+    return std::clamp(tuning::kPooledLeaves / tree.n_leaves(), tuning::kLeastPool,
+                      tuning::kMostPool);
+  }
 
   CandidatePtr best() const;
   // A tree that would be the best but for a column budget, if one is known.
   CandidatePtr overspent() const;
-  std::vector<CandidatePtr> pool() const;
+  std::vector<CandidatePtr> pool() const;  // the oldest first, and last the best
+  Subtree best_or_latest() const { return pool().back()->tree; }
   Cost max_objective() const { return max_objective_; }
   Cost objective() const { return objective_; }  // above any wanted while there is no tree
 

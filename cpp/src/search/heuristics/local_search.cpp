@@ -114,7 +114,7 @@ class LocalSearch {
       basis_.select(dataset_.split_cell(), splits, value.data() + kFirstActivity);
   }
   double score(const Cost* value) const {
-    worker_.tick(basis_.n_constraints());
+    worker_.tick(4 * basis_.n_constraints());
     return static_cast<double>(value[0]) + penalty_ * basis_.total_excess(value + kFirstActivity);
   }
 
@@ -169,12 +169,12 @@ class LocalSearch {
     movers.reserve(rows.size());
     changes.reserve(width_ * rows.size());
     Cost samples = 0;
+    const std::size_t work_per_row = 16 + 6 * (first.depth() + second.depth());
     for (const std::int32_t row : rows) {
       const int a = decide(first, row);
       const int b = decide(second, row);
       add_decision(row, a, 1, all_to[0].data());
-
-      worker_.tick(16);
+      worker_.tick(work_per_row);
       if (a == b && !counts_samples) continue;
       std::fill(one.begin(), one.end(), 0);
       add_decision(row, a, 1, one.data());

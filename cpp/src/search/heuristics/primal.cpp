@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <deque>
 #include <utility>
 
 #include "search/dp/stump.hpp"
@@ -12,15 +12,6 @@
 #include "search/heuristics/local_search.hpp"
 
 namespace paritree {
-namespace {
-
-// All that a cutting plane needs of a tree.
-CandidatePtr figures_of(Candidate candidate) {
-  candidate.tree = {};
-  return std::make_shared<const Candidate>(std::move(candidate));
-}
-
-}  // namespace
 
 PrimalHeuristics::PrimalHeuristics(const Dataset& dataset, const ConstraintBasis& basis,
                                    Incumbent& incumbent, int depth, Multipliers multipliers,
@@ -59,26 +50,12 @@ void PrimalHeuristics::move_to(Multipliers multipliers) {
     multipliers_[index] *= basis_.can_break(index);
 }
 
-CuttingPlaneModel PrimalHeuristics::model() const {
-  std::vector<CandidatePtr> trees = incumbent_.pool();
-  const std::lock_guard lock(mutex_);
-  trees.insert(trees.end(), outsized_.begin(), outsized_.end());
-  return {trees, basis_, dataset_.total_cost()};
-}
-
 bool PrimalHeuristics::is_settled(const CuttingPlaneModel& model, const Multipliers& target,
                                   const Multipliers& multipliers) const {
   const double value = model.value(multipliers);
   return model.value(target) - value <=
          tuning::kLeastGainSamples * static_cast<double>(dataset_.sample_cost()) +
              tuning::kSettledShare * value;
-}
-
-// How much worse than the best a tree may be and still be worth working on.
-Cost PrimalHeuristics::tolerance() const {
-  const double variance =
-      static_cast<double>(incumbent_.objective()) * static_cast<double>(dataset_.sample_cost());
-  return std::llround(tuning::kTolerance * std::sqrt(variance));
 }
 
 // Fills the open nodes, and makes the tree one of its space.
@@ -92,15 +69,6 @@ Candidate PrimalHeuristics::close(const RelaxedProblem& relaxed, const Subtree& 
   return measure(dataset_, label_leaves(relaxed.costs, closed.tree, rows).tree);
 }
 
-void PrimalHeuristics::submit(const Candidate& candidate) {
-  if (candidate.tree.n_leaves() <= tuning::kMostPooledLeaves)
-    return void(incumbent_.submit(candidate));
-  incumbent_.offer(std::make_shared<const Candidate>(candidate));
-  const std::lock_guard lock(mutex_);
-  outsized_.push_back(figures_of(candidate));
-  if (outsized_.size() > tuning::kPoolSize) outsized_.pop_front();
-}
-
 Candidate PrimalHeuristics::descend(Candidate candidate, const ConstraintBasis& basis,
                                     double penalty, Worker& worker) {
   for (int pass = 0; pass < tuning::kMostLocalPasses; ++pass) {
@@ -110,18 +78,18 @@ Candidate PrimalHeuristics::descend(Candidate candidate, const ConstraintBasis& 
     candidate = std::move(*better);
     // A stop in the next pass must not lose this one.
     if (candidate.objective < incumbent_.objective() && incumbent_.is_feasible(candidate))
-      submit(candidate);
+      incumbent_.submit(candidate);
   }
   return candidate;
 }
 
 // Descends under a penalty that rises until the tree is feasible.
-Candidate PrimalHeuristics::repair(Candidate candidate, double penalty, Worker& worker) {
+void PrimalHeuristics::repair(Candidate candidate, double penalty, Worker& worker) {
   // While the constraints do not bind, they should neither slow the descent nor divert it.
   if (basis_.n_dimensions() > 0 && sum(multipliers()) == 0 && incumbent_.is_feasible(candidate)) {
     candidate = descend(std::move(candidate), ConstraintBasis(dataset_, {}), 0, worker);
-    submit(candidate);
-    if (incumbent_.is_feasible(candidate)) return candidate;
+    incumbent_.submit(candidate);
+    if (incumbent_.is_feasible(candidate)) return;
   }
   const double ruinous = tuning::kRuinousPenalty * static_cast<double>(dataset_.total_cost() + 1);
   for (int round = 1; round <= tuning::kRepairRounds; ++round, penalty *= tuning::kPenaltyGrowth) {
@@ -132,8 +100,7 @@ Candidate PrimalHeuristics::repair(Candidate candidate, double penalty, Worker& 
             incumbent_.objective() + dataset_.total_cost() / tuning::kAbandonedPart)
       break;
   }
-  submit(candidate);
-  return candidate;
+  incumbent_.submit(candidate);
 }
 
 std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tree, Worker& worker) {
@@ -152,10 +119,11 @@ std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tre
   TrustRegion region(multipliers(), dataset_.total_cost());
   Multipliers trial = multipliers();
   for (int step = 0; step < tuning::kLastLevelTrials.with(basis_.n_dimensions()); ++step) {
-    planes.push_back(figures_of(last_few.emplace_back(last_level.cheapest(relaxation(trial)))));
-    const bool is_outsized = last_few.back().tree.n_leaves() > tuning::kMostPooledLeaves;
-    if (is_outsized && last_few.size() > 1) submit(last_few.front());
-    if (std::ssize(last_few) > (is_outsized ? 1 : 2 + basis_.n_dimensions())) last_few.pop_front();
+    Candidate cheapest = last_few.emplace_back(last_level.cheapest(relaxation(trial)));
+    const std::size_t room = Incumbent::room_for(std::exchange(cheapest.tree, {}));
+    if (last_few.size() > std::min<std::size_t>(room, 2 + basis_.n_dimensions()))
+      last_few.pop_front();
+    planes.push_back(std::make_shared<const Candidate>(std::move(cheapest)));
     const CuttingPlaneModel model(planes, basis_, dataset_.total_cost());
     const Multipliers target = model.best();
     worker.tick(tuning::kWorkPerTrial * (1 + basis_.n_constraints()));
@@ -163,12 +131,16 @@ std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tre
     if (is_settled(model, target, trial)) break;
     trial = region.propose(target);
   }
-  for (const Candidate& candidate : last_few) submit(candidate);
+  for (const Candidate& candidate : last_few) incumbent_.submit(candidate);
 
-  const Cost limit = std::min(incumbent_.objective() + tolerance(), incumbent_.max_objective());
+  // A tree that is a little worse than the best is still worth working on.
+  const Cost best = incumbent_.objective();
+  const double variance = static_cast<double>(best) * static_cast<double>(dataset_.sample_cost());
+  const Cost limit = std::min<Cost>(best + std::llround(tuning::kTolerance * std::sqrt(variance)),
+                                    incumbent_.max_objective());
   std::optional<Candidate> found = last_level.feasible(relaxation(region.centre()), limit);
   if (!found) return std::move(last_few.back());
-  submit(*found);
+  incumbent_.submit(*found);
   return found;
 }
 
@@ -176,11 +148,11 @@ std::optional<Candidate> PrimalHeuristics::resolve_last_level(const Subtree& tre
 Candidate PrimalHeuristics::bring_within(const Subtree& tree, const RelaxedProblem& grown_at,
                                          int depth, Worker& worker) {
   Candidate candidate = close(grown_at, tree, worker);
-  submit(candidate);
+  incumbent_.submit(candidate);
   if (const std::int64_t most = dataset_.space().max_leaves; candidate.tree.n_leaves() > most) {
     std::vector<std::int32_t> rows = dataset_.root().rows();
     candidate = close(grown_at, prune(grown_at.costs, candidate.tree, rows, most).tree, worker);
-    submit(candidate);
+    incumbent_.submit(candidate);
   }
   if (grown_at.is_free() && incumbent_.is_feasible(candidate)) return candidate;
   return resolve_last_level(candidate.tree, depth, worker).value_or(candidate);
@@ -223,7 +195,7 @@ Routine PrimalHeuristics::start(Runtime& runtime) {
     for (const int bin : Greedy(current->costs, worker).rank_splits(Region(dataset_.root()), 1)) {
       const Split split = dataset_.root().split_at(bin);
       if (basis_.n_dimensions() == 0)
-        co_return submit(close(*current, Subtree::over_stumps(split), worker));
+        co_return void(incumbent_.submit(close(*current, Subtree::over_stumps(split), worker)));
       resolve_last_level(Subtree::branch(split, {}, {}), worker);
       move_to(TrustRegion(multipliers(), dataset_.total_cost()).propose(model().best()));
     }

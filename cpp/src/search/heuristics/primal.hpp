@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <random>
@@ -17,7 +16,7 @@ namespace paritree {
 // nothing, and a finished search's tree does not depend on it.
 class PrimalHeuristics {
  public:
-  enum Step { kLookAhead, kWiden, kShake, kSweep };
+  enum Step { kLookAhead, kShake, kRegrow };
 
   PrimalHeuristics(const Dataset& dataset, const ConstraintBasis& basis, Incumbent& incumbent,
                    int depth, Multipliers multipliers, std::uint64_t seed = 0);
@@ -39,37 +38,24 @@ class PrimalHeuristics {
   std::size_t most_threads(const Control& control) const;
 
  private:
-  struct Widening {
-    int effort = 1;
-    int next = 0;
-    std::vector<int> roots;
-  };
-
   Relaxation relaxation(const Multipliers& multipliers) const;
   std::shared_ptr<const RelaxedProblem> relaxed(Worker& worker);
-  CuttingPlaneModel model() const;
+  CuttingPlaneModel model() const { return {incumbent_.pool(), basis_, dataset_.total_cost()}; }
   bool is_settled(const CuttingPlaneModel& model, const Multipliers& target,
                   const Multipliers& multipliers) const;
-  Cost tolerance() const;
 
   Candidate close(const RelaxedProblem& relaxed, const Subtree& tree, Worker& worker) const;
-  void submit(const Candidate& candidate);
   Candidate bring_within(const Subtree& tree, const RelaxedProblem& grown_at, int depth,
                          Worker& worker);
   std::optional<Candidate> resolve_last_level(const Subtree& tree, int depth, Worker& worker);
   bool try_multipliers(TrustRegion& region, int effort, Worker& worker);
   Candidate descend(Candidate candidate, const ConstraintBasis& basis, double penalty,
                     Worker& worker);
-  Candidate repair(Candidate candidate, double first_penalty, Worker& worker);
+  void repair(Candidate candidate, double first_penalty, Worker& worker);
 
   bool look_ahead(Worker& worker);
-  void widen(Worker& worker);
   void shake(std::mt19937_64& random, Worker& worker);
-  void sweep(std::mt19937_64& random, Worker& worker);
-  Subtree regrow(const Subtree& tree, Region region, int depth, const RelaxedProblem& relaxed,
-                 std::mt19937_64& random, Worker& worker) const;
-  CandidatePtr tree_to_improve(std::mt19937_64& random) const;
-  void walk_to(Candidate candidate, std::mt19937_64& random);
+  void regrow(std::mt19937_64& random, Worker& worker);
 
   const Dataset& dataset_;
   const ConstraintBasis& basis_;
@@ -82,13 +68,12 @@ class PrimalHeuristics {
   int n_looks_ = 0;
   std::atomic<bool> has_seen_all_ = false;
 
-  mutable std::mutex mutex_;  // guards all below
+  mutable std::mutex mutex_;  // guards these two
   Multipliers multipliers_;
   std::shared_ptr<const RelaxedProblem> relaxed_;
-  std::deque<CandidatePtr> outsized_;  // the figures of trees too large for the pool
-  Widening widening_;
-  int n_sweeps_ = 0;
-  CandidatePtr walker_;  // the tree being changed, which may be a little worse than the best
+
+  std::atomic<unsigned> n_shakes_ = 0;
+  std::atomic<int> n_regrowths_ = 0;
   std::atomic<std::uint64_t> next_seed_;
 };
 

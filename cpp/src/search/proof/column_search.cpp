@@ -116,7 +116,7 @@ void ColumnSearch::close_branch() {
 }
 
 void ColumnSearch::take_turn() {
-  const double hope = weight({});
+  const double at_first = hope();
   Halt halt = Halt::none;
   do {
     runtime_.control.poll();
@@ -130,7 +130,7 @@ void ColumnSearch::take_turn() {
     } else {
       halt = running_->step();
     }
-  } while (halt == Halt::none && !is_done() && !runtime_.is_turn_over() && 2 * weight({}) > hope);
+  } while (halt == Halt::none && !is_done() && !runtime_.is_turn_over() && 2 * hope() > at_first);
 }
 
 void ColumnSearch::grow_first_tree() {

@@ -9,15 +9,15 @@ namespace paritree {
 
 // The proof, by branch and bound over sets of columns. A tree that overspends a column budget must
 // give up one of its columns, so each branch rules out one. Without a budget there is one branch.
-class ColumnSearch final : public Subsolver {
+class ColumnSearch {
  public:
   // Both are as for an Engine.
   ColumnSearch(const Problem& problem, const SearchOptions& options, Runtime& runtime,
                std::shared_ptr<const Dataset> rows = {});
   void begin(std::vector<Constraint> constraints, std::optional<SplitRange> share = {});
 
-  double weight(const Effort&) const override { return running_ ? running_->hope() : 1; }
-  void take_turn() override;
+  double hope() const { return running_ ? running_->hope() : 1; }
+  void take_turn();
   bool is_done() const { return open_.empty(); }
   void grow_first_tree();
 

@@ -18,7 +18,7 @@ void Ladder::climb() {
   given_up_at_ = spent_ + rung->allowance;
   SearchOptions options;
   options.is_rung = true;
-  options.max_depth = rung->depth;
+  options.max_depth = depth_ = rung->depth;
   options.columns = rung->columns ? rung->columns : proof_.options().columns;
   options.multipliers = multipliers_.empty() ? proof_.whole().multipliers() : multipliers_;
   options.cutoff = std::min(proof_.objective(), proof_.options().cutoff.value_or(kNoCost));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "search/proof/column_search.hpp"
@@ -20,12 +19,13 @@ struct Rung {
 class Ladder {
  public:
   // Gives the rung of that number, given the work of those before it, or nothing after the last.
-  using Rungs = std::function<std::optional<Rung>(ColumnSearch& proof, int number, Work spent)>;
+  using Rungs = std::optional<Rung> (*)(ColumnSearch& proof, int number, Work spent);
 
   Ladder(ColumnSearch& proof, Runtime& runtime, Rungs rungs)
-      : proof_(proof), runtime_(runtime), rungs_(std::move(rungs)) {}
+      : proof_(proof), runtime_(runtime), rungs_(rungs) {}
 
-  double hope() const { return is_done_ ? 0 : search_ ? search_->weight({}) : 1; }
+  double hope() const { return is_done_ ? 0 : search_ ? search_->hope() : 1; }
+  int depth() const { return depth_; }  // of the last rung begun
   void take_turn();
 
  private:
@@ -36,6 +36,7 @@ class Ladder {
   Runtime& runtime_;
   Rungs rungs_;
   int n_rungs_ = 0;
+  int depth_ = 0;
   bool is_done_ = false;
   Work spent_ = 0;
   Work given_up_at_ = 0;

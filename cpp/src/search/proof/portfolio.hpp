@@ -1,27 +1,16 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "search/proof/column_search.hpp"
 
 namespace paritree {
 
-// The subsolvers of one solve, and their weights.
-class Portfolio {
- public:
-  // The proof has begun. A share of it gets no ladder.
-  Portfolio(ColumnSearch& proof, Runtime& runtime, Work begun_at, bool is_share);
+// The subsolvers and their weights.
+struct Portfolio {
+  // Runs a proof that has begun to its end, in turns with the others. A share gets no ladder.
+  void run(ColumnSearch& proof, Runtime& runtime, Work begun_at, bool is_share);
 
-  void run();                // to the proof's end
-  bool is_climbing() const;  // whether the ladder has a rung left that must be solved
-  const Scheduler& scheduler() const { return scheduler_; }
-
- private:
-  ColumnSearch& proof_;
-  std::vector<std::unique_ptr<Subsolver>> ladders_;
-  std::vector<std::unique_ptr<Subsolver>> improvers_;
-  Scheduler scheduler_;
+  std::vector<Effort> efforts;  // over all the runs
+  bool is_climbing = false;     // the ladder has a rung left that the search must not fall behind
 };
 
 }  // namespace paritree

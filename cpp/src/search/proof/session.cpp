@@ -91,7 +91,7 @@ Outcome Session::outcome(Status status) {
   outcome.multipliers = search_.whole().multipliers();
   outcome.work = control_.work();
   outcome.kernels = runtime_.kernels.name;
-  outcome.efforts = efforts_;
+  outcome.efforts = portfolio_.efforts;
   outcome.subproblems = runtime_.subproblems;
   if (const Proof* proof = search_.whole().proof()) outcome.relaxations = proof->duals.n_made();
   return outcome;
@@ -101,58 +101,32 @@ Outcome Session::run(const std::vector<Constraint>& constraints) {
   const Work begun_at = control_.work();
   const Halt halt = run_until_halt([&] {
     search_.begin(constraints, options_.splits);
-    portfolio_.emplace(search_, runtime_, begun_at, options_.splits.has_value()).run();
+    portfolio_.run(search_, runtime_, begun_at, options_.splits.has_value());
   });
-  if (portfolio_) portfolio_->scheduler().add_efforts(efforts_);
-  portfolio_.reset();
   if (halt == Halt::memory) control_.stop(Status::memory_limit);
-  const Status reason = control_.reason();
-  const Table& table = problem_.table();
-  if (reason == Status::time_limit && begun_at == 0 && !options_.splits && !options_.cutoff &&
-      table.n_rows() * table.n_columns() >= tuning::kLeastLargeEntries &&
-      search_.best().tree.size() <= 1) {
-    control_.set_deadline(INFINITY);
-    run_until_halt([&] { search_.grow_first_tree(); });
-    control_.stop(reason);
-  }
+  if (control_.reason() == Status::time_limit && begun_at == 0 && !options_.splits &&
+      !options_.cutoff && search_.best().tree.size() <= 1)
+    grow_late_tree();
   const bool is_stopped = halt != Halt::none || control_.reason() == Status::interrupted;
   return outcome(is_stopped ? control_.reason() : Status::optimal);
 }
 
-// For a stop that comes before any tree.
-void Session::fall_back_on_a_leaf(const std::vector<Constraint>& constraints,
-                                  Outcome& outcome) const {
-  const Cells& cells = problem_.cells();
-  Cost least = options_.cutoff.value_or(kNoCost);
-  for (int decision = 0; decision < cells.n_classes; ++decision) {
-    Cost objective = 0;
-    for (int cell = 0; cell < cells.size(); ++cell)
-      objective += cells.weights[cell] * cells.costs_of(cell)[decision];
-    const auto selected =
-        cells.is_positive[decision] ? cells.weights : std::vector<std::int64_t>(cells.size(), 0);
-    if (objective >= least || !satisfies(constraints, selected)) continue;
-    outcome.tree = {Node{.decision = decision}};
-    outcome.objective = least = objective;
-  }
+// On a large table a first tree is worth being late for, by about as much as coding the table took.
+void Session::grow_late_tree() {
+  const auto n_entries =
+      static_cast<Work>(problem_.table().n_rows() * problem_.table().n_columns());
+  if (n_entries < tuning::kLeastLargeEntries) return;
+  const Work limit = control_.work() + control_.work_left();
+  control_.set_deadline(INFINITY);
+  control_.set_work_limit(std::min(limit, control_.work() + tuning::kLateWorkPerEntry * n_entries));
+  run_until_halt([&] { search_.grow_first_tree(); });
+  control_.set_work_limit(limit);
+  control_.stop(Status::time_limit);
 }
 
-Outcome Session::solve_rounded(const std::vector<Constraint>& constraints) {
-  Outcome outcome = run(constraints);
-  if (outcome.tree.empty() && outcome.status == Status::optimal) {
-    outcome.status = Status::infeasible;
-    return outcome;
-  }
-  if (outcome.tree.empty()) fall_back_on_a_leaf(constraints, outcome);
-  if (outcome.tree.empty()) return outcome;
-  outcome.lower_bound = std::min(outcome.lower_bound, outcome.objective);
-  // A limit that only cut short the choice among equals takes nothing from the proof.
-  if (outcome.status != Status::interrupted && outcome.lower_bound == outcome.objective)
-    outcome.status = Status::optimal;
-  return outcome;
-}
-
-// A bound that was drawn in can leave out a tree that meets it exactly, as a lone leaf often does.
-void Session::readmit_leaves(const std::vector<Constraint>& stated, Outcome& outcome) const {
+// A stop can come before any tree. And a bound that was drawn in can leave out a tree that meets it
+// exactly, as a lone leaf often does.
+void Session::admit_leaves(const std::vector<Constraint>& stated, Outcome& outcome) const {
   for (int decision = 0; decision < problem_.n_classes(); ++decision) {
     const Tree leaf{Node{.decision = decision}};
     const Recount counted = recount(problem_, leaf);
@@ -160,13 +134,10 @@ void Session::readmit_leaves(const std::vector<Constraint>& stated, Outcome& out
     if (counted.objective >= held || !satisfies(stated, counted.selected) ||
         first_broken(stated, counted) != stated.end())
       continue;
-    if (outcome.status == Status::infeasible) outcome.status = Status::optimal;
     outcome.tree = leaf;
     outcome.tie_key.clear();
     outcome.objective = counted.objective;
-    outcome.lower_bound = outcome.status == Status::optimal
-                              ? counted.objective
-                              : std::min(outcome.lower_bound, counted.objective);
+    if (outcome.status == Status::optimal) outcome.lower_bound = counted.objective;
   }
 }
 
@@ -177,9 +148,16 @@ Outcome Session::solve(std::vector<Constraint> constraints) {
   while (true) {
     for (const auto& [index, upper] : tightened_)
       constraints[index].upper = std::min(stated[index].upper, upper);
-    Outcome outcome = solve_rounded(constraints);
-    if (!tightened_.empty()) readmit_leaves(stated, outcome);
+    Outcome outcome = run(constraints);
+    const bool is_finished = outcome.status == Status::optimal;
+    if (!tightened_.empty() || (outcome.tree.empty() && !is_finished))
+      admit_leaves(stated, outcome);
+    if (outcome.tree.empty() && is_finished) outcome.status = Status::infeasible;
     if (outcome.tree.empty()) return outcome;
+    outcome.lower_bound = std::min(outcome.lower_bound, outcome.objective);
+    // A limit that only cut short the choice among equals takes nothing from the proof.
+    if (outcome.status != Status::interrupted && outcome.lower_bound == outcome.objective)
+      outcome.status = Status::optimal;
     const Recount counted = recount(problem_, outcome.tree);
     if (!counted.feasible || !satisfies(stated, counted.selected) ||
         counted.objective != outcome.objective) {
@@ -215,8 +193,8 @@ Proof& Session::prepared() {
 // Under a column budget, each set of columns has root splits of its own.
 bool Session::is_divisible() {
   const Proof* proof = search_.whole().proof();
-  return proof && proof->duals.n_made() > 0 && max_depth() >= 2 &&
-         !(portfolio_ && portfolio_->is_climbing()) && problem_.space().column_budgets.empty();
+  return proof && proof->duals.n_made() > 0 && max_depth() >= 2 && !portfolio_.is_climbing &&
+         problem_.space().column_budgets.empty();
 }
 
 int Session::max_depth() { return prepared().depth; }

@@ -36,17 +36,15 @@ class Session {
   bool report();
   Outcome outcome(Status status);
   Outcome run(const std::vector<Constraint>& constraints);
-  Outcome solve_rounded(const std::vector<Constraint>& constraints);
-  void fall_back_on_a_leaf(const std::vector<Constraint>& constraints, Outcome& outcome) const;
-  void readmit_leaves(const std::vector<Constraint>& stated, Outcome& outcome) const;
+  void grow_late_tree();
+  void admit_leaves(const std::vector<Constraint>& stated, Outcome& outcome) const;
 
   const Problem& problem_;
   SearchOptions options_;
   Control control_;
   Runtime runtime_;
   ColumnSearch search_;
-  std::optional<Portfolio> portfolio_;
-  std::vector<Effort> efforts_;
+  Portfolio portfolio_;
   std::pair<Tree, Tree> polished_;           // before and after
   std::map<std::size_t, BigInt> tightened_;  // upper limits, by constraint
 };

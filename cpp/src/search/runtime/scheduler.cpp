@@ -16,20 +16,16 @@ constexpr double kMostPatience = 4;
 
 }  // namespace
 
-void Scheduler::add(std::string name, Subsolver& subsolver) {
-  seats_.push_back({&subsolver, {.name = std::move(name)}});
-}
-
 Work Scheduler::next_turn(const Seat& seat) const {
   return std::max(
       {least_turn_ * runtime_.threads, seat.effort.work / kTurnsPerDoubling, seat.halted_after});
 }
 
-void Scheduler::run_turn() {
+void Scheduler::run_turn(std::vector<Effort>& totals) {
   Seat* seat = nullptr;
   double soonest = INFINITY, own_weight = 0, all_weights = 0;
   for (Seat& one : seats_) {
-    const double weight = one.subsolver ? one.subsolver->weight(one.effort) : 0;
+    const double weight = one.subsolver.weight ? one.subsolver.weight(one.effort) : 0;
     if (weight <= 0) continue;
     all_weights += weight;
     const double due = static_cast<double>(one.effort.work + next_turn(one)) / weight;
@@ -46,27 +42,16 @@ void Scheduler::run_turn() {
   const std::int64_t before = objective_();
   const Halt halt = run_until_halt([&] {
     runtime_.control.poll();
-    seat->subsolver->take_turn();
+    seat->subsolver.take_turn();
   });
 
   const Work spent = runtime_.control.work() - start;
   seat->halted_after = start + spent > runtime_.cutoff ? runtime_.cutoff - start : 0;
-  ++effort.turns;
-  effort.work += spent;
-  if (objective_() < before) ++effort.gains, effort.work_at_last_gain = effort.work;
+  auto total = std::ranges::find(totals, seat->subsolver.name, &Effort::name);
+  if (total == totals.end()) total = totals.insert(total, {seat->subsolver.name});
+  for (Effort* one : {&effort, &*total}) one->add_turn(spent, objective_() < before);
   if (halt == Halt::limit || (halt == Halt::memory && seat == &seats_[0])) throw Stopped{halt};
-  if (halt == Halt::memory) seat->subsolver = nullptr;
-}
-
-void Scheduler::add_efforts(std::vector<Effort>& totals) const {
-  for (const auto& [_, effort, halted_after] : seats_) {
-    if (effort.turns == 0) continue;
-    auto total = std::ranges::find(totals, effort.name, &Effort::name);
-    if (total == totals.end()) total = totals.insert(total, {.name = effort.name});
-    total->turns += effort.turns;
-    total->work += effort.work;
-    total->gains += effort.gains;
-  }
+  if (halt == Halt::memory) seat->subsolver = {};
 }
 
 }  // namespace paritree

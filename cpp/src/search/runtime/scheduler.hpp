@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,21 +11,26 @@ namespace paritree {
 
 // What one subsolver has spent, and earned.
 struct Effort {
-  std::string name;
+  std::string name{};
   std::int64_t turns = 0;
   Work work = 0;
   std::int64_t gains = 0;  // its turns that gave a better tree
   Work work_at_last_gain = 0;
+
+  void add_turn(Work spent, bool has_gained) {
+    ++turns;
+    work += spent;
+    if (has_gained) ++gains, work_at_last_gain = work;
+  }
 };
 
 // One way to a better tree or bound, which can be set aside and taken up again.
-class Subsolver {
- public:
-  virtual ~Subsolver() = default;
+struct Subsolver {
+  std::string name;
   // Its claim on the work, beside the others'. With 0 it gets no turn for now.
-  virtual double weight(const Effort& own) const = 0;
+  std::function<double(const Effort& own)> weight;
   // Runs tasks, on any number of threads, until Runtime::is_turn_over().
-  virtual void take_turn() = 0;
+  std::function<void()> take_turn;
 };
 
 // Gives the next turn to the subsolver that is furthest behind its weight. It knows neither the
@@ -38,16 +42,14 @@ class Scheduler {
       : runtime_(runtime), least_turn_(least_turn), objective_(std::move(objective)) {}
 
   // The first is the proof. Any other that runs out of memory just gets no more turns.
-  void add(std::string name, Subsolver& subsolver);
-  // Throws Stopped if the search must end.
-  void run_turn();
-  // Adds the effort of each that had a turn to that of its name.
-  void add_efforts(std::vector<Effort>& totals) const;
+  void add(Subsolver subsolver) { seats_.push_back({std::move(subsolver)}); }
+  // Adds the turn to the total of its subsolver's name. Throws Stopped if the search must end.
+  void run_turn(std::vector<Effort>& totals);
 
  private:
   struct Seat {
-    Subsolver* subsolver;
-    Effort effort;
+    Subsolver subsolver;
+    Effort effort{};
     Work halted_after = 0;  // the length of its last turn, if that ended at the cutoff
   };
 

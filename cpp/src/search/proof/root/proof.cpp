@@ -47,12 +47,6 @@ Routine tighten(Proof& proof, Scope scope, Multipliers& best) {
                      : std::min(tuning::kGainOfGap * gap, tuning::kGainShare * least));
     if (model.value(target) - value <= enough) break;
     next = region.propose(target);
-    // Multipliers that were already tried come with their bounds.
-    for (const auto& known : proof.duals.points()) {
-      const Multipliers& own = known->relaxed.multipliers();
-      if (std::ranges::count(tried, own) == 0 && model.value(own) >= model.value(target) - enough)
-        next = own;
-    }
   }
 }
 
