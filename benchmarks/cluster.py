@@ -104,7 +104,7 @@ def fit_on_workers(problem, n_workers, kill_after):
             killer = threading.Timer(kill_after, os.kill, (victim, signal.SIGKILL))
             killer.start()
         before, began = client.run(time.process_time), time.process_time()
-        model = fit(problem, client.get_executor())
+        model = fit(problem, client)
         own, after = time.process_time() - began, client.run(time.process_time)
         if kill_after is not None and killer.is_alive():
             killer.cancel()

@@ -37,10 +37,6 @@ class Outcome:
         return cls(**{name: getattr(outcome, name) for name in names})
 
     @property
-    def prices(self) -> Sequence[float]:
-        return self.multipliers
-
-    @property
     def finished(self) -> bool:
         return self.status in ("optimal", "infeasible")
 

@@ -201,6 +201,14 @@ def test_the_time_limit_leaves_no_task_behind(only_workers):
     all_searchers_end()
 
 
+def test_the_workers_work_counts_against_the_limit(only_workers):
+    with pytest.warns(LimitWarning):
+        result = fit(Inline(), rows=5000, max_depth=6, work_limit=2e8, time_limit=None).result_
+    assert result.status == "work_limit"
+    assert result.work >= 2e8
+    all_searchers_end()
+
+
 def test_ctrl_c_keeps_the_tree_and_stops_the_tasks(only_workers):
     model = FairTreeClassifier()
     executor = Recording(lambda: len(executor.futures) == 6 and signal.raise_signal(signal.SIGINT))

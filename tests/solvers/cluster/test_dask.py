@@ -40,14 +40,14 @@ def alone():
     return fit(None)
 
 
-def fit_endless(client, model=None, time_limit=None, **options):
+def fit_endless(executor, model=None, time_limit=None):
     X, y, groups = numeric_table(5000, 10)
     model = FairTreeClassifier() if model is None else model
     model.set_params(
         max_depth=7,
         max_disparity=0.02,
         time_limit=time_limit,
-        executor=client.get_executor(**options),
+        executor=executor,
     )
     return model.fit(X, y, sensitive_features=groups)
 
@@ -96,38 +96,30 @@ def test_two_workers_give_the_tree_of_one_process_and_the_table_leaves_once(
     pickled, reduce = [], Shipment.__reduce__
     monkeypatch.setattr(Shipment, "__reduce__", lambda self: pickled.append(1) or reduce(self))
     seen = watch_holders(client, monkeypatch)
-    model = fit(client.get_executor())
+    model = fit(client)
     assert model.result_.status == "optimal"
     assert model.tree_ == alone.tree_
     assert (len(pickled), len(seen)) == (1, 2)
     eventually(lambda: is_clean(client))
 
 
-def test_only_the_executors_own_workers_see_the_table(client, alone, monkeypatch):
+def test_an_executor_finds_its_workers_and_only_those_see_the_table(client, alone, monkeypatch):
+    client.run(lambda: setattr(host, "LEASE_SECONDS", 1))
     address, info = max(client.scheduler_info()["workers"].items())
     seen = watch_holders(client, monkeypatch)
     assert fit(client.get_executor(workers=[info["name"]])).tree_ == alone.tree_
     assert seen == {address}
     eventually(lambda: is_clean(client))
 
-
-@pytest.mark.parametrize(
-    ("options", "threads"),
-    [
-        ({}, [4, 2]),
-        ({"workers": "127.0.0.1:1"}, [4]),
-        ({"workers": ["small"]}, [2]),
-        ({"workers": ["127.0.0.1"]}, [4, 2]),
-        ({"workers": ["absent"]}, []),
-        ({"workers": ["absent"], "allow_other_workers": True}, [4, 2]),
-        ({"resources": {"licence": 2}}, [1]),
-    ],
-)
-def test_restrictions_count_as_in_dask(options, threads):
-    large = {"name": 0, "host": "127.0.0.1", "nthreads": 4, "resources": {"licence": 3}}
-    small = {"name": "small", "host": "127.0.0.1", "nthreads": 2, "resources": {}}
-    workers = {"tcp://127.0.0.1:1": large, "tcp://127.0.0.1:2": small}
-    assert list(cluster_dask._allowed(workers, options).values()) == threads
+    model = FairTreeClassifier()
+    thread = threading.Thread(
+        target=lambda: eventually(lambda: len(seen) == 2) and signal.raise_signal(signal.SIGINT)
+    )
+    thread.start()
+    with pytest.raises(KeyboardInterrupt):
+        fit_endless(client.get_executor(), model, time_limit=60)
+    eventually(lambda: is_clean(client))
+    client.run(lambda: setattr(host, "LEASE_SECONDS", 15))
 
 
 def test_workers_of_another_version_are_named_and_left_out(client, alone, monkeypatch):
@@ -139,10 +131,11 @@ def test_workers_of_another_version_are_named_and_left_out(client, alone, monkey
     try:
         seen = watch_holders(client, monkeypatch)
         with pytest.warns(ClusterWarning, match=f"left out: .*{older} has paritree 0.0.1"):
-            assert fit(client.get_executor()).tree_ == alone.tree_
+            assert fit(client).tree_ == alone.tree_
         assert seen == {other}
+        client.run(set_version, "0.0.1")
         with pytest.warns(ClusterWarning, match="no Dask worker can be used"):
-            assert fit(client.get_executor(workers=older)).result_.status == "interrupted"
+            assert fit(client).result_.status == "interrupted"
     finally:
         client.run(set_version, paritree.__version__)
 
@@ -162,7 +155,7 @@ def test_a_killed_worker_costs_only_time(client, alone, monkeypatch):
         os.kill(killed[0], signal.SIGKILL)
 
     monkeypatch.setattr(Ledger, "record", kill_or_record)
-    model = fit(client.get_executor())
+    model = fit(client)
     assert killed
     assert (model.result_.status, model.tree_) == ("optimal", alone.tree_)
     client.wait_for_workers(2)

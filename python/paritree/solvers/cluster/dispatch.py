@@ -31,7 +31,7 @@ class Dispatcher(threading.Thread):
     def run(self) -> None:
         try:
             while not self.stop.is_set():
-                slots = self.workers.slots()
+                slots = self.workers.slots(self.ledger.n_searchers())
                 for turn in [turn for turn in self._running if turn.done()]:
                     self._collect(turn, slots)
                 if self.failure or not self.ledger.work_left():

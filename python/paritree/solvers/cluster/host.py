@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 
+from paritree.budget import machine_memory
 from paritree.problem.task import Task
 from paritree.solvers.cluster.messages import Order, Report, Shipment
 from paritree.solvers.cluster.searcher import Searcher
@@ -58,7 +59,8 @@ class Host:
     def _start(self, order: Order) -> Searcher:
         if self._shipment is not None:
             self._task, self._shipment = self._shipment.unpack(), None
-        searcher = Searcher(self._task, self._multipliers, order.memory_bytes)
+        memory = min(order.memory_bytes or 2**62, machine_memory() // 2)
+        searcher = Searcher(self._task, self._multipliers, memory)
         searcher.start()
         self._searchers.add(searcher)
         return searcher

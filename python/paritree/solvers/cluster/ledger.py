@@ -119,6 +119,7 @@ class Ledger:
         return replace(
             own,
             work=sum(search.work for search in searches),
+            efforts=[effort for search in searches for effort in search.efforts],
             subproblems=sum(search.subproblems for search in searches),
             prices_tried=sum(search.prices_tried for search in searches),
         )
@@ -127,9 +128,9 @@ class Ledger:
         with self._lock:
             return float(self._open_work().sum())
 
-    def has_searchers(self) -> bool:
+    def n_searchers(self) -> int:
         with self._lock:
-            return any(map(self._is_live, self._seats.values()))
+            return sum(map(self._is_live, self._seats.values()))
 
     def _is_live(self, seat: _Seat) -> bool:
         return self._clock() - seat.heard_at < _SILENT_TURNS * self._turn_seconds

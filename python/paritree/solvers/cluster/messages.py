@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 import uuid
+import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -35,12 +36,13 @@ class Shipment:
     @cached_property
     def _pickled(self) -> bytes:
         task = self.task
-        return task if isinstance(task, bytes) else pickle.dumps(task, pickle.HIGHEST_PROTOCOL)
+        return task if isinstance(task, bytes) else zlib.compress(pickle.dumps(task, -1), 1)
 
     def unpack(self) -> Task:
         if self.version != paritree.__version__:
             raise RuntimeError(f"a worker {other_version(paritree.__version__, self.version)}")
-        return pickle.loads(self.task) if isinstance(self.task, bytes) else self.task
+        task = self.task
+        return pickle.loads(zlib.decompress(task)) if isinstance(task, bytes) else task
 
 
 def other_version(theirs: str, ours: str) -> str:

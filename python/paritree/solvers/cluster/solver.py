@@ -39,15 +39,14 @@ def search_on(executor: Executor, task: Task, budget: Budget, start: WarmStart =
     The budget's threads are for the local search; each task runs on one thread.
     """
     session = open_session(task, budget, start)
-    opening = open_search(session, task, budget)
-    if opening.status != "running":
-        return opening
-
-    workers = _connect(executor, Shipment(task, opening.multipliers))
-    lead = _Lead(session, task, Dispatcher(workers, Ledger(session, opening), budget))
-    outcome = lead.search()
-    if not outcome.lost and (refusals := workers.refusals()):
-        warn(f"Some workers were left out: {refusals}.", ClusterWarning)
+    outcome = open_search(session, task, budget)
+    if outcome.status == "running":
+        workers = _connect(executor, Shipment(task, outcome.multipliers))
+        dispatcher = Dispatcher(workers, Ledger(session, outcome), budget)
+        outcome = _Lead(session, task, dispatcher, outcome).search()
+        if not outcome.lost and (refusals := workers.refusals()):
+            warn(f"Some workers were left out: {refusals}.", ClusterWarning)
+    budget.meter.charge(outcome.work, outcome.efforts)
     return outcome
 
 
@@ -99,20 +98,22 @@ def _resume(
 
 
 def _connect(executor: Any, shipment: Shipment) -> Workers:
-    if not any(kind.__module__.startswith("distributed.") for kind in type(executor).__mro__):
+    if not hasattr(executor, "get_executor"):
         return Workers(executor, shipment)
     from paritree.solvers.cluster.dask import DaskWorkers
 
-    is_client = hasattr(executor, "get_executor")
-    return DaskWorkers(executor.get_executor() if is_client else executor, shipment)
+    return DaskWorkers(executor, shipment)
 
 
 class _Lead:
     """The calling thread's side: progress, the deadline, and the news of a lost cluster."""
 
-    def __init__(self, session: _core.Session, task: Task, dispatcher: Dispatcher) -> None:
+    def __init__(
+        self, session: _core.Session, task: Task, dispatcher: Dispatcher, opening: Outcome
+    ) -> None:
         self.session, self.task, self.dispatcher = session, task, dispatcher
         self.ledger, self.budget = dispatcher.ledger, dispatcher.budget
+        self.own = opening  # the local search's last word
         self.stopped = False  # by the caller
         self.lost: str | None = None
 
@@ -122,7 +123,7 @@ class _Lead:
             self.dispatcher.start()
             outcome = self._wait()
             self.dispatcher.stop.set()
-            if outcome is None and not (self.stopped or self.lost):
+            if outcome is None and not (self.stopped or self.lost or self._is_spent()):
                 outcome = finish_search(self.session, self.ledger, self.budget, self._tell)
             self.dispatcher.join(_RELEASE_SECONDS)
         except KeyboardInterrupt:
@@ -134,15 +135,17 @@ class _Lead:
             return replace(outcome, status="interrupted")
         if self.lost and not outcome.finished:
             return replace(outcome, status="interrupted", lost=self.lost)
+        if self._is_spent() and not outcome.finished:
+            return replace(outcome, status="work_limit")
         return outcome
 
     def _wait(self) -> Outcome | None:
         """The answer, if the local search comes to it."""
         helps_from = self.budget.elapsed() + HELP_AFTER_SECONDS
         while not self._is_over():
-            if self.budget.elapsed() < helps_from or self.ledger.has_searchers():
+            if self.budget.elapsed() < helps_from or self.ledger.n_searchers():
                 self.dispatcher.stop.wait(_PROGRESS_SECONDS)
-            elif (outcome := self._help()).finished:
+            elif (outcome := self._help()).finished or outcome.status == "work_limit":
                 return outcome
             elif outcome.status == "memory_limit":
                 helps_from = math.inf
@@ -154,7 +157,7 @@ class _Lead:
         def watch(found: _core.Outcome) -> bool:
             nonlocal is_relieved
             self._learn(found)
-            is_relieved = self._is_over() or self.ledger.has_searchers()
+            is_relieved = self._is_over() or self.ledger.n_searchers() > 0
             return is_relieved
 
         outcome = _resume(self.session, self.ledger, self.budget.remaining(), watch)
@@ -162,7 +165,8 @@ class _Lead:
         return outcome
 
     def _learn(self, found: _core.Outcome) -> None:
-        self.ledger.learn(Outcome.of(found), 0, self.session.bounds())
+        self.own = Outcome.of(found)
+        self.ledger.learn(self.own, 0, self.session.bounds())
 
     def _tell(self, found: _core.Outcome | None = None) -> bool:
         """Report progress. True if the caller has asked to stop."""
@@ -175,4 +179,10 @@ class _Lead:
         dispatcher = self.dispatcher
         ended = dispatcher.stop.is_set()  # read first: a failure is stored before it is set
         self.lost = self.lost or dispatcher.workers.trouble() or dispatcher.failure
-        return self._tell() or ended or bool(self.lost) or self.budget.remaining() == 0
+        is_out = self.budget.remaining() == 0 or self._is_spent()
+        return self._tell() or ended or bool(self.lost) or is_out
+
+    def _is_spent(self) -> bool:
+        """Whether the work here and on the workers has reached the limit."""
+        left = self.budget.remaining_work()
+        return left is not None and self.ledger.with_efforts(self.own).work >= left

@@ -3,7 +3,6 @@
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
-from paritree.budget import usable_cores
 from paritree.solvers.cluster import host
 from paritree.solvers.cluster.messages import Order, Report, Shipment
 
@@ -19,11 +18,12 @@ class Workers:
     def __init__(self, executor: Executor, shipment: Shipment) -> None:
         self.executor, self.shipment = executor, shipment
         self._wanted = 0
+        # The standard pools, and those modelled on them, have no public way to ask for their size.
+        self._pool_size: int | None = getattr(executor, "_max_workers", None)
 
-    def slots(self) -> int:
-        """How many tasks can run at once."""
-        # The standard pools, and those modelled on them, have no public way to ask.
-        return int(getattr(self.executor, "_max_workers", None) or usable_cores())
+    def slots(self, n_searchers: int) -> int:
+        """How many tasks to keep out. Where that is unknown, a few spare ones find new workers."""
+        return self._pool_size or n_searchers + 1 + n_searchers // 4
 
     def trouble(self) -> str | None:
         """Why no more results can be expected, if that is known."""
@@ -34,8 +34,8 @@ class Workers:
         return None
 
     def submit(self, order: Order) -> Turn:
-        if order.memory_bytes is not None:  # a pool's workers share one machine
-            order = replace(order, memory_bytes=max(1, order.memory_bytes // self.slots()))
+        if order.memory_bytes and self._pool_size:  # a pool's workers share one machine
+            order = replace(order, memory_bytes=max(1, order.memory_bytes // self._pool_size))
         shipment = self.shipment if self._wanted else None
         self._wanted = max(0, self._wanted - 1)
         return self.executor.submit(host.take_turn, self.shipment.name, order, shipment)
