@@ -175,6 +175,8 @@ Problem make_policy(Maker& maker, Grid& grid, int n_rows, bool is_sparse) {
     rules.totals.push_back({values, false, true, maker.below(n_rows),
                             maker.one_in(2) ? std::optional(0.3 * n_rows) : std::nullopt});
   if (maker.one_in(4)) rules.totals.push_back({values, true, true, 0.1 * maker.below(15), {}});
+  // Beside one heavy row the others are light, so the sieve takes their thresholds together.
+  if (harness::seed % 5 < 2) costs[1] = 2000;
   if (rules.class_weight.empty() && maker.one_in(2)) rules.costs = costs;
   if (maker.one_in(4)) rules.space.max_leaves = 1 + maker.below(5);
   if (maker.one_in(4))
@@ -206,7 +208,59 @@ void check_policies(std::optional<int> depth, std::vector<int> sizes, int n_rows
   CHECK(search(problem, options).tree == outcome.tree);
 }
 
+// The same rows and rules with a third class that no row has, which the sieve does not take.
+std::array<Problem, 2> make_twins(Maker& maker, int n_rows, int n_columns, int most_values) {
+  std::vector<std::vector<double>> numbers(n_columns);
+  std::vector<std::vector<std::int32_t>> codes(n_columns);
+  std::vector<ColumnView> views;
+  std::vector<std::int32_t> labels, groups;
+  std::vector<double> weights;
+  for (int row = 0; row < n_rows; ++row) {
+    labels.push_back(maker.below(2));
+    groups.push_back(row < 2 ? row : maker.one_in(3) ? labels[row] : maker.below(2));
+    weights.push_back(row == 0 && maker.one_in(2) ? 40 * n_rows : 1 + maker.below(3));
+  }
+  Rules rules;
+  rules.positive = {1};
+  for (int column = 0; column < n_columns; ++column) {
+    const bool categorical = maker.one_in(4), has_gaps = maker.one_in(4);
+    const int n_values = 2 + maker.below(categorical ? 3 : most_values - 1);
+    for (int row = 0; row < n_rows; ++row) {
+      codes[column].push_back(std::max(maker.below(n_values), labels[row] * maker.below(n_values)));
+      numbers[column].push_back(has_gaps && maker.one_in(6) ? NAN : codes[column].back());
+    }
+    views.push_back({categorical ? nullptr : numbers[column].data(),
+                     categorical ? codes[column].data() : nullptr});
+    rules.space.monotone.directions.push_back(categorical || maker.one_in(3) ? 0
+                                              : maker.one_in(4)              ? -1
+                                                                             : 1);
+  }
+  if (maker.one_in(3)) rules.max_disparity = 0.05 * (1 + maker.below(3));
+  if (maker.one_in(2)) rules.space.min_samples_leaf = 2 + maker.below(n_rows / 10);
+  if (maker.one_in(2) || most_values < 5) rules.space.max_leaves = 5 + maker.below(2);
+  if (maker.one_in(2))
+    rules.space.column_budgets.push_back({std::vector(n_columns, 1.0), 3.0 + (most_values < 5)});
+  const auto table = std::make_shared<Table>(views, n_rows);
+  return {Problem(table, {labels, 2, groups, 2, weights}, rules),
+          Problem(table, {labels, 3, groups, 2, weights}, rules)};
+}
+
 }  // namespace
+
+TEST(sifting_changes_no_tree) {
+  FOR_SEEDS(60) {
+    Maker maker(harness::seed);
+    SearchOptions options;
+    options.max_depth = harness::seed % 4 ? 3 : 4;
+    const auto [sifted, plain] =
+        make_twins(maker, 40 + maker.below(60), 5, options.max_depth == 3 ? 14 : 4);
+    const Outcome expected = search(plain, options);
+    options.watched = expected.tree;
+    options.threads = 1 + maker.below(2);
+    const Outcome outcome = search(sifted, options);
+    CHECK(outcome.status == Status::optimal && outcome.tree == expected.tree);
+  }
+}
 
 TEST(a_policy_has_the_brute_force_optimum_to_depth_two) {
   FOR_SEEDS(200) {

@@ -5,6 +5,7 @@
 #include "brute_force.hpp"
 #include "search/dp/sparse/solver.hpp"
 #include "search/dp/sparse/sparse.hpp"
+#include "search/dp/tie_order.hpp"
 #include "search/proof/session.hpp"
 
 namespace {
@@ -96,7 +97,7 @@ TEST(sparse_bounds_and_the_cache_keep_the_optimum_under_any_limit) {
       CHECK(solved.cost == best);
       Rows rows = root.rows();
       for (const Subtree& tree : {complete_tree(costs, solved.tree, rows),
-                                  sparse::first_tree(limit, best, costs, bench.worker)}) {
+                                  first_optimal(root, limit, best, costs, bench.worker)}) {
         const Candidate counted = measure(bench.dataset, tree);
         CHECK(Size{tree.depth(), splits_of(tree)}.fits(limit));
         CHECK(bench.relaxed.relaxed_cost(counted.objective, counted.selected) ==

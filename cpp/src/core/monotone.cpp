@@ -68,21 +68,27 @@ class OrderedLeaves {
  private:
   bool selects(int leaf) const { return rule_.is_positive[tree_[leaf].decision]; }
 
+  // A category never seen passes unless some test goes left.
+  bool admits_category(int column) const {
+    const auto is_own = [&](Test test) { return tree_[test.node].feature == column; };
+    const auto left = std::ranges::find_if(tests_, [&](Test t) { return t.left && is_own(t); });
+    return left == tests_.end() || std::ranges::any_of(tree_[left->node].members(), [&](int code) {
+             return std::ranges::all_of(tests_, [&](Test test) {
+               return !is_own(test) || tree_[test.node].sends_left(code) == test.left;
+             });
+           });
+  }
+
   // Whether some input passes all the tests on the last one's column.
   bool is_reachable() const {
     const int column = tree_[tests_.back().node].feature;
+    if (tree_[tests_.back().node].category >= 0) return admits_category(column);
     double low = -INFINITY, high = INFINITY;
     bool admits_gap = column != column_;
     for (std::size_t i = 0; i < tests_.size(); ++i) {
       const auto [index, left] = tests_[i];
       const Node& node = tree_[index];
       if (node.feature != column || (column == column_ && i >= n_shared_ && i < n_low_)) continue;
-      if (node.category >= 0) {
-        const auto [last, last_left] = tests_.back();
-        const bool same = tree_[last].category == node.category;
-        if (left && last_left ? !same : left != last_left && same) return false;
-        continue;
-      }
       (left ? high : low) = left ? std::min(high, node.threshold) : std::max(low, node.threshold);
       admits_gap &= node.missing_left == left;
     }

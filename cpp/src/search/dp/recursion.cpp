@@ -1,7 +1,6 @@
 #include "search/dp/recursion.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "search/dp/bitset/solver.hpp"
 #include "search/dp/histogram/depth_three.hpp"
@@ -42,15 +41,16 @@ class BestSplit final : public Goal {
   int best_bin_ = -1;
 };
 
-// Wants every split below a cap.
+// Wants every split below its cap.
 class AllSplits final : public Goal {
  public:
-  explicit AllSplits(RelaxedCost cap) : cap_(cap) {}
-  RelaxedCost cap(int) const override { return cap_; }
+  AllSplits(RelaxedCost cap, std::span<const RelaxedCost> caps) : cap_(cap), caps_(caps) {}
+  RelaxedCost cap(int bin) const override { return caps_.empty() ? cap_ : caps_[bin]; }
   void found(int, RelaxedCost, Subtree, Subtree) override {}
 
  private:
   RelaxedCost cap_;
+  std::span<const RelaxedCost> caps_;
 };
 
 // `bounds` may start above zero. `probe` comes in as a split to try first, and leaves as the best.
@@ -190,22 +190,6 @@ class CachedDepthThreeSolver final : public ChildSolver {
   std::unique_ptr<ChildSolver> tables_;
 };
 
-// The shallowest tree that attains a node's optimum, and of those the one with the first split.
-Subtree first_optimal(const NodeData& node, int depth, RelaxedCost optimum, const RowCosts& costs,
-                      Worker& worker) {
-  worker.tick(node.n_entries());
-  if (Solved shallow = best_shallow_tree(costs, node.rows(), 1); shallow.cost == optimum)
-    return std::move(shallow.tree);
-  for (int used = 2; used <= depth; ++used) {
-    const SplitBounds bounds = settle_splits(node, used, optimum + kRelaxedUnit, costs, worker);
-    for (int bin = 0; bin < node.n_bins(); ++bin) {
-      if (bounds.settled[bin] && bounds.floor(bin) + costs.split_cost() == optimum)
-        return first_optimal_below(node, bin, used, bounds, costs, worker);
-    }
-  }
-  throw std::logic_error("The search lost a subtree that it had found.");
-}
-
 }  // namespace
 
 ChildSolverFactory::ChildSolverFactory(const NodeData& node, int depth, const RowCosts& costs,
@@ -244,41 +228,43 @@ Solved optimal_subtree(const NodeData& node, int depth, RelaxedCost cap, const R
 }
 
 SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
-                          Worker& worker) {
-  worker.count_subproblem();
+                          Worker& worker, std::span<const RelaxedCost> caps) {
   SplitBounds bounds(node.n_bins());
-  AllSplits goal(cap);
+  AllSplits goal(cap, caps);
+  const auto limit = sparse::Size::at_most(depth);
   if (worker.watch()) bounds.watched = worker.watch()->split_of(node, depth, costs);
-  if (const auto limit = sparse::Size::at_most(depth);
-      sparse::is_quicker(limit, cap, costs.split_cost())) {
-    const RelaxedCost whole = sparse::optimal_subtree(node, limit, cap, costs, worker).cost;
-    if (whole < cap) sparse::search_splits(node, depth, whole, goal, bounds, costs, worker);
-    return bounds;
+  if (!sparse::is_quicker(limit, cap, costs.split_cost())) {
+    search_splits(node, depth, goal, bounds, costs, worker);
+  } else if (const Solved whole = sparse::optimal_subtree(node, limit, cap, costs, worker);
+             whole.cost < cap) {
+    sparse::search_splits(node, depth, whole.cost, goal, bounds, costs, worker);
   }
+  return bounds;
+}
+
+RelaxedCost search_splits(const NodeData& node, int depth, Goal& goal, SplitBounds& bounds,
+                          const RowCosts& costs, Worker& worker, RelaxedCost grain) {
+  worker.count_subproblem();
   const Masses masses(node, costs);
   SplitSearch search(node, masses, costs.split_cost(), bounds, goal);
   const auto solver =
       ChildSolverFactory(node, depth, costs, worker.kernels(), worker.control().bytes_free())
           .make(worker);
-  search.bound_by_whole(solver->solve_whole(kNoRelaxedCost).cost);
-  search.run(*solver, -1);
-  return bounds;
-}
-
-Subtree first_optimal_below(const NodeData& node, int bin, int depth, const SplitBounds& bounds,
-                            const RowCosts& costs, Worker& worker) {
-  if (depth == 2) {
-    std::vector<std::int32_t> rows = node.rows();
-    return complete_tree(costs, Subtree::over_stumps(node.split_at(bin)), rows);
+  const RelaxedCost whole = solver->solve_whole(kNoRelaxedCost).cost;
+  search.bound_by_whole(whole);
+  for (const Column& column : node.columns()) {
+    std::vector<Interval> pending{{column.first_bin, column.first_bin + column.n_splits() - 1}};
+    while (!pending.empty()) {
+      Interval interval = std::move(pending.back());
+      pending.pop_back();
+      if (!search.trim(interval)) continue;
+      const RelaxedCost before =
+          interval.first > column.first_bin ? masses.left[interval.first - 1] : 0;
+      if (column.categorical || masses.left[interval.last + 1] - before >= grain)
+        search.step(std::move(interval), *solver, pending);
+    }
   }
-  const auto first = [&](Side side) {
-    const NodeData child = node.child(bin, side, worker);
-    const RelaxedCost optimum =
-        bounds.settled[bin] ? bounds.sides[side][bin]
-                            : optimal_subtree(child, depth - 1, kNoRelaxedCost, costs, worker).cost;
-    return first_optimal(child, depth - 1, optimum, costs, worker);
-  };
-  return Subtree::branch(node.split_at(bin), first(kLeft), first(kRight));
+  return whole;
 }
 
 }  // namespace paritree

@@ -12,12 +12,14 @@ Solved optimal_subtree(const NodeData& node, int depth, RelaxedCost cap, const R
                        Worker& worker);
 
 // Bounds in which every split that costs less than `cap` is settled. The depth is 2 or more.
+// `caps`, if given, are lower ones by bin.
 SplitBounds settle_splits(const NodeData& node, int depth, RelaxedCost cap, const RowCosts& costs,
-                          Worker& worker);
+                          Worker& worker, std::span<const RelaxedCost> caps = {});
 
-// The first in the canonical order of the best trees with this split. `bounds` are the node's.
-Subtree first_optimal_below(const NodeData& node, int bin, int depth, const SplitBounds& bounds,
-                            const RowCosts& costs, Worker& worker);
+// Settles the splits that the goal wants, but for runs of thresholds whose rows have less mass than
+// `grain`. Returns the node's optimum one level shallower.
+RelaxedCost search_splits(const NodeData& node, int depth, Goal& goal, SplitBounds& bounds,
+                          const RowCosts& costs, Worker& worker, RelaxedCost grain = 0);
 
 // Makes solvers for the children of one node of depth 2 or more. They understand each other's
 // hints, since the kind is chosen once.

@@ -1,23 +1,58 @@
 #include "search/enumerate/enumerator.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "search/dp/recursion.hpp"
 
 namespace paritree {
+namespace {
+
+// With the thresholds up to that of `next`, which divide the node's rows alike.
+ListedNode listed(const NodeData& node, int bin, int next) {
+  const Split split = node.split_at(bin);
+  const bool categorical = node.columns()[node.column_of(bin)].categorical;
+  return {split, categorical ? split.code : node.split_at(next).code - 1};
+}
+
+// Where only two categories are present, testing the second divides the rows alike but sends the
+// absent ones the other way.
+bool has_mirror(const Dataset& dataset, const NodeData& node, int bin) {
+  const Column& column = node.columns()[node.column_of(bin)];
+  return column.categorical && column.n_bins == 2 &&
+         dataset.root().columns()[column.feature].n_bins > 2;
+}
+
+// By bin, a shifted cost from which none of the demand's outlines wants a split.
+std::vector<RelaxedCost> caps_for(const NodeData& node, const Demand& demand, RelaxedCost shift) {
+  if (!demand.outlines) return {};
+  std::vector<RelaxedCost> caps(node.n_bins(), 0);
+  for (std::size_t index = 0; index < demand.outlines->size(); ++index) {
+    const ListedNode root = demand.outlines->tree(index)[0];
+    const auto column = std::ranges::find(node.columns(), root.split.feature, &Column::feature);
+    if (column == node.columns().end()) continue;
+    const RelaxedCost cap =
+        std::min(demand.budget, demand.whole - relaxed_cost(demand.outlines->value(index))) -
+        shift + kRelaxedUnit;
+    for (int bin = column->first_bin; bin < column->first_bin + column->n_splits(); ++bin) {
+      if (column->categorical || overlap(root, listed(node, bin, bin + 1)))
+        caps[bin] = std::max(caps[bin], cap);
+    }
+  }
+  return caps;
+}
+
+}  // namespace
 
 Enumerator::Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis,
-                       const TreeSpace& space, ParetoCache& cache, std::vector<Multipliers> guides,
-                       Worker& worker)
+                       ParetoCache& cache, std::vector<Multipliers> guides, Worker& worker)
     : relaxed_(relaxed),
       dataset_(relaxed.dataset()),
       basis_(basis),
-      space_(space),
+      space_(dataset_.space()),
       cache_(cache),
       worker_(worker),
       allowance_(relaxed.allowance(basis)),
-      stumps_(relaxed, basis, space),
+      stumps_(relaxed, basis),
       nothing_(stumps_.nothing()),
       split_(stumps_.split()),
       matcher_(basis, dataset_, split_, std::move(guides), worker) {}
@@ -28,35 +63,67 @@ void Enumerator::aim_at(Cost limit) {
   total_budget_ = relaxed_.scaled(limit) + allowance_;
 }
 
-std::vector<Cost> Enumerator::count(const NodeData& node) const {
-  std::vector<Cost> counts(dataset_.n_cells(), 0);
-  for (const std::int32_t row : node.rows()) {
-    for (const auto& [cell, weight] : dataset_.weights_of(row)) counts[cell] += weight;
-  }
-  return counts;
+// What the limit leaves over the least loss must pay for all of a tree's splits.
+Demand Enumerator::demand_on(const Rooted& trees) const {
+  Cost splits = std::min<Cost>(space_.max_leaves - 1, kAnyDepth);
+  if (trees.least_loss > 0)
+    splits = std::clamp<Cost>((limit_ - trees.least_loss) / split_[kObjective], 1, splits);
+  return {&dataset_, std::min<int>(trees.depth, splits), static_cast<int>(splits), total_budget_,
+          keeps_column_budgets(dataset_)};
 }
 
-// Visits `(bin, floors)` for each split within the budget, in order, until a visit returns true.
+bool Enumerator::refine(Rooted& trees, Cost limit) {
+  if (!has_sieve(dataset_, trees.depth)) return false;
+  aim_at(limit);
+  Demand demand = demand_on(trees);
+  demand.budget -= relaxed_.costs.total_shift();
+  if (!trees.sieve.can_refine(trees.mass, demand.budget)) return false;
+  const NodeData& root = dataset_.root();
+  const Split first = root.split_at(trees.first), last = root.split_at(trees.last);
+  if (trees.first < trees.last && (root.columns()[first.feature].categorical ||
+                                   dataset_.direction(first) != dataset_.direction(last)))
+    return false;
+  const Fork fork(demand, {first, last.code}, trees.floors, relaxed_cost(split_));
+  trees.sieve = sift(fork, trees.sieve, trees.mass, relaxed_.costs, worker_);
+  return true;
+}
+
+// The sieve must be for this limit or a higher one.
+Fork Enumerator::fork_at(const Demand& demand, Rooted& trees) {
+  while (refine(trees, limit_)) continue;
+  const Floors shifts{trees.left_shift, relaxed_.costs.total_shift() - trees.left_shift};
+  const Split split = dataset_.root().split_at(trees.first);
+  Fork fork(demand, {split, split.code},
+            {trees.floors[kLeft] + shifts[kLeft], trees.floors[kRight] + shifts[kRight]},
+            relaxed_cost(split_));
+  fork.outlines = trees.sieve.sides;
+  fork.wholes = {fork.budget - shifts[kRight], fork.budget - shifts[kLeft]};
+  if (trees.sieve.least + relaxed_.costs.total_shift() > total_budget_)
+    fork.floors[kLeft] = kNoRelaxedCost;
+  return fork;
+}
+
+// Visits `(bin, fork)` for each split within the budget, in order, until a visit returns true.
 template <class Visit>
-void Enumerator::for_each_split(OpenNode& open, RelaxedCost budget, Visit visit) {
-  const NodeData& node = open.node;
-  const RelaxedCost shift = node.sum(relaxed_.costs.shifts());
-  if (node.n_columns() == 0 || budget < shift + relaxed_cost(split_)) return;
-  const SplitBounds bounds =
-      settle_splits(node, open.depth, budget - shift + kRelaxedUnit, relaxed_.costs, worker_);
+void Enumerator::for_each_split(const NodeData& node, const Demand& demand, bool mirrors,
+                                Visit visit) {
+  const RelaxedCost shift = node.sum(relaxed_.costs.shifts()), split = relaxed_cost(split_);
+  if (node.n_columns() == 0 || demand.budget < shift + split) return;
+  const SplitBounds bounds = settle_splits(node, demand.depth, demand.budget - shift + kRelaxedUnit,
+                                           relaxed_.costs, worker_, caps_for(node, demand, shift));
   const std::vector<RelaxedCost> left_shifts = node.left_sums(relaxed_.costs.shifts());
   const std::vector<char> allowed = dataset_.allowed_splits(node, space_);
+  const auto attempt = [&](int bin, RelaxedCost left, RelaxedCost right) {
+    Fork fork(demand, listed(node, bin, bin + 1), {left, right}, split);
+    return !fork.is_hopeless() && visit(bin, fork);
+  };
   for (int bin = 0; bin < node.n_bins(); ++bin) {
-    if (!bounds.settled[bin] || bounds.floor(bin) + shift + relaxed_cost(split_) > budget) continue;
-    if (!allowed[bin]) continue;
-    const Floors floors{bounds.sides[kLeft][bin] + left_shifts[bin],
-                        bounds.sides[kRight][bin] + shift - left_shifts[bin]};
-    if (visit(bin, floors)) return;
+    if (!bounds.settled[bin] || !allowed[bin]) continue;
+    const RelaxedCost left = bounds.sides[kLeft][bin] + left_shifts[bin];
+    const RelaxedCost right = bounds.floor(bin) + shift - left;
+    if (attempt(bin, left, right)) return;
+    if (mirrors && has_mirror(dataset_, node, bin) && attempt(bin + 1, right, left)) return;
   }
-}
-
-bool Enumerator::is_ordered(const OpenNode& open, int bin) const {
-  return !space_.is_free() && dataset_.direction(open.node.split_at(bin)) != 0;
 }
 
 Histogram& Enumerator::side_of(OpenNode& open, int bin, Side side) {
@@ -65,83 +132,20 @@ Histogram& Enumerator::side_of(OpenNode& open, int bin, Side side) {
   return *open.histogram;
 }
 
-// Calls `use` with the pairs of subtrees of a split, unless none is within the budget.
-template <class Use>
-void Enumerator::with_pairing(OpenNode& open, int bin, Floors floors, RelaxedCost budget, Use use) {
-  if (open.depth >
-      2) {  // Pareto sets are far smaller than lists, and have the same cheapest values
-    const auto sets = child_sets(open, bin, floors, budget);
-    if (!sets) return;
-    floors = {(*sets)[kLeft]->cheapest(), (*sets)[kRight]->cheapest()};
+std::vector<Cost> Enumerator::count(const NodeData& node) const {
+  std::vector<Cost> counts(dataset_.n_cells(), 0);
+  for (const std::int32_t row : node.rows()) {
+    for (const auto& [cell, weight] : dataset_.weights_of(row)) counts[cell] += weight;
   }
-  budget -= relaxed_cost(split_);
-  if (floors[kLeft] + floors[kRight] > budget) return;
-  const TreeList lefts = child_list(open, bin, kLeft, budget - floors[kRight]);
-  if (lefts.size() == 0) return;
-  const TreeList rights = child_list(open, bin, kRight, budget - lefts.cheapest());
-  const Split split = open.node.split_at(bin);
-  const bool is_numeric = !open.node.columns()[open.node.column_of(bin)].categorical;
-  Pairing pairing(dataset_, {split, is_numeric ? open.node.split_at(bin + 1).code - 1 : split.code},
-                  lefts, rights, worker_);
-  use(pairing);
+  return counts;
 }
 
-// Where only two categories are present, testing the second divides the rows alike but sends the
-// absent ones the other way.
-void Enumerator::add_to_list(TreeList& list, const NodeData& node, int bin, int next_bin,
-                             const Cost* value, ListedTree left, ListedTree right) const {
-  const Column& column = node.columns()[node.column_of(bin)];
-  const Split split = node.split_at(bin);
-  list.add(value, {split, column.categorical ? split.code : node.split_at(next_bin).code - 1}, left,
-           right);
-  if (column.categorical && column.n_bins == 2 &&
-      dataset_.root().columns()[split.feature].n_bins > 2) {
-    list.add(value, {node.split_at(bin + 1), node.split_at(bin + 1).code}, right, left);
-  }
-}
-
-TreeList Enumerator::list(const NodeData& node, int depth, RelaxedCost budget) {
-  TreeList list(nothing_.size(), worker_);
-  stumps_.for_each_leaf(count(node).data(), [&](int decision, const auto& value) {
-    if (relaxed_cost(value) <= budget) list.add(value.data(), ListedNode::leaf(decision));
-  });
-  OpenNode open(node, depth);
-  for_each_split(open, budget, [&](int bin, Floors floors) {
-    with_pairing(open, bin, floors, budget, [&](Pairing& pairing) {
-      pairing.for_each(
-          split_.data(), [&] { return budget; },
-          [&](const Cost* value, ListedTree left, ListedTree right) {
-            const bool is_idle =
-                left[0].is_leaf() && right[0].is_leaf() && left[0].last == right[0].last;
-            if (!is_idle) add_to_list(list, node, bin, bin + 1, value, left, right);
-          });
-    });
-    return false;
-  });
-  return list;
-}
-
-TreeList Enumerator::child_list(OpenNode& open, int bin, Side side, RelaxedCost budget) {
-  if (open.depth > 2) return list(open.node.child(bin, side, worker_), open.depth - 1, budget);
-  TreeList list(nothing_.size(), worker_);
-  Histogram& histogram = side_of(open, bin, side);
-  stumps_.for_each_leaf(histogram.total(), [&](int decision, const auto& value) {
-    if (relaxed_cost(value) <= budget) list.add(value.data(), ListedNode::leaf(decision));
-  });
-  stumps_.for_each_stump(
-      histogram, [&] { return budget; },
-      [&](int own, int left, int right, const auto& value) {
-        const ListedNode leaves[] = {ListedNode::leaf(left), ListedNode::leaf(right)};
-        const bool is_numeric = !open.node.columns()[open.node.column_of(own)].categorical;
-        add_to_list(list, open.node, own, is_numeric ? histogram.next_bin(own) : own, value.data(),
-                    {leaves, 1}, {leaves + 1, 1});
-      });
-  return list;
-}
+// ---- Pareto sets
 
 // If the budget cannot pay for any row's second-best decision, all subtrees within it decide
 // alike, and only the one with the fewest splits matters. Null if that is not so.
-ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, RelaxedCost budget) {
+ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, const Demand& demand) {
+  const RelaxedCost budget = demand.budget;
   const RelaxedCost shift = node.sum(relaxed_.costs.shifts());
   const auto is_forced = [&](int row) { return relaxed_.costs.regret(row) > budget - shift; };
   if (!space_.is_free() || (dataset_.split_cell() >= 0 && basis_.n_dimensions() > 0))
@@ -151,7 +155,8 @@ ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, R
     return nullptr;
   }
   const RelaxedCost cost =
-      optimal_subtree(node, depth, budget - shift + kRelaxedUnit, relaxed_.costs, worker_).cost;
+      optimal_subtree(node, demand.depth, budget - shift + kRelaxedUnit, relaxed_.costs, worker_)
+          .cost;
   if (cost + shift > budget) return single({});
   std::vector<Cost> value = nothing_;
   value[kRelaxed] = (cost + shift).units();
@@ -167,9 +172,13 @@ ParetoPtr Enumerator::only_cheapest_decisions(const NodeData& node, int depth, R
 }
 
 // A set within whose budget the optimum's subtree lies must have a value that can take its place.
-ParetoPtr Enumerator::watched(ParetoPtr set, const NodeData& node, int depth, RelaxedCost budget) {
-  const Candidate* known = worker_.watch() ? worker_.watch()->subtree_of(node, depth) : nullptr;
-  if (!known || relaxed_.relaxed_cost(known->objective, known->selected) > budget) return set;
+ParetoPtr Enumerator::watched(ParetoPtr set, const NodeData& node, const Demand& demand) {
+  const Candidate* known =
+      worker_.watch() ? worker_.watch()->subtree_of(node, demand.depth) : nullptr;
+  if (!known || relaxed_.relaxed_cost(known->objective, known->selected) > demand.budget ||
+      demand.outlines || known->tree.n_leaves() > demand.splits + 1 ||
+      !space_.monotone.holds(dataset_.to_tree(known->tree)))
+    return set;
   std::vector<Cost> rest = worker_.watch()->whole().selected;
   std::transform(rest.begin(), rest.end(), known->selected.begin(), rest.begin(), std::minus());
   std::vector<Cost> beside = nothing_;
@@ -180,66 +189,132 @@ ParetoPtr Enumerator::watched(ParetoPtr set, const NodeData& node, int depth, Re
   return set;
 }
 
-ParetoPtr Enumerator::pareto_set(const NodeData& node, int depth, RelaxedCost budget) {
-  if (ParetoPtr only = only_cheapest_decisions(node, depth, budget))
-    return watched(only, node, depth, budget);
-  ParetoBuilder builder(basis_, budget, worker_);
-  stumps_.for_each_leaf(count(node).data(),
-                        [&](int, const auto& value) { builder.add(value.data()); });
-  OpenNode open(node, depth);
-  for_each_split(open, builder.budget(), [&](int bin, Floors floors) {
-    if (is_ordered(open, bin)) {
-      with_pairing(open, bin, floors, builder.budget(), [&](Pairing& pairing) {
-        pairing.for_each(
-            split_.data(), [&] { return builder.budget(); },
-            [&](const Cost* value, ListedTree, ListedTree) { builder.add(value); });
+ParetoPtr Enumerator::pareto_set(const NodeData& node, Demand demand) {
+  if (ParetoPtr only = only_cheapest_decisions(node, demand)) return watched(only, node, demand);
+  const Demand given = demand;
+  ParetoBuilder builder(basis_, demand.budget, worker_);
+  const auto add = [&](const Cost* value) {
+    builder.add(value);
+    demand.budget = builder.budget();
+  };
+  stumps_.for_each_leaf(count(node).data(), [&](int, const auto& value) { add(value.data()); });
+  OpenNode open{node};
+  for_each_split(node, demand, false, [&](int bin, Fork& fork) {
+    if (is_paired(fork)) {
+      with_pairing(open, bin, fork, [&](Pairing& pairing) {
+        pairing.for_each(split_.data(), [&](const Cost* value, ListedTree) { add(value); });
       });
-    } else if (const auto sets = child_sets(open, bin, floors, builder.budget())) {
+    } else if (const auto sets = child_sets(open, bin, fork)) {
       builder.add_sums((*sets)[kLeft], (*sets)[kRight], split_.data());
+      demand.budget = builder.budget();
     }
     return false;
   });
-  return watched(builder.finish(), node, depth, budget);
+  return watched(builder.finish(), node, given);
 }
 
-ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, RelaxedCost budget) {
-  if (open.depth == 2) return stumps_.pareto_set(side_of(open, bin, side), budget, worker_);
+ParetoPtr Enumerator::child_pareto_set(OpenNode& open, int bin, Side side, const Demand& demand) {
+  if (demand.depth < 2) return stumps_.pareto_set(side_of(open, bin, side), demand.budget, worker_);
   const Path path = open.node.path_to(bin, side);
-  const std::optional<KnownSet> known = cache_.find(path, open.depth - 1);
-  if (known && known->budget >= budget) return known->pareto_set;
-  ParetoPtr found = pareto_set(open.node.child(bin, side, worker_), open.depth - 1, budget);
+  const std::optional<KnownSet> known = cache_.find(path, demand.depth);
+  if (known && known->budget >= demand.budget && known->splits >= demand.splits)
+    return known->pareto_set;
+  ParetoPtr found = pareto_set(open.node.child(bin, side, worker_), demand);
   // A path of one test is met again only when the root's tree is written out.
-  if (path.tests().size() == 1 || found->n_held() <= tuning::kLargestCachedParetoSet) {
-    if (worker_.control().try_reserve(0) &&
-        found->n_held() <= 64 * tuning::kLargestCachedParetoSet) {
-      cache_.store(path, open.depth - 1, {budget, found});
-    }
-  }
+  const std::size_t most = tuning::kLargestCachedParetoSet * (path.tests().size() == 1 ? 64 : 1);
+  if (!demand.outlines && found->n_held() <= most && worker_.control().try_reserve(0))
+    cache_.store(path, demand.depth, {demand.budget, demand.splits, found});
   return found;
 }
 
-// Each side may spend what the other's cheapest subtree leaves.
+// Each side may spend what the other's cheapest subtree leaves. Those become the fork's floors.
 std::optional<std::array<ParetoPtr, 2>> Enumerator::child_sets(OpenNode& open, int bin,
-                                                               Floors floors, RelaxedCost budget) {
-  budget -= relaxed_cost(split_);
-  if (floors[kLeft] + floors[kRight] > budget) return std::nullopt;
-  ParetoPtr left = child_pareto_set(open, bin, kLeft, budget - floors[kRight]);
-  if (left->cheapest() + floors[kRight] > budget) return std::nullopt;
-  ParetoPtr right = child_pareto_set(open, bin, kRight, budget - left->cheapest());
-  if (left->cheapest() + right->cheapest() > budget) return std::nullopt;
-  return std::array{std::move(left), std::move(right)};
+                                                               Fork& fork) {
+  std::array<ParetoPtr, 2> sets;
+  for (const Side side : {kLeft, kRight}) {
+    if (fork.is_hopeless()) return std::nullopt;
+    sets[side] = child_pareto_set(open, bin, side, fork.side(side, worker_));
+    fork.floors[side] = sets[side]->cheapest();
+  }
+  return fork.is_hopeless() ? std::nullopt : std::optional(sets);
 }
 
-std::optional<Cost> Enumerator::best_objective(OpenNode& root, int bin, Floors floors, Cost limit) {
+// ---- Lists
+
+bool Enumerator::is_paired(const Fork& fork) const {
+  return fork.demand.counts_columns || dataset_.direction(fork.root.split) != 0;
+}
+
+// Calls `use` with the pairs of subtrees of a split, unless none is within the budget.
+template <class Use>
+void Enumerator::with_pairing(OpenNode& open, int bin, Fork& fork, Use use) {
+  // Pareto sets are far smaller than lists, and have the same cheapest values.
+  if (fork.demand.depth > 2 && !fork.is_sifted() && !child_sets(open, bin, fork)) return;
+  const auto list = [&](Side side, const Demand& demand) {
+    return child_list(open, bin, side, demand);
+  };
+  Pairing::with(fork, worker_, list, use);
+}
+
+void Enumerator::add_leaves(TreeList& list, const Cost* counts, const Demand& demand) const {
+  stumps_.for_each_leaf(counts, [&](int decision, const auto& value) {
+    const std::array leaf{ListedNode::leaf(decision)};
+    if (relaxed_cost(value) <= demand.budget_for(leaf)) list.add(value.data(), leaf);
+  });
+}
+
+TreeList Enumerator::list(const NodeData& node, const Demand& demand) {
+  TreeList list(nothing_.size(), worker_);
+  add_leaves(list, count(node).data(), demand);
+  OpenNode open{node};
+  for_each_split(node, demand, true, [&](int bin, Fork& fork) {
+    with_pairing(open, bin, fork, [&](Pairing& pairing) {
+      pairing.for_each(split_.data(),
+                       [&](const Cost* value, ListedTree tree) { list.add(value, tree); });
+    });
+    return false;
+  });
+  return list;
+}
+
+TreeList Enumerator::child_list(OpenNode& open, int bin, Side side, const Demand& demand) {
+  if (demand.depth >= 2) return list(open.node.child(bin, side, worker_), demand);
+  TreeList list(nothing_.size(), worker_);
+  Histogram& histogram = side_of(open, bin, side);
+  add_leaves(list, histogram.total(), demand);
+  if (demand.depth < 1) return list;
+  const auto add = [&](ListedNode root, int left, int right, const std::vector<Cost>& value) {
+    const std::array stump{root, ListedNode::leaf(left), ListedNode::leaf(right)};
+    if (relaxed_cost(value) <= demand.budget_for(stump)) list.add(value.data(), stump);
+  };
+  stumps_.for_each_stump(
+      histogram, [&] { return demand.budget; },
+      [&](int own, int left, int right, const auto& value) {
+        const bool is_numeric = !open.node.columns()[open.node.column_of(own)].categorical;
+        add(listed(open.node, own, is_numeric ? histogram.next_bin(own) : own), left, right, value);
+        if (has_mirror(dataset_, open.node, own))
+          add(listed(open.node, own + 1, own), right, left, value);
+      });
+  return list;
+}
+
+// ---- The best tree
+
+std::optional<Cost> Enumerator::best_objective(OpenNode& root, Rooted& trees, Cost limit) {
   aim_at(limit);
-  const auto sets = child_sets(root, bin, floors, total_budget_);
-  if (!sets) return std::nullopt;
-  std::optional<Cost> best =
-      matcher_.best_sum({(*sets)[kLeft], (*sets)[kRight]}, split_.data(), total_budget_, limit);
-  // That took each side on its own, so under an order between them it is only a bound.
-  if (!best || !is_ordered(root, bin)) return best;
-  best.reset();
-  with_pairing(root, bin, floors, total_budget_, [&](Pairing& pairing) {
+  const Demand demand = demand_on(trees);
+  Fork fork = fork_at(demand, trees);
+  std::optional<Cost> best;
+  if (!is_paired(fork) || !fork.is_sifted()) {
+    const auto sets = child_sets(root, trees.first, fork);
+    if (sets)
+      best =
+          matcher_.best_sum({(*sets)[kLeft], (*sets)[kRight]}, split_.data(), total_budget_, limit);
+    // That took each side on its own, so where they must fit each other it is only a bound.
+    if (!best || !is_paired(fork)) return best;
+    best.reset();
+  }
+  with_pairing(root, trees.first, fork, [&](Pairing& pairing) {
     best = pairing.best_sum(matcher_, split_.data(), total_budget_, limit);
   });
   return best;
@@ -274,68 +349,69 @@ bool Enumerator::completes(const ParetoPtr& a, const ParetoPtr& b, const Cost* e
   return matcher_.has_sum({a, b}, extra, total_budget_, limit_);
 }
 
-// `rest` holds the values that the other parts of the tree can still take.
-std::optional<Enumerator::Chosen> Enumerator::choose_below(OpenNode& open, int bin, Floors floors,
-                                                           const ParetoPtr& rest) {
-  const auto sets = child_sets(open, bin, floors, total_budget_ - rest->cheapest());
-  if (!sets) return std::nullopt;
-  const auto& [lefts, rights] = *sets;
-  const ParetoPtr beside_left = under_split(rights, rest, total_budget_ - lefts->cheapest());
-  if (!completes(lefts, beside_left, nothing_.data())) return std::nullopt;
-
-  if (is_ordered(open, bin)) {
-    std::optional<Chosen> chosen;
-    with_pairing(open, bin, floors, total_budget_ - rest->cheapest(), [&](Pairing& pairing) {
-      chosen = pairing.first(matcher_, split_.data(), rest, total_budget_, limit_);
-    });
-    return chosen;
-  }
-  Chosen left = choose(open.node.child(bin, kLeft, worker_), open.depth - 1, beside_left);
-  const ParetoPtr beside_right =
-      under_split(single(left.value), rest, total_budget_ - rights->cheapest());
-  Chosen right = choose(open.node.child(bin, kRight, worker_), open.depth - 1, beside_right);
-  for (std::size_t k = 0; k < split_.size(); ++k) left.value[k] += right.value[k] + split_[k];
-  return Chosen{
-      Subtree::branch(open.node.split_at(bin), std::move(left.tree), std::move(right.tree)),
-      std::move(left.value)};
-}
-
-Enumerator::Chosen Enumerator::choose(const NodeData& node, int depth, const ParetoPtr& rest) {
-  std::optional<Chosen> chosen;
-  const RelaxedCost budget = total_budget_ - rest->cheapest();
+Enumerator::Answer Enumerator::first_shallow(const NodeData& node, int depth,
+                                             const Completion& need) {
+  std::optional<Choice> first;
   const ParetoPtr none = single(nothing_);
   const auto fits = [&](const std::vector<Cost>& value) {
-    return !chosen && completes(none, rest, value.data());
+    return !first && completes(none, need.rest, value.data());
   };
-  stumps_.for_each_leaf(count(node).data(), [&](int decision, const std::vector<Cost>& value) {
-    if (fits(value)) chosen = {Subtree::leaf(decision), value};
-  });
-  if (!chosen && depth >= 1) {
+  if (depth == 0) {
+    stumps_.for_each_leaf(count(node).data(), [&](int decision, const std::vector<Cost>& value) {
+      if (fits(value)) first = {Subtree::leaf(decision), value};
+    });
+  } else {
     Histogram histogram(node, dataset_, worker_);
     stumps_.for_each_stump(
-        histogram, [&] { return budget; },
+        histogram, [&] { return need.demand.budget; },
         [&](int bin, int left, int right, const std::vector<Cost>& value) {
-          if (!fits(value)) return;
-          chosen = {Subtree::branch(node.split_at(bin), Subtree::leaf(left), Subtree::leaf(right)),
-                    value};
+          if (fits(value))
+            first = {Subtree::branch(node.split_at(bin), Subtree::leaf(left), Subtree::leaf(right)),
+                     value};
         });
   }
-  for (int used = 2; used <= depth && !chosen; ++used) {
-    OpenNode open(node, used);
-    for_each_split(open, budget, [&](int bin, Floors floors) {
-      chosen = choose_below(open, bin, floors, rest);
-      return chosen.has_value();
-    });
-  }
-  if (!chosen) throw std::logic_error("The search lost a subtree that it had found.");
-  return std::move(*chosen);
+  return first ? Answer(*first) : Answer();
 }
 
-std::optional<Subtree> Enumerator::first_tree(OpenNode& root, int bin, Floors floors,
-                                              Cost objective) {
+Enumerator::Answer Enumerator::first_split(const NodeData& node, int depth,
+                                           const Completion& need) {
+  Demand demand = need.demand;
+  demand.depth = depth;
+  OpenNode open{node};
+  Answer answer;
+  for_each_split(node, demand, false, [&](int bin, Fork& fork) {
+    return (answer = first_below(open, bin, fork, need.rest)).index() > 0;
+  });
+  return answer;
+}
+
+Enumerator::Answer Enumerator::first_below(OpenNode& open, int bin, Fork& fork,
+                                           const ParetoPtr& rest) {
+  if (!is_paired(fork) || !fork.is_sifted()) {
+    const auto sets = child_sets(open, bin, fork);
+    if (!sets) return {};
+    const ParetoPtr beside = under_split((*sets)[kRight], rest, total_budget_ - fork.floors[kLeft]);
+    if (!completes((*sets)[kLeft], beside, nothing_.data())) return {};
+    const auto right_of = [this, rest, floor = fork.floors[kRight],
+                           demand = fork.side(kRight, worker_)](const Choice& left) {
+      return Completion{under_split(single(left.value), rest, total_budget_ - floor), demand};
+    };
+    if (!is_paired(fork))
+      return Opening{bin, split_, {beside, fork.side(kLeft, worker_)}, right_of};
+  }
+  std::optional<Choice> first;
+  with_pairing(open, bin, fork, [&](Pairing& pairing) {
+    first = pairing.first(matcher_, split_.data(), rest, total_budget_, limit_);
+  });
+  return first ? Answer(*first) : Answer();
+}
+
+Subtree Enumerator::first_tree(OpenNode& root, Rooted& trees, Cost objective) {
   aim_at(objective);
-  const std::optional<Chosen> chosen = choose_below(root, bin, floors, single(nothing_));
-  return chosen ? std::optional(chosen->tree) : std::nullopt;
+  const Demand demand = demand_on(trees);
+  Fork fork = fork_at(demand, trees);
+  const Answer answer = first_below(root, trees.first, fork, single(nothing_));
+  return follow(root.node, demand.depth, answer, worker_).value().tree;
 }
 
 }  // namespace paritree

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "search/dp/split_search.hpp"
 #include "search/enumerate/pairing.hpp"
+#include "search/enumerate/sieve.hpp"
 #include "search/enumerate/stumps.hpp"
 #include "search/lagrangian/relaxation.hpp"
 
@@ -13,68 +13,78 @@ namespace paritree {
 
 struct KnownSet {
   RelaxedCost budget = 0;
+  int splits = 0;
   ParetoPtr pareto_set;
 };
 using ParetoCache = PathCache<KnownSet>;
 
 // A node whose splits are being listed. One thread uses it.
 struct OpenNode {
-  OpenNode(const NodeData& node, int depth) : node(node), depth(depth) {}
-
   const NodeData& node;
-  int depth;
-  std::optional<Histogram> histogram;  // at depth two, in place of the children's data
+  std::optional<Histogram> histogram{};  // for children of depth one, in place of their data
 };
 
-// The least relaxed cost, not shifted, of each side of a split.
-using Floors = std::array<RelaxedCost, 2>;
+// The trees that start with one split, or for sifting with any of a run.
+struct Rooted {
+  int first;
+  int last;
+  int depth;
+  Floors floors;           // shifted
+  RelaxedCost left_shift;  // of the first split
+  RelaxedCost mass;        // between the first and the last
+  Cost least_loss;         // of any tree, without the cost of its splits
+  Sieve sieve;
+};
 
-class Enumerator {
+// A subtree must complete one of the values that the other parts of the tree can still take.
+struct Completion {
+  ParetoPtr rest;
+  Demand demand;
+};
+
+class Enumerator final : TieChooser<Completion> {
  public:
   // The cache belongs to this relaxation and these constraints. `guides` are for the matcher.
-  Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis, const TreeSpace& space,
-             ParetoCache& cache, std::vector<Multipliers> guides, Worker& worker);
+  Enumerator(const RelaxedProblem& relaxed, const ConstraintBasis& basis, ParetoCache& cache,
+             std::vector<Multipliers> guides, Worker& worker);
 
-  // The best objective, up to `limit`, of a feasible tree with this split at the root. The depth
-  // is 2 or more.
-  std::optional<Cost> best_objective(OpenNode& root, int bin, Floors floors, Cost limit);
-
-  // The first such tree of that objective in the canonical order, which at each node is: the
-  // shallower subtree, a leaf's classes or the splits in order, the left subtree, the right one.
-  std::optional<Subtree> first_tree(OpenNode& root, int bin, Floors floors, Cost objective);
-
+  // Makes the trees' sieve finer, if that is of use up to this objective.
+  bool refine(Rooted& trees, Cost limit);
+  // The best objective, up to `limit`, of the feasible trees. The depth is 2 or more.
+  std::optional<Cost> best_objective(OpenNode& root, Rooted& trees, Cost limit);
+  // The first tree of that objective in the canonical order.
+  Subtree first_tree(OpenNode& root, Rooted& trees, Cost objective);
   // The first of the best feasible trees with one split, if its objective is at most `limit`.
   std::optional<Subtree> best_stump(const NodeData& root, Cost limit);
 
  private:
-  using Chosen = Pairing::Chosen;
-
-  ParetoPtr pareto_set(const NodeData& node, int depth, RelaxedCost budget);
-  ParetoPtr child_pareto_set(OpenNode& open, int bin, Side side, RelaxedCost budget);
-  std::optional<std::array<ParetoPtr, 2>> child_sets(OpenNode& open, int bin, Floors floors,
-                                                     RelaxedCost budget);
-  ParetoPtr only_cheapest_decisions(const NodeData& node, int depth, RelaxedCost budget);
+  void aim_at(Cost limit);
+  Demand demand_on(const Rooted& trees) const;
+  Fork fork_at(const Demand& demand, Rooted& trees);
   template <class Visit>
-  void for_each_split(OpenNode& open, RelaxedCost budget, Visit visit);
-
-  bool is_ordered(const OpenNode& open, int bin) const;
+  void for_each_split(const NodeData& node, const Demand& demand, bool mirrors, Visit visit);
   Histogram& side_of(OpenNode& open, int bin, Side side);
-  TreeList list(const NodeData& node, int depth, RelaxedCost budget);
-  TreeList child_list(OpenNode& open, int bin, Side side, RelaxedCost budget);
-  void add_to_list(TreeList& list, const NodeData& node, int bin, int next_bin, const Cost* value,
-                   ListedTree left, ListedTree right) const;
-  template <class Use>
-  void with_pairing(OpenNode& open, int bin, Floors floors, RelaxedCost budget, Use use);
-
-  ParetoPtr watched(ParetoPtr set, const NodeData& node, int depth, RelaxedCost budget);
   std::vector<Cost> count(const NodeData& node) const;
 
-  void aim_at(Cost limit);
+  ParetoPtr pareto_set(const NodeData& node, Demand demand);
+  ParetoPtr child_pareto_set(OpenNode& open, int bin, Side side, const Demand& demand);
+  std::optional<std::array<ParetoPtr, 2>> child_sets(OpenNode& open, int bin, Fork& fork);
+  ParetoPtr only_cheapest_decisions(const NodeData& node, const Demand& demand);
+  ParetoPtr watched(ParetoPtr set, const NodeData& node, const Demand& demand);
+
+  bool is_paired(const Fork& fork) const;
+  TreeList list(const NodeData& node, const Demand& demand);
+  TreeList child_list(OpenNode& open, int bin, Side side, const Demand& demand);
+  void add_leaves(TreeList& list, const Cost* counts, const Demand& demand) const;
+  template <class Use>
+  void with_pairing(OpenNode& open, int bin, Fork& fork, Use use);
+
   ParetoPtr single(std::vector<Cost> value) const;
   ParetoPtr under_split(const ParetoPtr& a, const ParetoPtr& b, RelaxedCost budget);
   bool completes(const ParetoPtr& a, const ParetoPtr& b, const Cost* extra);
-  Chosen choose(const NodeData& node, int depth, const ParetoPtr& rest);
-  std::optional<Chosen> choose_below(OpenNode& open, int bin, Floors floors, const ParetoPtr& rest);
+  Answer first_shallow(const NodeData& node, int depth, const Completion& need) override;
+  Answer first_split(const NodeData& node, int depth, const Completion& need) override;
+  Answer first_below(OpenNode& open, int bin, Fork& fork, const ParetoPtr& rest);
 
   const RelaxedProblem& relaxed_;
   const Dataset& dataset_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace paritree {
 namespace {
@@ -10,35 +11,43 @@ constexpr std::uint64_t kAnything = ~std::uint64_t{0};
 
 }  // namespace
 
-// A selected leaf on the lower side must miss each rejected leaf on the upper side, which takes
-// opposed tests on some column. Groups of subtrees that lack them are never paired.
-Pairing::Pairing(const Dataset& dataset, ListedNode root, const TreeList& lefts,
-                 const TreeList& rights, Worker& worker)
-    : dataset_(dataset),
-      root_(root),
-      direction_(dataset.direction(root.split)),
-      lists_{&lefts, &rights},
-      worker_(worker) {
+Pairing::Pairing(const Fork& fork, std::array<const TreeList*, 2> lists, Worker& worker)
+    : fork_(fork),
+      dataset_(*fork.demand.dataset),
+      direction_(dataset_.direction(fork.root.split)),
+      lists_(lists),
+      worker_(worker),
+      memory_(worker.control()) {
   for (const Side side : {kLeft, kRight}) group(side);
   for (const Group& a : groups_[kLeft]) {
+    std::size_t n_tried = 0;
     for (const Group& b : groups_[kRight]) {
-      bool may_miss = true;
-      for (const std::uint64_t one : a.signature) {
-        for (const std::uint64_t other : b.signature)
-          may_miss &= (one & other) != 0 || std::max(one, other) == kAnything;
-      }
-      if (may_miss) matches_.emplace_back(&a, &b);
+      if (a.values->cheapest() + b.values->cheapest() > fork.budget) break;
+      if (may_pair(a.traits, b.traits)) matches_.emplace_back(&a, &b);
+      ++n_tried;
     }
-    worker.tick(8 * groups_[kRight].size());
+    worker.tick(12 * n_tried);
+    reserve_set(memory_, matches_.capacity() * sizeof matches_[0], worker);
   }
 }
 
-void Pairing::sign(const ListedNode*& node, Side side, std::uint64_t tests,
-                   Signature& signature) const {
+// A selected leaf on the lower side must miss each rejected leaf on the upper side, which takes
+// opposed tests on some column.
+bool Pairing::may_pair(const Traits& a, const Traits& b) const {
+  if (a.splits + b.splits >= fork_.demand.splits) return false;
+  for (const std::uint64_t one : a.leaves) {
+    for (const std::uint64_t other : b.leaves) {
+      if ((one & other) == 0 && std::max(one, other) != kAnything) return false;
+    }
+  }
+  return fork_.demand.affords(a.columns | b.columns);
+}
+
+void Pairing::sign(const ListedNode*& node, Side side, std::uint64_t tests, Traits& traits) const {
   const ListedNode own = *node++;
   if (own.is_leaf()) {
     const bool is_lower = (side == kLeft) == (direction_ > 0);
-    if (dataset_.selects(own.last) == is_lower) signature.push_back(tests);
+    if (dataset_.selects(own.last) == is_lower) traits.leaves.push_back(tests);
     return;
   }
   const int feature = own.split.feature, column = dataset_.column_of(feature);
@@ -49,35 +58,47 @@ void Pairing::sign(const ListedNode*& node, Side side, std::uint64_t tests,
     std::uint64_t bits = std::uint64_t{either_way ? 3u : 1u << (branch ^ side)}
                          << (2 * column % 64);
     // On the split's own column, a test matters only if it can leave a leaf nothing but gaps.
-    if (column == dataset_.column_of(root_.split.feature)) bits = has_gaps ? kAnything : 0;
-    sign(node, side, tests | bits, signature);
+    if (column == dataset_.column_of(fork_.root.split.feature)) bits = has_gaps ? kAnything : 0;
+    sign(node, side, tests | bits, traits);
   }
 }
 
 void Pairing::group(Side side) {
   const TreeList& list = *lists_[side];
-  std::map<Signature, std::vector<std::size_t>> members;
-  Signature signature;
-  for (std::size_t index = 0; index < list.size(); ++index) {
-    signature.clear();
-    const ListedNode* root = list.tree(index).data();
-    if (direction_ != 0) sign(root, side, 0, signature);
-    std::sort(signature.begin(), signature.end());
-    members[signature].push_back(index);
+  const Demand& demand = fork_.demand;
+  std::vector<std::size_t> order(list.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t index) { return relaxed_cost(list.value(index)); });
+  std::map<Traits, std::size_t> known;
+  Traits traits;
+  for (const std::size_t index : order) {
+    const ListedTree tree = list.tree(index);
+    traits.splits = demand.splits < sparse::Size::full(demand.depth) ? n_splits(tree) : 0;
+    traits.columns = demand.columns_of(tree) | demand.columns_of({&fork_.root, 1});
+    traits.leaves.clear();
+    if (const ListedNode* root = tree.data(); direction_ != 0) sign(root, side, 0, traits);
+    std::ranges::sort(traits.leaves);
+    const auto [entry, is_new] = known.try_emplace(traits, known.size());
+    if (is_new) groups_[side].push_back({traits, {}, {}});
+    groups_[side][entry->second].members.push_back(index);
     worker_.tick(256);
   }
-  for (auto& [key, own] : members) {
-    std::sort(own.begin(), own.end(), [&](std::size_t a, std::size_t b) {
-      return relaxed_cost(list.value(a)) < relaxed_cost(list.value(b));
-    });
+  for (Group& group : groups_[side]) {
     std::vector<Cost> values;
-    values.reserve(own.size() * list.width());
-    for (const std::size_t index : own)
+    values.reserve(group.members.size() * list.width());
+    for (const std::size_t index : group.members)
       values.insert(values.end(), list.value(index), list.value(index) + list.width());
-    groups_[side].push_back(
-        {key, std::move(own),
-         std::make_shared<const ParetoSet>(worker_.control(), list.width(), std::move(values))});
+    group.values =
+        std::make_shared<const ParetoSet>(worker_.control(), list.width(), std::move(values));
   }
+}
+
+ListedTree Pairing::join(const Group& a, std::size_t i, const Group& b, std::size_t j) {
+  joined_.assign(1, fork_.root);
+  for (const ListedTree side :
+       {lists_[kLeft]->tree(a.members[i]), lists_[kRight]->tree(b.members[j])})
+    joined_.insert(joined_.end(), side.begin(), side.end());
+  return joined_;
 }
 
 std::int32_t Pairing::append(const ListedNode*& node) {
@@ -93,15 +114,45 @@ std::int32_t Pairing::append(const ListedNode*& node) {
   return index;
 }
 
-bool Pairing::repair(ListedTree left, ListedTree right) {
-  repaired_ = {dataset_.to_node(root_.split)};
-  highest_ = {dataset_.threshold({root_.split.feature, root_.last})};
-  const ListedNode *first = left.data(), *second = right.data();
-  const std::int32_t left_index = append(first), right_index = append(second);
-  repaired_[0].left = left_index;
-  repaired_[0].right = right_index;
+// The tree stands below the tests on sets that lead to it, each beside a leaf that plays no part.
+bool Pairing::repair(ListedTree tree) {
+  repaired_.clear();
+  for (const auto [split, side] : fork_.demand.sets) {
+    const auto next = static_cast<std::int32_t>(repaired_.size() + 2);
+    Node& node = repaired_.emplace_back(dataset_.to_node(split));
+    node.left = next - (side == kRight);
+    node.right = next - (side == kLeft);
+    repaired_.emplace_back();
+  }
+  highest_.assign(repaired_.size(), 0);
+  const ListedNode* root = tree.data();
+  append(root);
   worker_.tick(64 * repaired_.size());
   return dataset_.space().monotone.repair(repaired_, highest_);
+}
+
+RelaxedCost Pairing::find_partners(Side side, Outlines& beside) {
+  std::vector<RelaxedCost> partners(lists_[side]->size(), kNoRelaxedCost);
+  for (const auto& [a, b] : matches_) {
+    const Group &own = side == kLeft ? *a : *b, &other = side == kLeft ? *b : *a;
+    for (std::size_t i = 0; i < own.members.size(); ++i) {
+      RelaxedCost& partner = partners[own.members[i]];
+      const RelaxedCost most = fork_.budget - relaxed_cost((*own.values)[i]);
+      for (std::size_t j = 0; j < other.members.size(); ++j) {
+        const RelaxedCost cost = relaxed_cost((*other.values)[j]);
+        if (cost > most || cost >= partner) break;
+        if (side == kLeft ? fit(*a, i, *b, j) : fit(*a, j, *b, i)) partner = cost;
+      }
+    }
+    worker_.tick(8 * own.members.size());
+  }
+  RelaxedCost least = kNoRelaxedCost;
+  for (std::size_t index = 0; index < partners.size(); ++index) {
+    if (partners[index] == kNoRelaxedCost) continue;
+    beside.merge(partners[index], lists_[side]->tree(index));
+    least = std::min(least, partners[index] + relaxed_cost(lists_[side]->value(index)));
+  }
+  return least;
 }
 
 std::optional<Cost> Pairing::best_sum(Matcher& matcher, const Cost* extra, RelaxedCost budget,
@@ -117,29 +168,27 @@ std::optional<Cost> Pairing::best_sum(Matcher& matcher, const Cost* extra, Relax
   return best;
 }
 
-std::optional<Pairing::Chosen> Pairing::first(Matcher& matcher, const Cost* split,
-                                              const ParetoPtr& rest, RelaxedCost budget,
-                                              Cost limit) {
-  std::array<ListedTree, 2> best;
+std::optional<Choice> Pairing::first(Matcher& matcher, const Cost* split, const ParetoPtr& rest,
+                                     RelaxedCost budget, Cost limit) {
+  std::vector<ListedNode> best;
   std::vector<Cost> value(lists_[kLeft]->width());
   for (const auto& match : matches_) {
     const Group &a = *match.first, &b = *match.second;
     // Accepting none keeps the limit where it is, so that every pair within it comes by.
-    matcher.best_sum(
-        {a.values, b.values, rest}, split, budget, limit, [&](std::size_t i, std::size_t j) {
-          const ListedTree left = tree(kLeft, a, i), right = tree(kRight, b, j);
-          const bool is_earlier = best[kLeft].empty() ||
-                                  (left.data() == best[kLeft].data() ? precedes(right, best[kRight])
-                                                                     : precedes(left, best[kLeft]));
-          if (!is_earlier || !fit(a, i, b, j)) return false;
-          best = {left, right};
-          for (std::size_t k = 0; k < value.size(); ++k)
-            value[k] = (*a.values)[i][k] + (*b.values)[j][k] + split[k];
-          return false;
-        });
+    matcher.best_sum({a.values, b.values, rest}, split, budget, limit,
+                     [&](std::size_t i, std::size_t j) {
+                       const ListedTree tree = join(a, i, b, j);
+                       if (!(best.empty() || precedes(tree, best)) || !fit(a, i, b, j))
+                         return false;
+                       best = joined_;
+                       for (std::size_t k = 0; k < value.size(); ++k)
+                         value[k] = (*a.values)[i][k] + (*b.values)[j][k] + split[k];
+                       return false;
+                     });
   }
-  if (best[kLeft].empty() || !repair(best[kLeft], best[kRight])) return std::nullopt;
-  return Chosen{dataset_.from_tree(repaired_), std::move(value)};
+  if (best.empty() || !repair(best)) return std::nullopt;
+  return Choice{dataset_.from_tree(repaired_, 2 * static_cast<int>(fork_.demand.sets.size())),
+                std::move(value)};
 }
 
 }  // namespace paritree

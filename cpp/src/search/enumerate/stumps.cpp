@@ -2,11 +2,11 @@
 
 namespace paritree {
 
-Stumps::Stumps(const Relaxation& relaxation, const ConstraintBasis& basis, const TreeSpace& space)
+Stumps::Stumps(const Relaxation& relaxation, const ConstraintBasis& basis)
     : relaxation_(relaxation),
       dataset_(relaxation.dataset()),
       basis_(basis),
-      space_(space),
+      space_(dataset_.space()),
       nothing_(kActivity + basis.n_dimensions(), 0),
       split_(nothing_) {
   split_[kRelaxed] = relaxation.split_cost().units();

@@ -13,7 +13,7 @@ namespace paritree {
 // The values of the leaves and single splits that some counts allow.
 class Stumps {
  public:
-  Stumps(const Relaxation& relaxation, const ConstraintBasis& basis, const TreeSpace& space);
+  Stumps(const Relaxation& relaxation, const ConstraintBasis& basis);
 
   const std::vector<Cost>& nothing() const { return nothing_; }  // the value of no nodes at all
   const std::vector<Cost>& split() const { return split_; }      // and of one split

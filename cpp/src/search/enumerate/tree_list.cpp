@@ -1,41 +1,62 @@
 #include "search/enumerate/tree_list.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <string_view>
 
 namespace paritree {
-namespace {
 
-// The depth of the subtree that starts at `node`, which moves past it.
-int skip(const ListedNode*& node) {
-  if ((node++)->is_leaf()) return 0;
-  const int left = skip(node);
-  return 1 + std::max(left, skip(node));
+ListedTree side_of(ListedTree tree, Side side) {
+  std::size_t end = 1;
+  for (int open = 1; open > 0; ++end) open += tree[end].is_leaf() ? -1 : 1;
+  return side == kLeft ? tree.subspan(1, end - 1) : tree.subspan(end);
 }
 
-}  // namespace
-
-bool precedes(ListedTree a, ListedTree b) {
-  const auto key = [](const ListedNode* node) {
-    const auto [split, last] = *node;
-    return std::tuple(skip(node), split.feature, split.code, last);
-  };
-  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
-    if (key(&a[i]) != key(&b[i])) return key(&a[i]) < key(&b[i]);
-  }
-  return false;
-}
-
-void TreeList::add(const Cost* value, ListedNode root, ListedTree left, ListedTree right) {
+void TreeList::add(const Cost* value, ListedTree tree) {
   const std::size_t bytes =
       (values_.size() + starts_.size()) * sizeof(Cost) + nodes_.size() * sizeof(ListedNode);
   if (2 * bytes > memory_.bytes()) reserve_set(memory_, 2 * bytes, worker_);
   values_.insert(values_.end(), value, value + width_);
-  nodes_.push_back(root);
-  for (const ListedTree side : {left, right}) nodes_.insert(nodes_.end(), side.begin(), side.end());
+  nodes_.insert(nodes_.end(), tree.begin(), tree.end());
   starts_.push_back(nodes_.size());
   cheapest_ = std::min(cheapest_, relaxed_cost(value));
-  worker_.tick(8 * width_);
+  fewest_splits_ = std::min(fewest_splits_, n_splits(tree));
+  worker_.tick(32 + 8 * width_);
+}
+
+std::size_t Outlines::Hash::operator()(const Key& key) const {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(key.data()), sizeof key});
+}
+
+// A category is no threshold, so each has outlines of its own.
+Outlines::Key Outlines::key_of(ListedTree tree) const {
+  Key key{};
+  std::ranges::transform(tree, key.begin(), [&](ListedNode node) {
+    if (node.is_leaf()) return -1 - node.last;
+    const Column& column = root_.columns()[node.split.feature];
+    return column.first_bin + (column.categorical ? node.last : 0);
+  });
+  return key;
+}
+
+void Outlines::merge(RelaxedCost cost, ListedTree tree) {
+  const Cost value = cost.units();
+  const auto [entry, is_new] = index_.try_emplace(key_of(tree), size());
+  worker_.tick(is_new ? 128 : 48);
+  if (is_new) return add(&value, tree);
+  values_[entry->second] = std::min(values_[entry->second], value);
+  cheapest_ = std::min(cheapest_, cost);
+  ListedNode* own = &nodes_[starts_[entry->second]];
+  for (std::size_t i = 0; i < tree.size(); ++i) {
+    own[i].split.code = std::min(own[i].split.code, tree[i].split.code);
+    own[i].last = std::max(own[i].last, tree[i].last);
+  }
+}
+
+RelaxedCost Outlines::cost_of(ListedTree tree) const {
+  const auto entry = index_.find(key_of(tree));
+  const bool is_held =
+      entry != index_.end() && std::ranges::equal(tree, this->tree(entry->second), overlap);
+  return is_held ? relaxed_cost(value(entry->second)) : kNoRelaxedCost;
 }
 
 }  // namespace paritree

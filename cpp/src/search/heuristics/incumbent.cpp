@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include "search/enumerate/sieve.hpp"
+
 namespace paritree {
 
 bool Incumbent::is_feasible(const Candidate& candidate) const {
   const TreeSpace& space = dataset_.space();
   return space.allows_leaf(candidate.smallest_leaf) &&
          basis_.allow(basis_.activity(candidate.selected).data()) &&
-         (space.monotone.is_empty() || space.monotone.holds(dataset_.to_tree(candidate.tree)));
+         (space.monotone.is_empty() || space.monotone.holds(dataset_.to_tree(candidate.tree))) &&
+         (!keeps_column_budgets(dataset_) ||
+          space.affords(columns_of(dataset_.to_tree(candidate.tree))));
 }
 
 bool Incumbent::offer(CandidatePtr candidate, bool replace_equal) {

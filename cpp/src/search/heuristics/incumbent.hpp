@@ -33,7 +33,7 @@ class Incumbent {
   int root_bin(const Subtree& tree) const {
     return tree.is_split() ? dataset_.bin_of(tree.split) : 0;
   }
-  bool is_feasible(const Candidate& candidate) const;  // but for the column budgets
+  bool is_feasible(const Candidate& candidate) const;  // but for budgets that are branched on
 
   // Keeps the tree if it is feasible and better. True if the objective fell.
   bool offer(CandidatePtr candidate, bool replace_equal = false);

@@ -180,14 +180,14 @@ Candidate LastLevel::finish(std::span<const Option> choices) const {
 }
 
 Candidate LastLevel::cheapest(const Relaxation& relaxation) {
-  const Stumps stumps(relaxation, basis_, dataset_.space());
+  const Stumps stumps(relaxation, basis_);
   Options choices;
   for (const FreeNode& node : nodes_) choices.push_back(std::move(options(stumps, node, 0)[0]));
   return finish(choices);
 }
 
 std::optional<Candidate> LastLevel::feasible(const Relaxation& relaxation, Cost limit) {
-  const Stumps stumps(relaxation, basis_, dataset_.space());
+  const Stumps stumps(relaxation, basis_);
   std::vector<Cost> start = stumps.split();
   for (Cost& entry : start) entry *= std::ssize(nodes_) - 1;
   for (const FreeNode& node : nodes_) {

@@ -6,58 +6,10 @@
 #include <vector>
 
 #include "search/driver_tuning.hpp"
+#include "search/lagrangian/closure.hpp"
 
 namespace paritree {
 namespace {
-
-// The set of greatest total gain that holds the second of each pair if it holds the first. This is
-// a minimum cut: gains flow along the pairs to pay for losses, and what a surplus still reaches is
-// in.
-std::vector<char> best_closure(std::vector<std::int64_t> gains,
-                               const std::vector<std::pair<int, int>>& pairs) {
-  struct Arc {
-    int to;
-    std::int64_t room;
-  };
-  std::vector<Arc> arcs;  // each beside its reverse
-  std::vector<std::vector<int>> leaving(gains.size());
-  for (const auto& [low, high] : pairs) {
-    for (const auto& [from, arc] :
-         {std::pair(low, Arc{high, INT64_MAX}), std::pair(high, Arc{low, 0})}) {
-      leaving[from].push_back(static_cast<int>(arcs.size()));
-      arcs.push_back(arc);
-    }
-  }
-  while (true) {
-    std::vector<char> reached(gains.size());
-    std::vector<int> queue;
-    std::vector<int> via(gains.size(), -1);
-    for (int node = 0; node < std::ssize(gains); ++node) {
-      if ((reached[node] = gains[node] > 0)) queue.push_back(node);
-    }
-    std::size_t next = 0;
-    for (; next < queue.size() && gains[queue[next]] >= 0; ++next) {
-      for (const int arc : leaving[queue[next]]) {
-        if (arcs[arc].room == 0 || std::exchange(reached[arcs[arc].to], true)) continue;
-        via[arcs[arc].to] = arc;
-        queue.push_back(arcs[arc].to);
-      }
-    }
-    if (next == queue.size()) return reached;
-    const int sink = queue[next];
-    int source = sink;
-    std::int64_t flow = -gains[sink];
-    for (; via[source] >= 0; source = arcs[via[source] ^ 1].to)
-      flow = std::min(flow, arcs[via[source]].room);
-    flow = std::min(flow, gains[source]);
-    gains[source] -= flow;
-    gains[sink] += flow;
-    for (int node = sink; node != source; node = arcs[via[node] ^ 1].to) {
-      arcs[via[node]].room -= flow;
-      arcs[via[node] ^ 1].room += flow;
-    }
-  }
-}
 
 using Sums = std::vector<std::int64_t>;  // of the planes and the base
 

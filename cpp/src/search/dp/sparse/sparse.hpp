@@ -20,7 +20,4 @@ Solved optimal_tree(Size limit, RelaxedCost cap, const RowCosts& costs, Runtime&
 void search_splits(const NodeData& node, int depth, RelaxedCost whole, Goal& goal,
                    SplitBounds& bounds, const RowCosts& costs, Worker& worker);
 
-// The first in the canonical order of the trees that attain the root's `optimum`.
-Subtree first_tree(Size limit, RelaxedCost optimum, const RowCosts& costs, Worker& worker);
-
 }  // namespace paritree::sparse

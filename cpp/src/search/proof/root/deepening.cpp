@@ -111,7 +111,7 @@ Routine prove_sparse(Proof& proof, bool& is_solved) {
     if (!incumbent.best()) return is_solved = true;
     Worker worker(proof.runtime);
     const auto first = std::make_shared<const Candidate>(
-        measure(dataset, sparse::first_tree(limit, to_beat(), costs, worker)));
+        measure(dataset, first_optimal(dataset.root(), limit, to_beat(), costs, worker)));
     incumbent.offer(first, true);
     is_solved = incumbent.is_feasible(*first);
     return true;

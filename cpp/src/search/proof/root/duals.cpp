@@ -24,9 +24,16 @@ double DualPoint::value(int bin) const {
   return static_cast<double>((cost - allowance).units()) / static_cast<double>(relaxed.scale());
 }
 
-Floors DualPoint::floors(int bin) const {
-  return {bounds.sides[kLeft][bin] + left_shifts[bin],
-          bounds.sides[kRight][bin] + relaxed.costs.total_shift() - left_shifts[bin]};
+Rooted DualPoint::trees(int first, int last, int depth, Cost least_loss) const {
+  const Floors floors{bounds.sides[kLeft][first], bounds.sides[kRight][last]};
+  return {first,
+          last,
+          depth,
+          floors,
+          left_shifts[first],
+          masses.left[last] - masses.left[first],
+          least_loss,
+          Sieve::over(masses.total)};
 }
 
 void DualPool::adopt(DualPoint& dual) const {

@@ -15,7 +15,7 @@ struct DualPoint {
   // The least objective of a feasible tree whose shifted cost is at least this.
   Cost objective_bound(RelaxedCost shifted) const;
   double value(int bin) const;  // the same for a split, before rounding
-  Floors floors(int bin) const;
+  Rooted trees(int first, int last, int depth, Cost least_loss) const;
 
   const RelaxedProblem relaxed;
   Masses masses;

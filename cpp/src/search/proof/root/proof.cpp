@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "search/lagrangian/closure.hpp"
+
 namespace paritree {
 namespace {
 
@@ -77,40 +79,6 @@ Routine relax_single_splits(Proof& proof, Scope scope, std::vector<char>& visite
   }
 }
 
-void list_split(Proof& proof, OpenNode& root, int bin, Cost most, Worker& worker) {
-  if (proof.bounds[bin] > most) return;
-  const DualPoint& dual = *proof.duals.best(bin);
-  Enumerator enumerator(dual.relaxed, *proof.basis, proof.dataset.space(), *dual.sets,
-                        proof.duals.guides(bin), worker);
-  const std::optional<Cost> best = enumerator.best_objective(root, bin, dual.floors(bin), most);
-  if (best && *best <= proof.incumbent->limit(proof.depth, bin)) {
-    const Subtree tree = enumerator.first_tree(root, bin, dual.floors(bin), *best).value();
-    proof.incumbent->submit(measure(proof.dataset, tree));
-  }
-  proof.bounds.raise(bin, best.value_or(most + 1), "the enumeration");
-}
-
-Routine list_splits(Proof& proof, Scope scope) {
-  std::vector<int> bins = proof.bounds.open_bins(scope);
-  // Cheap splits go in order, since the counts then follow the split.
-  if (proof.strategy.has_dear_splits)
-    std::ranges::stable_sort(bins, {}, [&](int bin) { return proof.bounds[bin]; });
-  proof.pace.start(bins.size());
-  co_await [&] {
-    std::erase(bins, -1);
-    std::atomic<std::size_t> next = 0;
-    run_on_team(proof.runtime, [&](Worker& worker) {
-      OpenNode root(proof.dataset.root(), proof.depth);
-      for (std::size_t i; !proof.runtime.is_turn_over() && (i = next++) < bins.size();) {
-        list_split(proof, root, bins[i], proof.bounds.limit(bins[i], scope), worker);
-        bins[i] = -1;
-        proof.pace.step(bins.size() - i - 1);
-      }
-    });
-    return next >= bins.size();
-  };
-}
-
 // Listing costs far more with each sample of slack, so the target rises from the bound in steps.
 Routine close_gap(Proof& proof) {
   const RootBounds& bounds = proof.bounds;
@@ -121,8 +89,9 @@ Routine close_gap(Proof& proof) {
       strategy.lists_cheaply && bins.size() > tuning::kSplitsWorthAProbe) {
     co_await list_splits(proof, Scope{kNoCost, least_bin(bounds, bins)});
   }
-  std::vector<char> visited(proof.dataset.root().n_bins(),
-                            strategy.has_cheap_splits || proof.basis->n_dimensions() == 0);
+  std::vector<char> visited(proof.dataset.root().n_bins(), strategy.has_cheap_splits ||
+                                                               strategy.sifts ||
+                                                               proof.basis->n_dimensions() == 0);
   Cost step = strategy.lists_cheaply ? widest : 0;
   Cost settled_to = -1;
   Work last_round = 0;
@@ -130,8 +99,8 @@ Routine close_gap(Proof& proof) {
     const Work start = proof.pace.total();
     const Cost gap = std::min(proof.incumbent->objective() - least, widest);
     if (step == 0) step = std::max(proof.dataset.sample_cost(), gap / strategy.steps_per_gap);
-    const Scope scope{least + step - 1};
-    if (scope.target > settled_to) {
+    const Scope scope{least + step - !strategy.sifts};
+    if (scope.target > settled_to && !strategy.sifts) {
       settled_to = scope.target + (strategy.rounds_per_pass - 1) * step;
       co_await pass(proof, proof.duals.at(proof.multipliers), Scope{settled_to}, false);
     }
@@ -146,18 +115,22 @@ Routine close_gap(Proof& proof) {
 }  // namespace
 
 Strategy::Strategy(const Dataset& dataset, const ConstraintBasis& basis, int depth)
-    : is_unconstrained(basis.n_dimensions() == 0 && dataset.space().is_free()),
+    : is_unconstrained(basis.n_dimensions() == 0 && dataset.space().is_free() &&
+                       !keeps_column_budgets(dataset)),
       has_cheap_splits(depth == 2 &&
                        std::pow(dataset.root().n_bins(), 2) <
                            8.0 * static_cast<double>(dataset.root().n_entries()) + 1e6),
       lists_cheaply(has_cheap_splits && basis.n_dimensions() == 1),
       has_dear_splits(depth > 2),
+      sifts(has_sieve(dataset, depth)),
       closes_splits(depth > 2 && !(is_unconstrained && dataset.space().column_budgets.empty())),
       bounds_by_whole(depth <= 3),
       // At depth three a pass costs much the same for any near target.
       rounds_per_pass(depth == 3 ? 3 : 1),
-      steps_per_gap(depth == 3 && basis.n_dimensions() <= 1 ? tuning::kStepsPerCheapGap
-                                                            : tuning::kStepsPerGap) {}
+      // A sieve costs much the same for any target, and the listing then takes steps of its own.
+      steps_per_gap(sifts ? (depth == 3 ? 1 : tuning::kStepsPerCheapGap)
+                    : depth == 3 && basis.n_dimensions() <= 1 ? tuning::kStepsPerCheapGap
+                                                              : tuning::kStepsPerGap) {}
 
 void Proof::serve(const ConstraintBasis& new_basis, Incumbent& new_incumbent,
                   const Multipliers& start, std::optional<SplitRange> share) {
@@ -173,6 +146,9 @@ void Proof::serve(const ConstraintBasis& new_basis, Incumbent& new_incumbent,
 Routine prove_by_splits(Proof& proof) {
   if (proof.bounds.open_bins({}).empty()) co_return;
   if (proof.depth == 1) co_return solve_stump(proof);
+  proof.least_loss = std::max(proof.least_loss, least_monotone_loss(proof.dataset, *proof.basis,
+                                                                    proof.depth, proof.runtime));
+  proof.bounds.raise_floor(proof.least_loss + proof.dataset.problem().split_cost());
   // Multipliers for one split cost little, and the best tree's are nearly right for all.
   if (const CandidatePtr best = proof.incumbent->best(); proof.strategy.has_dear_splits &&
                                                          proof.basis->n_dimensions() > 0 && best &&

@@ -18,6 +18,7 @@ struct Strategy {
   bool has_cheap_splits;  // a pass costs the same whatever it skips, and listing little more
   bool lists_cheaply;     // so one round of listing is often enough
   bool has_dear_splits;   // each is worth choosing, and worth multipliers of its own
+  bool sifts;             // listing bounds whole runs of splits itself
   bool closes_splits;     // a pass looks beyond its needs, to rule out splits for good
   bool bounds_by_whole;   // the optimum one level shallower is quick enough for one thread
   int rounds_per_pass;    // of listing
@@ -44,6 +45,7 @@ struct Proof {
   PrimalHeuristics* heuristics = nullptr;  // if any, they repair the best tree of each pass
   Strategy strategy{};
   Multipliers multipliers{};
+  Cost least_loss = 0;      // if known: of any feasible tree, without the cost of its splits
   bool has_bounds = false;  // that multipliers have made as high as they can
 };
 
@@ -58,6 +60,7 @@ Routine prove_sparse(Proof& proof, bool& is_solved);
 // needs only the cheapest splits, whose trees join the pool.
 Routine pass(Proof& proof, DualPoint& dual, Scope scope, bool minimise);
 Routine sparse_pass(Proof& proof, DualPoint& dual, Goal& goal, Scope scope, bool minimise);
+Routine list_splits(Proof& proof, Scope scope);
 RelaxedCost highest_cap(const Proof& proof, const Goal& goal);
 void solve_stump(Proof& proof);
 

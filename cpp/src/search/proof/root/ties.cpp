@@ -1,5 +1,4 @@
 // The end of a proof: the one tree that stands for all those of the best objective.
-#include "search/dp/recursion.hpp"
 #include "search/proof/root/proof.hpp"
 
 namespace paritree {
@@ -10,29 +9,23 @@ CandidatePtr first_below_root(Proof& proof, const DualPoint& dual, const Candida
   const Dataset& dataset = proof.dataset;
   const int depth = best.tree.depth(), bin = proof.incumbent->root_bin(best.tree);
   Worker worker(proof.runtime);
-  if (proof.strategy.is_unconstrained) {  // the two sides do not depend on each other
-    if (proof.depth == 2 && dual.closed_bin == bin) return dual.closed;
+  // Where the rules do not bind, the first of all trees is far quicker to find, and often feasible.
+  if (proof.strategy.is_unconstrained ||
+      (dual.relaxed.is_free() && dual.value(bin) >= static_cast<double>(best.objective))) {
+    if (proof.strategy.is_unconstrained && proof.depth == 2 && dual.closed_bin == bin)
+      return dual.closed;
     const SplitBounds unknown(depth == proof.depth ? 0 : dataset.root().n_bins());
     const SplitBounds& bounds = depth == proof.depth ? dual.bounds : unknown;
-    return std::make_shared<const Candidate>(measure(
+    auto first = std::make_shared<const Candidate>(measure(
         dataset,
         first_optimal_below(dataset.root(), bin, depth, bounds, dual.relaxed.costs, worker)));
-  }
-  OpenNode root(dataset.root(), depth);
-  const auto write = [&](const ConstraintBasis& basis, const TreeSpace& space, ParetoCache& sets,
-                         std::vector<Multipliers> guides) {
-    Enumerator enumerator(dual.relaxed, basis, space, sets, std::move(guides), worker);
-    return std::make_shared<const Candidate>(measure(
-        dataset, enumerator.first_tree(root, bin, dual.floors(bin), best.objective).value()));
-  };
-  // Where the constraints do not bind, the first of all trees is far quicker to find, and often
-  // feasible.
-  if (dual.relaxed.is_free() && dual.value(bin) >= static_cast<double>(best.objective)) {
-    ParetoCache sets(proof.runtime.control, tuning::kCachedParetoSets);
-    CandidatePtr first = write(ConstraintBasis(dataset, {}), TreeSpace{}, sets, {});
     if (proof.incumbent->is_feasible(*first)) return first;
   }
-  return write(*proof.basis, dataset.space(), *dual.sets, proof.duals.guides(bin));
+  OpenNode root{dataset.root()};
+  Rooted trees = dual.trees(bin, bin, depth, proof.least_loss);
+  Enumerator enumerator(dual.relaxed, *proof.basis, *dual.sets, proof.duals.guides(bin), worker);
+  return std::make_shared<const Candidate>(
+      measure(dataset, enumerator.first_tree(root, trees, best.objective)));
 }
 
 }  // namespace
@@ -41,7 +34,7 @@ void solve_stump(Proof& proof) {
   Incumbent& incumbent = *proof.incumbent;
   const DualPoint& free = proof.duals.free();
   Worker worker(proof.runtime);
-  Enumerator enumerator(free.relaxed, *proof.basis, proof.dataset.space(), *free.sets, {}, worker);
+  Enumerator enumerator(free.relaxed, *proof.basis, *free.sets, {}, worker);
   Cost least = incumbent.objective();
   if (const std::optional<Subtree> stump =
           enumerator.best_stump(proof.dataset.root(), std::min(least, incumbent.max_objective()))) {
@@ -59,6 +52,7 @@ Routine break_ties(Proof& proof) {
   for (int depth = 1; depth < proof.depth && depth <= incumbent.best()->tree.depth(); ++depth) {
     Proof shallower(proof.dataset, depth, proof.runtime);
     shallower.serve(*proof.basis, incumbent, proof.multipliers);
+    shallower.least_loss = proof.least_loss;
     shallower.bounds.raise(0, proof.bounds.all());
     shallower.bounds.raise_floor(incumbent.objective());
     for (const auto& dual : proof.duals.points()) {
