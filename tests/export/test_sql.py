@@ -100,18 +100,51 @@ def test_a_word_for_a_gap_among_numbers_is_not_read_as_a_number(
     )
 
 
-@pytest.mark.parametrize("database", ["sqlite", "mariadb"])
+def stump_of_file(cells, folder):
+    rows = [f'"{cell}",{label}' for cell, label in zip(cells, "00111", strict=True)]
+    (folder / "t.csv").write_text("\n".join(["x,y", *rows * 3]))
+    assert main(["fit", f"{folder}/t.csv", "--target=y", "--depth=1", f"--output={folder}/m"]) == 0
+    return paritree.Model.load(folder / "m").tree
+
+
+@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize("cells", [["9", "10", "100", "?", "NA"], ["", "9", "10", "20", "100"]])
+def test_numbers_with_words_for_gaps_are_decided_alike_as_text(hosts, database, cells, tmp_path):
+    tree, raw = stump_of_file(cells, tmp_path), pa.table({"x": cells})
+    assert hosts.decide(database, tree, raw) == list("00111")
+    if database != "mariadb":
+        assert list(map(str, getattr(hosts, database)(tree.export("sql"), raw))) == list("00111")
+
+
+@pytest.mark.parametrize(
+    ("database", "dialect"), [("sqlite", None), ("sqlite", "sqlite"), ("mariadb", "mariadb")]
+)
 @pytest.mark.parametrize(
     "cells",
-    [["9", "10", "100", "?", "NA"], ["TRUE", "true", "False", "FALSE", "false"]],
+    [["8", "9", "10", "20", "100"], ["TRUE", "true", "False", "FALSE", "false"]],
     ids=["numbers", "booleans"],
 )
-def test_a_file_that_was_loaded_as_text_is_decided_alike(hosts, database, cells, tmp_path):
-    rows = [f"{cell},{label}" for cell, label in zip(cells, "00111", strict=True)]
-    (tmp_path / "t.csv").write_text("\n".join(["x,y", *rows * 3]))
-    assert main(["fit", f"{tmp_path}/t.csv", "--target=y", f"--output={tmp_path}/m"]) == 0
-    tree = paritree.Model.load(tmp_path / "m").tree
-    assert hosts.decide(database, tree, pa.table({"x": cells})) == list("00111")
+def test_a_file_that_was_loaded_as_text_is_decided_alike(hosts, database, dialect, cells, tmp_path):
+    sql = stump_of_file(cells, tmp_path).export("sql", dialect=dialect)
+    assert list(map(str, getattr(hosts, database)(sql, pa.table({"x": cells})))) == list("00111")
+
+
+@pytest.mark.parametrize("dialect", [None, "sqlite"])
+@pytest.mark.parametrize("gap", [0, 4])
+def test_sqlite_reads_a_word_for_a_gap_among_dates(hosts, dialect, gap, tmp_path):
+    cells = list(map(str, DAYS))
+    cells.insert(gap, "?" if gap == 0 else "")
+    sql = stump_of_file(cells, tmp_path).export("sql", dialect=dialect)
+    assert list(map(str, hosts.sqlite(sql, pa.table({"x": cells})))) == list("00111")
+
+
+@pytest.mark.parametrize("database", ["sqlite", "mariadb"])
+@pytest.mark.parametrize(
+    ("values", "cells"), [([1, 2, 30, 40], ["40", "$1,200"]), (DAYS, ["2024-03-06", "31/03/2024"])]
+)
+def test_text_that_a_server_would_misread_gets_no_decision(hosts, database, values, cells):
+    sql = f"COALESCE({stump(values).export('sql', dialect=database)}, 'none')"
+    assert list(map(str, getattr(hosts, database)(sql, pa.table({"x": cells})))) == ["1", "none"]
 
 
 def test_durations_are_stated_to_be_seconds(hosts):

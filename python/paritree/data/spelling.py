@@ -8,9 +8,10 @@ from functools import lru_cache
 
 from paritree.data.coded import Category
 
-GAP_WORDS = frozenset(
-    ["", "?", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "."]
-) | {f".{letter}" for letter in "_" + string.ascii_lowercase}  # as SAS and Stata write them
+_NA = ("na", "n/a", "n.a", "#n/a", "<na>")
+COMMON_GAP_WORDS = ("", "?", "-", ".", *_NA, "nan", "nat", "null", "none", "\\n")
+# With SAS's and Stata's .a to .z.
+GAP_WORDS = frozenset([*COMMON_GAP_WORDS, *(f".{c}" for c in "_" + string.ascii_lowercase)])
 """Among numbers, dates and bands these can only be gaps, in any letter case."""
 
 _DEBRIS = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\ufeff\ud800-\udfff]")

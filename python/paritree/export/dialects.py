@@ -24,6 +24,10 @@ class Dialect:
     # This holds for NaN whether that fails every comparison or lies above every number.
     nan: str = "NOT ({x} <= 1.7976931348623157E308)"  # empty if NaN is stored as NULL, or refused
     mixes_types: bool = False  # whether it compares a text with a number, and gives no error
+    casts_to_text: bool = False  # whether `text` and `number` take a column of any type
+    # These hold for text that it would misread with no error, such as $1,200 or 31/01/2024.
+    bad_number: str = ""
+    bad_time: str = ""
     booleans: tuple[str, str] = ("FALSE", "TRUE")
 
 
@@ -35,6 +39,7 @@ PORTABLE = Dialect(
     nanoseconds=True,
     nan="CAST({x} AS DOUBLE PRECISION) = 'NaN'",
     mixes_types=True,
+    casts_to_text=True,
 )
 
 _POSTGRES = Dialect(
@@ -43,10 +48,12 @@ _POSTGRES = Dialect(
     number=PORTABLE.number,
     zoned_time="{x} {sign} TIMESTAMPTZ '{day} {clock}{fraction}+00:00'",
     nan=PORTABLE.nan,
+    casts_to_text=True,
 )
 # datetime() reads any zone but rounds a fraction of a second, so that is compared apart.
+_SQLITE_SECONDS = "datetime(substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789'))"
 _SQLITE_TIME = (
-    "(datetime(substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789')), "
+    f"({_SQLITE_SECONDS}, "
     "CAST('0' || substr({x}, 20) AS REAL)) {sign} ('{day} {clock}', CAST('0{fraction}' AS REAL))"
 )
 _TRINO = Dialect(
@@ -68,6 +75,9 @@ _DIALECTS = {
         nanoseconds=True,
         nan="",
         mixes_types=True,
+        casts_to_text=True,
+        bad_number="{x} GLOB '*[0-9]*' AND {x} GLOB '*[^-+0-9.eE ]*'",
+        bad_time="{x} IS NOT NULL AND " + _SQLITE_SECONDS + " IS NULL",
     ),
     # Its collations ignore case, accents and trailing spaces, and its literals have no zone.
     "mysql": Dialect(
@@ -77,6 +87,9 @@ _DIALECTS = {
         zoned_time="UNIX_TIMESTAMP({x}) {sign} {seconds}{fraction}",
         nan="",
         mixes_types=True,
+        casts_to_text=True,
+        bad_number="{x} REGEXP '[0-9]' AND {x} REGEXP '[^-+0-9.eE ]'",
+        bad_time="{x} IS NOT NULL AND CAST({x} AS DATETIME) IS NULL",
     ),
     "clickhouse": Dialect(
         text="toString({x})",

@@ -4,10 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from paritree.data import Column
 from paritree.data.coded import Category, to_category
+from paritree.data.spelling import COMMON_GAP_WORDS
 from paritree.data.times import DAY, SECOND, describe_time
 from paritree.export.dialects import PORTABLE, Dialect, find_dialect
 from paritree.export.logic import Logic, Operand, bands, scored_label
@@ -41,6 +43,8 @@ def to_sql(tree: TreeStructure, dialect: str | None = None, proba: bool = False)
     start = f"CASE /* the probability of {scored} */" if proba else "CASE"
     if not rules:
         return f"{start} WHEN 1 = 1 THEN {otherwise} END"
+    # No decision is better than a wrong one.
+    rules = [((test,), "NULL") for test in sql.unreadable.values()] + rules
     lines = [f"  WHEN {' AND '.join(tests)} THEN {answer}" for tests, answer in rules]
     return "\n".join([start, *lines, f"  ELSE {otherwise}", "END"])
 
@@ -61,6 +65,7 @@ class _Sql(Logic[str]):
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
+        self.unreadable: dict[str, str] = {}  # by column, the test for text that would be misread
 
     def holds(self, x: Operand, value: float | int) -> bool:
         return True
@@ -145,20 +150,32 @@ class _Sql(Logic[str]):
         return f"LOWER(TRIM({f'CAST({text} AS TEXT)' if self.dialect is PORTABLE else text}))"
 
     def _value(self, x: Operand) -> str:
-        name = self._quoted(x.column.name, '"')
-        number = self.dialect.number.format(x=name)
-        # Loaded from a file with words for its gaps, a column of numbers may be held as text.
-        is_loose = x.type == "number" and self.dialect.mixes_types
-        words = [code.lower() for code in x.column.gap_codes if isinstance(code, str)]
-        if x.form == "parsed":
-            cases = [(self.among(text, spelt), meant) for text, spelt, meant in bands(x.column)]
-        elif is_loose and words:
-            text = self._text(Operand(x.column, "folded"))
-            cases = [(f"{text} IN ({', '.join(map(self.literal, words))})", math.nan)]
-        else:
-            return number if is_loose and x.column.folds and self.dialect.name else name
+        """The column's value. A plain import of a file leaves numbers and times as text."""
+        dialect, name = self.dialect, self._quoted(x.column.name, '"')
+        if x.type not in ("number", "datetime"):
+            return name
+        cases, is_number = self._words(x), x.type == "number"
+        if bad := dialect.bad_number if is_number else dialect.bad_time:
+            unknown = (f"NOT ({test})" for test, _ in cases)
+            self.unreadable[name] = self.both(bad.format(x=name), *unknown)
+        is_cast = is_number and (cases or (x.column.folds and dialect.mixes_types))
+        value = dialect.number.format(x=name) if is_cast else name
         whens = (f"WHEN {test} THEN {self.literal(n) if n == n else 'NULL'}" for test, n in cases)
-        return f"CASE {' '.join(whens)} ELSE {number} END"
+        return f"CASE {' '.join(whens)} ELSE {value} END" if cases else value
+
+    def _words(self, x: Operand) -> list[tuple[str, float]]:
+        """Tests for the texts among numbers or times, each with its number, or NaN for a gap."""
+        column = x.column
+        if x.form == "parsed":
+            return [(self.among(text, spelt), meant) for text, spelt, meant in bands(column)]
+        words = [code.lower() for code in column.gap_codes if isinstance(code, str)]
+        words += COMMON_GAP_WORDS if column.folds and column.has_missing else ()
+        # Only SQLite is sure to leave the type of a time alone as it passes through a CASE.
+        is_safe = x.type == "number" or self.dialect.name in ("", "sqlite")
+        if not (words and self.dialect.casts_to_text and is_safe):
+            return []
+        listed = ", ".join(map(self.literal, dict.fromkeys(words)))
+        return [(f"{self._text(Operand(column, 'folded'))} IN ({listed})", math.nan)]
 
     def _quoted(self, text: str, quote: str) -> str:
         name = self.dialect.name
@@ -174,6 +191,7 @@ class _Sql(Logic[str]):
         )
 
 
+@lru_cache(maxsize=2**10)  # each test quotes its column again
 def _requoted(standard: str, dialect: str) -> str:
     """A name or a text in standard SQL, as the dialect quotes it."""
     from sqlglot import parse_one
