@@ -121,3 +121,42 @@ def test_booleans_are_ordered_and_may_be_monotone(no):
     for sign, errors in ((1, 0), (-1, 30)):
         model = FairTreeClassifier(1, monotonic_cst={"owns": sign}, pos_label="yes", n_jobs=1)
         assert remarks_of(lambda: model.fit(X, LABEL))[0].result_.errors == errors  # noqa: B023
+
+
+def test_an_arrays_columns_go_by_their_names_unless_those_count_from_one():
+    stump(np.column_stack([np.zeros(len(RANK)), RANK])).save("tree.json")
+    for row in ({"x1": 11, "x0": 0}, {"x1": 11}, {"x1": 0, "x2": 11}, {"b": 0, "a": 11}):
+        assert in_python([row]) == ["yes"]
+        pd.DataFrame([row]).to_csv("new.csv", index=False)
+        assert decisions(predict("new.csv")) == ["yes"]
+
+
+def test_codes_that_lost_their_leading_zeros_are_refused():
+    data = table(zip=["02134" if rank > 5 else ("10001", "94110")[rank % 2] for rank in RANK])
+    assert_perfect(fit(data, "--categorical=zip"))
+    assert in_python(pd.read_csv(data, dtype=str)) == LABEL
+    with pytest.raises(ValueError, match="lost their leading zeros"):
+        in_python(pd.read_csv(data))
+
+
+def test_codes_that_are_one_number_get_a_notice():
+    data = table(branch=["01234" if rank > 5 else "1234" for rank in RANK])
+    assert "read '01234' and '1234' as one number" in fit(data).stderr
+    assert_perfect(fit(data, "--categorical=branch"))
+
+
+@pytest.mark.parametrize("form", ["%Y%b", "%Y-%b-%d", "%Y%b%d"])
+def test_a_year_may_come_before_the_months_name(form):
+    days = pd.date_range("1999-03-04", periods=12, freq="45D")
+    assert_perfect(fit(table(opened=[days[rank].strftime(form).upper() for rank in RANK])))
+
+
+def test_a_row_that_iterates_as_pydantics_do_is_matched_by_name():
+    class Row:
+        __fields__ = ("age", "job")
+        model_dump = None
+
+        def __iter__(self):
+            return iter([("age", 30), ("job", "yes")])
+
+    assert list(stump(pd.DataFrame({"job": LABEL})).predict([Row()])) == ["yes"]

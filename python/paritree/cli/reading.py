@@ -37,7 +37,7 @@ def opened(path: str, options: ReadOptions, expected: Sequence[str]) -> Iterator
         finally:
             live.clear()
             for text in table.sheet.origin.notices.values():
-                notice(text)
+                notice(text, once=True)
 
 
 def _check_missing(table: Table) -> None:
@@ -177,7 +177,7 @@ def _sources(
         unlabelled = [f"column_{at + 1}" for at in range(min(width, len(origin.names) + 1))]
         if width == len(origin.names) + 1 != len(order) + 1 and target in unlabelled:
             order = [name for name in unlabelled if name != target]
-    elif schema.named or {column.name for column in used} <= set(origin.names):
+    elif schema.goes_by_name(origin.names, (column.name for column in used)):
         found = {name: match_name(name, origin.names) for name in schema.names}
         sources = {name: names[0] for name, names in found.items() if len(names) == 1}
         return sources | {c.name: table.find(c.name, "which the tree uses") for c in used}

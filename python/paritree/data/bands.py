@@ -9,6 +9,13 @@ from typing import NamedTuple
 
 from paritree.data.spelling import fold, trim
 
+_RESPELT = {
+    "\u2264|=<": "<=",
+    "\u2265|=>": ">=",
+    r"(?<=\d)_(?=\d)": "-",  # 18_24 and 65_plus, as names in a program
+    "_": " ",
+    r"^(?:[a-z]|\d\d?)[.:)] ": "",  # as in "b) 6-10", which is labelled to sort as text
+}
 _SIGN = r"(?:[a-z]{0,2}\$|[\xa2-\xa5\u20a0-\u20c0]|%)"
 _AMOUNT = re.compile(
     rf"((?:(?<![\w%+])(?<![\w%+] )-|(?<=to )-)?){_SIGN}? ?"
@@ -70,13 +77,15 @@ def read_band(text: str) -> Band | None:
     """The band that a text spells, if any. An amount such as `2 years` is a band of one number."""
     if len(text) > 80 or not any(map(str.isdigit, text)):
         return None
-    text = fold(trim(text)).replace("\u2264", "<=").replace("\u2265", ">=")
+    text, is_name = fold(trim(text)), "_" in text
+    for pattern, plain in _RESPELT.items():
+        text = re.sub(pattern, plain, text)
     amount: Callable[[str], float] = _amount
     if text[:1] in "([]" and text.count(",") == 1 and ";" not in text:  # from pandas or R
         text, amount = re.sub(", ?", "; ", text), float
     shape, found = _AMOUNT.sub("#", text), _AMOUNT.findall(text)
     form = next(filter(None, (form.fullmatch(shape) for form in _FORMS)), None)
-    if form is None or "#" in text:
+    if form is None or "#" in text or (is_name and "point" in form.groupdict()):  # 1_low
         return None
     try:
         ends = [

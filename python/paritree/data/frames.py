@@ -151,11 +151,13 @@ def _named_rows(rows: Sequence[Any], what: str) -> list[Mapping[Any, Any]]:
 
 
 def _by_name(row: Any) -> Mapping[Any, Any] | None:
-    """A dict, a Series, a database's row, a named tuple, a dataclass or a numpy record."""
+    """A dict, a Series, a database's row, a named tuple, a dataclass or a record."""
     if type(row) in (list, tuple):
         return None
     if isinstance(row, Mapping):
         return row
+    if hasattr(type(row), "model_dump"):  # pydantic's models iterate over (name, value)
+        return dict(row)
     if is_dataclass(row):
         return {field.name: getattr(row, field.name) for field in fields(row)}
     names = getattr(row, "_fields", None) or getattr(row, "__fields__", None)

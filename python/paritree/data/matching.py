@@ -32,7 +32,8 @@ def encode_like(schema: Schema, table: Any, used: Collection[int] | None = None)
         no_codes if column.kind == "category" else no_numbers for column in schema.columns
     ]
     levels = {}
-    for index, source in _sources(schema, frame, range(len(columns)) if used is None else used):
+    used = range(len(columns)) if used is None else used
+    for index, source in sources_of(schema, frame, used).items():
         column, raw = schema.columns[index], frame.column(source)
         if column.order or column.kind == "category":
             codes = _to_codes(raw, column)
@@ -76,16 +77,16 @@ def _place(column: Column, category: Category) -> Category:
     return column.order[min(bisect_left(known, new), len(known) - 1)]
 
 
-def _sources(schema: Schema, frame: Frame, used: Collection[int]) -> list[tuple[int, int]]:
-    """Each used column with its place in the frame: by name if both have names."""
-    if not (schema.named and frame.named):
+def sources_of(schema: Schema, frame: Frame, used: Collection[int]) -> dict[int, int]:
+    """Each used column's place in the frame."""
+    if not (frame.named and schema.goes_by_name(frame.names, (schema.names[at] for at in used))):
         if len(frame.names) != len(schema.names):
             raise ValueError(
                 f"X has {len(frame.names)} features, but FairTreeClassifier is expecting "
                 f"{len(schema.names)} features as input: {list_some(schema.names)}. "
                 "Pass the columns that were given to fit."
             )
-        return [(index, index) for index in used]
+        return {index: index for index in used}
     position = {name: index for index, name in enumerate(frame.names)}
     if lacking := [schema.names[index] for index in used if schema.names[index] not in position]:
         extra = [name for name in frame.names if name not in schema.names]
@@ -94,7 +95,7 @@ def _sources(schema: Schema, frame: Frame, used: Collection[int]) -> list[tuple[
             f"X lacks {list_some(lacking)}, which the tree uses.{instead} "
             "Pass those columns under the names that they had at fit."
         )
-    return [(index, position[schema.names[index]]) for index in used]
+    return {index: position[schema.names[index]] for index in used}
 
 
 def _to_numbers(raw: RawColumn, column: Column) -> NDArray[np.float64]:
@@ -151,6 +152,14 @@ def _to_codes(raw: RawColumn, column: Column) -> NDArray[np.int32]:
             f"Column {column.name!r} held categories such as {known[0]!r} at fit, but now holds "
             f"{present[0]!r}. Convert the column to the type that it had."
         )
+    new = {*map(to_category, coded.categories)} - column.code_of.keys()
+    numbers = {str(value) for value in new if type(value) is int}
+    for code in known if numbers else ():
+        if isinstance(code, str) and code.startswith("0") and code.lstrip("0") in numbers:
+            raise ValueError(
+                f"Column {column.name!r} held codes such as {code!r} at fit, but now holds "
+                "numbers, which have lost their leading zeros. Read the column as text."
+            )
     _warn_if_unknown(column, raw, column.code_of.keys().isdisjoint(present), present)
     table = [column.code_of.get(category, -1) for category in found]
     return coded.lookup(table, column.code_of.get(None, -1), np.int32)

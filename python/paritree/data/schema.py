@@ -1,6 +1,7 @@
 """What a model remembers of its training table's columns, and of how their cells were read."""
 
 import math
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -92,10 +93,6 @@ class Column:
         )
         return None if self.order else next(inside, None)
 
-    def apart_from_gaps(self, threshold: float, missing_left: bool) -> list[Category]:
-        """The ordered categories on the side of a split that gaps do not take."""
-        return [value for at, value in enumerate(self.order) if (at <= threshold) != missing_left]
-
     @cached_property
     def meanings(self) -> dict[Any, Category]:
         """What each known text or number is read as, where None is a gap."""
@@ -105,7 +102,7 @@ class Column:
     @cached_property
     def folded_meanings(self) -> dict[Any, Category]:
         """The same by `value_key`. Unless the column `folds`, it has only the gaps."""
-        known = self.meanings.items() if self.folds else ()
+        known = self.meanings.items() if self.folds and not self.exact else ()
         gaps = [*self.gap_codes, *[""] * self.folds]
         return dict.fromkeys(map(value_key, gaps)) | {
             value_key(value): meant for value, meant in known if meant is not None
@@ -122,3 +119,8 @@ class Schema:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    def goes_by_name(self, names: Collection[str], used: Iterable[str]) -> bool:
+        """An array's columns do where a table has their names, unless it counts them from x1."""
+        from_one = "x0" not in names and f"x{len(self.columns)}" in names
+        return self.named or (not from_one and set(used) <= set(names))

@@ -128,7 +128,8 @@ class Logic(ABC, Generic[Test]):
             tests = [self.among(*form) for form in _forms(column, _raw(column, node.members))]
             return self.either(*tests, *([self.missing(x)] if None in node.members else []))
         # A value outside the order goes as a gap does.
-        listed = column.apart_from_gaps(node.threshold, node.missing_left)
+        cut = node.threshold
+        listed = [v for at, v in enumerate(column.order) if (at <= cut) != node.missing_left]
         forms = _forms(column, _raw(column, listed))
         if not node.missing_left:
             tests = [self.among(*form) for form in forms]

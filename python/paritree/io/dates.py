@@ -40,7 +40,7 @@ _SPELLINGS = [
         rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
         rf"{_NAME}(?:[-/ ]|,? '|, )?{_YEAR}",
-        rf"(?P<year>\d{{4}})[- ]{_NAME}",
+        rf"(?P<year>\d{{4}})[-/ ]?{_NAME}(?:[-/ ]?{_DAY})?",
     )
 ]
 
@@ -65,7 +65,7 @@ def read_date(cell: str, first_year: int = USUAL_FIRST_YEAR) -> tuple[float, flo
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}{parts['offset'] or ''}"
     name = parts.get("either") or parts.get("month") or str(3 * int(parts["quarter"]) - 2)
-    day, month = int(parts.get("day", 1)), int(name) if name.isdigit() else _MONTHS.get(name, 0)
+    day, month = int(parts.get("day") or 1), int(name) if name.isdigit() else _MONTHS.get(name, 0)
     day_first = _since_epoch(f"{year:04}-{month:02}-{day:02}T{clock}")
     # Where dates are written with dots, the day comes first.
     if "either" not in parts or ("." in text[:3] and not math.isnan(day_first)):

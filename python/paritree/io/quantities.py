@@ -27,6 +27,7 @@ _WRITTEN = {".": "a decimal point", ",": "a decimal comma"}
 _WRITTEN |= {"dmy": "the day first", "mdy": "the month first"}
 _ZONED = re.compile(r":\d\d(?:\.\d+)? ?(?:z|utc|gmt|[+-]\d\d)", re.IGNORECASE)
 _NANOSECONDS = re.compile(r":\d\d\.\d{6}(\d{1,3})")
+_PADDED = re.compile(r"0(?<![^\0]0)0*[1-9]\d*(?![^\0])")  # a whole cell, such as a postcode
 # Words in up to this share of a column's rows are slips, not categories.
 _STRAY_SHARE = 0.05
 # So are a few different words, however frequent, among many different values.
@@ -263,6 +264,13 @@ def describe(columns: Sequence[Quantities], origin: Origin, options: ReadOptions
     measured = (c for c in columns if c.format.unit not in ("", numbers.BANDS))
     if units := [f"{shown(c.name)} in {c.format.unit}" for c in measured]:
         origin.tell(f"Read {counted(len(units), 'column')} with a unit: {listed(units)}.", "units")
+    for column in columns:
+        if padded := _PADDED.findall(column.cells.packed):
+            cells = set(column.cells.entries())
+            if code := next((code for code in padded if code.lstrip("0") in cells), None):
+                pair = f"{shown(code)} and {shown(code.lstrip('0'))} as one number"
+                text = f"In {shown(column.name)}, read {pair} (--categorical keeps them apart)."
+                origin.tell(text, ("spellings", column.name))
 
 
 def _singular(unit: str) -> str:

@@ -185,13 +185,8 @@ def read_table(
     with open_rows(path, options, expected=expected, live=False) as rows:
         sheet = Sheet.gather(rows.items, rows.origin)
         if not len(sheet):
+            told = [f"{sheet.origin.name} has a header but no rows.", *rows.origin.notices.values()]
             raise ValueError(
-                " ".join(
-                    [
-                        f"{sheet.origin.name} has a header but no rows.",
-                        *sheet.origin.notices.values(),
-                    ]
-                )
-                + "\nCheck the export, or give --no-header if its one line is data."
+                f"{' '.join(told)}\nCheck the export, or give --no-header if its one line is data."
             )
         return Table(sheet, rows.source.options, rows.source.sha256())

@@ -1,7 +1,6 @@
 """The splits that scores may use, on columns cut into a few hundred bins."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import compress
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from paritree.data import Column, Encoded
 from paritree.problem.sets import ABSENT, CategorySets
 from paritree.tree import Node
+from paritree.tree.nodes import coded_threshold
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -79,8 +79,7 @@ def binnings(
             for missing_left in ends
             for at, end in enumerate(ends[missing_left])
         ]
-        if levels is not None:
-            cuts = [bisect_right(levels, cut) - 0.5 for cut in cuts]
+        cuts = [coded_threshold(cut, levels) for cut in cuts]
         # NaN sorts last, so it lands past the infinity that closes the last bin.
         yield Binning(np.searchsorted([*cuts, math.inf], values), len(cuts) + 2, runs)
     elif not (sets and sets.listed):

@@ -1,4 +1,4 @@
-"""A fitted tree: its nodes, its conditions in words, and the routing of rows."""
+"""A fitted tree: its nodes, its conditions in words, and the reasons for its decisions."""
 
 from paritree.tree.nodes import Node
 from paritree.tree.structure import Grouping, TreeStructure

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 from paritree.data.times import TIME_STEPS
 from paritree.tree.conditions import Condition, Interval, Membership, Wording, merge_path
 from paritree.tree.nodes import coded_threshold
-from paritree.tree.refused import Refused, as_held, by_rank
-from paritree.tree.routing import Mask, Rows, is_among
+from paritree.tree.refused import Refused, Rows, as_held, by_rank
 from paritree.tree.structure import TreeStructure
+
+Mask = NDArray[np.bool_]
 
 # A number's change counts from 0 to 1. Nobody can be asked to lose a value, so that comes last.
 _OTHER_VALUE, _NO_VALUE = 1.0, 2.0
@@ -89,8 +90,10 @@ class _Categories:
         self.column, self.codes = refused.tree.schema.columns[index], refused.columns[index]
 
     def fails(self, condition: Membership, rows: Rows) -> Mask:
-        failing: Mask = is_among(condition.categories, self.column, self.codes[rows])
-        return ~failing if condition.equal else failing
+        # The last entry is for the code -1, of an unseen category.
+        named = set(condition.categories)
+        listed = np.array([*(value in named for value in self.column.categories), False])
+        return np.asarray(listed != condition.equal).take(self.codes[rows])
 
     def change(self, condition: Membership, rows: Rows) -> float:
         return _NO_VALUE if self._example(condition) is None else _OTHER_VALUE

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paritree.data import Column, encode_like, factorize, read_frame
-from paritree.data.matching import meaning
+from paritree.data.matching import meaning, sources_of
 from paritree.data.times import TIME_STEPS
 from paritree.errors import pos_label_needed
-from paritree.tree.routing import Rows
 from paritree.tree.structure import TreeStructure
+
+Rows = NDArray[np.intp]
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
@@ -62,9 +63,8 @@ class Refused:
         if column.kind == "category":
             values = np.fromiter([*column.categories, None], dtype=object)[coded]
             if len(unseen := np.flatnonzero(coded < 0)):
-                frame, named = self._frame, self._frame.named and self.tree.schema.named
-                raw = frame.column(frame.names.index(column.name) if named else index)
-                found = factorize(raw[self.rows[rows[unseen]]])
+                source = sources_of(self.tree.schema, self._frame, self.tree.used_columns)[index]
+                found = factorize(self._frame.column(source)[self.rows[rows[unseen]]])
                 read = [meaning(column, value) for value in found.categories]
                 values[unseen] = found.lookup(read, None, object)
         elif index in self.encoded.levels:

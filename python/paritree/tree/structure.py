@@ -12,7 +12,6 @@ from paritree.data.encoding import refuse_infinite
 from paritree.tree.conditions import Condition, Interval, Wording, merge_path
 from paritree.tree.nodes import Node, to_engine
 from paritree.tree.privacy import disclosed
-from paritree.tree.routing import route
 
 if TYPE_CHECKING:
     from paritree._core import Nodes
@@ -253,10 +252,11 @@ class TreeStructure:
         return leaves
 
     def apply_encoded(self, encoded: Encoded) -> NDArray[np.int32]:
+        """Each row's leaf. The table's schema must have every category that the tree tests."""
         from paritree import _core
 
-        if encoded.schema is not self.schema:
-            return route(self.nodes, encoded)
-        levels = encoded.levels
-        nodes = to_engine(self.nodes, self.schema, levels) if levels else self._plain_nodes
+        is_plain = encoded.schema is self.schema and not encoded.levels
+        nodes = (
+            self._plain_nodes if is_plain else to_engine(self.nodes, encoded.schema, encoded.levels)
+        )
         return _core.apply_columns(nodes, encoded.columns, encoded.n_rows)
