@@ -3,7 +3,6 @@
 import argparse
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -152,7 +151,7 @@ def class_weight(given: Sequence[str], labels: Sequence[Any]) -> dict[Any, float
 
 
 @contextmanager
-def cluster(address: str | None) -> Iterator[Executor | None]:
+def cluster(address: str | None) -> Iterator[Any]:
     if address is None:
         yield None
         return
@@ -168,4 +167,4 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
             "Give the address that 'dask scheduler' prints."
         ) from None
     with client:
-        yield client.get_executor()  # type: ignore[no-untyped-call]
+        yield client
