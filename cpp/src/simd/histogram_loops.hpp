@@ -51,13 +51,24 @@ struct HistogramLoops {
                                     Lane weight) {
       const std::size_t n_plus = rows.n_plus, n_minus = rows.n_minus;
       const std::uint32_t* plus = rows.positions + row * (n_plus + n_minus);
-      std::size_t i = 0;
-      for (; i < n_minus; ++i) {
+      for (std::size_t i = 0; i < n_minus; ++i) {
         const std::uint32_t a = plus[i], b = plus[n_plus + i];
         plane[a] += weight;
         plane[b] -= weight;
       }
-      for (; i < n_plus; ++i) plane[plus[i]] += weight;
+      scatter(plane, plus + n_minus, plus + n_plus, weight);
+    }
+  };
+
+  // The same for so few that the loop's own steps would count.
+  template <int kSize>
+  struct ShortRow : EvenRow {
+    PARITREE_TARGET static void add(const Rows<Lane>& rows, std::size_t row, Lane* plane,
+                                    Lane weight) {
+      std::uint32_t at[kSize];
+      for (int i = 0; i < kSize; ++i) at[i] = rows.positions[row * kSize + i];
+      for (int i = 0; i < kSize; ++i)
+        plane[at[i]] += i < (kSize + 1) / 2 ? weight : static_cast<Lane>(-weight);
     }
   };
 
@@ -81,57 +92,67 @@ struct HistogramLoops {
   // A plain move has no dense lanes and no need to prefetch, which frees registers.
   template <bool kOnePlane, class Row, bool kPlain>
   PARITREE_TARGET static void move_rows(const Shape& shape, const Rows<Lane>& given,
-                                        const Move* moves, std::size_t n_moves, int sign,
-                                        Lane* histograms) {
+                                        std::span<const std::int32_t> moved, int sign,
+                                        Lane* histogram) {
     const Rows<Lane> rows = given;
     const int planes = kOnePlane ? 1 : shape.planes;
-    const std::size_t head = static_cast<std::size_t>(shape.direct + shape.chain) * kLanes;
+    const std::size_t head = static_cast<std::size_t>(shape.head()) * kLanes;
+    const std::size_t stride = static_cast<std::size_t>(shape.plane_vectors()) * kLanes;
     const std::size_t dense = kPlain ? 0 : static_cast<std::size_t>(shape.dense) * kLanes;
-    for (const Move* move = moves; move != moves + n_moves; ++move) {
-      if (!kPlain && rows.scattered && moves + n_moves - move > kLookAhead) {
-        const std::size_t later = move[kLookAhead].row;
+    std::int64_t base = 0, total = 0;
+    for (std::size_t i = 0; i < moved.size(); ++i) {
+      if (!kPlain && rows.scattered && i + kLookAhead < moved.size()) {
+        const std::size_t later = moved[i + kLookAhead];
         V::prefetch(rows.weights + later * row_lanes(planes));
         prefetch(rows.masks + later * dense, rows.masks + (later + 1) * dense);
-        Row::fetch(rows, later, move[kLookAhead / 2].row);
+        Row::fetch(rows, later, moved[i + kLookAhead / 2]);
       }
-      const std::size_t row = move->row;
+      const std::size_t row = moved[i];
       const Lane* weights = rows.weights + row * row_lanes(planes);
       const std::int8_t* mask = rows.masks + row * dense;
-      Lane* plane = histograms + move->offset;
-      plane[head + 1] += static_cast<Lane>(sign * weights[planes]);
+      base += weights[planes];
       const int first = kOnePlane ? 0 : static_cast<int>(weights[planes + 1]);
       const int last = kOnePlane ? 1 : static_cast<int>(weights[planes + 2]);
-      plane += first * (head + kLanes);
-      for (int k = first; k < last; ++k, plane += head + kLanes) {
+      Lane* plane = histogram + first * stride;
+      for (int k = first; k < last; ++k, plane += stride) {
         const auto weight = static_cast<Lane>(sign * weights[k]);
         if (!kOnePlane && weight == 0) continue;
-        plane[head] += weight;
+        kOnePlane ? total += weight : plane[head] += weight;
         const auto spread = V::broadcast(weight);
-        for (std::size_t i = 0; i < dense; i += kLanes) {
-          V::store(plane + i, V::add(V::load(plane + i), V::masked(spread, mask + i)));
-        }
+        for (std::size_t at = 0; at < dense; at += kLanes)
+          V::store(plane + at, V::add(V::load(plane + at), V::masked(spread, mask + at)));
         Row::add(rows, row, plane, weight);
       }
     }
+    histogram[head] += static_cast<Lane>(total);
+    histogram[head + 1] += static_cast<Lane>(sign * base);
   }
 
   template <bool kOnePlane>
   static auto mover(const Shape& shape, const Rows<Lane>& rows) {
-    return rows.n_plus < 0                     ? &move_rows<kOnePlane, UnevenRow, false>
-           : shape.dense > 0 || rows.scattered ? &move_rows<kOnePlane, EvenRow, false>
-                                               : &move_rows<kOnePlane, EvenRow, true>;
+    if (rows.n_plus < 0) return &move_rows<kOnePlane, UnevenRow, false>;
+    const int size = rows.n_plus + rows.n_minus;
+    if (kOnePlane && shape.dense == 0 && rows.n_minus == size / 2) {
+      if (size == 1) return &move_rows<true, ShortRow<1>, true>;
+      if (size == 2) return &move_rows<true, ShortRow<2>, true>;
+      if (size == 3) return &move_rows<true, ShortRow<3>, true>;
+      if (size == 4) return &move_rows<true, ShortRow<4>, true>;
+    }
+    return shape.dense > 0 || rows.scattered ? &move_rows<kOnePlane, EvenRow, false>
+                                             : &move_rows<kOnePlane, EvenRow, true>;
   }
 
-  static void move(const Shape& shape, const Rows<Lane>& rows, const Move* moves,
-                   std::size_t n_moves, int sign, Lane* histograms) {
+  static void move(const Shape& shape, const Rows<Lane>& rows, std::span<const std::int32_t> moved,
+                   int sign, Lane* histogram) {
     const auto move = shape.planes == 1 ? mover<true>(shape, rows) : mover<false>(shape, rows);
-    move(shape, rows, moves, n_moves, sign, histograms);
+    move(shape, rows, moved, sign, histogram);
   }
 
   PARITREE_TARGET static void accumulate(const Shape& shape, const Lane* histogram, Lane* out) {
     const std::size_t direct = static_cast<std::size_t>(shape.direct) * kLanes;
     const std::size_t head = direct + static_cast<std::size_t>(shape.chain) * kLanes;
-    for (int k = 0; k < shape.planes; ++k, histogram += head + kLanes, out += head + kLanes) {
+    const std::size_t stride = static_cast<std::size_t>(shape.plane_vectors()) * kLanes;
+    for (int k = 0; k < shape.planes; ++k, histogram += stride, out += stride) {
       for (std::size_t i = 0; i < direct; i += kLanes) V::store(out + i, V::load(histogram + i));
       auto sum = V::broadcast(0);
       for (std::size_t i = direct; i < head; i += kLanes) sum = V::add(sum, V::load(histogram + i));
@@ -140,7 +161,7 @@ struct HistogramLoops {
         sum = V::add(sum, V::load(histogram + i));
         V::store(out + i, sum);
       }
-      V::store(out + head, V::load(histogram + head));
+      for (std::size_t i = head; i < stride; i += kLanes) V::store(out + i, V::load(histogram + i));
     }
   }
 };

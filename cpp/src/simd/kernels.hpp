@@ -19,13 +19,17 @@ inline constexpr int kWidestVectorBytes = 64;
 //   direct  each lane is one such weight
 //   chain   running sums give the weights, going down lane 0, then down lane 1, and so on
 //   head    lane 0 is the plane's total; lane 1, in the first plane, is the base cost
+//   coarse  the weight in each coarse bin; with one plane the positive, and then the negative
 struct Shape {
   int direct = 0;
   int chain = 0;
   int planes = 1;
   int dense = 0;  // the leading direct vectors, which rows update through a mask
+  int coarse = 0;
 
-  int plane_vectors() const { return direct + chain + 1; }
+  int head() const { return direct + chain; }
+  int plane_vectors() const { return head() + 1 + coarse; }
+  std::size_t vectors() const { return static_cast<std::size_t>(plane_vectors()) * planes; }
 };
 
 // A row has a weight for each plane, then its base cost. With several planes, the range of those in
@@ -43,16 +47,30 @@ struct Rows {
   bool scattered;                  // too many to stay in the cache, so worth prefetching
 };
 
-// A row, and the histogram that it goes to as an offset in lanes.
-struct Move {
-  std::uint32_t row;
-  std::uint32_t offset;
-};
-
 // The cost of the best single split, or of none, on a part of the rows and on the rest.
 struct StumpCosts {
   std::int64_t part;
   std::int64_t rest;
+};
+
+// A row's weight is its rise less its fall. This looks for the side of a threshold with the least.
+template <class Lane>
+struct CoarseScan {
+  std::span<const std::size_t> ends;  // of each column's lanes, which are ordered like a chain's
+  const std::int8_t* divisible;       // by lane: -1 if a threshold lies within the bin, or else 0
+  const Lane *part, *whole;
+  std::size_t rises, falls;  // their first lanes
+  bool subtracts;            // the falls are held as positive numbers
+  Lane totals[2];            // of the part and the rest
+  // For each column, and in it for the part and the rest, two vectors: the weight before each
+  // lane's bins, and a lower bound for the thresholds within them.
+  Lane* out;
+};
+
+// For the part and the rest: the least between bins, and a lower bound within them.
+struct CoarseSides {
+  std::int64_t attained[2];
+  std::int64_t possible[2];
 };
 
 // A pair table has, in each plane, a line for each test and in that a lane for each test: the
@@ -81,13 +99,15 @@ struct Kernels {
   void (*add)(Lane* out, const Lane* a, const Lane* b, std::size_t vectors);
   void (*subtract)(Lane* out, const Lane* a, const Lane* b, std::size_t vectors);
   // Adds (sign 1) or removes (sign -1) rows.
-  void (*move)(const Shape& shape, const Rows<Lane>& rows, const Move* moves, std::size_t n_moves,
-               int sign, Lane* histograms);
+  void (*move)(const Shape& shape, const Rows<Lane>& rows, std::span<const std::int32_t> moved,
+               int sign, Lane* histogram);
   // Replaces the chain by its running sums.
   void (*accumulate)(const Shape& shape, const Lane* histogram, Lane* out);
-  // `whole` is accumulated and `part` is not. `scratch` holds one histogram.
+  // `whole` is accumulated and `part` is not. `scratch` holds one histogram. Coarse bins are
+  // ignored.
   StumpCosts (*stumps)(const Shape& shape, const Lane* part, const Lane* whole,
                        std::int64_t split_cost, Lane* scratch);
+  CoarseSides (*scan_coarse)(const CoarseScan<Lane>& scan);
 
   // Adds rows to one plane of a pair table, or with `fresh` starts it from them. Neighbours of
   // equal weight are the quickest.
@@ -120,6 +140,9 @@ struct KernelTable {
   Kernels<std::int64_t> wide;
   // The pair kernels' time for a vector beside the histograms', as a multiple of that with AVX2.
   double pair_cost = 1;
+  // It scales the sizes from which histograms get coarse bins and tiers, so that tests can be
+  // small.
+  double size_scale = 1;
 
   template <class Lane>
   const Kernels<Lane>& get() const {

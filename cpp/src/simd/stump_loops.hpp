@@ -82,7 +82,7 @@ class StumpLoops {
   // of giving everyone the first. The best split gives the second to its lightest side.
   PARITREE_TARGET static StumpCosts two_classes(const Shape& shape, const Lane* part,
                                                 const Lane* whole, std::int64_t split_cost) {
-    const std::size_t head = static_cast<std::size_t>(shape.direct + shape.chain) * kLanes;
+    const std::size_t head = static_cast<std::size_t>(shape.head()) * kLanes;
     const StumpCosts sides = lightest_sides(shape, Plane{part}, Plane{whole});
     const auto change = [&](std::int64_t total, std::int64_t side) {
       return std::min(std::min<std::int64_t>(0, total), split_cost + side);
@@ -97,13 +97,13 @@ class StumpLoops {
   PARITREE_TARGET static bool by_pairs_of_classes(const Shape& shape, const Lane* part,
                                                   const Lane* whole, std::int64_t split_cost,
                                                   StumpCosts& costs) {
-    const int vectors = shape.plane_vectors();
+    const int vectors = shape.head() + 1;
     const int planes = shape.planes;
     const int most_pairs = static_cast<int>(std::min<std::int64_t>(
         kMostPairs, planes * (std::int64_t{6} * vectors) / (2 * vectors + 60)));
     if (most_pairs < 2) return false;
-    const std::size_t stride = static_cast<std::size_t>(vectors) * kLanes;
-    const std::size_t head = stride - kLanes;
+    const std::size_t stride = static_cast<std::size_t>(shape.plane_vectors()) * kLanes;
+    const std::size_t head = static_cast<std::size_t>(shape.head()) * kLanes;
     const auto total = [&](int side, int k) -> std::int64_t {
       return side == 0 ? part[k * stride + head]
                        : whole[k * stride + head] - part[k * stride + head];
@@ -166,8 +166,8 @@ class StumpLoops {
   // Each side of a split takes the class that saves the most. `part` is accumulated.
   PARITREE_TARGET static StumpCosts all_classes(const Shape& shape, const Lane* part,
                                                 const Lane* whole, std::int64_t split_cost) {
-    const std::size_t head = static_cast<std::size_t>(shape.direct + shape.chain) * kLanes;
-    const std::size_t stride = head + kLanes;
+    const std::size_t head = static_cast<std::size_t>(shape.head()) * kLanes;
+    const std::size_t stride = static_cast<std::size_t>(shape.plane_vectors()) * kLanes;
     const std::size_t end = stride * shape.planes;
     const auto zero = V::broadcast(0);
     auto part_best = zero, rest_best = zero;

@@ -2,6 +2,7 @@
 // type and PARITREE_TARGET, and includes this; the unnamed namespace keeps their copies apart.
 #pragma once
 
+#include "simd/coarse_loop.hpp"
 #include "simd/histogram_loops.hpp"
 #include "simd/pair_loops.hpp"
 #include "simd/stump_loops.hpp"
@@ -13,14 +14,9 @@ namespace {
 template <class V>
 Kernels<typename V::Lane> make_kernels() {
   using Histograms = HistogramLoops<V>;
-  return {V::kLanes,
-          Histograms::add,
-          Histograms::subtract,
-          Histograms::move,
-          Histograms::accumulate,
-          StumpLoops<V>::stumps,
-          PairCounts<V>::count,
-          PairStumps<V>::stumps};
+  return {V::kLanes,           Histograms::add,        Histograms::subtract,
+          Histograms::move,    Histograms::accumulate, StumpLoops<V>::stumps,
+          CoarseLoop<V>::scan, PairCounts<V>::count,   PairStumps<V>::stumps};
 }
 
 template <template <class> class Vector>

@@ -76,8 +76,7 @@ int Histogram::next_bin(int bin) const {
 
 void Histogram::take(int bin, Side side) {
   cursor_.seek(
-      node_, node_.column_of(bin), node_.left_range(bin),
-      [&](bool full) { full ? void(left_ = all_) : left_.assign(all_.size(), 0); },
+      node_, bin, [&](bool full) { full ? void(left_ = all_) : left_.assign(all_.size(), 0); },
       [&](std::span<const std::int32_t> members, int sign) { add(members, sign, left_); });
   split_ = true;
   side_ = side;

@@ -146,9 +146,4 @@ const std::int32_t* NodeData::sorted(int index) const {
   return order;
 }
 
-Range NodeData::left_range(int bin) const {
-  const Range own = range_of(bin);
-  return {columns_[column_of(bin)].categorical ? own.begin : 0, own.end};
-}
-
 }  // namespace paritree

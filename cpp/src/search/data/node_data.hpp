@@ -89,7 +89,9 @@ class NodeData {
   // a node that is already sorted may be shared between threads.
   const std::int32_t* sorted(int column) const;
   Range range_of(int bin) const { return {bins_[bin].start, bins_[bin].start + count(bin)}; }
-  Range left_range(int bin) const;
+  Range left_range(int bin) const {
+    return {columns_[column_of(bin)].categorical ? bins_[bin].start : 0, range_of(bin).end};
+  }
 
   // Calls `visit(i, bin)` for each column's bin of the row `member(i)`, for each i below `n`.
   // Taking columns four at a time keeps a common bin's updates from waiting for each other.
@@ -151,47 +153,40 @@ class NodeData {
   Reservation memory_;
 };
 
-// Which range of which column a histogram holds, and the cheapest way to another.
-class Cursor {
- public:
+// Which range of which column a histogram holds, and the cheapest way to the left side of a split.
+struct Cursor {
   // Calls `reset(full)` if it is cheaper to start from none or all of the rows, then
   // `move(rows, sign)` for each run to add or remove.
   template <class Reset, class Move>
-  void seek(const NodeData& node, int column, Range target, Reset reset, Move move) {
+  void seek(const NodeData& node, int bin, Reset reset, Move move) {
+    const Range target = node.left_range(bin);
     const bool full = 2 * target.size() > node.size();
     const Range fresh = full ? Range{0, node.size()} : Range{target.begin, target.begin};
-    if (std::abs(fresh.size() - target.size()) < distance_to(column, target)) {
+    if (std::abs(fresh.size() - target.size()) < distance_to(node, bin)) {
       reset(full);
-      range_ = fresh;
+      range = fresh;
     }
+    column = node.column_of(bin);
     const std::int32_t* order = node.sorted(column);
     const auto extend = [&](int from, int to) {
       if (from == to) return;
       move(std::span(order + std::min(from, to), order + std::max(from, to)), from < to ? 1 : -1);
     };
-    extend(target.begin, range_.begin);
-    extend(range_.end, target.end);
-    column_ = column;
-    range_ = target;
+    extend(target.begin, range.begin);
+    extend(range.end, target.end);
+    range = target;
   }
 
+  // How many rows lie between the range held and a split's.
+  int distance_to(const NodeData& node, int bin) const {
+    if (node.column_of(bin) != column) return INT_MAX;
+    const Range target = node.left_range(bin);
+    return std::abs(range.begin - target.begin) + std::abs(range.end - target.end);
+  }
   bool operator==(const Cursor&) const = default;
 
-  // How many rows lie between the range held and another.
-  int distance_to(int column, Range target) const {
-    return column != column_
-               ? INT_MAX
-               : std::abs(range_.begin - target.begin) + std::abs(range_.end - target.end);
-  }
-  // The histogram was set to this range by other means.
-  void assume(int column, Range range) {
-    column_ = column;
-    range_ = range;
-  }
-
- private:
-  int column_ = -1;
-  Range range_;
+  int column = -1;
+  Range range;
 };
 
 }  // namespace paritree

@@ -12,17 +12,43 @@ inline constexpr std::size_t kCacheEntries = std::size_t{1} << 22;
 inline constexpr double kShareWorthSkipping = 0.7;
 // It also makes the rows' lists differ in length, which costs about this many additions.
 inline constexpr double kCostOfUnevenLists = 8;
-// At depth two, a larger table for one column would miss the cache more than it saves.
-inline constexpr std::size_t kMostTableBytes = std::size_t{1} << 21;
-// At depth three, thresholds get coarser buckets rather than make a table larger than this.
-inline constexpr std::size_t kBucketBytes = std::size_t{1} << 22;
-// In a larger node, fetching a row costs more than adding it to tables that a hint may spare.
-inline constexpr std::size_t kMostCachedEntries = std::size_t{1} << 20;
-// Past this, clearing and scanning those tables costs more than visiting the rows.
-inline constexpr std::size_t kMostDepthThreeBytes = std::size_t{1} << 29;
+// A block of more positions than this does not stay in the cache, so its rows are prefetched.
+inline constexpr double kLeastScatteredWork = 60'000;
+inline constexpr std::size_t kMovedAtOnce = 4096;  // Rows, which stay in the cache meanwhile.
+
+// ---- Buckets and their tables
 // A bucket's rows, as a multiple of the size at which summing the buckets and walking through one
 // would cost the same.
-inline constexpr double kBucketRows = 1.4;
+inline constexpr double kBucketRows = 0.9;
+// Thresholds get coarser buckets rather than take more than this: at depth two for each column, and
+// at depth three for all.
+inline constexpr std::size_t kSumBytes = std::size_t{1} << 20;
+inline constexpr std::size_t kBucketBytes = std::size_t{1} << 23;
+// Past these, for one column and for all, clearing and scanning tables costs more than visiting
+// rows.
+inline constexpr std::size_t kMostTableBytes = std::size_t{1} << 24;
+inline constexpr std::size_t kMostDepthThreeBytes = std::size_t{1} << 29;
+// Skipping a smaller bucket saves less than starting from the nearer end of the column does.
+inline constexpr double kLeastSkippedShare = 0.2;
+// In additions: finding a row's bucket for a table, and testing whether a row is in hand.
+inline constexpr double kTableRow = 3;
+inline constexpr double kVisitedRow = 1;
+// Rows of more additions than this would be fetched anew for each table.
+inline constexpr double kMostCachedWork = 100'000;
+
+// ---- Coarse bins and tiers
+// A column is coarse from this many runs, and with two classes from this many vectors of them.
+inline constexpr int kLeastCoarseRuns = 200;
+inline constexpr int kLeastCoarseVectors = 32;
+inline constexpr double kCoarseBins = 1.3;  // Times the root of its runs.
+inline constexpr int kRowsPerRun = 16;      // So many rows weigh on a coarse bin like one run.
+inline constexpr int kEndBinPart = 8;       // The bins at its ends are so much smaller.
+// Tiers pay from this many rows, if a quarter of the columns have this many runs.
+inline constexpr int kLeastTieredRows = 8192;
+inline constexpr int kLeastLongRuns = 96;
+inline constexpr double kTiers[] = {0.8, 0.55};  // Their least strengths, as shares of the best.
+// A side's bound may stay below its cost by this part of the split's excess. It is 2 or more.
+inline constexpr int kDoubtPart = 4;
 
 // ---- Bitsets or histograms: cycles, as measured with AVX2
 inline constexpr double kPairCount = 0.12;  // One row into one vector of a pair table.

@@ -3,7 +3,8 @@
 #include <cmath>
 
 #include "search/dp/bitset/solver.hpp"
-#include "search/dp/histogram/layout.hpp"
+#include "search/dp/lanes.hpp"
+#include "search/dp/tuning.hpp"
 
 namespace paritree {
 

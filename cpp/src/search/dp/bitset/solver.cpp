@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "search/dp/bitset/tests.hpp"
-#include "search/dp/histogram/layout.hpp"
+#include "search/dp/lanes.hpp"
 
 namespace paritree {
 namespace {

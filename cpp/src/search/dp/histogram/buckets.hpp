@@ -1,121 +1,121 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
+#include <span>
 #include <tuple>
 #include <vector>
 
-#include "search/dp/histogram/layout.hpp"
+#include "search/data/node_data.hpp"
 
 namespace paritree {
 
 // A column's buckets are runs of its bins, with a cut between each two; for categories, each one
-// is a bucket and a cut. A table has one histogram for each cut. The commonest bucket's rows
-// are never counted, since a cut's histogram can hold the side without them.
+// is a bucket and a cut. One bucket's rows are never counted, since a cut's histogram can hold the
+// side without them.
 struct Slice {
   bool chain;
   int first_cut;  // among all the columns'
   int first_bucket;
   int n_cuts = 0;
-  int commonest = 0;
+  int skipped = 0;  // the commonest bucket, or of even ones the middle
 
-  bool holds_right(int cut) const { return chain ? cut >= commonest : cut == commonest; }
+  bool holds_right(int cut) const { return chain ? cut >= skipped : cut == skipped; }
+  // The bucket next to a cut, on the side that its histogram holds.
+  int bucket_beside(int cut) const { return cut + (chain && cut >= skipped); }
 };
 
-template <class Lane>
 class Buckets {
  public:
-  // Summing a column's buckets takes about as long as walking through one of them. They are larger
-  // if the thresholds' tables would otherwise pass `most_bytes`.
-  Buckets(const NodeData& node, LaneHistograms<Lane>& histograms, std::size_t most_bytes)
-      : node_(node), histograms_(histograms), size_(histograms.size()), offsets_(node.n_bins()) {
-    const double work = node.size() * (static_cast<double>(histograms.vectors()) + 10);
-    double rows = tuning::dp::kBucketRows * std::sqrt(work / histograms.work_per_row());
-    while (cut_into_buckets(rows) * size_ * sizeof(Lane) > most_bytes) rows *= 2;
-  }
+  // Each has at most `rows` rows or one bin, unless that would put over `most_cuts` at thresholds.
+  Buckets(const NodeData& node, double rows, std::size_t most_cuts, Control& control);
 
   std::size_t n_cuts() const { return n_cuts_; }
   const Slice& slice(int column) const { return slices_[column]; }
   // Each bucket's first bin, and then the column's end.
-  const int* starts(const Slice& slice) const { return &starts_[slice.first_bucket]; }
-
-  // Adds or removes rows in a column's table of buckets.
-  void move(int column, std::span<const std::int32_t> rows, int sign, Lane* table) {
-    histograms_.move(rows, sign, table,
-                     [offsets = offsets_.data(), bins = node_.bins_in(column)](std::int32_t row) {
-                       return offsets[bins[row]];
-                     });
+  const int* starts(int column) const { return &starts_[slices_[column].first_bucket]; }
+  int bucket_of(int column, int bin) const;
+  // The buckets from `first` to `last`, in the column's order.
+  Range range(int column, int first, int last) const {
+    const int* positions = &positions_[slices_[column].first_bucket];
+    return {positions[first], positions[last + 1]};
   }
-
-  // From a histogram for each bucket to one for each cut. The tables may be the same.
-  void sum(const Slice& slice, const Lane* buckets, Lane* cuts) const {
-    const auto copy = [&](int cut, int count) {
-      if (cuts != buckets) std::copy_n(buckets + cut * size_, count * size_, cuts + cut * size_);
-    };
-    const auto add = [&](int to, int from, int bucket) {
-      histograms_.add(cuts + to * size_, cuts + from * size_, buckets + bucket * size_);
-    };
-    const int commonest = slice.commonest;
-    if (!slice.chain) {
-      copy(0, slice.n_cuts);
-      for (int cut = 0; cut < slice.n_cuts; ++cut) {
-        if (cut != commonest) add(commonest, commonest, cut);
-      }
-      return;
-    }
-    if (commonest > 0) copy(0, 1);
-    for (int cut = 1; cut < commonest; ++cut) add(cut, cut - 1, cut);
-    if (commonest < slice.n_cuts) copy(slice.n_cuts - 1, 1);
-    for (int cut = slice.n_cuts - 2; cut >= commonest; --cut) add(cut, cut + 1, cut);
+  // Sorts part of some column's order by the cut beside their bucket. The column's cuts must number
+  // under 2^15.
+  void sort(int column, std::span<const std::int32_t> rows);
+  std::span<const std::int32_t> sorted(int cut) const {
+    return {sorted_.data() + ends_[cut], sorted_.data() + ends_[cut + 1]};
   }
 
  private:
-  // Returns the number of cuts at thresholds.
-  std::size_t cut_into_buckets(double rows) {
-    slices_.clear();
-    starts_.clear();
-    n_cuts_ = 0;
-    std::size_t at_thresholds = 0;
-    for (const Column& column : node_.columns()) {
-      add_slice(column, rows);
-      if (!column.categorical) at_thresholds += slices_.back().n_cuts;
-    }
-    return at_thresholds;
-  }
-
-  void add_slice(const Column& column, double bucket_rows) {
-    Slice slice{!column.categorical || column.n_bins == 2, static_cast<int>(n_cuts_),
-                static_cast<int>(starts_.size())};
-    int n_buckets = 0, size = 0, largest = 0;
-    for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-      if (n_buckets == 0 || column.categorical || size + node_.count(bin) > bucket_rows) {
-        starts_.push_back(bin);
-        ++n_buckets;
-        size = 0;
-      }
-      size += node_.count(bin);
-      offsets_[bin] = n_buckets - 1;
-      if (size > largest) std::tie(largest, slice.commonest) = std::pair(size, n_buckets - 1);
-    }
-    starts_.push_back(column.end_bin());
-    for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-      const int bucket = offsets_[bin];
-      const int cut = bucket - (slice.chain && bucket > slice.commonest);
-      offsets_[bin] = bucket == slice.commonest ? -1 : static_cast<std::int32_t>(cut * size_);
-    }
-    slice.n_cuts = n_buckets - slice.chain;
-    n_cuts_ += slice.n_cuts;
-    slices_.push_back(slice);
-  }
+  std::size_t cut_into_buckets(double rows);
+  // By row: one more than the cut beside its bucket, or 0 in the skipped one.
+  const std::int16_t* keys(int column);
 
   const NodeData& node_;
-  LaneHistograms<Lane>& histograms_;
-  std::size_t size_;
   std::vector<Slice> slices_;
   std::vector<int> starts_;
-  std::vector<std::int32_t> offsets_;  // by bin: its histogram's first lane in the table, or -1
+  std::vector<int> positions_;  // likewise, in the column's order
   std::size_t n_cuts_ = 0;
+  std::vector<Buffer<std::int16_t>> keys_;
+  Buffer<std::int32_t> counted_;
+  Buffer<std::int32_t> sorted_;
+  std::vector<int> ends_;
+  std::tuple<int, const std::int32_t*, std::size_t> last_sort_{};
+  Reservation memory_;
+};
+
+// The rows whose bin in one column lies within a range, which may wrap around.
+class RowTest {
+ public:
+  RowTest() = default;
+  // One side of a split. With bin -1, all the rows are on the left.
+  RowTest(const NodeData& node, int column, int bin, Side side)
+      : bins_(node.bins_in(column)),
+        low_(bin >= 0 && node.columns()[column].categorical ? bin : 0),
+        span_(bin < 0 ? INT_MAX : bin - low_) {
+    if (side == kRight) *this = opposite();
+  }
+
+  bool passes(std::int32_t row) const { return bins_[row] - low_ <= span_; }
+  RowTest opposite() const {
+    RowTest other = *this;
+    other.low_ = low_ + span_ + 1;
+    other.span_ = ~0u - span_ - 1;
+    return other;
+  }
+
+ private:
+  const std::int32_t* bins_ = nullptr;
+  std::uint32_t low_ = 0;
+  std::uint32_t span_ = 0;
+};
+
+// The rows in hand: one side of a node's split, or with bin -1 all of them.
+class TakenRows {
+ public:
+  TakenRows(const NodeData& node, const Buckets& buckets, Worker& worker)
+      : node_(node), buckets_(buckets), worker_(worker) {
+    take(-1, kLeft);
+  }
+
+  void take(int bin, Side side);
+  // Those in one bucket, in the column's order. They last until another column's are asked for.
+  std::span<const std::int32_t> members(int column, int bucket);
+
+  int bin = -1;
+  Side side = kLeft;
+  RowTest test;
+  std::int64_t count = 0;  // of the calls to take()
+  double share = 1;        // of the node's rows
+  int step = 0;            // the rows that a histogram moves to follow the split from the last one
+
+ private:
+  const NodeData& node_;
+  const Buckets& buckets_;
+  Worker& worker_;
+  int column_ = -1;
+  std::vector<int> n_members_;    // by bucket, or -1 if they are not yet listed
+  Buffer<std::int32_t> members_;  // each bucket's from the start of its range
 };
 
 }  // namespace paritree

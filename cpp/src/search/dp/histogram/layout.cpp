@@ -5,13 +5,16 @@
 #include <cstring>
 #include <utility>
 
+#include "search/dp/tuning.hpp"
+
 namespace paritree {
 namespace {
 
 constexpr std::uint32_t kNowhere = ~0u;
 constexpr int kMostDenseLanes = 8;
 
-// One bit for the only class that a row favours, none if it is indifferent, else several.
+// One bit for the only class that a row favours, none if it is indifferent, else several. With two
+// classes, bit 0 stands for a negative weight.
 std::uint32_t leaning(const RowCosts& costs, int row) {
   const Cost* weights = costs.weights(row);
   if (costs.n_planes() == 1) return (weights[0] < 0) + 2 * (weights[0] > 0);
@@ -23,6 +26,7 @@ std::uint32_t leaning(const RowCosts& costs, int row) {
 }
 
 enum class Form {
+  coarse,        // lanes of coarse bins
   dense,         // direct lanes, updated through the row's mask
   categories,    // one direct lane for each run
   single,        // one direct lane, for the rarer of two runs
@@ -41,45 +45,63 @@ struct Runs {
   int first_lane = 0;
 };
 
-}  // namespace
+class Planner {
+ public:
+  Planner(const NodeData& node, const RowCosts& costs, int width, Worker& worker)
+      : node_(node),
+        costs_(costs),
+        width_(width),
+        worker_(worker),
+        run_of_(node.n_bins()),
+        first_positions_(node.n_bins()),
+        second_positions_(node.n_bins()) {}
 
-struct Layout::Plan {
-  std::vector<Runs> columns;
-  std::vector<std::int32_t> run_of;  // by bin
-  int dense_lanes = 0;
-  int direct_lanes = 0;
-  int chain_length = 0;
+  std::vector<Runs> merge_bins();
+  Layout lay_out(std::vector<Runs> block);
 
+ private:
   // Each names a column and gives, by bin, a position for its rows' weight.
   struct Source {
     const std::int32_t* bins;
     const std::uint32_t* positions;
+    std::uint32_t shift = 0;  // of a negative weight's position
   };
-  std::vector<std::uint32_t> first_positions;
-  std::vector<std::uint32_t> second_positions;
-  std::vector<Source> plus;
-  std::vector<Source> minus;
 
-  void merge_bins(const NodeData& node, const RowCosts& costs, Worker& worker);
-  void choose_forms(const NodeData& node, int width);
-  void place(const NodeData& node, const simd::Shape& shape, int width);
+  simd::Shape choose_forms(CoarseBins& coarse);
+  void place(const simd::Shape& shape);
+  void write_positions(Layout& layout) const;
+  void write_even_positions(Layout& layout) const;
+  void write_masks(Layout& layout) const;
+
+  const NodeData& node_;
+  const RowCosts& costs_;
+  int width_;
+  Worker& worker_;
+  Buffer<std::uint32_t> leanings_;  // by row
+  Buffer<std::int32_t> run_of_;     // by bin, like the positions
+  Buffer<std::uint32_t> first_positions_;
+  Buffer<std::uint32_t> second_positions_;
+
+  // The block in hand.
+  std::vector<Runs> columns_;
+  std::vector<Source> plus_;
+  std::vector<Source> minus_;
 };
 
 // Along neighbouring bins whose rows all favour one class, a stump's cost is concave on any
 // subset of the rows. So it is least at an end of the run, and the splits inside can go.
-void Layout::Plan::merge_bins(const NodeData& node, const RowCosts& costs, Worker& worker) {
-  std::vector<std::uint32_t> leanings(node.size());
-  for (int i = 0; i < node.size(); ++i) leanings[i] = leaning(costs, node.rows()[i]);
-  std::vector<std::uint32_t> in_bin(node.n_bins(), 0);
-  run_of.resize(node.n_bins());
-  columns.reserve(node.n_columns());
-  for (int index = 0; index < node.n_columns(); ++index) {
-    const Column& column = node.columns()[index];
+std::vector<Runs> Planner::merge_bins() {
+  leanings_.resize(node_.size());
+  for (int i = 0; i < node_.size(); ++i) leanings_[i] = leaning(costs_, node_.rows()[i]);
+  std::vector<std::uint32_t> in_bin(node_.n_bins(), 0);
+  std::vector<Runs> merged;
+  for (int index = 0; index < node_.n_columns(); ++index) {
+    const Column& column = node_.columns()[index];
     // With few bins for its rows, a column has next to nothing to merge.
     const bool merges =
-        !column.categorical && column.n_bins > 2 && node.size() < 256 * column.n_bins;
-    const std::int32_t* bins = node.bins_in(index);
-    for (int i = 0, n = merges ? node.size() : 0; i < n; ++i) in_bin[bins[i]] |= leanings[i];
+        !column.categorical && column.n_bins > 2 && node_.size() < 256 * column.n_bins;
+    const std::int32_t* bins = node_.bins_in(index);
+    for (int i = 0, n = merges ? node_.size() : 0; i < n; ++i) in_bin[bins[i]] |= leanings_[i];
     Runs runs{index};
     int run = -1, size = 0, largest = 0;
     std::uint32_t seen = ~0u;
@@ -87,84 +109,107 @@ void Layout::Plan::merge_bins(const NodeData& node, const RowCosts& costs, Worke
       const std::uint32_t both = seen | in_bin[bin];
       const bool starts_run = !merges || (both & (both - 1)) != 0;
       seen = starts_run ? in_bin[bin] : both;
-      run_of[bin] = run += starts_run;
-      size = node.count(bin) + (starts_run ? 0 : size);
+      run_of_[bin] = run += starts_run;
+      size = node_.count(bin) + (starts_run ? 0 : size);
       runs.commonest = size > largest ? run : runs.commonest;
       largest = std::max(largest, size);
     }
     runs.count = run + 1;
-    runs.share = static_cast<double>(largest) / node.size();
-    if (runs.count > 1) columns.push_back(runs);
-    worker.tick(node.size());
+    runs.share = static_cast<double>(largest) / node_.size();
+    if (runs.count > 1) merged.push_back(runs);
+    worker_.tick(node_.size());
   }
+  return merged;
 }
 
-void Layout::Plan::choose_forms(const NodeData& node, int width) {
+simd::Shape Planner::choose_forms(CoarseBins& coarse) {
+  for (Runs& runs : columns_) {
+    const Column& column = node_.columns()[runs.column];
+    const int least = costs_.n_planes() == 1 ? tuning::dp::kLeastCoarseVectors * width_ : 0;
+    if (column.categorical ||
+        runs.count < worker_.kernels().size_scale * std::max(least, tuning::dp::kLeastCoarseRuns))
+      continue;
+    coarse.add(node_, runs.column, std::span(run_of_).subspan(column.first_bin, column.n_bins),
+               width_);
+    runs.form = Form::coarse;
+  }
   const auto dense_size = [&](const Runs& runs) {
-    return node.columns()[runs.column].categorical && runs.count > 2 ? runs.count : runs.count - 1;
+    return node_.columns()[runs.column].categorical && runs.count > 2 ? runs.count : runs.count - 1;
   };
   const auto suits_dense = [&](const Runs& runs) {
-    return dense_size(runs) <= std::min(kMostDenseLanes, width / 2);
+    return runs.form != Form::coarse && dense_size(runs) <= std::min(kMostDenseLanes, width_ / 2);
   };
-  const bool use_dense = std::count_if(columns.begin(), columns.end(), suits_dense) >= 2;
+  const bool use_dense = std::count_if(columns_.begin(), columns_.end(), suits_dense) >= 2;
   double saved = 0;
-  for (Runs& runs : columns) {
+  for (Runs& runs : columns_) {
+    if (runs.form == Form::coarse) continue;
     if (use_dense && suits_dense(runs)) runs.form = Form::dense;
     runs.skips = runs.form != Form::dense &&
                  (runs.count == 2 || runs.share > tuning::dp::kShareWorthSkipping);
     if (runs.skips) saved += runs.count == 2 ? runs.share : 2 * runs.share - 1;
   }
-  for (Runs& runs : columns) {
-    if (runs.form == Form::dense) continue;
+  for (Runs& runs : columns_) {
+    if (runs.form == Form::dense || runs.form == Form::coarse) continue;
     runs.skips = runs.skips && saved > tuning::dp::kCostOfUnevenLists;
-    runs.form = runs.count == 2 && runs.skips                                ? Form::single
-                : runs.count == 2 || node.columns()[runs.column].categorical ? Form::categories
-                : runs.skips                                                 ? Form::closed_chain
-                                                                             : Form::open_chain;
+    runs.form = runs.count == 2 && runs.skips                                 ? Form::single
+                : runs.count == 2 || node_.columns()[runs.column].categorical ? Form::categories
+                : runs.skips                                                  ? Form::closed_chain
+                                                                              : Form::open_chain;
   }
   const auto take = [&](Form form, int& next, auto lanes) {
-    for (Runs& runs : columns) {
+    for (Runs& runs : columns_) {
       if (runs.form == form) runs.first_lane = std::exchange(next, next + lanes(runs));
     }
   };
   const auto every_run = [](const Runs& runs) { return runs.count; };
+  int dense_lanes = 0, chain_length = 0;
   take(Form::dense, dense_lanes, dense_size);
   // A vector load would have to wait for single stores into the same vector.
-  direct_lanes = (dense_lanes + width - 1) / width * width;
+  int direct_lanes = (dense_lanes + width_ - 1) / width_ * width_;
   take(Form::single, direct_lanes, [](const Runs&) { return 1; });
   take(Form::categories, direct_lanes, every_run);
   take(Form::closed_chain, chain_length, every_run);
   take(Form::open_chain, chain_length, every_run);
+  const auto vectors = [&](int lanes) { return (lanes + width_ - 1) / width_; };
+  return {vectors(direct_lanes), vectors(chain_length), costs_.n_planes(), vectors(dense_lanes),
+          (costs_.n_planes() == 1 ? 2 : 1) * vectors(static_cast<int>(coarse.n_lanes()))};
 }
 
 // Either side of a split serves as well as the other, which the forms use to save additions.
-void Layout::Plan::place(const NodeData& node, const simd::Shape& shape, int width) {
-  std::vector<std::uint32_t> link(static_cast<std::size_t>(shape.chain) * width);
-  for (int lane = 0, next = 0; lane < width; ++lane) {
+void Planner::place(const simd::Shape& shape) {
+  std::vector<std::uint32_t> link(static_cast<std::size_t>(shape.chain) * width_);
+  for (int lane = 0, next = 0; lane < width_; ++lane) {
     for (int step = 0; step < shape.chain; ++step)
-      link[next++] = (shape.direct + step) * width + lane;
+      link[next++] = (shape.direct + step) * width_ + lane;
   }
-  first_positions.resize(node.n_bins());
-  second_positions.resize(node.n_bins());
+  plus_.clear();
+  minus_.clear();
   bool climbing = true;
-  for (const Runs& runs : columns) {
+  for (const Runs& runs : columns_) {
     if (runs.form == Form::dense) continue;
-    const Column& column = node.columns()[runs.column];
-    const Source first{node.bins_in(runs.column), first_positions.data()};
-    const Source second{first.bins, second_positions.data()};
+    const Column& column = node_.columns()[runs.column];
+    const Source first{node_.bins_in(runs.column), first_positions_.data()};
+    const Source second{first.bins, second_positions_.data()};
+    if (runs.form == Form::coarse) {
+      for (int bin = column.first_bin; bin < column.end_bin(); ++bin)
+        first_positions_[bin] = (shape.head() + 1) * width_ + run_of_[bin];
+      plus_.push_back(first);
+      if (shape.planes == 1) plus_.back().shift = shape.coarse / 2 * width_;
+      continue;
+    }
     if (runs.form == Form::open_chain) {
       for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-        first_positions[bin] = link[runs.first_lane + run_of[bin]];
+        first_positions_[bin] = link[runs.first_lane + run_of_[bin]];
       }
-      (climbing ? plus : minus).push_back(first);
+      (climbing ? plus_ : minus_).push_back(first);
       climbing = !climbing;
       continue;
     }
 
     for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-      const int run = run_of[bin];
-      std::uint32_t& one = first_positions[bin];
-      std::uint32_t& two = second_positions[bin];
+      const int run = run_of_[bin];
+      std::uint32_t& one = first_positions_[bin];
+      std::uint32_t& two = second_positions_[bin];
       if (runs.skips && run == runs.commonest) {
         one = two = kNowhere;
       } else if (runs.form == Form::closed_chain) {
@@ -176,103 +221,148 @@ void Layout::Plan::place(const NodeData& node, const simd::Shape& shape, int wid
         two = runs.first_lane + runs.commonest;  // its lane holds all the other categories
       }
     }
-    plus.push_back(first);
-    if (runs.form == Form::closed_chain) minus.push_back(second);
-    if (runs.form == Form::categories && runs.skips) plus.push_back(second);
+    plus_.push_back(first);
+    if (runs.form == Form::closed_chain) minus_.push_back(second);
+    if (runs.form == Form::categories && runs.skips) plus_.push_back(second);
   }
 }
 
-Layout::Layout(const NodeData& node, const RowCosts& costs, int width, Worker& worker)
-    : memory_(worker.control()) {
-  const auto vectors = [&](int lanes) { return (lanes + width - 1) / width; };
-  Plan plan;
-  plan.merge_bins(node, costs, worker);
-  plan.choose_forms(node, width);
-  shape_ = {vectors(plan.direct_lanes), vectors(plan.chain_length), costs.n_planes(),
-            vectors(plan.dense_lanes)};
-  plan.place(node, shape_, width);
-  write_positions(node, plan, width, worker);
-  write_masks(node, plan, width, worker);
-  work_per_row_ = 4 + 2 * shape_.dense + static_cast<double>(positions_.size()) / node.size();
+Layout Planner::lay_out(std::vector<Runs> block) {
+  columns_ = std::move(block);
+  Layout layout{Reservation(worker_.control())};
+  layout.shape = choose_forms(layout.coarse);
+  place(layout.shape);
+  write_positions(layout);
+  write_masks(layout);
+  const double positions = static_cast<double>(layout.positions.size()) / node_.size();
+  layout.work_per_row = 3 + 2 * layout.shape.dense + positions;
+  return layout;
 }
 
-void Layout::write_positions(const NodeData& node, const Plan& plan, int width, Worker& worker) {
-  const std::size_t sources = plan.plus.size() + plan.minus.size();
-  const std::size_t most = sources * node.size() + 1;
+void Planner::write_positions(Layout& layout) const {
+  const std::size_t sources = plus_.size() + minus_.size();
+  const std::size_t most = sources * node_.size() + 1;
   // Starts are 32 bits wide, so a larger node is beyond any memory limit.
-  memory_.resize(most > UINT32_MAX ? SIZE_MAX / 2
-                                   : 4 * most + node.size() * (8 + width * shape_.dense));
-  positions_.resize(most);
-  if (std::ranges::none_of(plan.columns, &Runs::skips))
-    return write_even_positions(node, plan, worker);
-  starts_.resize(2 * node.rows().size() + 1);
-  starts_[0] = 0;
-  std::uint32_t* out = positions_.data();
+  layout.memory.resize(most > UINT32_MAX
+                           ? SIZE_MAX / 2
+                           : 4 * most + node_.size() * (8 + width_ * layout.shape.dense));
+  layout.positions.resize(most);
+  if (std::ranges::none_of(columns_, &Runs::skips)) return write_even_positions(layout);
+  layout.starts.resize(2 * node_.rows().size() + 1);
+  layout.starts[0] = 0;
+  std::uint32_t* out = layout.positions.data();
   std::uint32_t used = 0;
-  const auto append = [&](const std::vector<Plan::Source>& from, std::size_t row) {
-    for (const Plan::Source& source : from) {
+  const auto append = [&](const std::vector<Source>& from, std::size_t row) {
+    for (const Source& source : from) {
       const std::uint32_t position = source.positions[source.bins[row]];
-      out[used] = position;
+      out[used] = position + (source.shift & -(leanings_[row] & 1));
       used += position != kNowhere;
     }
     return used;
   };
-  for (std::size_t row = 0; row < node.rows().size(); ++row) {
-    starts_[2 * row + 1] = append(plan.plus, row);
-    starts_[2 * row + 2] = append(plan.minus, row);
-    worker.tick(sources);
+  for (std::size_t row = 0; row < node_.rows().size(); ++row) {
+    layout.starts[2 * row + 1] = append(plus_, row);
+    layout.starts[2 * row + 2] = append(minus_, row);
+    worker_.tick(sources);
   }
-  positions_.resize(used);
+  layout.positions.resize(used);
 }
 
 // With no value skipped, every row has a position for each column.
-void Layout::write_even_positions(const NodeData& node, const Plan& plan, Worker& worker) {
+void Planner::write_even_positions(Layout& layout) const {
   constexpr std::size_t kBlock = 256;  // rows whose positions stay in the cache
-  n_plus_ = static_cast<int>(plan.plus.size());
-  n_minus_ = static_cast<int>(plan.minus.size());
-  const std::size_t sources = n_plus_ + n_minus_;
-  for (std::size_t begin = 0; begin < node.rows().size(); begin += kBlock) {
-    const std::size_t end = std::min(begin + kBlock, node.rows().size());
-    std::uint32_t* out = positions_.data();
-    for (const auto* list : {&plan.plus, &plan.minus}) {
-      for (const auto [bins, positions] : *list) {
-        for (std::size_t row = begin; row < end; ++row) out[row * sources] = positions[bins[row]];
+  layout.n_plus = static_cast<int>(plus_.size());
+  layout.n_minus = static_cast<int>(minus_.size());
+  const std::size_t sources = layout.n_plus + layout.n_minus;
+  for (std::size_t begin = 0; begin < node_.rows().size(); begin += kBlock) {
+    const std::size_t end = std::min(begin + kBlock, node_.rows().size());
+    std::uint32_t* out = layout.positions.data();
+    for (const auto* list : {&plus_, &minus_}) {
+      for (const auto [bins, positions, shift] : *list) {
+        for (std::size_t row = begin; row < end; ++row)
+          out[row * sources] = positions[bins[row]] + (shift & -(leanings_[row] & 1));
         ++out;
       }
     }
-    worker.tick(sources * kBlock);
+    worker_.tick(sources * kBlock);
   }
 }
 
-void Layout::write_masks(const NodeData& node, const Plan& plan, int width, Worker& worker) {
-  if (shape_.dense == 0) return;
+void Planner::write_masks(Layout& layout) const {
+  if (layout.shape.dense == 0) return;
   using Pattern = std::array<std::int8_t, kMostDenseLanes>;
-  struct Source {
+  struct Dense {
     const std::int32_t* bins;
     int first_lane;
   };
-  std::vector<Pattern> patterns(node.n_bins());
-  std::vector<Source> sources;
-  for (const Runs& runs : plan.columns) {
+  std::vector<Pattern> patterns(node_.n_bins());
+  std::vector<Dense> sources;
+  for (const Runs& runs : columns_) {
     if (runs.form != Form::dense) continue;
-    const Column& column = node.columns()[runs.column];
+    const Column& column = node_.columns()[runs.column];
     for (int bin = column.first_bin; bin < column.end_bin(); ++bin) {
-      const int run = plan.run_of[bin];
+      const int run = run_of_[bin];
       const int end = column.categorical && runs.count > 2 ? run + 1 : runs.count - 1;
       for (int lane = run; lane < end; ++lane) patterns[bin][lane] = -1;
     }
-    sources.push_back({node.bins_in(runs.column), runs.first_lane});
+    sources.push_back({node_.bins_in(runs.column), runs.first_lane});
   }
   // A pattern is zero past its own lanes, and what it spills over is written after it.
-  const std::size_t stride = static_cast<std::size_t>(shape_.dense) * width;
-  masks_.assign(stride * node.size() + sizeof(Pattern), 0);
-  for (std::size_t row = 0; row < node.rows().size(); ++row) {
-    std::int8_t* mask = masks_.data() + row * stride;
-    for (const Source& source : sources) {
+  const std::size_t stride = static_cast<std::size_t>(layout.shape.dense) * width_;
+  layout.masks.assign(stride * node_.size() + sizeof(Pattern), 0);
+  for (std::size_t row = 0; row < node_.rows().size(); ++row) {
+    std::int8_t* mask = layout.masks.data() + row * stride;
+    for (const Dense& source : sources) {
       std::memcpy(mask + source.first_lane, &patterns[source.bins[row]], sizeof(Pattern));
     }
-    worker.tick(sources.size());
+    worker_.tick(sources.size());
   }
+}
+
+// By column, how far its best split takes the weight on one side from its share of the total.
+std::vector<double> strengths(const NodeData& node, const RowCosts& costs) {
+  double total = 0;
+  for (const std::int32_t row : node.rows()) total += static_cast<double>(costs.weights(row)[0]);
+  const double mean = total / static_cast<double>(node.sum(costs.masses()).units() + 1);
+  std::vector<double> centred(costs.dataset().n_rows());
+  for (const std::int32_t row : node.rows()) {
+    const auto weight = static_cast<double>(costs.weights(row)[0]);
+    centred[row] = weight - mean * std::abs(weight);
+  }
+  const std::vector<double> left = node.left_sums<double>(centred);
+  std::vector<double> most(node.n_columns(), 0);
+  for (int bin = 0; bin < node.n_bins(); ++bin)
+    most[node.column_of(bin)] = std::max(most[node.column_of(bin)], std::abs(left[bin]));
+  return most;
+}
+
+}  // namespace
+
+std::vector<Layout> lay_out(const NodeData& node, const RowCosts& costs, int width, bool in_tiers,
+                            Worker& worker) {
+  Planner planner(node, costs, width, worker);
+  std::vector<Runs> rest = planner.merge_bins();
+  std::vector<Layout> layouts;
+  const double scale = worker.kernels().size_scale;
+  const auto is_long = [&](const Runs& runs) {
+    return runs.count >= scale * tuning::dp::kLeastLongRuns;
+  };
+  if (in_tiers && costs.n_planes() == 1 && node.size() >= scale * tuning::dp::kLeastTieredRows &&
+      4 * std::ranges::count_if(rest, is_long) > node.n_columns()) {
+    static_assert(std::size(tuning::dp::kTiers) < kMostBlocks);
+    const std::vector<double> strength = strengths(node, costs);
+    for (const double share : tuning::dp::kTiers) {
+      const double least = share * std::ranges::max(strength);
+      const auto weak = std::ranges::stable_partition(rest, [&](const Runs& runs) {
+                          return strength[runs.column] > least;
+                        }).begin();
+      if (weak == rest.begin() || rest.end() - weak < 2) continue;
+      layouts.push_back(planner.lay_out({rest.begin(), weak}));
+      rest.erase(rest.begin(), weak);
+    }
+  }
+  layouts.push_back(planner.lay_out(std::move(rest)));
+  return layouts;
 }
 
 }  // namespace paritree
