@@ -33,10 +33,10 @@ class Names:
                 raise TypeError(f"names gives {name!r} the name {text!r:.60}. Give it some text.")
         return cls(words)
 
-    def check(self, columns: Iterable[str], values: Iterable[Any] = ()) -> None:
+    def checked(self, columns: Iterable[str], values: Iterable[Any] = ()) -> "Names":
         """Refuse a name for an unknown column. `values` are the labels and the groups."""
-        columns = list(columns)
-        known = {*columns, *map(describe_value, values)}
+        columns, values = list(columns), list(map(describe_value, values))
+        known = {*columns, *values, *" & ".join(values).split(" & ")}
         for key in self.words:
             if key not in known and not any(key.startswith(f"{column}=") for column in columns):
                 name = key.partition("=")[0]
@@ -44,6 +44,7 @@ class Names:
                     f"names has an entry for {name!r}, which is not a column. "
                     + suggest(name, columns)
                 )
+        return self
 
     def column(self, name: str) -> str:
         return self.words.get(name, name)

@@ -1,19 +1,22 @@
 """The audit of any model's decisions: rates with intervals, and a verdict against the bounds."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from paritree.auditing.decisions import Decisions, Terms, read_decisions
 from paritree.auditing.estimated import compare_estimated
-from paritree.auditing.groups import compare_groups
-from paritree.auditing.result import Audit, Check, RuleAudit, Weighting
+from paritree.auditing.groups import Compared, Gaps, compare_groups
+from paritree.auditing.result import Audit, Check, Estimate, RuleAudit, Verdict, Weighting
 from paritree.auditing.trials import effective_rows
-from paritree.auditing.verdicts import audit_parity, audit_quantity, judge, judge_gaps, worst
 from paritree.data import describe_value, read_labels
 from paritree.problem.cases import Cases
-from paritree.problem.constraints import Constraint, Parity, SelectedQuantity
+from paritree.problem.comparisons import Comparison
+from paritree.problem.constraints import Constraint, Parity, SelectedMean, SelectedQuantity
+from paritree.problem.measures import measure_quantity
+from paritree.problem.rates import as_float
 from paritree.problem.rules import Rules
 from paritree.problem.task import tidy_number
 
@@ -95,20 +98,20 @@ def audit_decisions(decisions: Decisions) -> Audit:
     }
     main, (share,) = found[first.prefix], decisions.rates(decisions.decided.selected)
     checks = [
-        Check(name, float(bound), judge_gaps(main.gaps, name, float(bound)))
+        Check(name, float(bound), _judge_gaps(main.gaps, name, float(bound)))
         for name, bound in (first.bounds if first.shorthand else {}).items()
     ]
     if rules.selection_rate is not None:
         low, high = map(float, rules.selection_rate)
-        checks.append(Check("selection_rate", (low, high), judge(share, low, high)))
+        checks.append(Check("selection_rate", (low, high), _judge(share, low, high)))
     notes = list(dict.fromkeys(note for each in found.values() for note in each.notes))
     listed: list[RuleAudit] = []
     parities = (each for each in decisions.comparisons if not each.shorthand)
     for rule in rules.constraints or ():
         if isinstance(rule, Parity):
-            listed += audit_parity(comparison := next(parities), found[comparison.prefix])
+            listed += _audit_parity(comparison := next(parities), found[comparison.prefix])
         elif isinstance(rule, SelectedQuantity):
-            listed.append(audit_quantity(rule, decisions))
+            listed.append(_audit_quantity(rule, decisions))
         else:
             notes.append(f"{rule} is not audited: decisions do not show it.")
     if share.value in (0, 1):
@@ -142,3 +145,57 @@ def _weighting(decisions: Decisions) -> Weighting | None:
     total, kind = tidy_number(float(amounts.total())), decisions.terms.weight_kind
     worth = effective_rows(amounts.values) if kind == "importance" else total
     return Weighting(kind, int(np.count_nonzero(amounts.values)), total, worth)
+
+
+def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
+    return min(filter(None, verdicts), key=("fail", "not_enough_data", "pass").index, default=None)
+
+
+def _judge(estimate: Estimate, low: float | None, high: float | None) -> Verdict:
+    low, high = -math.inf if low is None else low, math.inf if high is None else high
+    if estimate.high < low or estimate.low > high:
+        return "fail"
+    within = estimate.value is not None and low <= estimate.low and estimate.high <= high
+    return "pass" if within else "not_enough_data"
+
+
+def _judge_gaps(gaps: Gaps, name: str, bound: float) -> Verdict:
+    """`name` is the bound's. As in a fit, selecting nobody does not meet a ratio."""
+    if name == "max_disparity":
+        return _judge(gaps.disparity, None, bound)
+    nobody = gaps.disparity.value is not None and gaps.ratio.value is None
+    return "fail" if nobody else _judge(gaps.ratio, bound, None)
+
+
+def _audit_parity(comparison: Comparison, found: Compared) -> Iterator[RuleAudit]:
+    """Estimated groups pass only if both of their estimates do."""
+    for name, bound in comparison.bounds.items():
+        measure, limit = name.partition("_")[2], float(bound)
+        verdict = worst(_judge_gaps(g, name, limit) for g in (found.gaps, found.weighted) if g)
+        assert verdict is not None
+        yield RuleAudit(
+            str(comparison.rule),
+            measure,
+            getattr(found.gaps, measure),
+            limit if measure == "ratio" else None,
+            None if measure == "ratio" else limit,
+            verdict,
+            groups=found.groups,
+            probability_weighted=getattr(found.weighted, measure, None),
+        )
+
+
+def _audit_quantity(rule: SelectedQuantity, decisions: Decisions) -> RuleAudit:
+    """A mean is a claim on the population. A total is a fact of these rows, with no interval."""
+    values, selected = decisions.quantities[str(rule)], decisions.decided.selected
+    measure = measure_quantity(rule, values, decisions.decided)
+    value, low, high = map(as_float, (measure.value, rule.at_least, rule.at_most))
+    if isinstance(rule, SelectedMean) and value is not None:
+        found = decisions.mean(values, selected)
+        if np.isin(values, (0, 1)).all():  # which has exact limits
+            (found,) = decisions.rates(values == 1, selected)
+        estimate = Estimate(value, found.low, found.high)
+        return RuleAudit(measure.rule, "mean", estimate, low, high, _judge(estimate, low, high))
+    estimate = Estimate(value, value or 0.0, value or 0.0)
+    verdict: Verdict = "pass" if measure.met else "fail"
+    return RuleAudit(measure.rule, measure.name, estimate, low, high, verdict)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from paritree.auditing.intervals import rate_limits
 from paritree.auditing.means import estimate_mean
 from paritree.auditing.result import Cost, Estimate, Rate
-from paritree.auditing.trials import WEIGHT_KINDS, Floats, count_trials
+from paritree.auditing.trials import WEIGHT_KINDS, Floats, Trials, count_trials
 from paritree.checks import check_choice, check_confidence
-from paritree.data import check_same_order, factorize, read_labels, read_weights
+from paritree.data import Labels, check_same_order, factorize, read_labels, read_weights
 from paritree.data.coded import code_objects
 from paritree.data.targets import class_array
 from paritree.errors import Message, list_some, pos_label_needed
@@ -123,14 +123,17 @@ class Decisions:
 
     def rates(self, hits: Flags, among: Any = True, parts: Any = 0, n_parts: int = 1) -> list[Rate]:
         """The share of `hits` among some rows, in each part. The intervals hold in all at once."""
-        codes = np.broadcast_to(np.where(among, parts, -1), hits.shape)
-        counted = self.decided._replace(selected=hits)
-        trials = count_trials(counted, codes, n_parts, ("selection_rate",))
+        cells = (parts + 1) * 2 * among + hits
+        people = np.bincount(cells, None if self.weights is None else self.people, 2 * n_parts + 2)
+        missed, hit = people[2:].astype(np.int64).reshape(-1, 2).T
+        trials = Trials.of([hit], [hit + missed])
+        values = [float(some / whole) if whole else None for some, whole in zip(hit, hit + missed, strict=True)]
+        if self.weights is not None:
+            counted, by_part = self.decided._replace(selected=hits), (cells // 2 - 1, n_parts)
+            trials = count_trials(counted, *by_part, ("selection_rate",))
+            values = [as_float(each.rate("selection_rate")) for each in counted.by_group(*by_part)]
         # The parts are disjoint rows, so their counts are independent and the levels multiply.
         (lows,), (highs,) = rate_limits(trials, (1 - self.terms.confidence ** (1 / n_parts)) / 2)
-        people = np.bincount((codes + 1) * 2 + hits, self.people, 2 * n_parts + 2)[2:]
-        missed, hit = people.astype(np.int64).reshape(-1, 2).T
-        values = (as_float(t.rate("selection_rate")) for t in counted.by_group(codes, n_parts))
         return list(map(Rate, values, *(a.tolist() for a in (lows, highs, hit, hit + missed))))
 
     def mean(self, values: Floats, rows: Any = True, extremes: Any = None) -> Estimate:
@@ -170,10 +173,7 @@ def read_decisions(cases: Cases, y_pred: Any, terms: Terms, scores: Any = None) 
     n_rows, rules = len(decided.codes), terms.rules
     if n_rows == 0:
         raise ValueError("There are no rows to audit. Check that y_pred is not empty.")
-    labelled = np.zeros(n_rows, np.bool_)
-    if cases.y is not None:
-        labelled = factorize(read_columns(cases.y, "y_true", n_rows).column(0)).codes >= 0
-    truth = read_labels(cases.y, n_rows, labelled, "y_true") if labelled.any() else None
+    labelled, truth = read_outcomes(cases.y, n_rows, terms.classes or decided.classes.tolist())
     weights = read_weights(cases.sample_weight, n_rows)
     if terms.weight_kind == "count":
         whole_weights(weights, "An audit")
@@ -206,6 +206,16 @@ def read_decisions(cases: Cases, y_pred: Any, terms: Terms, scores: Any = None) 
         {str(rule): _read_quantity(rule, cases, n_rows) for rule in rules.listed(SelectedQuantity)},
         scores,
     )
+
+
+def read_outcomes(y: Any, n_rows: int | None, classes: list[Any]) -> tuple[Flags, Labels | None]:
+    """The rows that have a label, and theirs. Blank text is a gap, unless it is in `classes`."""
+    if y is None:
+        return np.zeros(n_rows or 0, np.bool_), None
+    coded = factorize(read_columns(y, "y_true", n_rows).column(0))
+    named = [bool(str(label).strip()) or label in classes for label in coded.categories]
+    labelled = coded.lookup(named, False, np.bool_)
+    return labelled, read_labels(y, n_rows, labelled, "y_true") if labelled.any() else None
 
 
 def _read_quantity(rule: SelectedQuantity, cases: Cases, n_rows: int) -> Floats:

@@ -62,6 +62,9 @@ def compare_groups(comparison: Comparison, decisions: Decisions) -> Compared:
     compared = COMPARED_RATES[comparison.rule.fairness]
     absent = (name for name in comparison.groups.names if name not in tallies)
     notes = [f"Group {name!r} has no rows, and is not compared." for name in absent]
+    if outside := int(decisions.people @ (codes < 0)):
+        rows = f"{outside:,} row{'s' * (outside > 1)}"
+        notes.append(f"{comparison.groups.source} has no value in {rows}, which no group counts.")
     notes += undefined_rates(groups, compared)
     if len(groups) < 2:
         return Compared(tuple(groups), Gaps(), notes)

@@ -13,6 +13,8 @@ from paritree.text import align, describe_figure, fill, tabulate
 
 Row = dict[str, Any]
 
+UNNAMED = "No favourable label was named, so to be selected is to get"
+
 _NAME_WIDTH = 36  # which leaves room for the widest column
 
 

@@ -18,7 +18,9 @@ from paritree.errors import list_some, pos_label_needed
 from paritree.io import Table
 from paritree.io.text import listed, shown
 from paritree.problem.cases import Cases
+from paritree.problem.comparisons import Comparison, comparisons_of
 from paritree.problem.constraints import Constraint, Parity, SelectedQuantity
+from paritree.problem.groups import read_sensitive
 from paritree.problem.rules import Rules
 
 
@@ -47,10 +49,8 @@ class Roles:
         """`target` has been found already."""
         compared = tuple(find_all(table, map(str, rules.compared), "--sensitive"))
         constraints = [_respell(rule, table) for rule in rules.constraints or ()]
-        rules, origin = (
-            replace(rules, compared=compared, constraints=constraints),
-            table.sheet.origin,
-        )
+        rules = replace(rules, compared=compared, constraints=constraints)
+        origin = table.sheet.origin
         weight = next((name for name, kind in origin.kinds.items() if kind == "weights"), None)
         if flags.weight is not None:
             weight = table.find(flags.weight, "--weight")
@@ -98,6 +98,10 @@ class Roles:
             self._read_costs(classes, known) if self.costs else None,
             self.predictions and self._read_decisions(self.predictions, classes, positive, whose),
         )
+
+    def comparisons(self, cases: Cases) -> list[Comparison]:
+        groups = cases.sensitive_features
+        return comparisons_of(self.rules, groups and read_sensitive(groups))
 
     def _read_labels(self, name: str, classes: list[Any], whose: str) -> Coded:
         coded = self.table.categories(name, classes, labels=True)

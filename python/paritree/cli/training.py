@@ -24,7 +24,6 @@ from paritree.io.text import counted, match_name, shown
 from paritree.model import Model
 from paritree.names import Names
 from paritree.problem.cases import Cases
-from paritree.problem.comparisons import comparisons_of
 from paritree.problem.constraints import ColumnBudget
 from paritree.problem.groups import read_sensitive
 
@@ -104,6 +103,7 @@ def read_training(
             theirs = roles.of(test)
             theirs.require({}, drop=flags.drop_incomplete)
             holdout = theirs.read(classes, flags.positive, whose)
+        _require_groups(holdout, roles, flags.test)
     about = tuple(map(str, settings.compared)), target, table.sheet.origin.name, metadata, classes
     return Training(rows, everyone, holdout, test, *about), settings
 
@@ -112,15 +112,24 @@ def read_names(given: Any, roles: Roles, cases: Cases, labels: list[Any], *more:
     """A name is for a label, a group, or a column of the file or among `more`, however spelt."""
     words, columns = dict[str, str](), [*more, *roles.table.sheet.columns]
     values = list(map(describe_value, labels))
-    if given and cases.sensitive_features is not None:
-        for each in comparisons_of(roles.rules, read_sensitive(cases.sensitive_features)):
-            values += (part for name in each.groups.names for part in (name, *name.split(" & ")))
+    for each in roles.comparisons(cases) if given else ():
+        values += (part for name in each.groups.names for part in (name, *name.split(" & ")))
     for key, text in Names.of(given).words.items():
         column, sign, value = key.partition("=")
         found = [] if key in values else match_name(column, columns)
         words |= {name + sign + value: text for name in found or [column]}
-    Names(words).check(columns, values)
-    return Names(words)
+    return Names(words).checked(columns, values)
+
+
+def _require_groups(test: Cases, roles: Roles, path: str) -> None:
+    """Rows of one group could break no bound, and would seem to bear the tree out."""
+    for each in roles.comparisons(test):
+        present = np.setdiff1d(each.groups.codes, [-1])
+        if (each.bounds or roles.predictions) and not each.estimated and len(present) < 2:
+            raise ValueError(
+                f"{each.groups.source} has fewer than two groups in {path}, so there are none to "
+                "compare.\nGive --test the rows of every group."
+            )
 
 
 def _read_features(

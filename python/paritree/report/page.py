@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from paritree import __version__
-from paritree.auditing.printing import compared_rates, group_tables, headings_of
+from paritree.auditing.printing import UNNAMED, compared_rates, group_tables, headings_of
 from paritree.auditing.proxies import find_proxies
 from paritree.auditing.result import Estimate, in_words
 from paritree.export.markup import printable
@@ -27,14 +27,15 @@ def save_report(evidence: Evidence, path: PathLike) -> None:
 
 def render(evidence: Evidence) -> str:
     """The whole HTML file."""
-    model, page = evidence.model, _templates().get_template("page.html")
-    return page.render(
+    model, words = evidence.model, Words(evidence)
+    return _templates().get_template("page.html").render(
         vars(evidence),
         tree=model and model.tree,
         result=model and model.result,
         proxies=model and find_proxies(model.tree),
         side_by_side=evidence.side_by_side(),
-        words=Words(evidence),
+        words=words,
+        names=words.names,
         date=datetime.date.today().isoformat(),
     )
 
@@ -60,8 +61,8 @@ def _templates() -> jinja2.Environment:
     }
     helpers = Estimate, compared_rates, cost_of_fairness, group_tables, headings_of, leaf_rows
     templates.globals |= {helper.__name__: helper for helper in helpers}
-    templates.globals |= {"MONEY": MONEY, "figures": figures, "privacy": privacy}
-    templates.globals["version"] = __version__
+    templates.globals |= {"figures": figures, "privacy": privacy}
+    templates.globals |= {"MONEY": MONEY, "UNNAMED": UNNAMED, "version": __version__}
     return templates
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from paritree.auditing.printing import compared_rates
 from paritree.fitting.settings import saved_parameters
+from paritree.names import Names
 from paritree.problem.columns import position_of
 from paritree.problem.constraints import Parity, SelectedMean, SelectedQuantity
 from paritree.problem.rules import Rules
@@ -29,7 +30,9 @@ class Words:
     """`rules` are those that were stated. Where the fit made a gain, costs are turned round."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self.model, self.names, found = evidence.model, evidence.names, evidence.alternative
+        self.model, found = evidence.model, evidence.alternative
+        saved = Names.of(self.model.metadata.get("names") if self.model else None)
+        self.names = Names(saved.words | evidence.names.words)
         self.rules = Rules.among(saved_parameters(evidence.settings))
         self.rules = Rules.among(stated_parameters(self.model)) if self.model else self.rules
         self.found_bound = bool(self.model and "stated" in self.model.metadata)  # by a search

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from paritree.auditing.decisions import read_outcomes
 from paritree.data import check_same_order, describe_value, factorize, read_frame, read_weights
 from paritree.estimators.classifier import FairTreeClassifier
 from paritree.estimators.near_optimal import NearOptimal
@@ -75,8 +76,7 @@ def write_report(
         check_same_order(**others)
         frame = read_frame(X)
         cases = cases._replace(X=frame, sample_weight=read_weights(sample_weight, frame.n_rows))
-        hashes = [*evidence.hashes, ("the rows that were given", _sha256(cases))]
-        evidence = replace(evidence, hashes=hashes)
+        evidence = replace(evidence, hashes=[("the rows that were given", _sha256(cases))])
     evidence = replace(evidence, names=_names_of(names, evidence, cases, by))
     if X is not None:
         evidence = _with_rows(evidence, cases, getattr(model, "executor", None), cv, by)
@@ -84,19 +84,17 @@ def write_report(
 
 
 def _names_of(given: Any, evidence: Evidence, cases: Cases, by: Any) -> Names:
-    """Those that were given, over any that the model was saved with."""
     names, model = Names.of(given), evidence.model
     if model is None or not names.words:  # without a tree, its columns are not known
-        return Names.of(model.metadata.get("names")) if model else names
+        return names
     tables = (read_columns(table, "The table", None) for table in (*cases, by) if table is not None)
     columns = [name for table in tables for name in table.names]
     for rule in saved_parameters(evidence.settings)["constraints"] or ():
         columns += map(str, getattr(rule, "columns", [getattr(rule, "column", "")]))
     columns += [*model.tree.schema.names, *model.sensitive, model.target or ""]
     groups = [group for grouping in model.tree.groupings for group in grouping.groups]
-    values = [*model.tree.classes, *groups, *" & ".join(groups).split(" & ")]
-    names.check(filter(None, [*columns, *model.metadata.get("costs", {}).values()]), values)
-    return Names(Names.of(model.metadata.get("names")).words | names.words)
+    columns += model.metadata.get("costs", {}).values()
+    return names.checked(filter(None, columns), [*model.tree.classes, *groups])
 
 
 def _sha256(cases: Cases) -> str:
@@ -126,14 +124,9 @@ def _evidence_of(given: Any) -> Evidence:
             f"write_report takes a fitted FairTreeClassifier, a Model or an Alternative, not "
             f"{type(given).__name__}."
         )
-    digest = model and model.metadata.get("data_sha256")
-    return Evidence(
-        model=model,
-        settings=alternative.settings if alternative else model.settings,
-        alternative=alternative and replace(alternative, model=model),
-        shortlist=shortlist,
-        hashes=[("the training file", str(digest))] if digest else [],
-    )
+    settings = alternative.settings if alternative else model.settings
+    alternative = alternative and replace(alternative, model=model)
+    return Evidence(model=model, settings=settings, alternative=alternative, shortlist=shortlist)
 
 
 def _compared(cases: Cases, evidence: Evidence) -> tuple[str, ...]:
@@ -160,9 +153,10 @@ def _with_rows(
         settings.compares_groups or settings.listed(Parity) or by is not None
     ):
         raise ValueError("The report compares groups. Pass sensitive_features with the rows.")
-    known = factorize(read_columns(cases.y, "y", cases.X.n_rows).column(0)).codes >= 0
-    if model is not None and known.any():
-        positions_in(model.tree.classes.tolist(), cases.y, "y", cases.X.n_rows, known)
+    if model is not None:
+        known, _ = read_outcomes(cases.y, cases.X.n_rows, classes := model.tree.classes.tolist())
+        if known.any():
+            positions_in(classes, cases.y, "y", cases.X.n_rows, known)
     evidence = replace(evidence.tested_on(cases, settings), set_aside=False)
     if model is None or (found := evidence.holdout) is None:
         return evidence
@@ -172,11 +166,8 @@ def _with_rows(
     if cv is not None:
         folds = assign_folds(task := solved.read_task(cases), cv, settings.random_state)
         evidence = replace(evidence, cross_validation=cross_validate(task, solved, folds))
-    nodes = model.tree.nodes
-    rows = np.bincount(np.asarray(decisions.leaves), decisions.row_weights > 0, len(nodes))
-    if not known.all() or rows.tolist() != [node.rows * node.is_leaf for node in nodes]:
+    if (evidence := evidence.given(found)).training is None:
         return evidence
-    evidence = replace(evidence, training=found, holdout=None, incumbent_holdout=None, paired=None)
     # The objective is not the fit's own if its costs were left out.
     objective = decisions.row_weights @ decisions.paid + leaf_penalty(model)
     own = math.isclose(objective, model.result.objective)

@@ -8,9 +8,10 @@ import numpy as np
 
 from paritree.auditing.decisions import Decisions
 from paritree.auditing.paired import Paired, compare_paired
-from paritree.auditing.printing import describe_rows
+from paritree.auditing.printing import UNNAMED, describe_rows
 from paritree.budget import ProgressCallback
 from paritree.checks import check_share
+from paritree.data import describe_value
 from paritree.errors import FitInterrupted, LimitWarning, Message, parameter, warn
 from paritree.fitting.fit import warn_of_task
 from paritree.fitting.settings import Settings
@@ -55,6 +56,7 @@ class Alternative:
     seconds: float
     settings: dict[str, Any]
     paired: Paired | None = None
+    positive: tuple[str, ...] = ()  # the favourable labels, as they print
 
     def to_dict(self) -> dict[str, Any]:
         """The fields but `model` and `settings`, as JSON can hold them."""
@@ -96,7 +98,10 @@ class Alternative:
             {"": who, **fit, "objective": describe_weight(fit["objective"])}
             for who, fit in self.figures().items()
         ]
-        return f"{describe_rows('', rows).replace('_', ' ')}\n\n{fill(self.finding())}"
+        table = describe_rows("", rows).replace("_", " ")
+        if self.positive and self.settings["pos_label"] is None:
+            table += "\n" + fill(f"{UNNAMED} {self.positive[0]}.")
+        return f"{table}\n\n{fill(self.finding())}"
 
     def __repr__(self) -> str:
         shown = ("status", "improves", "disparity", "lower_bound", "incumbent_disparity")
@@ -152,6 +157,7 @@ def find_alternative(
         seconds=budget.elapsed(),
         settings=settings.saved(),
         paired=paired,
+        positive=tuple(describe_value(theirs.classes[at]) for at in task.positive),
     )
     if bisection.stopped:
         raise FitInterrupted(alternative)

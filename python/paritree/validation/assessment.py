@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from paritree.auditing.audit import audit_decisions
-from paritree.auditing.decisions import Decisions, Terms, read_decisions
+from paritree.auditing.decisions import Decisions, Terms, read_decisions, read_outcomes
 from paritree.auditing.printing import Row, describe_audit, describe_rows
 from paritree.auditing.result import Audit, Cost, Estimate, as_json
-from paritree.data import describe_value, factorize
+from paritree.data import describe_value
 from paritree.fitting.settings import Settings, saved_parameters
 from paritree.model import Model, Tree
 from paritree.problem.cases import Cases
-from paritree.problem.columns import read_columns
+from paritree.problem.comparisons import Comparison
 from paritree.problem.constraints import Parity, SelectedMean
+from paritree.problem.groups import NO_GROUP
 from paritree.text import describe_figure, fill
 
 
@@ -32,13 +33,14 @@ class Leaf:
     cost_otherwise: Cost | None = None
 
 
-def leaf_rows(leaves: Iterable[Leaf]) -> list[Row]:
+def leaf_rows(leaves: Iterable[Leaf], named: bool) -> list[Row]:
+    """Unless the favourable label was `named`, the others may well be the good ones."""
     return [
         {
             "": str(number),
             "decision": leaf.decision,
             "count": leaf.rows,
-            "bad rate": leaf.bad_rate,
+            "bad rate" if named else "unselected labels' rate": leaf.bad_rate,
             "cost per row": leaf.cost and leaf.cost.per_row,
             "total cost": leaf.cost and leaf.cost.total,
             "cost per row otherwise": leaf.cost_otherwise and leaf.cost_otherwise.per_row,
@@ -78,7 +80,8 @@ class Assessment:
         if self.cost is not None and self.leaves:
             paths = (" and ".join(leaf.conditions) or "every row" for leaf in self.leaves)
             parts.append("\n".join(fill(f"Leaf {at}: {path}") for at, path in enumerate(paths, 1)))
-            parts.append(describe_rows("leaf", leaf_rows(self.leaves)))
+            named = self.decisions.terms.rules.pos_label is not None
+            parts.append(describe_rows("leaf", leaf_rows(self.leaves, named)))
         return "\n\n".join(parts)
 
 
@@ -106,7 +109,18 @@ def decisions_of(tree: Tree, cases: Cases, terms: Terms) -> Decisions:
     if tree.scores is not None and terms.rules.pos_label is not None:
         scores = tree.predict_proba(cases.X) @ found.favourable[: len(tree.classes)]
         found = replace(found, scores=scores)
-    return replace(found, leaves=tree.apply(cases.X))
+    comparisons = [_with_absent_groups(each, tree) for each in found.comparisons]
+    return replace(found, leaves=tree.apply(cases.X), comparisons=comparisons)
+
+
+def _with_absent_groups(comparison: Comparison, tree: Tree) -> Comparison:
+    """An audit then names the groups of the fit that its verdict does not cover."""
+    groups = comparison.groups
+    for grouping in () if comparison.estimated else tree.groupings:
+        if grouping.name == " & ".join(groups.columns) and {*groups.names} < {*grouping.groups}:
+            names = dict.fromkeys(name for name in (*groups.names, *grouping.groups) if name != NO_GROUP)
+            return replace(comparison, groups=replace(groups, names=tuple(names)))
+    return comparison
 
 
 def assess(decisions: Decisions, tree: Tree | None = None) -> Assessment:
@@ -120,8 +134,8 @@ def assess(decisions: Decisions, tree: Tree | None = None) -> Assessment:
 def assess_tree(tree: Tree, cases: Cases, settings: Settings) -> Assessment:
     """The rows may have a rare label that the tree never saw."""
     own = tree.classes.tolist()
-    shown = factorize(read_columns(cases.y, "y", None).column(0)).categories
-    classes = list(dict.fromkeys([*own, *shown]))
+    _, shown = read_outcomes(cases.y, None, own)
+    classes = list(dict.fromkeys([*own, *(shown.classes.tolist() if shown else ())]))
     if tree.positive_named or len(classes) > len(own):
         settings = replace(settings, pos_label=[own[position] for position in tree.positive])
     return assess(decisions_of(tree, cases, terms_of(settings, classes, cases.sample_weight)), tree)

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from paritree.auditing.decisions import read_decisions
 from paritree.auditing.paired import Paired, compare_paired
 from paritree.auditing.printing import Row
@@ -43,19 +45,6 @@ class Evidence:
     notes: Sequence[str] = ()  # what was assumed in reading the data, and the fit's warnings
     names: Names = field(default_factory=Names)
 
-    def __post_init__(self) -> None:
-        audit = self.training and self.training.audit
-        if self.model is None or not audit or self.model.result.confidence is not None:
-            return
-        solved = float(self.model.tree.counts[0].sum())
-        given = audit.weighting.total if audit.weighting else audit.rows
-        if not math.isclose(given, solved):
-            words = (
-                "These are the training rows, but their weights sum to {} and those of the fit to "
-                "{}, so the report's figures would not agree. Give {sample_weight} as for the fit."
-            )
-            raise ValueError(Message(words, describe_weight(given), describe_weight(solved)))
-
     def tested_on(self, cases: Cases, settings: Settings) -> "Evidence":
         """With the tree, and any incumbent, on other rows."""
         ours = assess_tree(self.model.tree, cases, settings) if self.model else None
@@ -65,6 +54,23 @@ class Evidence:
         theirs = assess(read_decisions(cases, cases.incumbent, terms))
         paired = compare_paired(ours.decisions, theirs.decisions) if ours and ours.audit else None
         return replace(self, holdout=ours, incumbent_holdout=theirs, paired=paired)
+
+    def given(self, found: Assessment) -> "Evidence":
+        """With rows of unknown origin. Those that fill the leaves as in training are its rows."""
+        assert self.model is not None
+        tree, decisions = self.model.tree, found.decisions
+        rows = np.bincount(np.asarray(decisions.leaves), decisions.row_weights > 0, len(tree.nodes))
+        if not decisions.labelled.all() or rows.tolist() != [n.rows * n.is_leaf for n in tree.nodes]:
+            return replace(self, holdout=found, set_aside=False)
+        weights = float(decisions.row_weights.sum()), float(tree.counts[0].sum())
+        if found.audit and self.model.result.confidence is None and not math.isclose(*weights):
+            words = (
+                "These are the training rows, but their weights sum to {} and those of the fit to "
+                "{}, so the report's figures would not agree. Give {sample_weight} as for the fit."
+            )
+            raise ValueError(Message(words, *map(describe_weight, weights)))
+        others: dict[str, Any] = dict.fromkeys(("holdout", "incumbent_holdout", "paired"))
+        return replace(self, training=found, set_aside=False, **others)
 
     def side_by_side(self) -> list[Row]:
         both = {"incumbent": self.incumbent_holdout, "tree": self.holdout}

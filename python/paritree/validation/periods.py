@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from paritree.auditing.audit import audit_decisions
+from paritree.auditing.audit import audit_decisions, worst
 from paritree.auditing.decisions import Decisions
 from paritree.auditing.printing import Row, describe_rows
 from paritree.auditing.result import Audit, Verdict, in_words
-from paritree.auditing.verdicts import worst
 from paritree.data import Coded, describe_value
 from paritree.data.targets import factorize_complete
 from paritree.errors import Message
@@ -135,11 +134,8 @@ def audit_periods(by: Any, decisions: Decisions, model: Model | None = None) -> 
 
 
 def _costs_more(decisions: Decisions, expected: float | None, training_rows: int) -> bool | None:
-    if (
-        expected is None
-        or (cost := decisions.cost()) is None
-        or (mean := cost.per_row.value) is None
-    ):
+    cost = decisions.cost()
+    if expected is None or cost is None or (mean := cost.per_row.value) is None:
         return None
     # The training figure is a sample's too, and is taken to vary as the period's rows do.
     reach = (mean - cost.per_row.low) * math.sqrt(1 + len(decisions.chosen) / training_rows)

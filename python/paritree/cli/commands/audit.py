@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from paritree.auditing.audit import audit_decisions
+from paritree.auditing.audit import audit_decisions, worst
 from paritree.auditing.decisions import Terms, read_decisions
-from paritree.auditing.verdicts import worst
 from paritree.cli.checkpoints import open_checkpoint
 from paritree.cli.columns import base_of, find_role, find_target
 from paritree.cli.console import BAD_INPUT, DONE, FAILED, notice, print_json, print_result
@@ -25,7 +24,6 @@ from paritree.data import Coded, describe_value, factorize
 from paritree.io import Table
 from paritree.io.text import match_name, shown
 from paritree.model import Model
-from paritree.names import Names
 from paritree.problem.constraints import ColumnBudget, Parity
 from paritree.problem.rules import Rules
 from paritree.validation.assessment import assess, decisions_of, stated_parameters
@@ -126,18 +124,8 @@ def run(flags: Command) -> int:
     periods = None if by is None else audit_periods(by, decisions, model)
     written = True
     if model is not None and flags.report is not None:
-        trained_on = model.metadata.get("data_sha256")
-        solved = trained_on == table.sha256 and found.rows == model.result.rows
-        evidence = Evidence(
-            model=model,
-            settings=model.settings,
-            training=found if solved else None,
-            holdout=None if solved else found,
-            set_aside=False,
-            periods=periods,
-            hashes=[("the training file", str(trained_on))] if trained_on else [],
-            names=Names(Names.of(model.metadata.get("names")).words | names.words),
-        )
+        evidence = Evidence(model=model, settings=model.settings, periods=periods, names=names)
+        evidence = evidence.given(found)
         written = report(evidence, table.sheet.origin.name, table.sha256, flags.report, flags.argv)
     verdict = worst([audit.verdict, periods.verdict if periods else None])
     if flags.json:
