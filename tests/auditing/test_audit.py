@@ -325,3 +325,19 @@ def test_an_audit_loads_neither_scikit_learn_nor_pandas():
         "assert not {'sklearn', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("blank", ["", " "])
+def test_blank_text_is_no_outcome(blank):
+    """As an unfavourable label it would make both true-positive rates 1."""
+    decided = ["yes"] * 500 + ["no"] * 500 + ["yes"] * 800 + ["no"] * 200
+    outcomes = [each if each == "yes" else blank for each in decided]
+    rule = {"fairness": "equal_opportunity", "max_disparity": 0.05, "pos_label": "yes"}
+    found = audit(outcomes, decided, sensitive_features=[0] * 1000 + [1] * 1000, **rule)
+    assert (found.verdict, found.labelled_rows) == ("not_enough_data", 1300)
+
+
+def test_rows_in_no_group_are_counted_in_a_note():
+    groups, rules = {"sex": ["F", "M", None] * 10}, [Parity("sex", max_disparity=0.1)]
+    found = audit(None, [0, 1] * 15, sensitive_features=groups, constraints=rules)
+    assert found.notes == ("Column 'sex' has no value in 10 rows, which no group counts.",)

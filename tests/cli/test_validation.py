@@ -125,6 +125,31 @@ def test_a_bad_test_file_is_refused_and_the_tree_is_kept(run, book):
     assert "Leave one out" in run(f"{line} --holdout 0.3").err
 
 
+def test_a_test_file_must_have_groups_to_compare_and_says_which_it_lacks(run, book):
+    book.assign(sex=book.sex.where(book.index % 5 > 0, "X")).to_csv("book.csv", index=False)
+    line = f"fit book.csv {ROLES} --depth 1 --max-disparity 0.9 --test later.csv --json"
+    book[book.sex == "F"].to_csv("later.csv", index=False)
+    done = run(line)
+    assert (done.status, "fewer than two groups in later.csv" in done.err) == (2, True)
+    book.to_csv("later.csv", index=False)
+    assert "Group 'X' has no rows, and is not compared." in run(line).json["holdout"]["notes"]
+
+
+def test_the_disparity_of_a_frontiers_point_is_no_rule_for_an_audit(run, book):
+    given = {"sensitive_features": book.sex, "max_depth": 1}
+    paritree.frontier(book[["income"]], book.approved, **given)[1].save("t")
+    assert run("audit t book.csv --json").json["checks"] == []
+
+
+def test_a_label_that_nobody_named_is_not_called_favourable(run, book):
+    line = "challenge book.csv --target approved --sensitive sex --predictions old --depth 1"
+    done = run(f"{line} --max-accuracy-loss 0.1 --report r.html")
+    assert "No favourable label was named, so to be selected is to get yes." in done.out
+    page = Path("r.html").read_text(encoding="utf-8").lower()
+    assert "no favourable label was named" in page
+    assert "bad rate" not in page
+
+
 def test_refusals_with_no_outcome_are_not_dropped_from_a_verdict(run, challenge, book):
     book.assign(approved=book.approved.where(book.old == "yes")).to_csv("book.csv", index=False)
     line = f"fit book.csv {ROLES} --depth 1 --holdout 0.5 --drop-incomplete --json"

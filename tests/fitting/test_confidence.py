@@ -91,7 +91,7 @@ def test_the_rows_set_aside_affect_neither_the_candidates_nor_their_order():
         task = settings.read_task(Cases(X, y, sensitive_features=groups))
         run = confidence._Certification(task, settings, settings.start_budget())
         run.fit_candidates()
-        return [candidate.tree for candidate in run._test_order()], run.set_aside > 0
+        return [each.solution.tree for each in run._test_order()], run.set_aside > 0
 
     before, set_aside = candidates(X, y)
     after, _ = candidates(np.where(set_aside[:, None], 0.1 - X, X), np.where(set_aside, 1, y))

@@ -13,7 +13,7 @@ import paritree
 from oracles.brute_force import BruteForce
 from oracles.cases import RULES, random_case
 from paritree import FitInterrupted, InfeasibleError, LimitWarning, frontier
-from paritree.fitting.frontier.trace import trace_frontier
+from paritree.fitting.frontier import trace_frontier
 from paritree.fitting.settings import Settings
 from paritree.problem.cases import Cases
 
@@ -199,7 +199,7 @@ def test_bad_requests_are_refused(table, options, error, message):
 
 def test_tracing_loads_neither_scikit_learn_nor_pandas():
     code = (
-        "import sys, paritree.fitting.frontier.trace; "
+        "import sys, paritree.fitting.frontier; "
         "assert not {'sklearn', 'pandas', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -242,3 +242,17 @@ def test_other_mistakes_name_their_remedy(clinic, tmp_path):
         program.solve(start=deep)
     with pytest.raises(ValueError, match="split on 'scan'"):
         build(only(clinic, ["blood"])).solve(start=deep)
+
+
+def test_a_sensitive_column_is_no_attribute():
+    X, y = {"sex": list("FMFMFM"), "x": [1, 2, 3, 4, 5, 6]}, [0, 1, 0, 1, 1, 1]
+    given = {"sensitive_features": X["sex"], "max_depth": 1}
+    program = milp.build(X, y, **given)
+    assert program.attribute_columns == ("x",)
+    assert program.solve(warm_start_mip=False)[1].errors == program.solve()[1].errors == 1
+    assert milp.build({"sex": X["sex"]}, y, **given).solve()[1].leaves == 1
+
+
+def test_a_parameter_of_the_solve_is_refused_by_build():
+    with pytest.raises(TypeError, match="no parameter 'time_limit'"):
+        milp.build({"x": [1, 2]}, [0, 1], time_limit=1)

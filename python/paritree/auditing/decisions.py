@@ -21,10 +21,9 @@ from paritree.problem.columns import finite_numbers, numbers_of, position_of, re
 from paritree.problem.comparisons import Comparison, check_complete, comparisons_of
 from paritree.problem.constraints import SelectedQuantity
 from paritree.problem.dataset import find_quantity, read_costs, read_quantities
-from paritree.problem.favourable import positive_classes
 from paritree.problem.groups import Groups, read_sensitive
 from paritree.problem.rates import Decided, as_float
-from paritree.problem.rules import Rules, class_costs
+from paritree.problem.rules import Rules, class_costs, positive_classes
 from paritree.problem.sums import Amounts
 
 Flags = NDArray[np.bool_]
@@ -126,15 +125,15 @@ class Decisions:
         cells = (parts + 1) * 2 * among + hits
         people = np.bincount(cells, None if self.weights is None else self.people, 2 * n_parts + 2)
         missed, hit = people[2:].astype(np.int64).reshape(-1, 2).T
-        trials = Trials.of([hit], [hit + missed])
-        values = [float(some / whole) if whole else None for some, whole in zip(hit, hit + missed, strict=True)]
+        trials = Trials.of([hit], [total := hit + missed])
+        values = [a / b if b else None for a, b in np.transpose([hit, total]).tolist()]
         if self.weights is not None:
             counted, by_part = self.decided._replace(selected=hits), (cells // 2 - 1, n_parts)
             trials = count_trials(counted, *by_part, ("selection_rate",))
             values = [as_float(each.rate("selection_rate")) for each in counted.by_group(*by_part)]
         # The parts are disjoint rows, so their counts are independent and the levels multiply.
         (lows,), (highs,) = rate_limits(trials, (1 - self.terms.confidence ** (1 / n_parts)) / 2)
-        return list(map(Rate, values, *(a.tolist() for a in (lows, highs, hit, hit + missed))))
+        return list(map(Rate, values, *(a.tolist() for a in (lows, highs, hit, total))))
 
     def mean(self, values: Floats, rows: Any = True, extremes: Any = None) -> Estimate:
         """Over those of some rows whose value is known."""
@@ -233,14 +232,7 @@ def _read_costs(
     """Only a row with no label may lack a cost."""
     unknown, n_rows, array = labels < 0, len(labels), class_array(classes)
     if given is not None:
-        columns: dict[str, Any] = read_quantities(given, n_rows, None, "costs")
-        gaps = {name: unknown & (values != values) for name, values in columns.items()}
-        filled = {
-            k: np.full(n_rows, "") if v is None else np.where(gaps[k], 0, v)
-            for k, v in columns.items()
-        }
-        table, lacking = (read_costs(each, array, n_rows, None) for each in (filled, gaps))
-        return np.where(lacking, np.nan, table)
+        return read_costs(given, array, n_rows, None, optional=unknown)
     if class_weight is None or unknown.all():
         return None
     totals = np.bincount(labels + 1, weights, len(classes) + 1)[1:]

@@ -111,8 +111,6 @@ def review(
     if model is not None:
         model = training.described(model)
         solved = replace(settings, max_disparity=model.settings["max_disparity"])
-        if solved.max_disparity != settings.max_disparity:  # a search arrived at it
-            model.metadata["stated"] = {"max_disparity": settings.max_disparity}
         saved = written(model.save, flags.output, "tree")
         known.setdefault("settings", model.settings)
     evidence = Evidence(model=model, names=Names.of(training.metadata.get("names")), **known)

@@ -5,7 +5,7 @@ from typing import Any
 
 from paritree.errors import FitInterrupted
 from paritree.estimators.classifier import FairTreeClassifier
-from paritree.fitting.frontier.trace import pick, table_of, trace_frontier
+from paritree.fitting.frontier import pick, table_of, trace_frontier
 from paritree.fitting.settings import Settings
 from paritree.problem.cases import Cases
 from paritree.text import align

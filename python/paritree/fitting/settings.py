@@ -1,6 +1,6 @@
 """The parameters of a batch fit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -54,9 +54,9 @@ class Settings(Rules):
             self._check_executor()
 
     @classmethod
-    def from_params(cls, params: Mapping[str, Any]) -> "Settings":
-        for name in params.keys() - PARAMETERS:
-            raise TypeError(f"There is no parameter {name!r}. {suggest(name, PARAMETERS)}")
+    def from_params(cls, params: Mapping[str, Any], known: Sequence[str] = ()) -> "Settings":
+        for name in params.keys() - (known := known or PARAMETERS):
+            raise TypeError(f"There is no parameter {name!r}. {suggest(name, known)}")
         return cls(**params)
 
     @property
@@ -92,19 +92,13 @@ class Settings(Rules):
 
     def _check_confidence(self, confidence: float) -> None:
         check_confidence(confidence)
+        words = "{confidence} cannot make {} hold on new data, since {}. Leave one of the two out."
         for rule in self.listed(SelectedQuantity):
-            words = (
-                "{confidence} cannot make {} hold on new data, since no count of rows limits the "
-                "size of a quantity there. Leave one of the two out."
-            )
-            raise ValueError(Message(words, rule))
-        for parity in self.listed(Parity):
-            if parity.probabilities:
-                words = (
-                    "{confidence} cannot make {} hold on new data, since its groups are estimated "
-                    "from probabilities, which no count of rows can check. Leave one of them out."
-                )
-                raise ValueError(Message(words, parity))
+            why = "no count of rows limits the size of a quantity there"
+            raise ValueError(Message(words, rule, why))
+        for parity in (each for each in self.listed(Parity) if each.probabilities):
+            why = "its groups are estimated from probabilities, which no count of rows can check"
+            raise ValueError(Message(words, parity, why))
         if not (self.compares_groups or self.listed(Parity)) and self.selection_rate is None:
             message = Message(
                 "{confidence} makes the bounds hold on new data, but there is no bound. "

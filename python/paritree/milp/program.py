@@ -1,7 +1,7 @@
 """The public face of the integer program."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from paritree.budget import Budget, start_budget
 from paritree.checks import check_choice
 from paritree.errors import InfeasibleError, suggest
+from paritree.fitting.settings import PARAMETERS, Settings
 from paritree.fitting.verbose import print_line
 from paritree.milp.user_input import read_rows, read_start
 from paritree.model import Result, Tree
 from paritree.model.atomic import PathLike
 from paritree.problem.cases import Cases
-from paritree.problem.constraints import Constraint
 from paritree.problem.rules import Rules
-from paritree.problem.task import Task, read_task
+from paritree.problem.task import Task
 from paritree.solvers.interface import Outcome
 from paritree.solvers.milp.program.formulate import formulate
 from paritree.solvers.milp.program.formulation import FORMULATIONS, Formulation
@@ -29,6 +29,9 @@ from paritree.solvers.milp.program.size import check_size, size_of
 from paritree.solvers.milp.solver import solve_highs
 from paritree.solvers.reasons import warn_of_tiny_groups
 from paritree.solvers.run import attempt_all, deliver
+
+_PARAMETERS = [name for name in PARAMETERS if hasattr(Rules, name)]
+_PARAMETERS += ["categorical_features", "memory_limit"]
 
 
 def build(
@@ -39,43 +42,25 @@ def build(
     sensitive_features: Any = None,
     quantities: Any = None,
     costs: Any = None,
-    max_depth: int = 3,
-    max_leaf_nodes: int | None = None,
-    fairness: str = "demographic_parity",
-    max_disparity: float | None = None,
-    min_ratio: float | None = None,
-    pos_label: Any = None,
-    selection_rate: tuple[float, float] | None = None,
-    class_weight: Mapping[Any, float] | str | None = None,
-    min_samples_leaf: float = 1,
-    leaf_penalty: float = 0,
-    monotonic_cst: Any = None,
-    thresholds: Mapping[Any, Any] | None = None,
-    category_sets: Any = False,
-    split_on_sensitive: bool = False,
-    constraints: Sequence[Constraint] | None = None,
-    categorical_features: Any = None,
-    memory_limit: float | None = None,
     formulation: str = "tight",
     merge_neighbours: bool = False,
+    **params: Any,
 ) -> "Program":
     """The integer program for the problem that `FairTreeClassifier` would solve.
 
     `formulation="printed"` gives the equations of Nijeboer (2023) without their tightening.
     `merge_neighbours` joins neighbouring values that hold only one label; the program is smaller,
-    but may no longer contain the best tree. The other parameters are the estimator's, but
-    `monotonic_cst` and `max_depth=None` are refused.
+    but may no longer contain the best tree. `params` are the estimator's rules and costs,
+    `categorical_features` and `memory_limit`, but `monotonic_cst` and `max_depth=None` are refused.
     """
     check_choice("formulation", formulation, FORMULATIONS)
-    memory_bytes = start_budget(None, memory_limit, None).memory_bytes
-    cases = Cases(X, y, sample_weight, sensitive_features, quantities, costs)
-    task = read_task(*cases, rules=Rules.among(locals()), categorical_features=categorical_features)
+    settings = Settings.from_params(params, _PARAMETERS)
+    task = settings.read_task(Cases(X, y, sample_weight, sensitive_features, quantities, costs))
     warn_of_tiny_groups(task)
-    formulated = formulate(
-        task, printed=formulation == "printed", merge_neighbours=merge_neighbours
-    )
+    printed = formulation == "printed"
+    formulated = formulate(task, printed=printed, merge_neighbours=merge_neighbours)
     check_size(formulated, None)  # memory matters only where the whole matrix is built
-    return Program(task, formulated, memory_bytes)
+    return Program(task, formulated, settings.start_budget().memory_bytes)
 
 
 class Program:

@@ -76,7 +76,7 @@ def read_start(start: Any, task: Task, max_depth: int) -> "Nodes":
         raise TypeError(f"start must be a Tree or a fitted model, not {type(start).__name__}.")
     if tree.depth > max_depth:
         raise ValueError(f"The start has depth {tree.depth}, over max_depth={max_depth}.")
-    encoded = task.dataset.encoded
+    encoded, withheld = task.dataset.encoded, task.dataset.withheld
     if tree.classes.tolist() != task.dataset.labels.classes.tolist():
         raise ValueError("The start was fitted to other classes. Fit it to the same y.")
 
@@ -87,7 +87,7 @@ def read_start(start: Any, task: Task, max_depth: int) -> "Nodes":
         for number, ours in enumerate(encoded.schema.columns):
             same_kind = (ours.kind == "category") == (theirs.kind == "category")
             known = node.threshold is not None or {*node.members} <= ours.code_of.keys()
-            if ours.name == theirs.name and same_kind and known:
+            if ours.name == theirs.name and same_kind and known and number not in withheld:
                 return replace(node, column=number)
         raise ValueError(
             f"The start makes a split on {theirs.name!r} that this X does not allow. "

@@ -66,12 +66,12 @@ def numbers_of(raw: RawColumn) -> NDArray[np.float64] | None:
 
 
 def finite_numbers(
-    values: NDArray[np.float64] | None, where: str, kept: NDArray[np.bool_] | None
+    values: NDArray[np.float64] | None, where: str, kept: Any, optional: Any = False
 ) -> NDArray[np.float64]:
-    """The numbers of the `kept` rows, which must all be there."""
+    """The numbers of the `kept` rows, which must be there unless the row is `optional`."""
     if values is None:
         raise ValueError(f"{where} must hold numbers. Convert it.")
-    if (bad := ~np.isfinite(values)).any():
+    if (bad := ~np.isfinite(values) & ~(np.isnan(values) & optional)).any():
         at = int(bad.argmax())
         raise ValueError(
             f"{where} is {'missing' if np.isnan(values[at]) else 'infinite'} in row "

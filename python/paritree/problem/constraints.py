@@ -77,12 +77,9 @@ class Parity(Constraint):
     def _check(self) -> None:
         if not self.columns or len(set(map(_check_column, self.columns))) < len(self.columns):
             raise ValueError("Give the name of one column, or of several different ones.")
-        check_choice("fairness", self.fairness, COMPARED_RATES)
+        check_gaps(self)
         if self.max_disparity is None and self.min_ratio is None:
             raise ValueError("It bounds nothing. Give max_disparity, min_ratio or both.")
-        for name in ("max_disparity", "min_ratio"):
-            if getattr(self, name) is not None:
-                check_share(name, getattr(self, name))
         check_flag("probabilities", self.probabilities)
         if self.probabilities and (len(self.columns) < 2 or self.bins is not None):
             raise ValueError("With probabilities, list a column for each group, and give no bins.")
@@ -158,6 +155,14 @@ class ColumnBudget(Constraint):
 
 
 KINDS = {kind.__name__: kind for kind in (Parity, SelectedTotal, SelectedMean, ColumnBudget)}
+
+
+def check_gaps(rule: Any) -> None:
+    """The bounds between groups, of a Parity or among the parameters."""
+    check_choice("fairness", rule.fairness, COMPARED_RATES)
+    for name in ("max_disparity", "min_ratio"):
+        if getattr(rule, name) is not None:
+            check_share(name, getattr(rule, name))
 
 
 def check_constraints(given: Any) -> tuple[Constraint, ...]:

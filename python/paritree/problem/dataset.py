@@ -157,7 +157,7 @@ def find_quantity(
 
 
 def read_costs(
-    given: Any, classes: NDArray[Any], n_rows: int, kept: NDArray[np.bool_] | None
+    given: Any, classes: NDArray[Any], n_rows: int, kept: Any, optional: Any = False
 ) -> NDArray[np.float64]:
     shape = getattr(given, "shape", None)
     if shape in (None, (n_rows, len(classes))):
@@ -170,9 +170,9 @@ def read_costs(
         )
     labels = [describe_value(label) for label in classes]
     names = labels if set(labels) == set(columns) else list(columns)
-    return np.column_stack(
-        [
-            finite_numbers(columns[name], f"The column of costs for the decision {label!r}", kept)
-            for name, label in zip(names, labels, strict=True)
-        ]
-    )
+    where = "The column of costs for the decision"
+    found = [
+        finite_numbers(columns[name], f"{where} {label!r}", kept, optional)
+        for name, label in zip(names, labels, strict=True)
+    ]
+    return np.column_stack(found)

@@ -63,15 +63,6 @@ class Sensitive:
     def names(self) -> tuple[str, ...]:
         return self.frame.names
 
-    @property
-    def named(self) -> bool:
-        return self.frame.named
-
-    @property
-    def columns(self) -> list[Coded]:
-        """Each coded by its values."""
-        return list(map(self._coded, range(len(self.names))))
-
     def groups(
         self, positions: Sequence[int] = (), bins: Sequence[float] = (), estimated: bool = False
     ) -> Groups:
@@ -88,9 +79,9 @@ class Sensitive:
     def refuse_gaps(self, positions: Iterable[int]) -> None:
         for name, column in ((self.names[at], self._coded(at)) for at in positions):
             if column.codes.min(initial=0) < 0:
-                at = column.first_row(-1)
+                at, named = column.first_row(-1), self.frame.named
                 raise ValueError(
-                    f"{f'The sensitive column {name!r}' if self.named else 'sensitive_features'} "
+                    f"{f'The sensitive column {name!r}' if named else 'sensitive_features'} "
                     f"has a missing value (None or NaN) in {np.count_nonzero(column.codes < 0):,} "
                     "of its rows, the first being row "
                     f"{at if self.kept is None else np.flatnonzero(self.kept)[at]}. Drop those "
@@ -105,16 +96,16 @@ class Sensitive:
         names = tuple(self.names[at] for at in positions)
         found = read_probabilities([self.frame.sources[at] for at in positions], names, self.kept)
         codes = np.where(found.max(axis=1) == 1, found.argmax(axis=1), -1).astype(np.int32)
-        return Groups(codes, names, names if self.named else (), found)
+        return Groups(codes, names, names if self.frame.named else (), found)
 
     def _intersect(self, positions: Sequence[int], bins: Sequence[float]) -> Groups:
         columns = list(map(self._coded, positions))
-        names = tuple(self.names[position] for position in positions) if self.named else ()
+        names = tuple(self.names[position] for position in positions) if self.frame.named else ()
         if bins:
             for at, position in enumerate(positions):
                 if (values := bin_bands(columns[at], bins, self.names[position])) is not None:
                     columns[at] = factorize(values)
-            numeric = [at for at, column in enumerate(columns) if _holds_numbers(column)]
+            numeric = [at for at, c in enumerate(columns) if all(map(is_number, c.categories))]
             if len(numeric) != 1:
                 raise ValueError(
                     f"bins cut one column of numbers, but {len(numeric)} of these hold numbers. "
@@ -152,10 +143,6 @@ def _own_copy(raw: RawColumn) -> RawColumn:
     if isinstance(raw, Coded) or raw.dtype.kind != "f":
         return factorize(raw)
     return as_written(raw) if raw.dtype == np.float32 else raw.copy()
-
-
-def _holds_numbers(column: Coded) -> bool:
-    return all(map(is_number, column.categories))
 
 
 def _bands(column: Coded, bins: Sequence[float]) -> Coded:

@@ -10,19 +10,16 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.checks import (
-    check_choice,
-    check_flag,
-    check_number,
-    check_range,
-    check_share,
-    check_whole,
-)
-from paritree.errors import Message, parameter, pos_label_needed
+from paritree.checks import about, check_choice, check_flag, check_number, check_range, check_whole
+from paritree.errors import Message, list_some, parameter, pos_label_needed, suggest
 from paritree.limits import MAX_DEPTH
-from paritree.problem.constraints import Constraint, Parity, SelectedQuantity, check_constraints
-from paritree.problem.favourable import class_position
-from paritree.problem.rates import COMPARED_RATES
+from paritree.problem.constraints import (
+    Constraint,
+    Parity,
+    SelectedQuantity,
+    check_constraints,
+    check_gaps,
+)
 from paritree.problem.space import check_category_sets, check_monotonic, checked_thresholds
 
 Kind = TypeVar("Kind", bound=Constraint)
@@ -65,11 +62,7 @@ class Rules:
         for name in ("monotonic_cst", "thresholds"):  # a pandas Series goes by its labels
             if hasattr(given := getattr(self, name), "index") and hasattr(given, "to_dict"):
                 object.__setattr__(self, name, given.to_dict())
-        check_choice("fairness", self.fairness, COMPARED_RATES)
-        if self.max_disparity is not None:
-            check_share("max_disparity", self.max_disparity)
-        if self.min_ratio is not None:
-            check_share("min_ratio", self.min_ratio)
+        check_gaps(self)
         if self.selection_rate is not None:
             check_range("selection_rate", self.selection_rate)
         check_number("leaf_penalty", self.leaf_penalty)
@@ -88,9 +81,8 @@ class Rules:
     @staticmethod
     def among(values: Mapping[str, Any]) -> "Rules":
         """The rules among some parameters by name."""
-        return Rules(
-            **{name: values[name] for name in Rules.__dataclass_fields__ if name in values}
-        )
+        names = Rules.__dataclass_fields__.keys() & values
+        return Rules(**{name: values[name] for name in names})
 
     @property
     def compares_groups(self) -> bool:
@@ -154,6 +146,28 @@ class Rules:
         object.__setattr__(self, "thresholds", checked_thresholds(self.thresholds))
 
 
+def positive_classes(pos_label: Any, classes: NDArray[Any]) -> tuple[int, ...]:
+    """The positions in `classes` of the favourable ones; by default the last."""
+    if pos_label is None:
+        return (len(classes) - 1,)
+    several = isinstance(pos_label, list | tuple | set | frozenset | np.ndarray)
+    labels = list(pos_label) if several else [pos_label]
+    positions = sorted({_class_position("pos_label", label, classes) for label in labels})
+    if not 0 < len(positions) < len(classes):
+        known = list_some(classes.tolist())
+        raise ValueError(about("pos_label", f"must name some of the classes but not all: {known}."))
+    return tuple(positions)
+
+
+def _class_position(parameter: str, label: Any, classes: NDArray[Any]) -> int:
+    known = list(classes) if classes.dtype.kind in "mM" else classes.tolist()
+    if label not in known:
+        raise ValueError(
+            f"{parameter} names {label!r}, which is not one of the labels. {suggest(label, known)}"
+        )
+    return known.index(label)
+
+
 def class_costs(
     class_weight: Mapping[Any, float] | str, classes: NDArray[Any], totals: NDArray[Any]
 ) -> list[float]:
@@ -169,7 +183,7 @@ def class_costs(
         if not 0 <= cost < math.inf:
             raise ValueError(f"class_weight[{label!r}] is {cost}. Use a finite number from 0 up.")
         if not complete or label in list(classes):
-            costs[class_position("class_weight", label, classes)] = float(cost)
+            costs[_class_position("class_weight", label, classes)] = float(cost)
     if not any(costs):
         raise ValueError(
             Message("Every {class_weight} is 0, so no tree is better than another. Raise one.")

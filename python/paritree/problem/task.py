@@ -15,9 +15,8 @@ from paritree.problem.comparisons import Comparison, check_complete, comparisons
 from paritree.problem.constraints import SelectedQuantity
 from paritree.problem.dataset import Dataset, fields_only, read_dataset
 from paritree.problem.engine import engine_problem
-from paritree.problem.favourable import positive_classes
 from paritree.problem.rates import COMPARED_RATES, Decided, Tally
-from paritree.problem.rules import Rules, class_costs
+from paritree.problem.rules import Rules, class_costs, positive_classes
 from paritree.problem.sets import CategorySets, chosen_sets
 from paritree.problem.space import TreeSpace, named_directions, tree_space
 from paritree.problem.sums import Amounts
@@ -195,15 +194,10 @@ class Task:
         groups = self.group_rows(comparison)
         if len(groups) < 2:
             found = f"one value ({next(iter(groups))!r})" if groups else "no value"
-            message = Message(
-                "{}{} has {} in the training rows, so there are no groups to compare. "
-                "Check the column, or fit without {}.",
-                comparison.prefix,
-                comparison.groups.source,
-                found,
-                "this rule" if comparison.prefix else parameter(list(comparison.bounds)[-1]),
-            )
-            raise ValueError(message)
+            rule = "this rule" if comparison.prefix else parameter(list(comparison.bounds)[-1])
+            fault = f"{comparison.groups.source} has {found} in the training rows"
+            words = "{}{}, so there are no groups to compare. Check the column, or fit without {}."
+            raise ValueError(Message(words, comparison.prefix, fault, rule))
         comparison.reference_among(groups)
         for name, rate, rows in self.compared_rows(comparison):
             if rows == 0:

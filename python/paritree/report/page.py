@@ -28,15 +28,19 @@ def save_report(evidence: Evidence, path: PathLike) -> None:
 def render(evidence: Evidence) -> str:
     """The whole HTML file."""
     model, words = evidence.model, Words(evidence)
-    return _templates().get_template("page.html").render(
-        vars(evidence),
-        tree=model and model.tree,
-        result=model and model.result,
-        proxies=model and find_proxies(model.tree),
-        side_by_side=evidence.side_by_side(),
-        words=words,
-        names=words.names,
-        date=datetime.date.today().isoformat(),
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            vars(evidence),
+            tree=model and model.tree,
+            result=model and model.result,
+            proxies=model and find_proxies(model.tree),
+            side_by_side=evidence.side_by_side(),
+            words=words,
+            names=words.names,
+            date=datetime.date.today().isoformat(),
+        )
     )
 
 

@@ -59,7 +59,7 @@ class Solution:
         dataset, sensitive = self.task.dataset, tuple[str, ...]()
         if self.task.rules.compared:
             sensitive = self.task.comparisons[0].groups.columns
-        elif dataset.sensitive is not None and dataset.sensitive.named:
+        elif dataset.sensitive is not None and dataset.sensitive.frame.named:
             sensitive = dataset.sensitive.names
         return Model(self.tree, self.result, settings, dataset.labels.name, sensitive)
 

@@ -23,7 +23,7 @@ from paritree.problem.task import Task, tidy_number
 from paritree.solvers.reasons import LIMITS
 from paritree.text import describe_weight, fill
 from paritree.validation.assessment import terms_of
-from paritree.validation.bisection import Bisection, gaps_of
+from paritree.validation.bisection import Bisection
 
 _NOISE = 1e-12  # of the objective's span, so that a loss of exactly the stated size is allowed
 
@@ -127,7 +127,9 @@ def find_alternative(
     theirs = _read_incumbent(cases.incumbent, task, settings)
     warn_of_task(task)
 
-    disparity, ratio = gaps_of(task, theirs.decided)
+    comparison = task.comparisons[0]
+    disparity, ratio = comparison.gaps(comparison.tally(theirs.decided))
+    assert disparity is not None  # the task has checked its groups
     objective = total_cost(task, theirs.paid)
     _, span = objective_range(task)
     ceiling = objective + float(max_accuracy_loss) * span
@@ -152,7 +154,7 @@ def find_alternative(
         incumbent_disparity=float(disparity),
         incumbent_ratio=None if ratio is None else float(ratio),
         incumbent_selection_rate=float(theirs.decided.everyone().rate("selection_rate") or 0),
-        columns=task.comparisons[0].groups.columns,
+        columns=comparison.groups.columns,
         solves=bisection.solves,
         seconds=budget.elapsed(),
         settings=settings.saved(),

@@ -118,8 +118,8 @@ def _with_absent_groups(comparison: Comparison, tree: Tree) -> Comparison:
     groups = comparison.groups
     for grouping in () if comparison.estimated else tree.groupings:
         if grouping.name == " & ".join(groups.columns) and {*groups.names} < {*grouping.groups}:
-            names = dict.fromkeys(name for name in (*groups.names, *grouping.groups) if name != NO_GROUP)
-            return replace(comparison, groups=replace(groups, names=tuple(names)))
+            absent = sorted({*grouping.groups} - {*groups.names, NO_GROUP})
+            return replace(comparison, groups=replace(groups, names=(*groups.names, *absent)))
     return comparison
 
 

@@ -11,11 +11,10 @@ from fractions import Fraction
 from itertools import combinations
 
 from paritree.budget import Budget, Progress
-from paritree.fitting.fit import finish
-from paritree.fitting.frontier.trace import bound_at_least
+from paritree.fitting.frontier import at_its_own_disparity
 from paritree.fitting.settings import Settings
 from paritree.model import Model
-from paritree.problem.rates import COMPARED_RATES, Decided, as_float, exact_bound
+from paritree.problem.rates import COMPARED_RATES, exact_bound
 from paritree.problem.task import Task
 from paritree.solvers.interface import WarmStart
 from paritree.solvers.recount import recount
@@ -24,13 +23,6 @@ from paritree.solvers.search import search
 
 _ROUNDED_STEP = Fraction(1, 10**9)  # between disparities, under weights that have no exact sum
 _MOST_UNDECIDED = 4  # solves that a limit may cut short, before the best tree so far is given
-
-
-def gaps_of(task: Task, decided: Decided) -> tuple[Fraction, Fraction | None]:
-    comparison = task.comparisons[0]
-    disparity, ratio = comparison.gaps(comparison.tally(decided))
-    assert disparity is not None  # the task has checked its groups
-    return disparity, ratio
 
 
 def _shortened(bound: Fraction) -> Fraction:
@@ -74,12 +66,10 @@ class Bisection:
     def model(self) -> Model | None:
         if self.best is None:
             return None
-        best = self.best.under_bound(float(self.least)).stating(seconds=self.budget.elapsed())
+        best = self.best.stating(seconds=self.budget.elapsed())
         if best.result.status == "interrupted" and not self.stopped:  # by `watch`, and for good
             best = replace(best.stating(status="time_limit"), stopped=False)
-        refit = replace(self.settings, max_disparity=bound_at_least(float(self.least)))
-        stated = {"max_disparity": as_float(self.settings.max_disparity)}
-        return replace(finish(best, refit).model(refit.saved()), metadata={"stated": stated})
+        return at_its_own_disparity(best, self.settings)
 
     def _a_leaf_will_do(self) -> bool:
         """Deciding everyone alike has no disparity, and spares the many solves on the way to 0."""
@@ -150,7 +140,7 @@ class Bisection:
             self.start = replace(self.start, trees=trees)
             return False
         self.best = solution
-        self.least, _ = gaps_of(task, recount(task, solution.nodes).decided)
+        self.least = recount(task, solution.nodes).gaps[0][0] or Fraction(0)
         # Every later bound is tighter than this one, so its lower bound holds for them.
         self.start = WarmStart(trees, outcome.multipliers, outcome.lower_bound)
         return True

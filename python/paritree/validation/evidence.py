@@ -60,7 +60,8 @@ class Evidence:
         assert self.model is not None
         tree, decisions = self.model.tree, found.decisions
         rows = np.bincount(np.asarray(decisions.leaves), decisions.row_weights > 0, len(tree.nodes))
-        if not decisions.labelled.all() or rows.tolist() != [n.rows * n.is_leaf for n in tree.nodes]:
+        trained = [node.rows * node.is_leaf for node in tree.nodes]
+        if not decisions.labelled.all() or rows.tolist() != trained:
             return replace(self, holdout=found, set_aside=False)
         weights = float(decisions.row_weights.sum()), float(tree.counts[0].sum())
         if found.audit and self.model.result.confidence is None and not math.isclose(*weights):

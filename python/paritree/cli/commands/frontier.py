@@ -13,7 +13,7 @@ from paritree.cli.solving import prepared, solve_live
 from paritree.cli.summary import amount
 from paritree.cli.values import or_none, share, whole
 from paritree.export.plots import frontier_svg
-from paritree.fitting.frontier.trace import pick, table_of, trace_frontier
+from paritree.fitting.frontier import pick, table_of, trace_frontier
 from paritree.model import Model
 from paritree.model.atomic import write_atomically
 from paritree.problem.constraints import Parity
@@ -108,7 +108,9 @@ def _document(
         for at, model in enumerate(models)
     ]
     stops = [model.result.status for model in models if model.result.status != "optimal"]
-    return {"status": stops[-1] if stops else "optimal", "points": points, "chosen": chosen}
+    status, tree = stops[-1] if stops else "optimal", models[0].tree
+    positive = tree.classes[list(tree.positive)].tolist()
+    return {"status": status, "positive": positive, "points": points, "chosen": chosen}
 
 
 def _table(models: Sequence[Model], holdouts: Sequence[Assessment], chosen: int | None) -> str:

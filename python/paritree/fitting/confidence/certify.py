@@ -6,8 +6,6 @@ those rows until one fails. A bad candidate is certified only if the first bad o
 passes its test, so the whole procedure has the risk of a single test.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,21 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree import _core
 from paritree.auditing.decisions import whole_weights
 from paritree.budget import Budget
 from paritree.errors import ConfidenceWarning, Message, NoTreeFoundError, warn
-from paritree.fitting.confidence.claims import (
-    Counts,
-    gather,
-    has_every_rate,
-    margin,
-    shows_bounds_hold,
-)
+from paritree.fitting.confidence.claims import Counts, gather, margin, shows_bounds_hold
 from paritree.fitting.confidence.ladder import cautious_rules, tighter_rules
 from paritree.fitting.settings import Settings
-from paritree.model import Tree
 from paritree.problem.objective import objective_range
+from paritree.problem.rates import Decided
 from paritree.problem.rules import Rules
 from paritree.problem.sums import Amounts
 from paritree.problem.task import Task
@@ -53,19 +44,13 @@ class _Candidate:
     solution: Solution
     cost: float  # on all the rows; it must not affect which candidates are tested, or in what order
     meets_rules: bool  # likewise
+    decided: Decided  # on all the rows
     cautious: bool = False  # its selection rate was forced toward 0 or 1
 
     @property
-    def tree(self) -> Tree:
-        return self.solution.tree
-
-    @property
-    def selects_all(self) -> bool:
-        return all(n.decision in self.tree.positive for n in self.tree.nodes if n.is_leaf)
-
-    @property
-    def selects_none(self) -> bool:
-        return not any(node.decision in self.tree.positive for node in self.tree.nodes)
+    def selects(self) -> str | None:
+        """Whom it selects, if it treats all rows alike."""
+        return {0.0: "nobody", 1.0: "everyone"}.get(self.solution.result.selection_rate)
 
 
 def certify(task: Task, settings: Settings, budget: Budget) -> Attempt:
@@ -158,10 +143,10 @@ class _Certification:
 
     def refine_constant(self) -> _Candidate | None:
         """Among several classes, a tree may select all or none and still tell the rest apart."""
-        constant, n_positive = self.constant, len(self.task.positive)
-        if constant is None:
+        if (constant := self.constant) is None:
             return None
-        if (n_positive if constant.selects_all else self.task.n_classes - n_positive) == 1:
+        favourable, others = len(self.task.positive), self.task.n_classes - len(self.task.positive)
+        if (favourable if constant.selects == "everyone" else others) == 1:
             return constant
         task = constant.solution.task.under(max_depth=self.task.rules.max_depth)
         ended = self._attempt(self.solver, task, self.budget, [constant])
@@ -192,15 +177,13 @@ class _Certification:
             return
         if self.candidates:
             pilot = self.candidates[0]
-            if (pilot.selects_all or pilot.selects_none) and self.margins[0] >= _SAFE_MARGIN:
+            if pilot.selects and self.margins[0] >= _SAFE_MARGIN:
                 return  # the rows are plenty, and such a tree is simply the best
             halfway = max(pilot.cost, (pilot.cost + self.constant.cost) / 2)
             if not best.cautious and best.cost <= halfway:
                 return
-        if best.selects_all or best.selects_none:
-            tree = f"selects {'everyone' if best.selects_all else 'nobody'}"
-        else:
-            tree = "was fitted under much tighter bounds, and is less accurate for it"
+        tighter = "was fitted under much tighter bounds, and is less accurate for it"
+        tree = f"selects {best.selects}" if best.selects else tighter
         warn(
             f"The {self.sample} were too few to certify a tree near the "
             f"bounds with confidence {self.settings.confidence}. The best one that could be "
@@ -214,10 +197,8 @@ class _Certification:
         order: list[_Candidate] = []
         for index in np.argsort(np.negative(self.margins), kind="stable").tolist():
             candidate = self.candidates[index]
-            if candidate.selects_all or candidate.selects_none:
-                continue
-            objective = candidate.solution.result.objective
-            if not order or objective < order[-1].solution.result.objective:
+            to_beat = order[-1].solution.result.objective if order else math.inf
+            if not candidate.selects and candidate.solution.result.objective < to_beat:
                 order.append(candidate)
         return order
 
@@ -231,7 +212,7 @@ class _Certification:
             equal = comparison.rule.max_disparity == 0 or comparison.rule.min_ratio == 1
             if equal and comparison.reference is None:
                 return False
-        return has_every_rate(gather(task, task.decided(self.searched < 0, searched)))
+        return gather(task, task.nobody._replace(weights=searched)).has_every_rate
 
     def _fit(self, rules: Rules, budget: Budget, cautious: bool = False) -> bool:
         """Add the best tree under these rules to the candidates. False if that ends the ladder."""
@@ -255,7 +236,7 @@ class _Certification:
         if (found := self._attempt(search, leaf, Budget()).solution) is None:
             return None
         # Its result must be for the problem that it is optimal for: selecting all, or none.
-        rate = int(found.tree.nodes[0].decision in found.tree.positive)
+        rate = round(found.result.selection_rate)
         found = self._attempt(search, leaf.under(selection_rate=(rate, rate)), Budget()).solution
         return None if found is None else self._candidate(found, cautious=True)
 
@@ -276,14 +257,12 @@ class _Certification:
 
     def _candidate(self, solution: Solution, cautious: bool) -> _Candidate:
         whole = recount(self.task, solution.nodes)
-        return _Candidate(solution, whole.objective, not whole.broken_rules(), cautious)
+        meets_rules = not whole.broken_rules()
+        return _Candidate(solution, whole.objective, meets_rules, whole.decided, cautious)
 
     def _evidence(self, candidate: _Candidate, weights: NDArray[Any]) -> Counts:
-        task, encoded, nodes = self.task, self.task.dataset.encoded, candidate.solution.nodes
-        leaves = _core.apply_columns(nodes, encoded.columns, encoded.n_rows)
-        selected = np.isin(nodes["decision"], task.positive)[leaves]
-        decided = task.decided(selected, Amounts.of(weights))
-        return gather(task, decided._replace(importance=self.importance))
+        decided = candidate.decided._replace(weights=Amounts.of(weights))
+        return gather(self.task, decided._replace(importance=self.importance))
 
 
 def _generator(random_state: Any) -> np.random.Generator | np.random.RandomState:

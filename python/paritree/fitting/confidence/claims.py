@@ -38,6 +38,10 @@ class Counts(NamedTuple):
     overall_floor: Sample
     compared: list[Compared]
 
+    @property
+    def has_every_rate(self) -> bool:
+        return all(sample.total for each in self.compared for rate in each.rates for sample in rate)
+
 
 class _Claims(NamedTuple):
     """For each ordered pair of groups, that `scale * first rate - second rate <= gap`."""
@@ -94,11 +98,6 @@ def _samples(trials: Trials) -> tuple[list[list[Sample]], list[list[Sample]]]:
     return rates, floors
 
 
-def has_every_rate(evidence: Counts) -> bool:
-    rates = (rate for compared in evidence.compared for rate in compared.rates)
-    return all(sample.total for rate in rates for sample in rate)
-
-
 def shows_bounds_hold(evidence: Counts, rules: Rules, risk: float, clock: Budget) -> bool:
     """Whether the counts show that every bound holds in the population they were drawn from.
 
@@ -111,14 +110,13 @@ def shows_bounds_hold(evidence: Counts, rules: Rules, risk: float, clock: Budget
         _, high = exact_limits(*evidence.overall, risk)
         if low < rules.selection_rate[0] or high > rules.selection_rate[1]:
             return False
-    if not has_every_rate(evidence):
+    if not evidence.has_every_rate:
         return False
     for comparison, _, floors, reference in evidence.compared:
         # A ratio is defined only where someone is selected, and one such row proves that.
         highest = floors if reference is None else [[rate[reference]] for rate in floors]
-        if "min_ratio" in comparison.bounds and not all(
-            any(s.selected for s in r) for r in highest
-        ):
+        someone = all(any(sample.selected for sample in rate) for rate in highest)
+        if "min_ratio" in comparison.bounds and not someone:
             return False
     return all(
         not clock.reached()

@@ -30,9 +30,8 @@ def cautious_rules(rules: Rules, pilot: Counts) -> list[Rules]:
     overall = pilot.overall
     rate = overall.selected / overall.total
     low, high = rules.selection_rate or (0, 1)
-    may_select_none = low == 0 and not any(
-        "min_ratio" in c.comparison.bounds for c in pilot.compared
-    )
+    has_ratio = any("min_ratio" in each.comparison.bounds for each in pilot.compared)
+    may_select_none = low == 0 and not has_ratio
     if high < 1 and not may_select_none:
         return []
     select_all = high == 1 and (rate > 0.5 or not may_select_none)

@@ -6,7 +6,24 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree.solvers.milp.highs.jobs import Answer, Small
 from paritree.solvers.milp.program.rows import Matrix
+
+Status = highspy.HighsModelStatus
+
+# Small programs are solved by the hundred, and their trees are too small to repay a heuristic.
+SMALL_OPTIONS: dict[str, bool | float | str] = {
+    "output_flag": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_allow_restart": False,
+    "mip_detect_symmetry": False,
+    "mip_pscost_minreliable": 0,
+    "presolve": "off",  # a proof may rest on there being no solution
+    "mip_rel_gap": 0.02,  # any fair one will do
+}
 
 
 def check(status: Any, action: str) -> None:
@@ -44,3 +61,21 @@ def pass_model(highs: Any, matrix: Matrix, costs: NDArray[np.float64], offset: f
         matrix.integrality,
     )
     check(status, "take the model")
+
+
+def solve_small(job: Small, threads: int) -> Answer:
+    highs = new_highs(**SMALL_OPTIONS, threads=threads, time_limit=job.seconds)
+    pass_model(highs, job.matrix, job.costs, 0)
+    highs.run()
+    return Answer(solution_of(highs), status_of(highs) == Status.kInfeasible)
+
+
+def solution_of(highs: Any) -> NDArray[np.float64] | None:
+    found = highs.getInfo().primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+    return np.asarray(highs.getSolution().col_value) if found else None
+
+
+def status_of(highs: Any) -> Any:
+    """Every column is bounded, or costs more as it grows, so no program here is unbounded."""
+    status = highs.getModelStatus()
+    return Status.kInfeasible if status == Status.kUnboundedOrInfeasible else status

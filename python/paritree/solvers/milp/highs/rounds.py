@@ -9,14 +9,19 @@ import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.solvers.milp.highs.model import check, new_highs, pass_model
+from paritree.solvers.milp.highs.model import (
+    Status,
+    check,
+    new_highs,
+    pass_model,
+    solution_of,
+    status_of,
+)
 from paritree.solvers.milp.program.assembly import assemble
 from paritree.solvers.milp.program.formulation import Formulation
 from paritree.solvers.milp.program.full_tree import FullTree, read_solution
 from paritree.solvers.milp.program.rows import SAFE_COEFFICIENT, ExactInequality
 from paritree.solvers.milp.program.verdict import judge
-
-Status = highspy.HighsModelStatus
 
 OPTIONS: dict[str, float | str] = {
     "mip_rel_gap": 0.0,
@@ -101,13 +106,12 @@ class Rounds:
         self.highs.run()
         if self.failure is not None:
             raise self.failure
-        status, info = self.highs.getModelStatus(), self.highs.getInfo()
-        if info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible:
-            self._offer(np.asarray(self.highs.getSolution().col_value))
+        status, info = status_of(self.highs), self.highs.getInfo()
+        if (solution := solution_of(self.highs)) is not None:
+            self._offer(solution)
         if status in (Status.kOptimal, Status.kTimeLimit) and info.valid:
             self._raise_bound(info.mip_dual_bound)
-        # Every column is bounded, so the program is not.
-        return Status.kInfeasible if status == Status.kUnboundedOrInfeasible else status
+        return status
 
     def _demand_better(self, objective: int) -> None:
         self.ceiling = objective

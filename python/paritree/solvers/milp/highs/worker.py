@@ -51,7 +51,7 @@ def _watch_memory(ceiling: int, send: Callable[..., None]) -> None:
 def work(job: Small | Whole, threads: int, send: Callable[..., None]) -> Any:
     # HiGHS and Numba are slow to import, so that waits for a job that needs them.
     if isinstance(job, Small):
-        from paritree.solvers.milp.highs.small import solve_small
+        from paritree.solvers.milp.highs.model import solve_small
 
         return solve_small(job, threads)
     from paritree.solvers.milp.highs.rounds import Rounds

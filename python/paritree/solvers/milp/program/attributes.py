@@ -52,6 +52,8 @@ class Coding:
         """
         level = np.arange(len(self.values) if self.categorical else self.top + 1, dtype=np.int32)
         attribute = np.zeros((len(level), 2), np.int32)
+        if not len(self.zeros):
+            return attribute + NO_ATTRIBUTE, attribute
         if len(self.zeros) == 1:
             attribute[:, 1] = NO_ATTRIBUTE
         elif self.categorical:

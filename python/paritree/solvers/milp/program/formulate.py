@@ -1,6 +1,7 @@
 """A task as a formulation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,9 @@ def formulate(task: Task, *, printed: bool = False, merge_neighbours: bool = Fal
     for at, own in sets.items():
         codes = dataset.encoded.columns[at][kept]
         columns += [code_column(np.arange(c.max() + 1.0), c[codes], False) for c in own.chains]
+    # A sensitive column has no attribute, unless the program would then have none at all.
+    for at in dataset.withheld if len(dataset.withheld) < len(columns) else ():
+        columns[at] = replace(columns[at][0], zeros=np.zeros(0, np.int32)), columns[at][1]
     codings, levels = zip(*columns, strict=True)
     attributes = Attributes(codings, sets)
     has_errors = printed or task.n_classes > 2  # with two classes, z says all that e does

@@ -1,1 +1,0 @@
-"""The trade-off between the objective and the disparity."""
