@@ -165,3 +165,11 @@ def test_a_class_with_no_weight_stays_a_class():
     labels = ["a"] * 10 + ["b"] * 10 + ["c"]
     model = FairTreeClassifier(1).fit({"x": range(21)}, labels, [1] * 20 + [0])
     assert model.predict_proba({"x": [3]}).tolist() == [[1, 0, 0]]
+
+
+@pytest.mark.parametrize("name", ["sex_F", "cat__sex_F", "ordinal__sex"])
+def test_an_encoded_sensitive_column_is_no_feature(name):
+    sex = np.tile(["F", "M"], 50)
+    X = {name: (sex == "F") * 1, "sex_of_dog": (sex == "F") * (np.arange(100) > 9)}
+    model = FairTreeClassifier(1).fit(X, sex == "F", sensitive_features={"sex": sex})
+    assert list(model.tree_.used_columns) == [1]

@@ -325,3 +325,12 @@ def test_a_set_of_categories_that_stands_in_for_a_group_is_named(written):
     model.fit({"job": job}, women, sensitive_features={"sex": np.where(women, "F", "M")})
     text = written(model, names={"job": {"a": "nurse"}, "F": "women"}).text
     assert "Where job is one of nurse or d, the share of women is 95% or more" in text
+
+
+def test_a_model_saved_before_its_label_had_to_be_named_has_a_report(tmp_path):
+    X, y, groups = {"x": np.arange(80)}, np.arange(80) > 30, np.arange(80) % 2
+    fitted = paritree.FairTreeClassifier(1, min_ratio=0.5, pos_label=True)
+    model = fitted.fit(X, y, sensitive_features=groups)._fitted()
+    model = replace(model, settings=model.settings | {"pos_label": None})
+    paritree.write_report(model, tmp_path / "r.html", X, y, sensitive_features=groups, cv=2)
+    assert "in 2 folds" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -1,18 +1,16 @@
 """Checking the rows and the start that a user adds. HiGHS would take a NaN or a wrapped index."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paritree import _core
 from paritree.model import Node, Tree
 from paritree.problem.task import Task
 from paritree.solvers.milp.program.rows import LARGEST_COEFFICIENT, ROUNDING, Rows
 from paritree.tree.nodes import to_engine
-
-if TYPE_CHECKING:
-    from paritree._core import Nodes
 
 
 def read_rows(
@@ -69,7 +67,7 @@ def _broadcast(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[n
     return values
 
 
-def read_start(start: Any, task: Task, max_depth: int) -> "Nodes":
+def read_start(start: Any, task: Task, max_depth: int) -> "_core.Nodes":
     """A tree or a fitted model, whose columns are matched to the task's by name."""
     tree = getattr(start, "tree_", getattr(start, "tree", start))
     if not isinstance(tree, Tree):

@@ -3,8 +3,6 @@
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from paritree import _core
 from paritree.problem.comparisons import Comparison
 from paritree.problem.constraints import SelectedMean
@@ -74,7 +72,8 @@ def _parity(task: "Task", comparison: Comparison) -> dict[str, Any]:
     if groups.uncertain is not None:
         # The rates among the two labels have no row in common, so one matrix holds both.
         weights = (rate_weights(task.nobody, rate) for rate in COMPARED_RATES[fairness])
-        parity["shares"] = np.sum([rate_coefficients(groups.uncertain, w) for w in weights], axis=0)
+        shares: list[Any] = [rate_coefficients(groups.uncertain, each) for each in weights]
+        parity["shares"] = sum(shares)
     return parity
 
 

@@ -62,7 +62,7 @@ def read_probabilities(
             f"The probabilities of row {row(wrong)} sum to {sums[wrong][0]:g}, but they must sum "
             "to 1. List a column for every group, with one for all the others."
         )
-    return np.nan_to_num(matrix / sums[:, None])
+    return np.asarray(np.nan_to_num(matrix / sums[:, None]))
 
 
 def rate_coefficients(probabilities: Matrix, weights: Matrix) -> Matrix | None:
@@ -87,7 +87,7 @@ def rate_weights(decided: Decided, rate: str) -> Matrix:
     weights = np.ones(len(decided.selected)) if decided.weights is None else decided.weights.values
     if rate == "selection_rate":
         return weights
-    return weights * (decided.positive == (rate == "true_positive_rate"))
+    return np.where(decided.positive == (rate == "true_positive_rate"), weights, 0.0)
 
 
 def estimated_tallies(probabilities: Matrix, decided: Decided) -> list[Tally]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paritree.data import Coded, Frame, factorize, read_column
+from paritree.data import Coded, Frame, describe_value, factorize, read_column
 from paritree.data.coded import RawColumn, is_missing, to_category
 from paritree.data.times import is_time, to_nanoseconds
 
@@ -17,9 +17,14 @@ def sensitive_columns(
 ) -> list[int]:
     """The columns of `table` that have a sensitive column's name, or its values row for row.
 
-    `sensitive` holds only the rows that `kept` marks.
+    A name counts as encoders write it too: "sex_F" or "cat__sex_F". `sensitive` holds only the
+    rows that `kept` marks.
     """
-    names = set(sensitive.names) if table.named and sensitive.named else ()
+    names = set(sensitive.names if table.named and sensitive.named else ())
+    for name, raw in zip(sensitive.names, sensitive.columns(), strict=True):
+        if name in names and any(f"{name}_" in other for other in table.names):
+            values = factorize(raw).categories
+            names |= {f"{name}_{text}" for text in (*values, *map(describe_value, values))}
     protected = [(first_values(column), column) for column in sensitive.columns()]
     first = np.arange(_PROBE) if kept is None else np.flatnonzero(kept)[:_PROBE]
 
@@ -34,7 +39,8 @@ def sensitive_columns(
             for other in alike
         )
 
-    return [at for at, name in enumerate(table.names) if name in names or has_their_values(at)]
+    named = (bool(names & {name, name.partition("__")[2]}) for name in table.names)
+    return [at for at, is_named in enumerate(named) if is_named or has_their_values(at)]
 
 
 def _read_start(table: Frame, at: int, rows: int) -> RawColumn:

@@ -52,7 +52,7 @@ class CategorySets:
 
 def listed_sets(column: Column, given: Iterable[Iterable[Any]]) -> CategorySets:
     def code_of(value: Any) -> int:
-        category = None if is_missing(value) else to_category(value)
+        category: Any = None if is_missing(value) else to_category(value)
         category = dict(column.spellings).get(category, category)
         if category not in column.code_of:
             words = f"lists {value!r} for {column.name!r}, which has no such category."

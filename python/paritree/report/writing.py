@@ -144,9 +144,13 @@ def _with_rows(
     evidence: Evidence, cases: Cases, executor: Any, cv: int | None, by: Any
 ) -> Evidence:
     def settings_of(parameters: dict[str, Any]) -> Settings:
-        return Settings(**parameters | {"executor": executor}, compared=_compared(cases, evidence))
+        own = {"executor": executor, "compared": _compared(cases, evidence)}
+        if model and model.tree.positive_named and parameters["pos_label"] is None:
+            own["pos_label"] = list(model.tree.classes[list(model.tree.positive)])  # an old model's
+        return Settings(**parameters | own)
 
-    model, settings = evidence.model, settings_of(saved_parameters(evidence.settings))
+    model = evidence.model
+    settings = settings_of(saved_parameters(evidence.settings))
     if model is not None and evidence.alternative is None:
         settings = settings_of(stated_parameters(model))
     if cases.sensitive_features is None and (

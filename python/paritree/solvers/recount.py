@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree import _core
 from paritree.data.times import TIME_STEPS
 from paritree.errors import RecountError
 from paritree.model import Grouping, GroupRates, Node, Result, Tree
@@ -27,9 +28,6 @@ from paritree.problem.task import Task, tidy_number
 from paritree.solvers.interface import Outcome
 from paritree.solvers.shape import broken_shape
 from paritree.tree.nodes import Test
-
-if TYPE_CHECKING:
-    from paritree._core import Nodes
 
 _FIELDS = ("feature", "threshold", "missing_left", "left", "right", "decision")
 _NOISE = 1e-13  # of the greatest objective: the floats' own error in it
@@ -212,7 +210,7 @@ class Recount:
         return objective, objective if outcome.lower_bound == units else min(lower_bound, objective)
 
 
-def recount(task: Task, flat: "Nodes") -> Recount:
+def recount(task: Task, flat: "_core.Nodes") -> Recount:
     """Put a solver's nodes into the user's units, and count what they do to the task's rows."""
     nodes, leaf_rows = _route(task, flat)
     scale = 1 if task.amounts is None else task.amounts.unit.denominator
@@ -272,7 +270,7 @@ def _count(
     return np.reshape(counts, (len(nodes), n_groups, n_classes))
 
 
-def _route(task: Task, flat: "Nodes") -> tuple[list[Node], dict[int, NDArray[np.intp]]]:
+def _route(task: Task, flat: "_core.Nodes") -> tuple[list[Node], dict[int, NDArray[np.intp]]]:
     """The nodes in the user's units, and the rows of each leaf."""
     encoded = task.dataset.encoded
     all_rows = np.arange(encoded.n_rows) if task.weights is None else np.flatnonzero(task.weights)

@@ -23,6 +23,9 @@ from paritree.solvers.search import search
 
 _ROUNDED_STEP = Fraction(1, 10**9)  # between disparities, under weights that have no exact sum
 _MOST_UNDECIDED = 4  # solves that a limit may cut short, before the best tree so far is given
+# Below this a disparity prints as 0. Lowering it further is a subset sum, which can take any time.
+_NEGLIGIBLE = Fraction(5, 10**5)
+_NEGLIGIBLE_SHARE = 0.1  # of the limits that are left
 
 
 def _shortened(bound: Fraction) -> Fraction:
@@ -82,7 +85,9 @@ class Bisection:
 
     def _narrow(self, incumbent: Fraction) -> None:
         tried, missed = self.ruled_out, False  # no tree is known up to `tried`
+        budget = self.budget
         while tried < (below := self._just_below(self.least)):
+            budget = self._worth_spending() if budget is self.budget else budget
             if 0 < incumbent <= self.least and tried < self._just_below(incumbent):
                 bound = self._just_below(incumbent)  # whether any tree improves comes first
             elif missed:  # the best tree may be the answer, which this alone can prove
@@ -90,21 +95,24 @@ class Bisection:
             else:
                 middle = exact_bound(float(tried * (tried > 0) + below) / 2)
                 bound = middle if tried < middle < below else below
-            missed = not self._probe(bound, self.budget.share(0.5))
+            missed = not self._probe(bound, budget.share(0.5))
             tried = bound if missed else tried
             if self.stopped or len(self.cut_short) >= _MOST_UNDECIDED:
                 break
         if self.ruled_out < (below := self._just_below(self.least)):
-            self._probe(below, self.budget)  # with all the time that is left
+            self._probe(below, budget)  # with all the time that is left
             if self.ruled_out < self._just_below(self.least) and not self.cut_short:
-                self.cut_short.append(self.budget.reached() or "time_limit")
+                self.cut_short.append(budget.reached() or "time_limit")
+
+    def _worth_spending(self) -> Budget:
+        return self.budget.share(_NEGLIGIBLE_SHARE) if self.least < _NEGLIGIBLE else self.budget
 
     def _best_of_its_disparity(self) -> None:
         assert self.best is not None
         if self.best.result.status != "optimal":
             own = _shortened(self.least + self.doubt / 2) if self.doubt else self.least
             met = exact_bound(self.best.task.rules.max_disparity or 0)
-            self._probe(min(own, met), self.budget, to_the_end=True)
+            self._probe(min(own, met), self._worth_spending(), to_the_end=True)
 
     def _probe(self, bound: Fraction, budget: Budget, to_the_end: bool = False) -> bool:
         """Whether a tree within the ceiling was found to meet this bound."""

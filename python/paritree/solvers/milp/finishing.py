@@ -6,7 +6,7 @@ from paritree import _core
 from paritree.solvers.milp.program.formulation import Formulation
 from paritree.solvers.milp.program.full_tree import from_nodes, passing, route, subtree, to_nodes
 from paritree.solvers.milp.program.verdict import Verdict, judge
-from paritree.tree.nodes import NO_TEST, flatten
+from paritree.tree.nodes import NO_TEST, Test, flatten
 
 
 def simplify(
@@ -41,7 +41,7 @@ def _prune(formulation: Formulation, verdict: Verdict) -> Verdict:
 def _round_thresholds(problem: _core.Problem, nodes: "_core.Nodes") -> "_core.Nodes":
     """Round each between its column's neighbouring values, which leaves the solution as it is."""
     for node in np.flatnonzero(np.isfinite(nodes["threshold"])):
-        test = nodes["feature"][node], nodes["threshold"][node], (), nodes["missing_left"][node]
+        test = Test.of(nodes, int(node))
         stump = flatten([test, NO_TEST, NO_TEST], [(1, 2, -1), (-1, -1, 0), (-1, -1, 1)])
         rounded = _core.polish(problem, stump)
         nodes["threshold"][node] = rounded["threshold"][0]

@@ -1,17 +1,14 @@
 """Between a tree in the user's units and a solution of the program."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paritree import _core
 from paritree.solvers.milp.program.attributes import NO_ATTRIBUTE
 from paritree.solvers.milp.program.formulation import Formulation
 from paritree.tree.nodes import NO_TEST, Test, flatten
-
-if TYPE_CHECKING:
-    from paritree._core import Nodes
 
 
 @dataclass(frozen=True)
@@ -119,7 +116,7 @@ def to_solution(
     return solution
 
 
-def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
+def to_nodes(formulation: Formulation, tree: FullTree) -> "_core.Nodes":
     """The tree in the user's units, without the nodes that no value can turn aside."""
     attributes = formulation.attributes
     tests: list[Test] = []
@@ -146,7 +143,7 @@ def to_nodes(formulation: Formulation, tree: FullTree) -> "Nodes":
     return flatten(tests, links)
 
 
-def from_nodes(formulation: Formulation, nodes: "Nodes", root: int = 0) -> FullTree:
+def from_nodes(formulation: Formulation, nodes: "_core.Nodes", root: int = 0) -> FullTree:
     """A tree whose leaves all hold rows, placed at the node `root` and padded to the full depth."""
     attributes, n_nodes = formulation.attributes, formulation.n_nodes
     tree = FullTree(
