@@ -28,7 +28,7 @@ inline constexpr double kFreeLookaheadFactor = 3;  // With no rules it finds the
 
 // ---- The ladder
 // An easier problem is solved before the search has done five times the work that it takes.
-inline constexpr double kLadderWeight = 0.8;
+inline constexpr double kLadderWeight = 1;
 // Deeper trees soon beat the easier problems, which then get little: under rules, from this depth.
 inline constexpr int kDeepestFullLadder = 4;
 inline constexpr double kIdleLadderWeight = 0.05;

@@ -38,11 +38,12 @@ SearchOptions checked(const Problem& problem, SearchOptions options) {
   return options;
 }
 
-// The coded table and the problem's own arrays count against the limit.
+// The coded table and the problem's own arrays count against the limit. So does an eighth of it,
+// for short-lived arrays and for what the allocator holds back.
 std::optional<std::size_t> memory_left(const Problem& problem, std::optional<std::size_t> limit) {
   if (!limit) return limit;
   const Table& table = problem.table();
-  std::size_t bytes = 16 * table.n_rows() * problem.cells().partitions.size();
+  std::size_t bytes = *limit / 8 + 16 * table.n_rows() * problem.cells().partitions.size();
   for (std::size_t index = 0; index < table.n_columns(); ++index)
     bytes +=
         sizeof(std::int32_t) * table.n_rows() + sizeof(double) * table.column(index).values.size();
