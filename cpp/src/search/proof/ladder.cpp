@@ -29,7 +29,7 @@ void Ladder::climb() {
     memory_.resize(table.n_rows() *
                    (4 * table.n_columns() + 16 * proof_.problem().cells().partitions.size()));
     coarse_ = proof_.problem().with_thresholds(rung->thresholds);
-    runtime_.control.add_work(static_cast<Work>(memory_.bytes()));
+    runtime_.control.add_work(static_cast<Work>(memory_.bytes() / 4));
   }
   if (coarse_ || rung->columns || (rows && rows->is_sketch())) rows.reset();
   search_.emplace(coarse_ ? *coarse_ : proof_.problem(), options, runtime_, std::move(rows));

@@ -74,7 +74,13 @@ std::int64_t RootSweep::rank(const Interval& interval) const {
 std::size_t RootSweep::put(std::vector<Interval> intervals, int finished_column) {
   std::vector<Entry> entries;
   for (Interval& interval : intervals) {
-    if (search_for(interval)) entries.push_back({interval, rank(interval)});
+    if (!search_for(interval)) continue;
+    // Hints only save work, so they go when memory is short.
+    Reservation memory(runtime_.control);
+    for (Hint& hint : interval.hints) {
+      if (hint && !memory.try_grow(sizeof(RelaxedCost) * hint->bounds.size())) hint = nullptr;
+    }
+    entries.push_back({interval, rank(interval), std::move(memory)});
   }
   const std::lock_guard lock(mutex_);
   std::ranges::move(entries, std::back_inserter(entries_));

@@ -31,7 +31,8 @@ class RootSweep final : Goal {
  private:
   struct Entry {
     Interval interval;
-    std::int64_t rank;  // the lowest goes first
+    std::int64_t rank;   // the lowest goes first
+    Reservation memory;  // of its hints
   };
   // A thread's solver outlasts the turn, since its tables follow the split.
   struct Seat {
