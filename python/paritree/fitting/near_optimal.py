@@ -117,7 +117,8 @@ class _Ranking:
         inside = [_columns(each) for each in self.listed if not _columns(each) & barred]
         if inside:
             kept = branch.kept
-            for column in sorted(min((columns - kept for columns in inside), key=len)):
+            fewest: Columns = min((columns - kept for columns in inside), key=len)
+            for column in sorted(fewest):
                 yield _Branch(branch.bound, True, tuple(sorted({*barred, column})), kept)
                 kept |= {column}
             return
