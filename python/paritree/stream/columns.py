@@ -1,6 +1,7 @@
 """A stream's columns. Unlike a fitted table's schema, they go on learning kinds and categories."""
 
 import datetime
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -149,8 +150,9 @@ class StreamColumn:
                     codes = dict(codes)
                 codes[category] = len(codes)
             table[code] = codes.get(category, _stream.MAX_CATEGORIES)
-        is_typed = self.kind == "category" or raw.categorical  # by the caller or a file
-        if not is_typed and len(self.codes) < _TELLING <= len(codes):
+        is_typed = self.kind == "category" or "folds" in reading_of(raw)  # by the caller or a file
+        is_telling = not is_typed and len(self.codes) < _TELLING <= len(codes)
+        if is_telling and re.search(r"\d", "".join(map(str, codes))):
             warn_of_numerals(self.name, list(codes))
         is_unknown = not learning and np.isin(table, (-1, _stream.MAX_CATEGORIES)).all()
         if is_unknown and len(raw) >= _TELLING and len(codes) < _stream.MAX_CATEGORIES:
