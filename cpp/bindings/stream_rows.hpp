@@ -52,12 +52,8 @@ struct RowCalls {
     if (label < 0 || group < 0 || !reader.read(row_label_group[0], row_label_group[2]))
       Py_RETURN_NONE;
     const std::unique_lock lock(shared.mutex);
-    if constexpr (kDecides) {
-      shared.kernel.learn(reader.record(), static_cast<std::uint8_t>(group), label == 1, appraisal);
-    } else {
-      shared.kernel.observe(reader.record(), static_cast<std::uint8_t>(group), label == 1,
-                            appraisal);
-    }
+    shared.kernel.take(reader.record(), static_cast<std::uint8_t>(group), label == 1, kDecides,
+                       appraisal);
     Py_RETURN_TRUE;
   }
 
@@ -66,7 +62,7 @@ struct RowCalls {
     if (group < 0 || !reader.read(row_group[0], row_group[1])) Py_RETURN_NONE;
     const std::unique_lock lock(shared.mutex);
     return PyLong_FromLong(
-        shared.kernel.decide(reader.record(), static_cast<std::uint8_t>(group), appraisal));
+        shared.kernel.take(reader.record(), static_cast<std::uint8_t>(group), {}, true, appraisal));
   }
 
   PyObject* predict(PyObject* const* row_group) {

@@ -1,3 +1,5 @@
+#include "c_api/fit.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -7,8 +9,6 @@
 #include <utility>
 
 #include "c_api/boundary.hpp"
-#include "c_api/policy.hpp"
-#include "c_api/result.hpp"
 #include "c_api/tree.hpp"
 
 using namespace paritree;

@@ -1,7 +1,5 @@
-#include "c_api/policy.hpp"
-
 #include "c_api/boundary.hpp"
-#include "c_api/sets.hpp"
+#include "c_api/fit.hpp"
 
 namespace paritree::c_api {
 namespace {

@@ -1,10 +1,9 @@
-#include "c_api/result.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "c_api/boundary.hpp"
+#include "c_api/fit.hpp"
 #include "core/recount.hpp"
 
 namespace paritree::c_api {

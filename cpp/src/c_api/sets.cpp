@@ -1,10 +1,9 @@
-#include "c_api/sets.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
 #include "c_api/boundary.hpp"
+#include "c_api/fit.hpp"
 
 namespace paritree::c_api {
 namespace {

@@ -73,11 +73,6 @@ void Ensemble::learn(const Rows& rows, const Answers& answers) {
   }
 }
 
-void Ensemble::learn(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal&) {
-  std::vector<Column> columns;
-  learn({1, view(record, columns), &group, &label});
-}
-
 double Ensemble::probability(const Record& record, Appraisal&) const {
   std::vector<Column> columns;
   double mean = 0;

@@ -25,13 +25,10 @@ class Ensemble {
   void observe(const Rows& rows, const std::uint8_t* /*decisions*/ = nullptr) { learn(rows); }
   void predict(const Rows& rows, const Answers& answers) const;
 
-  bool decide(const Record& record, std::uint8_t group, Appraisal& appraisal) const {
-    return predict(record, group, appraisal);
+  bool take(const Record& record, std::uint8_t group, std::optional<std::uint8_t> label,
+            bool decides, Appraisal&) {
+    return take_as_batch(*this, record, group, label, decides && !label);
   }
-  void observe(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal& appraisal) {
-    learn(record, group, label, appraisal);
-  }
-  void learn(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal&);
   bool predict(const Record& record, std::uint8_t /*group*/, Appraisal& appraisal) const {
     return probability(record, appraisal) > 0.5;
   }

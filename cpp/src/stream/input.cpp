@@ -3,25 +3,11 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <stdexcept>
 #include <string>
-
-#include "stream/pair.hpp"
 
 namespace paritree::stream {
 namespace {
-
-// A quick pass over values that lie side by side.
-bool surely_valid(const Column& column, std::size_t start, std::size_t end) {
-  if (column.stride != 1 || (end - start) % 2 != 0) return false;
-  int bad = 0;
-  for (std::size_t at = start; column.codes && at < end; ++at)
-    bad |= column.codes[at] < kMissingCode;
-  for (std::size_t at = start; column.numbers && at < end; at += 2) {
-    const Pair values(column.numbers[at], column.numbers[at + 1]);
-    bad |= (greater(values, 0.0 - values) > kMaxMagnitude).any();
-  }
-  return !bad;
-}
 
 // Goes through the rows in blocks, so that a row-major matrix is read from memory only once.
 void check_values(const Rows& rows) {
@@ -30,18 +16,19 @@ void check_values(const Rows& rows) {
     const std::size_t end = std::min(rows.count, start + kBlock);
     for (std::size_t at = 0; at < rows.columns.size(); ++at) {
       const Column column = rows.columns[at];
-      if (surely_valid(column, start, end)) continue;
-      for (std::size_t index = start; column.numbers && index < end; ++index) {
-        if (std::abs(column.numbers[static_cast<std::ptrdiff_t>(index) * column.stride]) >
-            kMaxMagnitude) {
-          throw InvalidValue(index, at, "a number must lie within 1e100 of zero, or be NaN.");
+      const auto check = [&](const auto* values, auto is_bad, const char* rule) {
+        for (std::size_t row = start; values && row < end; ++row) {
+          if (!is_bad(values[static_cast<std::ptrdiff_t>(row) * column.stride])) continue;
+          throw std::invalid_argument("Column " + std::to_string(at) + ", row " +
+                                      std::to_string(row) + ": " + rule);
         }
-      }
-      for (std::size_t index = start; column.codes && index < end; ++index) {
-        if (code_at(column, index) < kMissingCode) {
-          throw InvalidValue(index, at, "a category code must be 0 or more, or -1 if missing.");
-        }
-      }
+      };
+      check(
+          column.numbers, [](double number) { return std::abs(number) > kMaxMagnitude; },
+          "a number must lie within 1e100 of zero, or be NaN.");
+      check(
+          column.codes, [](std::int32_t code) { return code < kMissingCode; },
+          "a category code must be 0 or more, or -1 if missing.");
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "stream/rows.hpp"
@@ -20,6 +21,21 @@ void require_groups(const Rows& rows);
 Rows slice(const Rows& rows, std::size_t start, std::size_t count, std::vector<Column>& columns);
 std::span<const Column> view(const Record& record, std::vector<Column>& columns);
 Answers from(const Answers& answers, std::size_t start);
+
+// Decides a record, learns it, or both, as a batch of one row.
+template <typename Kernel>
+bool take_as_batch(Kernel& kernel, const Record& record, std::uint8_t group,
+                   std::optional<std::uint8_t> label, bool decides) {
+  std::vector<Column> columns;
+  std::uint8_t decision = 0;
+  const Rows row{1, view(record, columns), &group, label ? &*label : nullptr};
+  if (!decides) {
+    kernel.observe(row);
+  } else {
+    label ? kernel.learn(row, {&decision}) : kernel.decide(row, {&decision});
+  }
+  return decision;
+}
 
 // These two call `use` with a function from a row to its value, chosen once for many rows.
 template <typename Use>

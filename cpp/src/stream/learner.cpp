@@ -1,6 +1,7 @@
 #include "stream/learner.hpp"
 
 #include <cstring>
+#include <stdexcept>
 #include <utility>
 
 #include "stream/appraisal.hpp"
@@ -197,40 +198,16 @@ void Learner::appraise(const Record& record, bool exactly, Appraisal& appraisal)
   appraisal.revision = state_->revision;
 }
 
-// A row that brings anything new goes the way of a batch.
-
-bool Learner::decide(const Record& record, std::uint8_t group, Appraisal& appraisal) {
+bool Learner::take(const Record& record, std::uint8_t group, std::optional<std::uint8_t> label,
+                   bool decides, Appraisal& appraisal) {
   appraise(record, false, appraisal);
-  if (appraisal.known && group < state_->outcomes.size()) {
-    return state_->settle(appraisal.block.row(0), appraisal.estimate.probability, group);
-  }
-  std::vector<Column> columns;
-  std::uint8_t decision = 0;
-  decide({1, view(record, columns), &group}, {&decision});
+  if (!appraisal.known || group >= state_->outcomes.size())
+    return take_as_batch(*this, record, group, label, decides);
+  const Row row = appraisal.block.row(0);
+  const bool decision = decides && state_->settle(row, appraisal.estimate.probability, group);
+  if (decides && label) tally(&state_->outcomes[group].scored[2 * *label], decision);
+  if (label) state_->learn(*appraisal.node, row, *label, group, appraisal.estimate);
   return decision;
-}
-
-void Learner::observe(const Record& record, std::uint8_t group, std::uint8_t label,
-                      Appraisal& appraisal) {
-  appraise(record, false, appraisal);
-  if (appraisal.known && group < state_->outcomes.size()) {
-    return state_->learn(*appraisal.node, appraisal.block.row(0), label, group, appraisal.estimate);
-  }
-  std::vector<Column> columns;
-  observe({1, view(record, columns), &group, &label});
-}
-
-void Learner::learn(const Record& record, std::uint8_t group, std::uint8_t label,
-                    Appraisal& appraisal) {
-  appraise(record, false, appraisal);
-  if (appraisal.known && group < state_->outcomes.size()) {
-    const Row row = appraisal.block.row(0);
-    const bool decision = state_->settle(row, appraisal.estimate.probability, group);
-    tally(&state_->outcomes[group].scored[2 * label], decision);
-    return state_->learn(*appraisal.node, row, label, group, appraisal.estimate);
-  }
-  std::vector<Column> columns;
-  learn({1, view(record, columns), &group, &label});
 }
 
 bool Learner::predict(const Record& record, std::uint8_t group, Appraisal& appraisal) const {
@@ -249,7 +226,6 @@ Summary Learner::summary() const {
   const Tree& tree = state_->tree;
   Summary summary;
   summary.rows = state_->rows;
-  summary.columns = static_cast<std::int64_t>(columns());
   summary.nodes = tree.nodes();
   summary.replacements = tree.replacements;
   summary.bytes = tree.bytes();

@@ -22,7 +22,6 @@ struct Outcomes {
 
 struct Summary {
   std::int64_t rows = 0;  // learnt
-  std::int64_t columns = 0;
   std::int64_t nodes = 0;
   std::int64_t leaves = 0;
   std::int64_t resting_leaves = 0;  // gave up their statistics to stay under the memory limit
@@ -65,9 +64,9 @@ class Learner {
   void predict(const Rows& rows, const Answers& answers) const;
 
   // The same for single rows, with less overhead. A record has at least columns() entries.
-  bool decide(const Record& record, std::uint8_t group, Appraisal& appraisal);
-  void observe(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal& appraisal);
-  void learn(const Record& record, std::uint8_t group, std::uint8_t label, Appraisal& appraisal);
+  // This one decides the row if asked to, and then learns it if it has a label.
+  bool take(const Record& record, std::uint8_t group, std::optional<std::uint8_t> label,
+            bool decides, Appraisal& appraisal);
   bool predict(const Record& record, std::uint8_t group, Appraisal& appraisal) const;
   double probability(const Record& record, Appraisal& appraisal) const;
 

@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <limits>
 #include <span>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
 namespace paritree::stream {
@@ -54,18 +52,6 @@ struct Answers {
   std::uint8_t* decisions = nullptr;
   double* probabilities = nullptr;  // of label 1, before the controller
   std::int64_t* nodes = nullptr;    // the tree's size once the row is done
-};
-
-// A number or a code that the learner cannot take.
-struct InvalidValue : std::invalid_argument {
-  InvalidValue(std::size_t at_row, std::size_t at_column, const std::string& problem)
-      : std::invalid_argument("Column " + std::to_string(at_column) + ", row " +
-                              std::to_string(at_row) + ": " + problem),
-        row(at_row),
-        column(at_column) {}
-
-  std::size_t row;
-  std::size_t column;
 };
 
 }  // namespace paritree::stream

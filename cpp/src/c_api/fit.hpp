@@ -1,7 +1,8 @@
+// The steps of a fit that have files of their own.
 #pragma once
 
-#include "core/problem.hpp"
 #include "paritree/paritree.h"
+#include "search/search.hpp"
 
 namespace paritree::c_api {
 
@@ -12,5 +13,12 @@ void add_policy(Rules& rules, const paritree_policy& policy, const paritree_data
 // Adds its sets of categories. They are chosen from the rows, which a Problem must have checked.
 void add_sets(Rules& rules, const paritree_policy& policy, const Table& table,
               const Targets& targets);
+CategorySets read_sets(const paritree_category_sets& given, const CodedColumn& column,
+                       const Targets& targets, const Rules& rules);
+
+// The outcome's figures, recounted on the weights and costs that the problem was made from. Throws
+// Failure if it has no tree or a wrong one.
+paritree_result conclude(const Problem& problem, const Targets& targets, const Rules& rules,
+                         const Outcome& outcome);
 
 }  // namespace paritree::c_api
