@@ -139,3 +139,19 @@ def test_a_bad_request_names_its_cause(params, cause):
     X, y, group = table(0)
     with pytest.raises(ValueError, match=rf"^{cause}\b"):
         near_optimal(X, y, sensitive_features=group, **params)
+
+
+def test_a_row_of_weight_zero_plays_no_part():
+    X, y, _ = table(1)
+    weighed = near_optimal(X, y, np.arange(len(y)) > 0, max_depth=2, max_accuracy_loss=0.2)
+    rest = near_optimal({c: v[1:] for c, v in X.items()}, y[1:], max_depth=2, max_accuracy_loss=0.2)
+    assert len(rest) > 1
+    assert str(weighed) == str(rest)
+
+
+def test_prohibitive_costs_are_refused():
+    X, y, _ = table(1)
+    costs = np.column_stack([y * 1.0, 1.0 - y])
+    costs[0, 0] = 1e30
+    with pytest.raises(ValueError, match="prohibitive"):
+        near_optimal(X, y, costs=costs)

@@ -85,3 +85,41 @@ def test_a_program_whose_costs_no_grid_can_hold_claims_no_proof():
     with pytest.warns(paritree.LimitWarning, match="span too many digits"):
         _, result = paritree.milp.build(X, y, costs=costs_with([1e30]), max_depth=1).solve()
     assert (result.status, result.lower_bound) == ("unproved", pytest.approx(-10 * np.pi))
+
+
+def grid_table():
+    draw = np.random.default_rng(0)
+    X = draw.integers(0, 8, (300, 4)).astype(float)
+    y = (X[:, 0] + X[:, 1] + draw.normal(0, 2, 300) > 7).astype(int)
+    return X, y, np.flatnonzero((X[:, 0] == 7) & (X[:, 1] == 7))[:2]
+
+
+def fit_with(kind, large):
+    X, y, rare = grid_table()
+    if kind == "class weight":
+        return FairTreeClassifier(3, class_weight={0: 1, 1: 20, 2: large}).fit(
+            X, np.where(X[:, 0] == 7, 2, y)
+        )
+    if kind == "weight":
+        weights = np.where(y == 1, 20.0, 1.0)
+        weights[rare] = large
+        return FairTreeClassifier(2).fit(X, y, weights)
+    costs = np.column_stack([y * 10.0, (1 - y) * 5.5])
+    costs[rare] = (0, -large) if kind == "gain" else (large, 0)
+    return FairTreeClassifier(2).fit(X, y, costs=costs)
+
+
+@pytest.mark.parametrize("large", [5e15, 1e30])
+@pytest.mark.parametrize("kind", ["cost", "gain", "weight", "class weight"])
+def test_anything_prohibitive_gives_the_tree_of_a_value_that_is_merely_large(kind, large):
+    found, expected = fit_with(kind, large).result_, fit_with(kind, 1e6).result_
+    assert (found.status, found.errors) == ("optimal", expected.errors)
+    assert kind == "gain" or found.objective == found.lower_bound == expected.objective
+
+
+def test_a_coarse_grid_is_noticed_though_the_first_tree_pays_only_whole_steps():
+    y = (np.random.default_rng(0).random(300) < 0.42).astype(int)
+    costs = np.column_stack([y * 10.0, (1 - y) * 5.5])
+    costs[0] = 0, 5e15
+    result = FairTreeClassifier(1).fit(np.eye(300, 1), y, costs=costs).result_
+    assert (result.status, result.objective) == ("optimal", costs[1:].sum(axis=0).min())

@@ -21,8 +21,8 @@ from paritree.problem.cases import Cases
 from paritree.problem.constraints import ColumnBudget
 from paritree.problem.objective import objective_range
 from paritree.problem.task import Task
-from paritree.solvers.interface import COLD, Outcome, WarmStart
-from paritree.solvers.run import Attempt, Solution, attempt
+from paritree.solvers.interface import COLD, Outcome, Solver, WarmStart
+from paritree.solvers.run import Attempt, Solution, attempt_all
 from paritree.solvers.search import search
 
 Columns = frozenset[int]
@@ -55,7 +55,7 @@ def find_near_optimal(
         each.model(replace(settings, constraints=each.task.rules.constraints).saved())
         for each in solutions
     )
-    weighed = slice(None) if task.weights is None else task.weights > 0
+    weighed = slice(None) if task.dataset.kept is None else task.dataset.kept
     decisions = [model.tree.predict(cases.X)[weighed] for model in models]
     differing = tuple(int(np.count_nonzero(each != decisions[0])) for each in decisions)
     found = Shortlist(models, differing, complete=ranking.cut_short is None)
@@ -92,12 +92,11 @@ class _Ranking:
     cut_short: Attempt | None = None
 
     def run(self, max_accuracy_loss: float) -> None:
-        first = attempt(self.settings.choose_solver(), self.task, self.budget)
+        first = self._attempt(self.settings.choose_solver(), self.task)
         best = self.solved[frozenset()] = first.require(self.budget)
         loss = max_accuracy_loss * objective_range(self.task)[1] / self.task.problem.cost_unit
         # The allowance keeps a loss of exactly the stated size inside, whatever the rounding.
         self.cutoff = _units(best) + math.floor(loss * (1 + 1e-12)) + 1
-        self._note(first)
         queue = [_Branch(_units(best), False, (), frozenset())]
         while queue and len(self.listed) < self.k and self.cut_short is None:
             for branch in self._advance(heapq.heappop(queue)):
@@ -161,10 +160,17 @@ class _Ranking:
             allowed = sorted(self._all - barred)
             return search(self.task, budget, start, columns=allowed, cutoff=int(cutoff))
 
-        found = self._note(attempt(solve, self._without(stated), self.budget, COLD)).solution
+        found = self._attempt(solve, self._without(stated)).solution
         return found if found and _units(found) < cutoff else None
 
-    def _note(self, tried: Attempt) -> Attempt:
+    def _attempt(self, solver: Solver, task: Task) -> Attempt:
+        (tried,) = attempt_all(lambda *given: [solver(*given, COLD)], task, self.budget)
+        if tried.solution and tried.solution.is_coarse:
+            words = (
+                "A few prohibitive costs or weights make up nearly all of the range that "
+                "{max_accuracy_loss} is a share of, so trees cannot be ranked. Lower them."
+            )
+            raise ValueError(Message(words))
         if tried.stopped or not tried.outcome.finished:
             self.cut_short = tried
         return tried

@@ -114,8 +114,8 @@ def warn_of_loss(outcome: Outcome, result: Result) -> None:
 
 def warn_of_rounding(result: Result) -> None:
     words = (
-        "The costs span too many digits for a proof: the search had to round the small ones "
-        f"coarsely. The tree {_standing(result)} Lower the largest costs."
+        "The costs or weights span too many digits for a proof: the search had to round the small "
+        f"ones coarsely. The tree {_standing(result)} Lower the largest."
     )
     warn(words, LimitWarning)
 

@@ -87,6 +87,14 @@ class Recount:
         return paid / self._scale + self._penalty
 
     @cached_property
+    def regret(self) -> float:
+        """The objective above the least, summed so that no prohibitive gain cancels the rest."""
+        if (costs := self.task.dataset.costs) is None:
+            return self.objective
+        above = row_costs(self.task, self.decisions) - costs.min(axis=1)
+        return total_cost(self.task, above) + self._penalty
+
+    @cached_property
     def gaps(self) -> list[tuple[Fraction | None, Fraction | None]]:
         """Each comparison's disparity and ratio."""
         return list(map(Comparison.gaps, self.task.comparisons, self.tallies))

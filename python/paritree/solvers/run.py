@@ -12,8 +12,8 @@ from paritree.budget import Budget
 from paritree.errors import FitInterrupted
 from paritree.limits import MAX_DEPTH
 from paritree.model import Model, Result, Tree
-from paritree.problem.objective import objective_range, with_capped_costs
-from paritree.problem.task import Task
+from paritree.problem.objective import is_coarse, objective_range, with_capped_costs
+from paritree.problem.task import Task, tidy_number
 from paritree.solvers import reasons
 from paritree.solvers.conflict import find_conflict
 from paritree.solvers.interface import COLD, Outcome, Solver, WarmStart
@@ -32,7 +32,8 @@ class Solution:
     result: Result
     outcome: Outcome
     stopped: bool  # by the caller, who must hear of it once the tree is safe
-    is_coarse: bool = False  # the solver's rounding was far out on this tree's costs
+    regret: float  # the objective above the least that any decisions give
+    is_coarse: bool  # the solver's rounding was too rough for a proof
 
     @cached_property
     def nodes(self) -> _core.Nodes:
@@ -99,13 +100,18 @@ def attempt(solver: Solver, task: Task, budget: Budget, start: WarmStart = COLD)
     if found is None or not found.is_coarse or found.stopped:
         return ended
     # Prohibitive costs have rounded the others away. Once they are capped, the grid is finer.
-    if capped := with_capped_costs(task, found.result.objective):
-        finer = attempt(solver, capped, budget, WarmStart([found.nodes])).solution
-        if finer and finer.result.objective <= found.result.objective:
-            least, span = objective_range(task)
-            finer = finer.stating(relative_objective=(finer.result.objective - least) / span)
-            return replace(ended, solution=replace(finer, task=task, outcome=found.outcome))
-    return ended
+    capped = with_capped_costs(task, found.regret)
+    finer = capped and attempt(solver, capped, budget, WarmStart([found.nodes])).solution
+    if not finer or finer.regret > 1.5 * found.regret:  # it pays a capped cost
+        return ended
+    least, span = objective_range(task)
+    finer = finer.stating(
+        objective=tidy_number(least + finer.result.objective),
+        lower_bound=tidy_number(least + finer.result.lower_bound),
+        relative_objective=finer.regret / span,
+    )
+    outcome = replace(found.outcome, status=finer.outcome.status)  # in the task's own units
+    return Attempt(task, outcome, replace(finer, task=task, outcome=outcome))
 
 
 def attempt_all(
@@ -134,14 +140,18 @@ def conclude(task: Task, outcome: Outcome, seconds: float, stopped: bool = False
     assert outcome.nodes is not None
     counted = recount(task, outcome.nodes)
     result = counted.result(outcome, seconds)
-    least, _ = objective_range(task)
-    error = abs(result.objective - task.objective_value(outcome.objective or 0))
-    allowance = 1e-3 * (result.objective - least) + 1e-12 * abs(least)
-    if is_coarse := task.dataset.costs is not None and error > allowance:
-        status = "unproved" if result.status == "optimal" else result.status
-        result = replace(result, status=status, lower_bound=least, proved_by=None)
+    if coarse := is_coarse(task, counted.regret, outcome.objective or 0):
+        result = replace(
+            result,
+            status="unproved" if result.status == "optimal" else result.status,
+            objective=tidy_number(counted.objective),
+            lower_bound=objective_range(task)[0],
+            proved_by=None,
+        )
     reasons.warn_of_loss(outcome, result)
-    return Solution(task, counted.tree, result, outcome, stopped or outcome.stopped, is_coarse)
+    return Solution(
+        task, counted.tree, result, outcome, stopped or outcome.stopped, counted.regret, coarse
+    )
 
 
 def deliver(solution: Solution, settings: dict[str, Any]) -> Model:
