@@ -59,6 +59,16 @@ def test_depth_three_finds_a_tree_where_depth_two_has_one():
     assert deep.objective <= shallow.objective + 1e-6
 
 
+def test_thirty_monotone_rows_are_proved_at_any_depth():
+    rng = np.random.default_rng(4)
+    X = pd.DataFrame(rng.integers(0, 4, (30, 3))).add_prefix("x")
+    y = (X.x0 + rng.integers(0, 4, 30) > 3) * 1
+    model = FairTreeClassifier(
+        None, leaf_penalty=0.005, monotonic_cst={"x0": -1, "x1": 1}, max_disparity=0.1, pos_label=1
+    ).set_params(time_limit=None, work_limit=1e9, n_jobs=1)
+    assert model.fit(X, y, sensitive_features=np.arange(30) % 2).result_.status == "optimal"
+
+
 def test_all_thresholds_are_no_worse_than_seven():
     X, _, _ = table = applicants(1, 2_000)
     grid = {name: X[name].quantile(np.arange(1, 8) / 8).tolist() for name in X}
