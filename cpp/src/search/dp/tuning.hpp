@@ -18,8 +18,9 @@ inline constexpr std::size_t kMovedAtOnce = 4096;  // Rows, which stay in the ca
 
 // ---- Buckets and their tables
 // A bucket's rows, as a multiple of the size at which summing the buckets and walking through one
-// would cost the same.
-inline constexpr double kBucketRows = 0.9;
+// would cost the same. With tiers, most of the sums are never made.
+inline constexpr double kBucketRows = 1.3;
+inline constexpr double kTieredBucketRows = 0.9;
 // Thresholds get coarser buckets rather than take more than this: at depth two for each column, and
 // at depth three for all.
 inline constexpr std::size_t kSumBytes = std::size_t{1} << 20;
@@ -30,19 +31,22 @@ inline constexpr std::size_t kMostTableBytes = std::size_t{1} << 24;
 inline constexpr std::size_t kMostDepthThreeBytes = std::size_t{1} << 29;
 // Skipping a smaller bucket saves less than starting from the nearer end of the column does.
 inline constexpr double kLeastSkippedShare = 0.2;
-// In additions: finding a row's bucket for a table, and testing whether a row is in hand.
-inline constexpr double kTableRow = 3;
-inline constexpr double kVisitedRow = 1;
 // Rows of more additions than this would be fetched anew for each table.
 inline constexpr double kMostCachedWork = 100'000;
+// The pieces in which a bucket is searched, as a multiple of the fewest that could do, and at most.
+inline constexpr double kPieceMargin = 1.15;
+inline constexpr double kMostPieces = 10;
 
 // ---- Coarse bins and tiers
 // A column is coarse from this many runs, and with two classes from this many vectors of them.
 inline constexpr int kLeastCoarseRuns = 200;
 inline constexpr int kLeastCoarseVectors = 32;
-inline constexpr double kCoarseBins = 1.3;  // Times the root of its runs.
-inline constexpr int kRowsPerRun = 16;      // So many rows weigh on a coarse bin like one run.
-inline constexpr int kEndBinPart = 8;       // The bins at its ends are so much smaller.
+// Its bins, as a multiple of the root of its runs; and that in a strong tier, where more are
+// opened.
+inline constexpr double kFineness = 1.5;
+inline constexpr double kStrongFineness = 3;
+inline constexpr int kRowsPerRun = 16;  // So many rows weigh on a coarse bin like one run.
+inline constexpr int kEndBinPart = 8;   // The bins at its ends are so much smaller.
 // Tiers pay from this many rows, if a quarter of the columns have this many runs.
 inline constexpr int kLeastTieredRows = 8192;
 inline constexpr int kLeastLongRuns = 96;

@@ -200,12 +200,8 @@ class Block {
     Table& table = tables_[column_];
     if (table.all && (taken_.bin < 0 || table.cursor.distance_to(node_, taken_.bin) == 0))
       return &table;
-    const double work = layout_.work_per_row;
-    const double following =
-        taken_.step * (tuning::dp::kTableRow + work * n_counted() / node_.size());
-    if (follows_ ? n_visited * (tuning::dp::kVisitedRow + work * taken_.share) < following
-                 : slice.chain)
-      return nullptr;
+    const double n_followed = static_cast<double>(taken_.step) * n_counted() / node_.size();
+    if (follows_ ? n_visited < n_followed : slice.chain) return nullptr;
     if (!table.all && !count(table, slice)) return nullptr;
     if (taken_.bin >= 0) follow(table.cursor);
     return &table;

@@ -1,7 +1,6 @@
 #include "search/dp/histogram/buckets.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
 #include "search/dp/tuning.hpp"
@@ -72,24 +71,29 @@ void Buckets::sort(int column, std::span<const std::int32_t> rows) {
   if (std::exchange(last_sort_, asked) == asked) return;
   const std::int16_t* key = keys(column);
   const Slice& slice = slices_[column];
-  sorted_.resize(rows.size());
-  // Counting many rows of one key would be slow, since each count waits for the last.
+  // Each bucket has room for all of its rows, so they need no counting.
+  sorted_.resize(node_.size() + 1);
+  lists_.assign(slice.n_cuts + 1, {});
+  for (int cut = -1; cut < slice.n_cuts; ++cut) {
+    const int bucket = cut < 0 ? slice.skipped : slice.bucket_beside(cut);
+    lists_[cut + 1].begin = lists_[cut + 1].end = range(column, bucket, bucket).begin;
+  }
+  // Many rows of one key are slow to place, since each waits for the last.
   if (range(column, slice.skipped, slice.skipped).size() >
       tuning::dp::kLeastSkippedShare * node_.size()) {
     counted_.resize(rows.size());
-    std::int32_t* out = counted_.data();
+    std::int32_t* const first = slice.n_cuts == 1 ? sorted_.data() : counted_.data();
+    std::int32_t* out = first;
     for (const std::int32_t row : rows) {
       *out = row;
       out += key[row] != 0;
     }
-    rows = {counted_.data(), out};
+    rows = {first, out};
+    if (slice.n_cuts == 1) return void(lists_[1] = {0, static_cast<int>(rows.size())});
   }
-  ends_.assign(slice.n_cuts + 2, 0);
-  int* ends = ends_.data();
-  for (const std::int32_t row : rows) ++ends[key[row] + 1];
-  std::partial_sum(ends_.begin(), ends_.end(), ends);
+  Range* lists = lists_.data();
   std::int32_t* sorted = sorted_.data();
-  for (const std::int32_t row : rows) sorted[ends[key[row]]++] = row;
+  for (const std::int32_t row : rows) sorted[lists[key[row]].end++] = row;
 }
 
 void TakenRows::take(int new_bin, Side new_side) {
@@ -102,7 +106,6 @@ void TakenRows::take(int new_bin, Side new_side) {
   bin = new_bin;
   side = new_side;
   test = RowTest(node_, bin < 0 ? 0 : node_.column_of(bin), bin, side);
-  share = static_cast<double>(side == kLeft ? n_left : node_.size() - n_left) / node_.size();
   column_ = -1;
   ++count;
 }

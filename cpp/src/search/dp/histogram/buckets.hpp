@@ -43,7 +43,7 @@ class Buckets {
   // under 2^15.
   void sort(int column, std::span<const std::int32_t> rows);
   std::span<const std::int32_t> sorted(int cut) const {
-    return {sorted_.data() + ends_[cut], sorted_.data() + ends_[cut + 1]};
+    return {sorted_.data() + lists_[cut + 1].begin, sorted_.data() + lists_[cut + 1].end};
   }
 
  private:
@@ -59,7 +59,7 @@ class Buckets {
   std::vector<Buffer<std::int16_t>> keys_;
   Buffer<std::int32_t> counted_;
   Buffer<std::int32_t> sorted_;
-  std::vector<int> ends_;
+  std::vector<Range> lists_;  // by key, in sorted_
   std::tuple<int, const std::int32_t*, std::size_t> last_sort_{};
   Reservation memory_;
 };
@@ -76,7 +76,10 @@ class RowTest {
     if (side == kRight) *this = opposite();
   }
 
-  bool passes(std::int32_t row) const { return bins_[row] - low_ <= span_; }
+  const std::int32_t* bins() const { return bins_; }
+  bool passes_bin(std::int32_t bin) const { return bin - low_ <= span_; }
+  bool passes(std::int32_t row) const { return passes_bin(bins_[row]); }
+  bool operator==(const RowTest&) const = default;
   RowTest opposite() const {
     RowTest other = *this;
     other.low_ = low_ + span_ + 1;
@@ -106,7 +109,6 @@ class TakenRows {
   Side side = kLeft;
   RowTest test;
   std::int64_t count = 0;  // of the calls to take()
-  double share = 1;        // of the node's rows
   int step = 0;            // the rows that a histogram moves to follow the split from the last one
 
  private:

@@ -13,14 +13,10 @@ std::int64_t load_of(std::int64_t runs, std::int64_t rows) {
   return runs * tuning::dp::kRowsPerRun + rows;
 }
 
-// Scanning the bins and opening a few of them cost alike when there are about the root of the runs.
-double bins_for(std::int64_t load) {
-  return tuning::dp::kCoarseBins * std::sqrt(static_cast<double>(load) / tuning::dp::kRowsPerRun);
-}
-
 }  // namespace
 
-void CoarseBins::add(const NodeData& node, int index, std::span<std::int32_t> runs, int width) {
+void CoarseBins::add(const NodeData& node, int index, std::span<std::int32_t> runs, int width,
+                     double fineness) {
   const Column& column = node.columns()[index];
   const int n_runs = runs.back() + 1;
   const std::int64_t total = load_of(n_runs, node.size());
@@ -33,7 +29,8 @@ void CoarseBins::add(const NodeData& node, int index, std::span<std::int32_t> ru
   const auto start = [&](int bin) {
     return bin == column.n_bins ? node.size() : node.range_of(column.first_bin + bin).begin;
   };
-  const auto most = static_cast<std::int64_t>(static_cast<double>(total) / bins_for(total));
+  const auto most = static_cast<std::int64_t>(
+      std::sqrt(static_cast<double>(total) * tuning::dp::kRowsPerRun) / fineness);
   for (std::int64_t seen = 0, load = 0, bin = 0; bin < column.n_bins;) {
     const auto first = static_cast<int>(bin);
     while (bin < column.n_bins && runs[bin] == runs[first]) ++bin;

@@ -20,7 +20,8 @@ CoarseStumps<Lane>::CoarseStumps(const NodeData& node, const Layout& layout, con
       stride_(static_cast<std::size_t>(layout.shape.plane_vectors()) * kernels_.width),
       head_(static_cast<std::size_t>(layout.shape.head()) * kernels_.width),
       classes_(planes_),
-      scanned_(4 * kernels_.width * bins_.columns.size()) {
+      scanned_(4 * kernels_.width * bins_.columns.size()),
+      listed_(bins_.n_lanes(), {0, -1}) {
   std::iota(classes_.begin(), classes_.end(), 0);
   scan_.ends = bins_.ends;
   scan_.divisible = bins_.divisible.data();
@@ -31,6 +32,12 @@ CoarseStumps<Lane>::CoarseStumps(const NodeData& node, const Layout& layout, con
 template <class Lane>
 simd::CoarseSides CoarseStumps<Lane>::scan(simd::StumpCosts fine,
                                            const DividedRows<Lane>& division) {
+  if (division.in_whole != division_.in_whole ||
+      division.in_part.bins() != division_.in_part.bins()) {
+    for (const std::size_t lane : opened_) listed_[lane].end = -1;
+    opened_.clear();
+    members_.clear();
+  }
   division_ = division;
   attained_ = {fine.part, fine.rest};
   scan_pairs();
@@ -107,24 +114,24 @@ void CoarseStumps<Lane>::scan(Pair& pair) {
 template <class Lane>
 std::int64_t CoarseStumps<Lane>::open_bins(const Pair& pair, int side, std::int64_t least) {
   const std::size_t width = kernels_.width;
-  const std::array tests{division_.in_whole,
-                         side == 0 ? division_.in_part : division_.in_part.opposite()};
+  const RowTest test = side == 0 ? division_.in_part : division_.in_part.opposite();
   const auto held = [&](std::size_t lane) -> std::int64_t {
     return side == 0 ? division_.part[lane] : division_.whole[lane] - division_.part[lane];
   };
   // The second class may go below the threshold (sign 1) or above it.
-  const auto open = [&](int column, Range range, int sign, std::int64_t sum, std::int64_t bound) {
-    const Lane* weights = weights_;
+  const auto open = [&](int column, std::size_t lane, int sign, std::int64_t sum,
+                        std::int64_t bound) {
     if (planes_ == 1) {
-      least = walk(column, range, tests, sum, bound, least,
-                   [=](std::size_t row) { return sign * weights[row * simd::row_lanes(1)]; });
+      least = walk(column, lane, test, sum, bound, least,
+                   [=](const Member& member) { return sign * member.weight; });
       return;
     }
     const std::size_t lanes = simd::row_lanes(planes_);
-    const Lane* plus = weights + (sign > 0 ? pair.first : pair.second);
-    const Lane* minus = weights + (sign > 0 ? pair.second : pair.first);
-    least = walk(column, range, tests, sum, bound, least,
-                 [=](std::size_t row) { return plus[row * lanes] - minus[row * lanes]; });
+    const Lane* plus = weights_ + (sign > 0 ? pair.first : pair.second);
+    const Lane* minus = weights_ + (sign > 0 ? pair.second : pair.first);
+    least = walk(column, lane, test, sum, bound, least, [=](const Member& member) {
+      return plus[member.row * lanes] - minus[member.row * lanes];
+    });
   };
   for (std::size_t i = 0; i < bins_.columns.size(); ++i) {
     const Lane* before = &scanned_[(4 * i + 2 * side) * width];
@@ -138,9 +145,9 @@ std::int64_t CoarseStumps<Lane>::open_bins(const Pair& pair, int side, std::int6
         const std::int64_t fall = std::abs(held(scan_.falls + at));
         const std::int64_t above = pair.totals[side] - below;
         if (below - fall < least && bins_.divisible[at])
-          open(bins_.columns[i], bins_.ranges[at], 1, below, below - fall);
+          open(bins_.columns[i], at, 1, below, below - fall);
         if (above - rise < least && bins_.divisible[at])
-          open(bins_.columns[i], bins_.ranges[at], -1, above, above - rise);
+          open(bins_.columns[i], at, -1, above, above - rise);
         below += rise - fall;
       }
     }
@@ -149,26 +156,45 @@ std::int64_t CoarseStumps<Lane>::open_bins(const Pair& pair, int side, std::int6
   return least;
 }
 
+template <class Lane>
+auto CoarseStumps<Lane>::members(int column, std::size_t lane) -> std::span<const Member> {
+  Range& listed = listed_[lane];
+  if (listed.end < 0) {
+    const Range range = bins_.ranges[lane];
+    const RowTest test = division_.in_whole;
+    const std::int32_t* bins = division_.in_part.bins();
+    const std::size_t lanes = simd::row_lanes(planes_);
+    listed.begin = static_cast<int>(members_.size());
+    members_.resize(members_.size() + range.size());
+    Member* out = members_.data() + listed.begin;
+    for (const std::int32_t row : std::span(node_.sorted(column) + range.begin, range.size())) {
+      *out = {row, bins[row], weights_[row * lanes]};
+      out += test.passes(row);
+    }
+    members_.resize(listed.end = static_cast<int>(out - members_.data()));
+    opened_.push_back(lane);
+    worker_.tick(2 * range.size());
+  }
+  return {members_.data() + listed.begin, members_.data() + listed.end};
+}
+
 // The least of `least` and the running sums at a coarse bin's thresholds. `bound` already holds all
 // of the bin's negative weight, so it rises with each positive one that is passed.
 template <class Lane>
 template <class WeightOf>
-std::int64_t CoarseStumps<Lane>::walk(int column, Range range, std::array<RowTest, 2> tests,
-                                      std::int64_t sum, std::int64_t bound, std::int64_t least,
-                                      WeightOf weight_of) {
-  const std::int32_t* order = node_.sorted(column);
+std::int64_t CoarseStumps<Lane>::walk(int column, std::size_t lane, RowTest test, std::int64_t sum,
+                                      std::int64_t bound, std::int64_t least, WeightOf weight_of) {
+  const std::span<const Member> rows = members(column, lane);
   const std::int32_t* bins = node_.bins_in(column);
-  int at = range.begin;
-  for (; at + 1 < range.end && bound < least; ++at) {
-    const std::int32_t row = order[at];
-    const std::int64_t weight =
-        weight_of(row) & -static_cast<std::int64_t>(tests[0].passes(row) & tests[1].passes(row));
+  std::size_t at = 0;
+  for (; at + 1 < rows.size() && bound < least; ++at) {
+    const std::int64_t weight = weight_of(rows[at]) & -std::int64_t{test.passes_bin(rows[at].bin)};
     sum += weight;
-    bound += std::max<std::int64_t>(weight, 0);
-    if (sum < least && bins[row] != bins[order[at + 1]]) [[unlikely]]
+    bound += weight & ~(weight >> 63);
+    if (sum < least && bins[rows[at].row] != bins[rows[at + 1].row]) [[unlikely]]
       least = sum;
   }
-  worker_.tick(16 + 2 * (at - range.begin));
+  worker_.tick(16 + at);
   return least;
 }
 

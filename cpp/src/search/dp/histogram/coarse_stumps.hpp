@@ -45,11 +45,19 @@ class CoarseStumps {
     std::array<std::int64_t, 2> possible{};  // a lower bound on their costs
   };
 
+  // A row of the whole, with its first weight and its bin in the column that divides the whole.
+  struct Member {
+    std::int32_t row;
+    std::int32_t bin;
+    Lane weight;
+  };
+
   void scan_pairs();
   void scan(Pair& pair);
   std::int64_t open_bins(const Pair& pair, int side, std::int64_t least);
+  std::span<const Member> members(int column, std::size_t lane);
   template <class WeightOf>
-  std::int64_t walk(int column, Range range, std::array<RowTest, 2> tests, std::int64_t sum,
+  std::int64_t walk(int column, std::size_t lane, RowTest test, std::int64_t sum,
                     std::int64_t bound, std::int64_t least, WeightOf weight_of);
 
   const NodeData& node_;
@@ -69,6 +77,10 @@ class CoarseStumps {
   simd::CoarseScan<Lane> scan_;  // the last one
   const Pair* scanned_pair_ = nullptr;
   std::vector<Lane> scanned_;
+  // Neighbouring splits open the same bins, so their members are kept.
+  Buffer<Member> members_;
+  std::vector<Range> listed_;        // by lane: where they are, or with `end` -1 nowhere
+  std::vector<std::size_t> opened_;  // those lanes
 };
 
 }  // namespace paritree

@@ -132,24 +132,38 @@ class DepthThreeSolver final : public ChildSolver {
     if (!is_open(bucket)) return;
     bucket_ = bucket;
     members_ = stumps_->members(column_, bucket);
-    if (!members_.empty())
-      bisect(0, below(bucket), static_cast<int>(members_.size()), above(bucket));
+    if (members_.empty()) return;
+    const SideBounds first = bucket > 0 ? cuts_[bucket - 1] : SideBounds{};
+    divide(0, first, static_cast<int>(members_.size()), above(bucket));
   }
 
-  // Searches the splits strictly between two positions in the members.
-  void bisect(int begin, const StumpBounds& below, int end, const StumpBounds& above) {
+  // Searches the splits strictly between two positions in the members. `first` bounds both sides
+  // at the first position.
+  void divide(int begin, SideBounds first, int end, const StumpBounds& above) {
     const std::int32_t* bins = node_.bins_in(column_);
-    if (!promising(below, above) || bins[members_[begin]] == bins[members_[end - 1]]) return;
     const auto divides = [&](int i) {
       return i > begin && i < end && bins[members_[i - 1]] != bins[members_[i]];
     };
-    int middle = (begin + end) / 2;
-    for (int step = 1; !divides(middle); ++step) middle += step % 2 ? step : -step;
+    while (promising(first[kLeft], above) && bins[members_[begin]] != bins[members_[end - 1]]) {
+      int next = begin + (end - begin) / pieces(first, above);
+      for (int step = 1; !divides(next); ++step) next += step % 2 ? step : -step;
+      SideBounds sides{first[kLeft], above};
+      try_split({bins[members_[next - 1]], column_, bucket_, next}, sides);
+      divide(begin, first, next, sides[kRight]);
+      std::tie(begin, first) = std::pair(next, sides);
+    }
+  }
 
-    SideBounds sides{below, above};
-    try_split({bins[members_[middle - 1]], column_, bucket_, middle}, sides);
-    bisect(begin, below, middle, sides[kRight]);
-    bisect(middle, sides[kLeft], end, above);
+  // Halving would move the rows to and fro. So an interval goes from the left, in pieces over each
+  // of which the right side should lose a little less than the first split has to spare.
+  int pieces(const SideBounds& first, const StumpBounds& above) const {
+    const RelaxedCost right = first[kRight].least();
+    const RelaxedCost spare = first[kLeft].least() + right + split_cost_ - best_;
+    if (spare < 0) return 2;
+    const double pieces = tuning::dp::kPieceMargin *
+                          static_cast<double>((right - above.least()).units()) /
+                          static_cast<double>(spare.units() + 1);
+    return static_cast<int>(std::clamp(pieces + 1, 2.0, tuning::dp::kMostPieces));
   }
 
   static constexpr StumpBounds kUnknown{};

@@ -57,7 +57,7 @@ class Planner {
         second_positions_(node.n_bins()) {}
 
   std::vector<Runs> merge_bins();
-  Layout lay_out(std::vector<Runs> block);
+  Layout lay_out(std::vector<Runs> block, double fineness);
 
  private:
   // Each names a column and gives, by bin, a position for its rows' weight.
@@ -67,7 +67,7 @@ class Planner {
     std::uint32_t shift = 0;  // of a negative weight's position
   };
 
-  simd::Shape choose_forms(CoarseBins& coarse);
+  simd::Shape choose_forms(CoarseBins& coarse, double fineness);
   void place(const simd::Shape& shape);
   void write_positions(Layout& layout) const;
   void write_even_positions(Layout& layout) const;
@@ -122,7 +122,7 @@ std::vector<Runs> Planner::merge_bins() {
   return merged;
 }
 
-simd::Shape Planner::choose_forms(CoarseBins& coarse) {
+simd::Shape Planner::choose_forms(CoarseBins& coarse, double fineness) {
   for (Runs& runs : columns_) {
     const Column& column = node_.columns()[runs.column];
     const int least = costs_.n_planes() == 1 ? tuning::dp::kLeastCoarseVectors * width_ : 0;
@@ -130,7 +130,7 @@ simd::Shape Planner::choose_forms(CoarseBins& coarse) {
         runs.count < worker_.kernels().size_scale * std::max(least, tuning::dp::kLeastCoarseRuns))
       continue;
     coarse.add(node_, runs.column, std::span(run_of_).subspan(column.first_bin, column.n_bins),
-               width_);
+               width_, fineness);
     runs.form = Form::coarse;
   }
   const auto dense_size = [&](const Runs& runs) {
@@ -227,10 +227,10 @@ void Planner::place(const simd::Shape& shape) {
   }
 }
 
-Layout Planner::lay_out(std::vector<Runs> block) {
+Layout Planner::lay_out(std::vector<Runs> block, double fineness) {
   columns_ = std::move(block);
   Layout layout{Reservation(worker_.control())};
-  layout.shape = choose_forms(layout.coarse);
+  layout.shape = choose_forms(layout.coarse, fineness);
   place(layout.shape);
   write_positions(layout);
   write_masks(layout);
@@ -357,11 +357,11 @@ std::vector<Layout> lay_out(const NodeData& node, const RowCosts& costs, int wid
                           return strength[runs.column] > least;
                         }).begin();
       if (weak == rest.begin() || rest.end() - weak < 2) continue;
-      layouts.push_back(planner.lay_out({rest.begin(), weak}));
+      layouts.push_back(planner.lay_out({rest.begin(), weak}, tuning::dp::kStrongFineness));
       rest.erase(rest.begin(), weak);
     }
   }
-  layouts.push_back(planner.lay_out(std::move(rest)));
+  layouts.push_back(planner.lay_out(std::move(rest), tuning::dp::kFineness));
   return layouts;
 }
 

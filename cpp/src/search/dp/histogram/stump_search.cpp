@@ -58,8 +58,8 @@ class LaneStumpSearch final : public StumpSearch {
         is_cut && buckets_.slice(division.column).holds_right(division.bucket) ? kRight : kLeft;
     const std::array own{bounds[part].by_block.data(), bounds[1 - part].by_block.data()};
     const int n_blocks = static_cast<int>(layouts_.size());
-    for (RelaxedCost* side : own) std::fill(side + n_blocks, side + kMostBlocks, kNoRelaxedCost);
 
+    const std::array floors{own[0][0], own[1][0]};
     std::array attained{kNoRelaxedCost, kNoRelaxedCost};  // by the best stumps seen
     // The bounds must reach the cap. They go only half of the way from there to the costs, since
     // each unit more rules out more of the neighbouring splits, but takes more work to prove.
@@ -90,6 +90,8 @@ class LaneStumpSearch final : public StumpSearch {
         }
       }
     }
+    for (const int side : {0, 1})
+      own[side][0] = std::max(floors[side], *std::min_element(own[side], own[side] + n_blocks));
   }
 
  private:
@@ -103,8 +105,9 @@ class LaneStumpSearch final : public StumpSearch {
   Buckets make_buckets(bool follows) const {
     double work = 0;
     for (const Layout& layout : layouts_) work += layout.work_per_row;
-    const double rows = tuning::dp::kBucketRows *
-                        std::sqrt(node_.size() * (static_cast<double>(vectors()) + 10) / work);
+    const double rows =
+        (layouts_.size() > 1 ? tuning::dp::kTieredBucketRows : tuning::dp::kBucketRows) *
+        std::sqrt(node_.size() * (static_cast<double>(vectors()) + 10) / work);
     const std::size_t bytes =
         follows ? tuning::dp::kBucketBytes : tuning::dp::kSumBytes * node_.n_columns();
     return {node_, rows, bytes / (vectors() * kernels_.width * sizeof(Lane)), worker_.control()};

@@ -10,14 +10,18 @@
 namespace paritree {
 
 // Lower bounds on the best stump of some rows, within each block of columns. Like any optimum under
-// shifted costs, they hold for every superset of the rows.
+// shifted costs, they hold for every superset of the rows. The first block is always searched, so
+// its place has the bound for all of them.
 struct StumpBounds {
-  RelaxedCost least() const { return std::ranges::min(by_block); }
+  RelaxedCost least() const { return by_block[0]; }
   // Returns whether any of them rose.
   bool raise(const StumpBounds& other) {
-    const auto before = by_block;
-    for (int i = 0; i < kMostBlocks; ++i) by_block[i] = std::max(by_block[i], other.by_block[i]);
-    return by_block != before;
+    bool rose = false;
+    for (int i = 0; i < kMostBlocks; ++i) {
+      rose |= by_block[i] < other.by_block[i];
+      by_block[i] = std::max(by_block[i], other.by_block[i]);
+    }
+    return rose;
   }
 
   std::array<RelaxedCost, kMostBlocks> by_block{};
