@@ -23,6 +23,7 @@ PROBLEMS = {
     "intersections": (lambda: _adult_by("sex", "race"), {"max_depth": 3, "max_disparity": 0.1}),
     "deeper": (lambda: load_table("adult"), {"max_depth": 4, "max_disparity": 0.05}),
     "accounts": (lambda: load_table("accounts-30000x22"), {"max_depth": 3, "max_disparity": 0.01}),
+    "taiwan": (lambda: load_table("taiwan"), {"max_depth": 3, "max_disparity": 0.01}),
     "census": (lambda: load_table("census"), {"max_depth": 3, "max_disparity": 0.01}),
 }
 

@@ -102,7 +102,7 @@ BINARY = [
 NUMERIC = [
     Problem(f"numeric/{table}", 3)
     for table in ("avila", "banknote", "bidding", "fault", "htru", "page", "raisin", "rice", "wilt")
-]
+] + [Problem("segment", 3)]
 MANY_ROWS = _listed("numeric/avila:2 numeric/htru:2")
 
 SPARSE = [
@@ -138,7 +138,7 @@ _SYNTHETIC = {
 
 @cache
 def load_table(name):
-    """A public table, one that comes with scikit-learn, or a seeded KIND-ROWSxCOLUMNS."""
+    """A public table, one from scikit-learn or River, or a seeded KIND-ROWSxCOLUMNS."""
     kind, _, shape = name.partition("-")
     if kind in _SYNTHETIC:
         X, y, groups = _SYNTHETIC[kind](*map(int, shape.split("x")))
@@ -147,6 +147,15 @@ def load_table(name):
 
         X, y = getattr(sklearn.datasets, f"load_{name}")(return_X_y=True, as_frame=True)
         groups = None
+    elif name == "segment":
+        from river.datasets import ImageSegments
+
+        # As many rows as the suite's training part has.
+        X = pd.read_csv(ImageSegments().path).sample(frac=0.8, random_state=0)
+        y, groups = X.pop("category"), None
+    elif name == "taiwan":
+        X = pd.read_csv(datasets.DATA / "taiwan.csv.gz").drop(columns="ID")
+        y, groups = X.pop("default payment next month"), X.pop("SEX")
     else:
         X, y, groups = datasets.load(name.removesuffix("_categories"))
         if name.endswith("_categories"):

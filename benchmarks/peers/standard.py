@@ -19,8 +19,8 @@ def binary(runner, scores):
 
 def numeric(runner, scores):
     """the numeric suite at depth 3, and its largest tables at depth 2, against pycontree"""
-    _suite(runner, scores, "Numeric, depth 3", problems.NUMERIC, learners.pycontree, 15, 60)
-    _suite(runner, scores, "Numeric, depth 2", problems.MANY_ROWS, learners.pycontree, 10, 10)
+    _suite(runner, scores, "Numeric, depth 3", problems.NUMERIC, learners.pycontree, 20, 80)
+    _suite(runner, scores, "Numeric, depth 2", problems.MANY_ROWS, learners.pycontree, 20, 20)
 
 
 def sparse(runner, scores):
