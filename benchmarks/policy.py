@@ -1,6 +1,7 @@
-"""Whole policies on public tables, on one thread.
+"""Whole policies on public tables, by default on one thread.
 
 python -m benchmarks.policy [card] [hmda] [monotone] [cart] [columns] [--depths D ...]
+    [--threads N] [--time-limit SECONDS]
 """
 
 import argparse
@@ -16,16 +17,18 @@ from benchmarks import datasets
 from paritree import ColumnBudget, FairTreeClassifier, Parity, PreparedTable
 
 ADULT_RISING = {"education-num": 1, "hours-per-week": 1, "capital-gain": 1}
+LIMITS = {"n_jobs": 1}
 
 
 def fit(title, X, y, metadata=None, **params):
     """Prints and returns the result and its CPU seconds."""
     began = time.process_time()
-    result = FairTreeClassifier(n_jobs=1, **params).fit(X, y, **(metadata or {})).result_
+    result = FairTreeClassifier(**LIMITS | params).fit(X, y, **(metadata or {})).result_
     seconds = time.process_time() - began
     print(
         f"{title}: {result.status}, objective {result.objective:,.10g}, "
-        f"lower bound {result.lower_bound:,.10g}, {result.leaves} leaves, {seconds:.2f} s",
+        f"lower bound {result.lower_bound:,.10g}, {result.leaves} leaves, {seconds:.2f} s of CPU"
+        f" in {result.seconds:.2f} s",
         flush=True,
     )
     return result, seconds
@@ -160,7 +163,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--depths", type=int, nargs="+")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--time-limit", type=float, default=60)
     args = parser.parse_args()
+    LIMITS.update(n_jobs=args.threads, time_limit=args.time_limit)
     warnings.simplefilter("ignore")
     for name in args.parts or PARTS:
         PARTS[name](args.depths)

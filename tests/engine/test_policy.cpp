@@ -5,12 +5,15 @@
 
 #include "core/recount.hpp"
 #include "harness.hpp"
+#include "search/proof/root/proof.hpp"
 #include "search/search.hpp"
 #include "tables.hpp"
 
 using namespace paritree;
 
 namespace {
+
+int n_sifted = 0, n_with_budgets = 0;
 
 using Inputs = std::uint64_t;  // one bit for each point of the grid
 
@@ -189,6 +192,33 @@ Problem make_policy(Maker& maker, Grid& grid, int n_rows, bool is_sparse) {
   return {std::make_shared<Table>(views, n_rows), {labels, 2, groups, 2, {}}, rules};
 }
 
+// The sieve and the listing alone, with no bound from a pass, must reach the watched optimum.
+void check_sieve(const Problem& problem, int depth, const Outcome& optimum, Maker& maker) {
+  TreeSpace space = problem.space();
+  space.max_depth = depth = static_cast<int>(std::min<std::int64_t>(depth, space.max_leaves - 1));
+  Control control{std::nullopt, std::nullopt, {}};
+  Runtime runtime{control, simd::best_kernels(), 1 + maker.below(2)};
+  Worker worker(runtime);
+  const Dataset dataset(problem, space, problem.constraints(), worker);
+  if (!has_sieve(dataset, depth) || optimum.tree.size() == 1) return;
+  const Watch watch(dataset, dataset.from_tree(optimum.tree));
+  runtime.watch = &watch;
+  const ConstraintBasis basis(dataset, problem.constraints());
+  Multipliers multipliers;
+  for (int index = 0; index < basis.n_constraints(); ++index)
+    multipliers.push_back(basis.can_break(index) * maker.below(2) * 0.3 * dataset.sample_cost());
+  Incumbent incumbent(dataset, basis, dataset.total_cost() + 16 * problem.split_cost(),
+                      optimum.objective + 1 + maker.below(3));
+  Proof proof(dataset, depth, runtime);
+  proof.serve(basis, incumbent, multipliers);
+  proof.duals.at(multipliers);
+  for (Routine listing = list_splits(proof, {}, true); !listing.is_done();) listing.step(runtime);
+  CHECK(incumbent.objective() == optimum.objective ||
+        (incumbent.overspent() && !keeps_column_budgets(dataset)));
+  ++n_sifted;
+  n_with_budgets += keeps_column_budgets(dataset);
+}
+
 void check_policies(std::optional<int> depth, std::vector<int> sizes, int n_rows) {
   Maker maker(harness::seed);
   Grid grid{std::move(sizes), {}, {}};
@@ -203,6 +233,7 @@ void check_policies(std::optional<int> depth, std::vector<int> sizes, int n_rows
   CHECK(outcome.status == (expected ? Status::optimal : Status::infeasible));
   if (!expected) return;
   CHECK(outcome.objective == *expected && every_tree.is_monotone(grid.selected_by(outcome.tree)));
+  if (depth) check_sieve(problem, *depth, outcome, maker);
   options.watched = outcome.tree;
   options.threads = 2;
   CHECK(search(problem, options).tree == outcome.tree);
@@ -235,7 +266,7 @@ std::array<Problem, 2> make_twins(Maker& maker, int n_rows, int n_columns, int m
                                               : maker.one_in(4)              ? -1
                                                                              : 1);
   }
-  if (maker.one_in(3)) rules.max_disparity = 0.05 * (1 + maker.below(3));
+  if (weights[0] <= 3 && most_values >= 5) rules.max_disparity = 0.1 * (1 + maker.below(3));
   if (maker.one_in(2)) rules.space.min_samples_leaf = 2 + maker.below(n_rows / 10);
   if (maker.one_in(2) || most_values < 5) rules.space.max_leaves = 5 + maker.below(2);
   if (maker.one_in(2))
@@ -248,7 +279,7 @@ std::array<Problem, 2> make_twins(Maker& maker, int n_rows, int n_columns, int m
 }  // namespace
 
 TEST(sifting_changes_no_tree) {
-  FOR_SEEDS(60) {
+  FOR_SEEDS(48) {
     Maker maker(harness::seed);
     SearchOptions options;
     options.max_depth = harness::seed % 4 ? 3 : 4;
@@ -259,7 +290,9 @@ TEST(sifting_changes_no_tree) {
     options.threads = 1 + maker.below(2);
     const Outcome outcome = search(sifted, options);
     CHECK(outcome.status == Status::optimal && outcome.tree == expected.tree);
+    check_sieve(sifted, *options.max_depth, expected, maker);
   }
+  CHECK(n_sifted > 30 && n_with_budgets > 3);
 }
 
 TEST(a_policy_has_the_brute_force_optimum_to_depth_two) {

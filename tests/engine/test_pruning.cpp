@@ -92,7 +92,7 @@ TEST(the_matcher_finds_the_best_of_all_feasible_sums) {
     }
     const int most_weight = std::array{1, 300, 40'000'000}[maker.below(3)];
     Bench bench(maker.problem(400, 1, 3, 2, 3 + maker.below(3), rules, most_weight), maker);
-    const Stumps stumps(bench.relaxed, bench.basis, bench.dataset.space());
+    const Stumps stumps(bench.relaxed, bench.basis);
     using Value = std::vector<Cost>;
     const auto plus = [](Value a, const Value& b) {
       std::ranges::transform(a, b, a.begin(), std::plus());

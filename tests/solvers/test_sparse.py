@@ -57,3 +57,19 @@ def test_a_cache_that_overflows_changes_nothing():
     assert tight.result_.status == "optimal"
     assert tight.result_.subproblems > free.result_.subproblems
     assert str(tight.tree_) == str(free.tree_)
+
+
+@pytest.mark.filterwarnings("ignore::paritree.TinyGroupWarning")
+@pytest.mark.parametrize("seed", [0, 3, 4, 5])
+def test_thirty_rows_are_proved_at_any_depth_against_a_monotone_rule(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 4, (30, 3))
+    y = (X[:, 0] + rng.integers(0, 4, 30) > 3) * 1
+    rules = {"leaf_penalty": 0.005, "monotonic_cst": [-1, 1, 0], "max_disparity": 0.1}
+    unlimited, listed = (
+        FairTreeClassifier(depth, pos_label=1, n_jobs=1, work_limit=10**9, **rules)
+        .fit(X, y, sensitive_features=np.arange(30) % 2)
+        .result_
+        for depth in (None, 4)
+    )
+    assert (unlimited.status, unlimited.objective) == ("optimal", listed.objective)

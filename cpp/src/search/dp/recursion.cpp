@@ -6,7 +6,6 @@
 #include "search/dp/histogram/depth_three.hpp"
 #include "search/dp/histogram/depth_two.hpp"
 #include "search/dp/sparse/sparse.hpp"
-#include "search/dp/tuning.hpp"
 
 namespace paritree {
 namespace {
@@ -197,15 +196,12 @@ ChildSolverFactory::ChildSolverFactory(const NodeData& node, int depth, const Ro
     : node_(node),
       depth_(depth),
       costs_(costs),
-      use_bitsets_(prefers_bitsets(node, depth, costs, kernels, bytes_free / 4)),
-      use_tables_(!use_bitsets_ && depth == 3 &&
-                  depth_three_bytes(node, costs) <=
-                      std::min(tuning::dp::kMostDepthThreeBytes, bytes_free / 4)) {}
+      use_bitsets_(prefers_bitsets(node, depth, costs, kernels, bytes_free / 4)) {}
 
 std::unique_ptr<ChildSolver> ChildSolverFactory::make(Worker& worker) const {
   if (depth_ == 2) return make_depth_two_solver(node_, costs_, worker);
   if (use_bitsets_) return make_bitset_solver(node_, depth_, costs_, worker);
-  if (!use_tables_) return std::make_unique<RecursiveSolver>(node_, depth_ - 1, costs_, worker);
+  if (depth_ > 3) return std::make_unique<RecursiveSolver>(node_, depth_ - 1, costs_, worker);
   const auto& tests = node_.path().tests();
   if (std::any_of(tests.begin(), tests.end(), [&](const Path::Test& test) {
         return CachedDepthThreeSolver::recurs(costs_, test.split.feature);

@@ -34,7 +34,6 @@ class ChildSolverFactory {
   int depth_;
   const RowCosts& costs_;
   bool use_bitsets_;
-  bool use_tables_;
 };
 
 }  // namespace paritree

@@ -47,7 +47,7 @@ Fork::Fork(const Demand& demand, ListedNode root, Floors floors, RelaxedCost spl
   if (!demand.affords(demand.columns_of({&root, 1}))) budget = kNoBudget;
   if (!demand.outlines) return;
   RelaxedCost least = kNoRelaxedCost;
-  for (std::size_t index = 0; index < demand.outlines->size(); ++index) {
+  for (const std::size_t index : demand.outlines->starting_like(root)) {
     const RelaxedCost beside = relaxed_cost(demand.outlines->value(index));
     if (!overlap(root, demand.outlines->tree(index)[0]) ||
         floors[kLeft] + floors[kRight] + split_cost + beside > demand.whole)

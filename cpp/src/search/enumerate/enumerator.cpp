@@ -22,20 +22,18 @@ bool has_mirror(const Dataset& dataset, const NodeData& node, int bin) {
          dataset.root().columns()[column.feature].n_bins > 2;
 }
 
-// By bin, a shifted cost from which none of the demand's outlines wants a split.
+// By bin, the shifted cost from which none of the demand's outlines wants a split.
 std::vector<RelaxedCost> caps_for(const NodeData& node, const Demand& demand, RelaxedCost shift) {
   if (!demand.outlines) return {};
   std::vector<RelaxedCost> caps(node.n_bins(), 0);
-  for (std::size_t index = 0; index < demand.outlines->size(); ++index) {
-    const ListedNode root = demand.outlines->tree(index)[0];
-    const auto column = std::ranges::find(node.columns(), root.split.feature, &Column::feature);
-    if (column == node.columns().end()) continue;
-    const RelaxedCost cap =
-        std::min(demand.budget, demand.whole - relaxed_cost(demand.outlines->value(index))) -
-        shift + kRelaxedUnit;
-    for (int bin = column->first_bin; bin < column->first_bin + column->n_splits(); ++bin) {
-      if (column->categorical || overlap(root, listed(node, bin, bin + 1)))
-        caps[bin] = std::max(caps[bin], cap);
+  for (const Column& column : node.columns()) {
+    if (!column.categorical && demand.outlines->starting_like({{column.feature, 0}}).empty())
+      continue;
+    for (int bin = column.first_bin; bin < column.end_bin() - !column.categorical; ++bin) {
+      const Fork fork(demand, listed(node, bin, bin + 1), {shift, 0}, 0);
+      RelaxedCost& cap =
+          caps[std::min(bin, column.first_bin + column.n_splits() - 1)];  // or its mirror
+      cap = std::max(cap, fork.budget - shift + kRelaxedUnit);
     }
   }
   return caps;

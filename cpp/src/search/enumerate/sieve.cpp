@@ -112,7 +112,7 @@ struct Outliner {
     const Cost split = costs.split_cost().units();
     grid.for_each_piece([&](ListedNode splits, auto shallow_side) {
       Fork fork(demand, splits, free ? free->floors(splits) : Floors{0, 0}, costs.split_cost());
-      worker.tick(16 + (demand.outlines ? 2 * demand.outlines->size() : 0));
+      worker.tick(64);
       if (fork.is_hopeless()) return;
       const auto list_side = [&](Side side, const Demand& own) {
         if (own.depth < 2) return shallow_side(side, own, part.spare);
@@ -139,16 +139,19 @@ struct Outliner {
   RelaxedCost doubt = 0;
 };
 
-bool can_sift(const Dataset& dataset, int depth) {
-  return dataset.n_classes() == 2 && depth >= 3 && depth <= Outlines::kDeepest + 1;
-}
-
 }  // namespace
 
-// A tighter budget is far above the bounds that ignore it, and is better branched on.
+bool has_sieve(const Dataset& dataset, int depth) {
+  return !dataset.space().is_free() && dataset.n_classes() == 2 && depth >= 3 &&
+         depth <= Outlines::kDeepest + 1;
+}
+
+// Branching is quicker where each branch lists little, and where a tight budget keeps the optimum
+// far above the bounds that ignore it.
 bool keeps_column_budgets(const Dataset& dataset) {
   const TreeSpace& space = dataset.space();
-  if (!can_sift(dataset, space.max_depth) || dataset.problem().table().n_columns() > 64)
+  if (space.monotone.is_empty() || !has_sieve(dataset, space.max_depth) ||
+      dataset.problem().table().n_columns() > 64)
     return false;
   bool can_bind = false;
   for (auto [costs, at_most] : space.column_budgets) {
@@ -163,10 +166,6 @@ bool keeps_column_budgets(const Dataset& dataset) {
     can_bind |= dearest(splits) > at_most;
   }
   return can_bind;
-}
-
-bool has_sieve(const Dataset& dataset, int depth) {
-  return can_sift(dataset, depth) && (!dataset.space().is_free() || keeps_column_budgets(dataset));
 }
 
 Sieve Sieve::over(RelaxedCost mass) {

@@ -14,8 +14,9 @@ struct Sieve {
   // Whether to sift a run with this mass now. Otherwise it is better halved, or listed.
   bool can_refine(RelaxedCost mass, RelaxedCost budget) const;
 
-  RelaxedCost doubt;  // the most mass between two thresholds that were taken as one
-  RelaxedCost grain;  // the most that the next sieve allows for that, below the root
+  // The most mass between two thresholds that were taken as one. By default nothing is sifted.
+  RelaxedCost doubt = RelaxedCost::of(-1);
+  RelaxedCost grain = 0;  // the most that the next sieve allows for that, below the root
   RelaxedCost least = 0;
   std::array<OutlinesPtr, 2> sides{};  // each with its cheapest partner's cost; null if unknown
 };

@@ -42,7 +42,10 @@ void Outlines::merge(RelaxedCost cost, ListedTree tree) {
   const Cost value = cost.units();
   const auto [entry, is_new] = index_.try_emplace(key_of(tree), size());
   worker_.tick(is_new ? 128 : 48);
-  if (is_new) return add(&value, tree);
+  if (is_new) {
+    by_root_[entry->first[0]].push_back(size());
+    return add(&value, tree);
+  }
   values_[entry->second] = std::min(values_[entry->second], value);
   cheapest_ = std::min(cheapest_, cost);
   ListedNode* own = &nodes_[starts_[entry->second]];
@@ -57,6 +60,11 @@ RelaxedCost Outlines::cost_of(ListedTree tree) const {
   const bool is_held =
       entry != index_.end() && std::ranges::equal(tree, this->tree(entry->second), overlap);
   return is_held ? relaxed_cost(value(entry->second)) : kNoRelaxedCost;
+}
+
+std::span<const std::size_t> Outlines::starting_like(ListedNode root) const {
+  const auto entry = by_root_.find(key_of({&root, 1})[0]);
+  return entry == by_root_.end() ? std::span<const std::size_t>() : entry->second;
 }
 
 }  // namespace paritree

@@ -53,6 +53,8 @@ class Outlines : public TreeList {
   void merge(RelaxedCost cost, ListedTree tree);
   // That of the outline which holds some of these subtrees, or else kNoRelaxedCost.
   RelaxedCost cost_of(ListedTree tree) const;
+  // Those that start with this split's column, or its category.
+  std::span<const std::size_t> starting_like(ListedNode root) const;
 
  private:
   using Key = std::array<std::int32_t, (2 << kDeepest) - 1>;
@@ -63,6 +65,7 @@ class Outlines : public TreeList {
 
   const NodeData& root_;
   std::unordered_map<Key, std::size_t, Hash> index_;
+  std::unordered_map<std::int32_t, std::vector<std::size_t>> by_root_;
 };
 using OutlinesPtr = std::shared_ptr<const Outlines>;
 

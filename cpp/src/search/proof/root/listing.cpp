@@ -18,7 +18,8 @@ struct Run {
 
 class Listing {
  public:
-  Listing(Proof& proof, Scope scope) : proof_(proof), bounds_(proof.bounds), scope_(scope) {
+  Listing(Proof& proof, Scope scope, bool sifts)
+      : proof_(proof), bounds_(proof.bounds), scope_(scope), sifts_(sifts) {
     for (const Column& column : proof.dataset.root().columns())
       put({column.first_bin, column.first_bin + column.n_splits() - 1});
     proof.pace.start(n_steps_);
@@ -58,7 +59,7 @@ class Listing {
       least = std::min(least, bounds_[bin]);
       n_open += is_open(bin);
     }
-    const std::size_t steps = proof_.strategy.sifts ? std::bit_width(n_open) : n_open;
+    const std::size_t steps = sifts_ ? std::bit_width(n_open) : n_open;
     const std::lock_guard lock(mutex_);
     n_steps_ += steps;
     queue_[{!run.dual, proof_.strategy.has_dear_splits ? least : 0, run.first}] = {std::move(run),
@@ -76,10 +77,11 @@ class Listing {
   void work_on(Run run, OpenNode& root, Worker& worker) {
     if (!trim(run)) return;
     const int middle = (run.first + run.last) / 2;
-    if (proof_.strategy.sifts || run.first == run.last) {
+    const bool is_single = run.first == run.last;
+    if (sifts_ || is_single) {
       const DualPoint& dual = run.dual ? *run.dual : *proof_.duals.best(middle);
       Rooted trees = dual.trees(run.first, run.last, proof_.depth, proof_.least_loss);
-      if (run.dual) trees.sieve = run.sieve;
+      if (run.dual || !sifts_) trees.sieve = run.sieve;
       Enumerator enumerator(dual.relaxed, *proof_.basis, *dual.sets, proof_.duals.guides(middle),
                             worker);
       const Cost most = bounds_.limit(run.first, scope_);  // the first split wins the ties
@@ -89,10 +91,10 @@ class Listing {
         for (int bin = run.first; bin <= run.last; ++bin)
           proof_.bounds.raise(bin, bound, "the sieve");
         run = {run.first, run.last, &dual, trees.sieve};
-      } else if (run.first == run.last) {
+      } else if (is_single) {
         list(run, enumerator, trees, most, root);
       }
-      if (is_refined || run.first == run.last) {
+      if (is_refined || is_single) {
         put(std::move(run));
         return proof_.pace.step(n_steps_);
       }
@@ -113,12 +115,13 @@ class Listing {
     if (best && *best <= proof_.incumbent->limit(proof_.depth, bin))
       proof_.incumbent->submit(measure(proof_.dataset, enumerator.first_tree(root, trees, *best)));
     proof_.bounds.raise(bin, best.value_or(most + 1), "the enumeration");
-    if (best) run.last = -1;
+    if (best) run.last = -1;  // it may stay open, if that tree overspends a column budget
   }
 
   Proof& proof_;
   const RootBounds& bounds_;
   Scope scope_;
+  bool sifts_;
   std::mutex mutex_;
   std::map<std::tuple<bool, Cost, int>, std::pair<Run, std::size_t>> queue_;
   std::atomic<std::size_t> n_steps_ = 0;  // a guess of those left
@@ -126,8 +129,8 @@ class Listing {
 
 }  // namespace
 
-Routine list_splits(Proof& proof, Scope scope) {
-  Listing listing(proof, scope);
+Routine list_splits(Proof& proof, Scope scope, bool sifts) {
+  Listing listing(proof, scope, sifts);
   co_await [&] { return listing.run(); };
 }
 

@@ -9,6 +9,11 @@
 namespace paritree {
 namespace {
 
+constexpr Work kFirstListingWork = 600'000'000;
+// The sieve gets as much again for each so many root splits, since it takes near ones together.
+constexpr int kSplitsPerFavour = 512;
+constexpr int kMostFavour = 8;
+
 int least_bin(const RootBounds& bounds, const std::vector<int>& bins) {
   return std::ranges::min(bins, {}, [&](int bin) { return bounds[bin]; });
 }
@@ -79,33 +84,36 @@ Routine relax_single_splits(Proof& proof, Scope scope, std::vector<char>& visite
   }
 }
 
-// Listing costs far more with each sample of slack, so the target rises from the bound in steps.
-Routine close_gap(Proof& proof) {
+// Listing costs far more with each sample of slack, so the target rises from the bound in steps. A
+// sieve costs much the same for any target, and then takes steps of its own.
+Routine close_gap(Proof& proof, bool sifts) {
   const RootBounds& bounds = proof.bounds;
   const Strategy& strategy = proof.strategy;
   const Cost widest = proof.dataset.total_cost() / tuning::kWidestStepShare;
   // The most promising split's best tree often leaves one round enough.
   if (const std::vector<int> bins = bounds.open_bins({});
       strategy.lists_cheaply && bins.size() > tuning::kSplitsWorthAProbe) {
-    co_await list_splits(proof, Scope{kNoCost, least_bin(bounds, bins)});
+    co_await list_splits(proof, Scope{kNoCost, least_bin(bounds, bins)}, false);
   }
-  std::vector<char> visited(proof.dataset.root().n_bins(), strategy.has_cheap_splits ||
-                                                               strategy.sifts ||
-                                                               proof.basis->n_dimensions() == 0);
+  std::vector<char> visited(proof.dataset.root().n_bins(),
+                            strategy.has_cheap_splits || sifts || proof.basis->n_dimensions() == 0);
+  const int steps = !sifts             ? strategy.steps_per_gap
+                    : proof.depth == 3 ? 1
+                                       : tuning::kStepsPerCheapGap;
   Cost step = strategy.lists_cheaply ? widest : 0;
   Cost settled_to = -1;
   Work last_round = 0;
   for (Cost least; (least = bounds.least_open({})) < kNoCost;) {
     const Work start = proof.pace.total();
     const Cost gap = std::min(proof.incumbent->objective() - least, widest);
-    if (step == 0) step = std::max(proof.dataset.sample_cost(), gap / strategy.steps_per_gap);
-    const Scope scope{least + step - !strategy.sifts};
-    if (scope.target > settled_to && !strategy.sifts) {
+    if (step == 0) step = std::max(proof.dataset.sample_cost(), gap / steps);
+    const Scope scope{least + step - !sifts};
+    if (scope.target > settled_to && !sifts) {
       settled_to = scope.target + (strategy.rounds_per_pass - 1) * step;
       co_await pass(proof, proof.duals.at(proof.multipliers), Scope{settled_to}, false);
     }
     co_await relax_single_splits(proof, scope, visited);
-    co_await list_splits(proof, scope);
+    co_await list_splits(proof, scope, sifts);
     const Work round = proof.pace.total() - start;
     if (round < 2 * std::exchange(last_round, round) + tuning::kQuickRound)
       step = std::min(2 * step, proof.incumbent->max_objective() + 1);
@@ -115,22 +123,18 @@ Routine close_gap(Proof& proof) {
 }  // namespace
 
 Strategy::Strategy(const Dataset& dataset, const ConstraintBasis& basis, int depth)
-    : is_unconstrained(basis.n_dimensions() == 0 && dataset.space().is_free() &&
-                       !keeps_column_budgets(dataset)),
+    : is_unconstrained(basis.n_dimensions() == 0 && dataset.space().is_free()),
       has_cheap_splits(depth == 2 &&
                        std::pow(dataset.root().n_bins(), 2) <
                            8.0 * static_cast<double>(dataset.root().n_entries()) + 1e6),
       lists_cheaply(has_cheap_splits && basis.n_dimensions() == 1),
       has_dear_splits(depth > 2),
-      sifts(has_sieve(dataset, depth)),
       closes_splits(depth > 2 && !(is_unconstrained && dataset.space().column_budgets.empty())),
       bounds_by_whole(depth <= 3),
       // At depth three a pass costs much the same for any near target.
       rounds_per_pass(depth == 3 ? 3 : 1),
-      // A sieve costs much the same for any target, and the listing then takes steps of its own.
-      steps_per_gap(sifts ? (depth == 3 ? 1 : tuning::kStepsPerCheapGap)
-                    : depth == 3 && basis.n_dimensions() <= 1 ? tuning::kStepsPerCheapGap
-                                                              : tuning::kStepsPerGap) {}
+      steps_per_gap(depth == 3 && basis.n_dimensions() <= 1 ? tuning::kStepsPerCheapGap
+                                                            : tuning::kStepsPerGap) {}
 
 void Proof::serve(const ConstraintBasis& new_basis, Incumbent& new_incumbent,
                   const Multipliers& start, std::optional<SplitRange> share) {
@@ -158,7 +162,17 @@ Routine prove_by_splits(Proof& proof) {
   }
   co_await tighten(proof, Scope{}, proof.multipliers);
   proof.has_bounds = true;
-  co_await close_gap(proof);
+  if (!has_sieve(proof.dataset, proof.depth)) co_await close_gap(proof, false);
+  // The sieve is far quicker where the rules on the shape cost much, and slower where they do not.
+  // So the two ways take turns, and each keeps the other's bounds.
+  const int favour = std::min(1 + proof.dataset.root().n_bins() / kSplitsPerFavour, kMostFavour);
+  for (Work allowance = kFirstListingWork; !proof.bounds.open_bins({}).empty(); allowance *= 2) {
+    for (int sifts = 0; sifts < 2; ++sifts) {
+      Routine attempt = close_gap(proof, sifts);
+      attempt.limit_to(sifts ? favour * allowance : allowance);
+      co_await std::move(attempt);
+    }
+  }
 }
 
 }  // namespace paritree

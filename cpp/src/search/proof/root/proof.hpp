@@ -18,7 +18,6 @@ struct Strategy {
   bool has_cheap_splits;  // a pass costs the same whatever it skips, and listing little more
   bool lists_cheaply;     // so one round of listing is often enough
   bool has_dear_splits;   // each is worth choosing, and worth multipliers of its own
-  bool sifts;             // listing bounds whole runs of splits itself
   bool closes_splits;     // a pass looks beyond its needs, to rule out splits for good
   bool bounds_by_whole;   // the optimum one level shallower is quick enough for one thread
   int rounds_per_pass;    // of listing
@@ -60,7 +59,7 @@ Routine prove_sparse(Proof& proof, bool& is_solved);
 // needs only the cheapest splits, whose trees join the pool.
 Routine pass(Proof& proof, DualPoint& dual, Scope scope, bool minimise);
 Routine sparse_pass(Proof& proof, DualPoint& dual, Goal& goal, Scope scope, bool minimise);
-Routine list_splits(Proof& proof, Scope scope);
+Routine list_splits(Proof& proof, Scope scope, bool sifts);
 RelaxedCost highest_cap(const Proof& proof, const Goal& goal);
 void solve_stump(Proof& proof);
 
