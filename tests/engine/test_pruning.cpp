@@ -171,7 +171,7 @@ TEST(skipped_blocks_hold_no_stump_within_the_budget) {
     histogram.take(root.columns()[0].n_splits() / 2, maker.one_in(2) ? kLeft : kRight);
     const auto within = [&](RelaxedCost budget) {
       std::vector<std::pair<RelaxedCost, int>> found;
-      Stumps(bench.relaxed, bench.basis, TreeSpace{})
+      Stumps(bench.relaxed, bench.basis)
           .for_each_stump(
               histogram, [&] { return budget; },
               [&](int bin, int, int, auto& value) {

@@ -36,6 +36,7 @@ class Block {
               layout.n_plus,
               layout.n_minus,
               layout.work_per_row * node.size() > tuning::dp::kLeastScatteredWork},
+        work_per_row_(static_cast<std::size_t>(layout.work_per_row)),
         vectors_(layout.shape.vectors()),
         size_(vectors_ * kernels_.width),
         lanes_(worker.control(), (6 + most_sums()) * size_),
@@ -150,12 +151,12 @@ class Block {
     worker_.tick(count * vectors_);
   }
 
-  void move(std::span<const std::int32_t> rows, int sign, Lane* histograms) const {
-    for (std::size_t begin = 0; begin < rows.size(); begin += tuning::dp::kMovedAtOnce) {
-      const auto some =
-          rows.subspan(begin, std::min(tuning::dp::kMovedAtOnce, rows.size() - begin));
-      kernels_.move(layout_.shape, rows_, some, sign, histograms);
-      worker_.tick(8 + static_cast<std::size_t>(some.size() * layout_.work_per_row / 2));
+  void move(std::span<const std::int32_t> rows, int sign, Lane* histogram) const {
+    while (!rows.empty()) {  // in pieces, so that a stop is noticed
+      const std::size_t n = std::min(tuning::dp::kMovedAtOnce, rows.size());
+      kernels_.move(layout_.shape, rows_, rows.first(n), sign, histogram);
+      worker_.tick(8 + n * work_per_row_);
+      rows = rows.subspan(n);
     }
   }
 
@@ -267,13 +268,15 @@ class Block {
     Lane* table = tables_[column].left;
     buckets_.sort(column, rows);
     worker_.tick(2 * rows.size());
-    if (!slice.chain || slice.n_cuts == 1) {
+    if (!slice.chain) {
       for (int cut = 0; cut < slice.n_cuts; ++cut)
         move(buckets_.sorted(cut), sign, table + cut * size_);
       return;
     }
     const auto sweep = [&](int cut, int end, int step) {
       while (cut != end && buckets_.sorted(cut).empty()) cut += step;
+      // The innermost cut has no other to pass its rows on to.
+      if (cut + step == end) return move(buckets_.sorted(cut), sign, table + cut * size_);
       if (cut != end) restart(spare_, nullptr, 1);
       for (; cut != end; cut += step) {
         move(buckets_.sorted(cut), sign, spare_);
@@ -292,6 +295,7 @@ class Block {
   Worker& worker_;
   const simd::Kernels<Lane>& kernels_;
   simd::Rows<Lane> rows_;
+  std::size_t work_per_row_;
   std::size_t vectors_;
   std::size_t size_;  // of one histogram, in lanes
   Lanes<Lane> lanes_;

@@ -198,6 +198,4 @@ std::unique_ptr<ChildSolver> make_depth_three_solver(const NodeData& node, const
   return std::make_unique<DepthThreeSolver>(node, costs, worker);
 }
 
-std::size_t depth_three_bytes(const NodeData&, const RowCosts&) { return 0; }
-
 }  // namespace paritree

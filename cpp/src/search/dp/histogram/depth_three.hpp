@@ -11,7 +11,4 @@ namespace paritree {
 std::unique_ptr<ChildSolver> make_depth_three_solver(const NodeData& node, const RowCosts& costs,
                                                      Worker& worker);
 
-// The most memory that such a solver's tables can take.
-std::size_t depth_three_bytes(const NodeData& node, const RowCosts& costs);
-
 }  // namespace paritree
