@@ -6,6 +6,7 @@
 #include <utility>
 
 #if defined(_WIN32)
+#undef NOMINMAX
 #define NOMINMAX
 #include <windows.h>
 #else
@@ -18,7 +19,8 @@ namespace {
 // The largest size if the system does not say.
 std::size_t physical_memory() {
 #if defined(_WIN32)
-  MEMORYSTATUSEX status{sizeof status};
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
   if (GlobalMemoryStatusEx(&status)) return static_cast<std::size_t>(status.ullTotalPhys);
 #else
   const long pages = sysconf(_SC_PHYS_PAGES);
