@@ -66,7 +66,11 @@ class Pairing {
  private:
   // All that decides whether two subtrees may pair, but for their thresholds.
   struct Traits {
-    auto operator<=>(const Traits&) const = default;
+    // Before libc++ 17 a vector has no <=>.
+    bool operator<(const Traits& other) const {
+      if (splits != other.splits) return splits < other.splits;
+      return columns != other.columns ? columns < other.columns : leaves < other.leaves;
+    }
 
     int splits = 0;
     std::uint64_t columns = 0;

@@ -8,8 +8,8 @@
 namespace paritree {
 namespace {
 
-constexpr int kMostRows = 256;  // Each pair of them is compared.
-constexpr int kLeastDepth = 5;  // Shallower trees are soon listed.
+constexpr int kMostRows = 256;         // Each pair of them is compared.
+constexpr int kLeastClosureDepth = 5;  // Shallower trees are soon listed.
 constexpr int kMostTrials = 32;
 
 // A monotone tree that selects the first row selects the second. A column with gaps orders nothing.
@@ -85,8 +85,8 @@ std::vector<char> best_closure(std::vector<std::int64_t> gains,
 Cost least_monotone_loss(const Dataset& dataset, const ConstraintBasis& basis, int depth,
                          Runtime& runtime) {
   if (dataset.space().monotone.is_empty() || dataset.problem().split_cost() == 0 ||
-      dataset.n_classes() != 2 || dataset.selects(0) == dataset.selects(1) || depth < kLeastDepth ||
-      dataset.n_rows() > kMostRows)
+      dataset.n_classes() != 2 || dataset.selects(0) == dataset.selects(1) ||
+      depth < kLeastClosureDepth || dataset.n_rows() > kMostRows)
     return 0;
   const std::vector<std::pair<int, int>> pairs = ordered_rows(dataset);
   Worker worker(runtime);
