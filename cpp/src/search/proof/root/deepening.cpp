@@ -106,6 +106,7 @@ Routine prove_sparse(Proof& proof, bool& is_solved) {
   const auto to_beat = [&] { return RelaxedCost::of(incumbent.objective()) - costs.total_shift(); };
   RelaxedCost least = dual.least;
   co_await deepen(proof, dual, limit, to_beat, least);
+  proof.bounds.raise_floor(dual.objective_bound(least));  // even if no round was needed
   if (least < to_beat()) co_return;
   co_await [&] {
     if (!incumbent.best()) return is_solved = true;
