@@ -16,6 +16,7 @@ X = pd.DataFrame(DATA.X)
 FORMS = {
     "by name": (X.assign(sex=np.where(MALE, "M", "F")), pd.Series(DATA.group, name="sex")),
     "by name, one of two": (X.assign(sex=MALE), {"old": DATA.X["debt"] > 9, "sex": DATA.group}),
+    "encoded": (X.assign(cat__sex_female=~MALE), pd.Series(DATA.group, name="sex")),
     "by values": (X.assign(gender=DATA.group), DATA.group),
     "as a category": (X.assign(gender=pd.Categorical(DATA.group)), DATA.group),
     "as numbers": (X.assign(gender=MALE * 1.0), MALE),
@@ -63,3 +64,9 @@ def test_a_column_that_only_begins_like_the_group_is_learnt_whatever_the_batches
 def test_a_bad_value_after_rows_like_the_group_is_placed():
     with pytest.raises(ValueError, match="Row 2 "):
         Tree().fit({"x": [0, 1, np.inf]}, [0, 1, 0], sensitive_features=[0, 1, 1])
+
+
+def test_a_column_whose_name_only_begins_like_a_sensitive_one_is_a_feature():
+    wider = X.assign(sex_offences=np.r_[0, Y[1:]])
+    model = Tree("info_gain").fit(wider, Y, sensitive_features=pd.Series(DATA.group, name="sex"))
+    assert model.tree_.split_columns[0] == "sex_offences"

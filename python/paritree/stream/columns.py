@@ -80,16 +80,14 @@ class StreamColumn:
         """Whether the kernel has had a value from it."""
         return bool(self.codes) or self.kind in ("number", "date")
 
-    def read(
-        self, raw: RawColumn, learning: bool, protected: Protected | None = None
-    ) -> tuple["StreamColumn", Values]:
-        """The column as it is after these rows, and their values."""
-        if protected and not self.is_feature and (copied := protected.copied_rows(raw)):
+    def read(self, raw: RawColumn, learning: bool, gaps: int = 0) -> tuple["StreamColumn", Values]:
+        """The column as it is after these rows, and their values. The first `gaps` are not read."""
+        if gaps:
             try:
-                column, values = self.read(raw[copied:], learning)
+                column, values = self.read(raw[gaps:], learning)
             except BadRow as error:
-                raise BadRow(copied + error.row, error.problem) from None
-            return column, values.after_gaps(copied)
+                raise BadRow(gaps + error.row, error.problem) from None
+            return column, values.after_gaps(gaps)
         column = self
         if self.kind == "empty":
             if (kind := _first_kind(raw)) is None:
@@ -224,20 +222,23 @@ class Columns:
         known = self
         if learning and (sparse or not self.items):
             known = self._widened(frame, sparse, categorical)
-        sensitive = protected.names if protected and known.named else ()
         items, values = [], []
         for column, source in zip(
             known.items, known._sources(frame, sparse, learning), strict=True
         ):
             found = Values()
-            if column.name in sensitive and not column.is_feature:
-                column = StreamColumn(column.name, "sensitive")
             is_read = column.kind != "sensitive" if learning else column.is_feature
             if is_read and source is not None:
                 raw = frame.column(source)
                 if known.reading and "folds" not in reading_of(raw):
                     raw = read_values(known._as_read[column.name], raw)
-                column, found = column.read(raw, learning, protected)
+                gaps: int | None = 0
+                if protected and not column.is_feature:
+                    gaps = protected.inspect(column.name if known.named else None, raw)
+                if gaps is None:
+                    column = StreamColumn(column.name, "sensitive")
+                else:
+                    column, found = column.read(raw, learning, gaps)
             items.append(column)
             values.append(found)
         return replace(known, items=tuple(items)), values
