@@ -150,6 +150,11 @@ class _StreamEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _get_param_names(cls) -> tuple[str, ...]:
         return tuple(super()._get_param_names())
 
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        for name, value in list(parameters.items()):
+            if name != "self":
+                setattr(self, name, value)
+
     def _settings(self) -> StreamSettings:
         return StreamSettings(**self.get_params(deep=False))
 
@@ -259,8 +264,7 @@ class FairHoeffdingTreeClassifier(_StreamEstimator):
         delta: float = 1e-7,
         tie_threshold: float = 0.05,
     ) -> None:
-        vars(self).update(locals())
-        del vars(self)["self"]
+        self._keep(locals())
 
     @property
     def tree_(self) -> StreamTree:
@@ -302,8 +306,7 @@ class FairWindowEnsemble(_StreamEstimator):
         split_on_sensitive: bool = False,
         memory_limit: float = 256,
     ) -> None:
-        vars(self).update(locals())
-        del vars(self)["self"]
+        self._keep(locals())
 
     @property
     def trees_(self) -> list[StreamTree]:

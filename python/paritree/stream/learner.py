@@ -197,7 +197,9 @@ class Stream:
             learning=True,
             sparse=sparse,
             categorical=self.settings.categorical_features,
-            protected=None if self.settings.split_on_sensitive else members and Protected(members),
+            protected=Protected(members)
+            if members and not self.settings.split_on_sensitive
+            else None,
         )
         known, labels = labeller(count)
         if self.settings.selection_rate is not None and self.classes.pos_label is None:

@@ -89,7 +89,8 @@ def _start(flags: Command) -> tuple[Stream, RunState]:
             )
         check_against(flags, stream.settings, state.flags)
     else:
-        given = given_settings(flags) | {"split_on_sensitive": bool(flags.split_on_sensitive)}
+        given = given_settings(flags)
+        given["split_on_sensitive"] = bool(flags.split_on_sensitive)
         stream, state = Stream(StreamSettings(**given)), RunState()
     state.flags = role_flags(flags)
     return stream, state

@@ -90,7 +90,7 @@ class Course:
         if not self.has_begun:
             return
         positive, known = self.flags.positive, self.stream.classes.pos_label
-        if None not in (positive, known) and self._typist.label(positive, [known]) != known:
+        if positive and known is not None and self._typist.label(positive, [known]) != known:
             raise ValueError(
                 f"{self.flags.checkpoint} was made with --positive {describe_value(known)!r}.\n"
                 "Give the same flags to resume it, or another --checkpoint to start afresh."

@@ -103,7 +103,7 @@ class Typist:
         """Each line's id and whether it has a label, and the positions of the label and the id."""
         names, flags = self._origin.names, self._flags
         wanted = flags.target if match_name(flags.target, names) else columns.base_of(flags.target)
-        pair = [find_column(names, wanted, "--target"), find_column(names, flags.id, "--id")]
+        pair = [find_column(names, wanted, "--target"), find_column(names, str(flags.id), "--id")]
         if pair[0] == pair[1]:
             raise ValueError("--target and --id are one column.\nName two different ones.")
         target, key = map(names.index, pair)
