@@ -20,8 +20,14 @@ def rows(columns):
     return [dict(zip(columns, row, strict=True)) for row in cells]
 
 
+def grades(columns):
+    return {"grade": ["ABCDE"[int(age) % 5] for age in columns["age"]]}
+
+
 def fitted():
-    classifier = paritree.FairTreeClassifier(2, max_disparity=0.1, selection_rate=(0.2, 0.8))
+    classifier = paritree.FairTreeClassifier(
+        2, max_disparity=0.1, selection_rate=(0.2, 0.8), pos_label=1
+    )
     classifier.fit(X, y, sensitive_features=sex)
     stream = paritree.FairHoeffdingTreeClassifier(max_disparity=0.1, grace_period=50, delta=0.1)
     ensemble = paritree.FairWindowEnsemble(window=250, n_trees=2)
@@ -36,23 +42,33 @@ def fitted():
         paritree.ColumnBudget(2),
     ]
     policy = paritree.FairTreeClassifier(
-        2, constraints=rules, monotonic_cst={"income": 1}, max_leaf_nodes=3, score_depth=3
+        2,
+        constraints=rules,
+        monotonic_cst={"income": 1},
+        max_leaf_nodes=3,
+        score_depth=3,
+        pos_label=1,
     ).fit(X, y, sensitive_features={"sex": sex})
     return {
         "classifier": classifier,
         "policy": policy,
         "classes": paritree.FairTreeClassifier(2).fit(X, y + (X["age"] > 50)),
         "reasons": policy.reasons(NEW_X),
+        "principal_reasons": policy.principal_reasons(NEW_X),
+        "sets": paritree.FairTreeClassifier(1, category_sets=True).fit(grades(X), X["age"] % 5 < 2),
+        "near_optimal": paritree.near_optimal(X, y, max_depth=2, max_accuracy_loss=0.2, k=3),
         "alternative": paritree.least_disparate(
             X, y, X["income"] > 50, sensitive_features=sex, max_depth=2
         ),
         "model": paritree.PreparedTable(X, y, sensitive_features=sex).fit(
-            max_depth=2, min_ratio=0.8
+            max_depth=2, min_ratio=0.8, pos_label=1
         ),
         "tree": classifier.tree_,
         "result": classifier.result_,
         "frontier": paritree.frontier(X, y, sensitive_features=sex, disparities=[0.2, 0.02]),
-        "audit": paritree.audit(y, classifier.predict(X), sensitive_features=sex, min_ratio=0.8),
+        "audit": paritree.audit(
+            y, classifier.predict(X), sensitive_features=sex, min_ratio=0.8, pos_label=1
+        ),
         "proxies": paritree.find_proxies(
             paritree.FairTreeClassifier(1).fit(X, y, sensitive_features=sex).tree_
         ),
@@ -70,7 +86,11 @@ def observe(name, thing):
     if name in ("policy", "classes"):
         rules = [rule.to_dict() for rule in thing.constraints or ()]
         return [*observe("tree", thing), rules, thing.result_.to_dict()]
-    if name == "reasons":
+    if name == "sets":
+        return [str(thing.tree_), thing.predict(grades(NEW_X)).tolist()]
+    if name == "near_optimal":
+        return [thing.complete, *(observe("policy", model) for model in thing)]
+    if name in ("reasons", "principal_reasons"):
         return [list(map(str, reasons)) for reasons in thing]
     if name == "alternative":
         return [thing.to_dict(), observe("classifier", thing.model)]
