@@ -11,7 +11,12 @@ DEPTH = 3
 BOUND = 0.05
 BOUNDS = [halves / 200 for halves in range(1, 12)]
 STEPS = {"education-num": 1, "hours-per-week": 5, "capital-gain": 1000, "capital-loss": 500}
-POLICY = {"min_samples_leaf": 0.01, "monotonic_cst": dict.fromkeys(STEPS, 1), "thresholds": STEPS}
+POLICY = {
+    "pos_label": ">50K",
+    "min_samples_leaf": 0.01,
+    "monotonic_cst": dict.fromkeys(STEPS, 1),
+    "thresholds": STEPS,
+}
 
 
 def main():

@@ -164,7 +164,7 @@ class _Ranking:
         return found if found and _units(found) < cutoff else None
 
     def _attempt(self, solver: Solver, task: Task) -> Attempt:
-        (tried,) = attempt_all(lambda *given: [solver(*given, COLD)], task, self.budget)
+        (tried,) = attempt_all(lambda task, budget: [solver(task, budget, COLD)], task, self.budget)
         if tried.solution and tried.solution.is_coarse:
             words = (
                 "A few prohibitive costs or weights make up nearly all of the range that "
