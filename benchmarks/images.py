@@ -32,8 +32,6 @@ def main():
         [result.accuracy for result in results],
         proved=[result.status == "optimal" for result in results],
         chosen=chosen,
-        title=f"Adult at depth {DEPTH}: the best tree for each bound up to {BOUNDS[-1]:.1%}",
-        x_label="Gap in selection rate between the sexes",
     )
     FOLDER.mkdir(exist_ok=True)
     write_atomically(FOLDER / "adult-frontier.svg", plot + "\n")
