@@ -164,7 +164,11 @@ def monotone(threads):
         peer = DecisionTreeClassifier(max_depth=depth, monotonic_cst=rising, random_state=0)
         errors = (peer.fit(matrix, y).predict(matrix) != y).sum()
         model = paritree.FairTreeClassifier(
-            depth, monotonic_cst=dict.fromkeys(RISING, 1), time_limit=10, n_jobs=threads
+            depth,
+            monotonic_cst=dict.fromkeys(RISING, 1),
+            pos_label=">50K",
+            time_limit=10,
+            n_jobs=threads,
         )
         result = model.fit(X, y).result_
         print(

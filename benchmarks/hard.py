@@ -19,7 +19,7 @@ def _adult_by(*columns):
 
 
 PROBLEMS = {
-    "races": (lambda: _adult_by("race"), {"max_depth": 3, "min_ratio": 0.8}),
+    "races": (lambda: _adult_by("race"), {"max_depth": 3, "min_ratio": 0.8, "pos_label": ">50K"}),
     "intersections": (lambda: _adult_by("sex", "race"), {"max_depth": 3, "max_disparity": 0.1}),
     "deeper": (lambda: load_table("adult"), {"max_depth": 4, "max_disparity": 0.05}),
     "accounts": (lambda: load_table("accounts-30000x22"), {"max_depth": 3, "max_disparity": 0.01}),

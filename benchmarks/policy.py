@@ -17,6 +17,7 @@ from benchmarks import datasets
 from paritree import ColumnBudget, FairTreeClassifier, Parity, PreparedTable
 
 ADULT_RISING = {"education-num": 1, "hours-per-week": 1, "capital-gain": 1}
+ADULT_POLICY = {"monotonic_cst": ADULT_RISING, "pos_label": ">50K"}
 LIMITS = {"n_jobs": 1}
 
 
@@ -111,7 +112,7 @@ def card(depths):
 def monotone(depths):
     X, y, sex = datasets.load("adult")
     for depth in depths or (3,):
-        params = {"max_depth": depth, "max_disparity": 0.05, "monotonic_cst": ADULT_RISING}
+        params = {"max_depth": depth, "max_disparity": 0.05, **ADULT_POLICY}
         fit(
             f"Adult, depth {depth}, bound 0.05, monotone",
             X,
@@ -130,7 +131,7 @@ def cart(depths):
         greedy = DecisionTreeClassifier(max_depth=depth, monotonic_cst=directions, random_state=0)
         errors = (greedy.fit(wide, y).predict(wide) != y).sum()
         title = f"Adult, depth {depth}, monotone (CART: {errors:,} errors)"
-        fit(title, X, y, max_depth=depth, monotonic_cst=ADULT_RISING, time_limit=10)
+        fit(title, X, y, max_depth=depth, time_limit=10, **ADULT_POLICY)
 
 
 def columns(_):
