@@ -11,6 +11,7 @@ import scipy.sparse
 
 from paritree import limits
 from paritree.data import Coded, Column, encode_like, encode_training
+from paritree.data.coded import frequent_codes
 
 DAY = datetime.datetime(2024, 2, 29)
 TABLE = {
@@ -199,3 +200,13 @@ def test_a_column_of_gaps_fits_any_kind_later(gap):
     schema = encode_training({"age": [30], "job": ["cook"], "born": [DAY]}).schema
     encoded = encode_like(schema, pd.DataFrame({name: [gap] for name in schema.names}))
     np.testing.assert_array_equal(encoded.columns, [[np.nan], [-1], [np.nan]])
+
+
+@pytest.mark.parametrize("n_rows", [0, 50, 20_000])
+@pytest.mark.parametrize("count", [1, 12, 128])
+def test_codes_that_a_sample_misses_are_still_counted(n_rows, count):
+    drawn = np.random.default_rng(count).zipf(2.5, n_rows)
+    codes = (count - drawn).clip(-1).astype(np.int8)
+    for least in (1, 5):
+        expected = [code for code in range(count) if codes.tolist().count(code) >= least]
+        assert frequent_codes(codes, count, least) == expected

@@ -122,7 +122,7 @@ def factorize(column: RawColumn) -> Coded:
         return _factorize_array(column)
     present = {
         code: value
-        for code in _used_codes(column)
+        for code in frequent_codes(column.codes, len(column.categories))
         if not is_missing(value := column.categories[code])
     }
     distinct = _sorted(list(dict.fromkeys(present.values())))
@@ -135,13 +135,19 @@ def factorize(column: RawColumn) -> Coded:
     return Coded(codes, distinct, column.categorical)
 
 
-def _used_codes(column: Coded) -> list[int]:
-    count = len(column.categories)
-    if count <= 4:  # a comparison takes a tenth of the time that indexing does
-        return [code for code in range(count) if (column.codes == code).any()]
-    used = np.zeros(count + 1, dtype=bool)
-    used[column.codes] = True
-    return list(np.flatnonzero(used[:-1]).tolist())
+def frequent_codes(codes: NDArray[np.integer[Any]], count: int, least: int = 1) -> list[int]:
+    """The codes below `count` that at least so many rows have."""
+
+    def tally(some: NDArray[np.integer[Any]]) -> NDArray[np.intp]:
+        return np.bincount(np.add(some, 1, dtype=np.intp), minlength=count + 1)[1:]
+
+    # A sample settles most codes, and a comparison takes a twentieth of the time of a tally.
+    rows = tally(codes[:: (step := 1 + len(codes) // 4096)])
+    if step > 1 and len(rare := np.flatnonzero(rows < least).tolist()) > 20:
+        rows = tally(codes)
+    elif step > 1:
+        rows[rare] = [np.count_nonzero(codes == code) for code in rare]
+    return list(np.flatnonzero(rows >= least).tolist())
 
 
 def _factorize_array(values: NDArray[Any]) -> Coded:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from paritree.data.coded import (
     RawColumn,
     category_order,
     factorize,
+    frequent_codes,
     is_number,
     reading_of,
     to_category,
@@ -260,7 +260,7 @@ def _learn_categories(raw: RawColumn, name: str) -> tuple[Column, NDArray[np.int
     else:
         code_of = {category: code for code, category in enumerate(categories)}
         codes = coded.lookup([code_of[value] for value in found], len(categories) - 1, np.int32)
-    common = tuple(compress(categories, np.bincount(codes) >= _COMMON_ROWS))
+    common = tuple(categories[at] for at in frequent_codes(codes, len(categories), _COMMON_ROWS))
     # A saved tree forgets its rare categories, and one of those must not then pass for another.
     exact = len({*map(value_key, found)}) < len({*found})
     return Column(name, "category", (*categories,), has_missing, exact=exact, common=common), codes
