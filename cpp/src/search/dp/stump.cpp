@@ -1,6 +1,7 @@
 #include "search/dp/stump.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace paritree {
@@ -42,8 +43,8 @@ class StumpFinder {
   int find() {
     std::vector<std::pair<std::int64_t, int>> columns(root_.n_columns());
     for (int index = 0; index < root_.n_columns(); ++index) columns[index] = {-kNoCost, index};
-    if (costs_.n_planes() == 1 && !is_few(root_.n_bins() / std::max(1, root_.n_columns()))) {
-      screen(columns);
+    if (!is_few(root_.n_bins() / std::max(1, root_.n_columns()))) {
+      costs_.n_planes() == 1 ? screen(columns) : screen_coarsely(columns);
       std::sort(columns.begin(), columns.end());
     }
     for (const auto& [loss, index] : columns) {
@@ -102,6 +103,33 @@ class StumpFinder {
         high = std::max(high, left);
       }
       loss = -std::max(totals_[1] + high, totals_[0] - low);
+    }
+  }
+
+  // With more classes, the same from groups of bins. No saving is negative, so a threshold within a
+  // group saves no more than if both sides had all of the group's rows.
+  void screen_coarsely(std::vector<std::pair<std::int64_t, int>>& columns) const {
+    const std::size_t classes = totals_.size();
+    for (auto& [loss, index] : columns) {
+      const Column& column = root_.columns()[index];
+      if (column.categorical) continue;
+      const std::size_t n_bins = column.n_bins;
+      const auto shift = std::bit_width(4 * classes * n_bins / rows_.size());
+      std::vector<std::int64_t> sums(((n_bins >> shift) + 1) * classes, 0), left(classes, 0);
+      for (std::size_t i = 0; i < rows_.size(); ++i) {
+        const std::size_t bin = root_.bins_in(index)[rows_[i]] - column.first_bin;
+        for (std::size_t at = starts_[i]; at < starts_[i + 1]; ++at)
+          sums[(bin >> shift) * classes + savings_[at].decision] += savings_[at].amount;
+      }
+      loss = 0;
+      for (std::size_t group = 0; group < sums.size(); group += classes) {
+        std::int64_t below = 0, above = 0;
+        for (std::size_t k = 0; k < classes; ++k) {
+          above = std::max(above, totals_[k] - left[k]);
+          below = std::max(below, left[k] += sums[group + k]);
+        }
+        loss = std::min(loss, -below - above);
+      }
     }
   }
 
