@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "core/divide_rows.hpp"
 #include "core/recount.hpp"
 
 namespace paritree {
@@ -120,10 +121,7 @@ class Polisher {
     const CodedColumn& column = problem_.table().column(node.feature);
     // Rows that stay in order are read from the table in order.
     const RankTest test(problem_.table(), node);
-    const auto middle = std::stable_partition(
-        rows.begin(), rows.end(), [&](std::int32_t row) { return test.sends_left(row); });
-    Rows left(rows.begin(), middle);
-    Rows right(middle, rows.end());
+    auto [left, right] = divide_rows(rows, [&](std::int32_t row) { return test.sends_left(row); });
     for (const auto& [kept, others] : {std::pair(node.left, right), std::pair(node.right, left)}) {
       if (others.empty()) source_[index] = source_[kept];
       if (others.empty() || (agree(node.left, node.right, others) && change(index, source_[kept])))

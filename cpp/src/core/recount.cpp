@@ -71,14 +71,14 @@ Recount recount(const Problem& problem, const Tree& tree) {
     while (!tree[leaf].is_leaf())
       leaf = std::array{tree[leaf].right, tree[leaf].left}[tests[leaf].sends_left(row)];
     const int decision = tree[leaf].decision;
+    const bool selects = cells.is_positive[decision];
     ++rows_in[leaf];
     for (const Partition& partition : cells.partitions) {
       const int cell = partition.cells[row];
       if (cell < 0) continue;
       result.objective += partition.amounts[row] * cells.costs_of(cell)[decision];
-      if (!cells.is_positive[decision]) continue;
-      result.selected[cell] += partition.amounts[row];
-      if (!partition.unrounded.empty()) unrounded[cell].add(partition.unrounded[row]);
+      result.selected[cell] += partition.amounts[row] * selects;
+      if (!partition.unrounded.empty() && selects) unrounded[cell].add(partition.unrounded[row]);
     }
   }
   for (const Sum& sum : unrounded) result.unrounded.push_back(sum.value());

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/divide_rows.hpp"
 #include "core/require.hpp"
 
 namespace paritree {
@@ -234,16 +235,7 @@ std::vector<char> Dataset::allowed_splits(const NodeData& node, const TreeSpace&
 
 std::array<std::span<std::int32_t>, 2> Dataset::partition(Split split,
                                                           std::span<std::int32_t> rows) const {
-  // Stable, so that rows stay in the order of their memory.
-  std::vector<std::int32_t> right(rows.size());
-  std::size_t n_left = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::int32_t row = rows[i];
-    right[i - n_left] = rows[n_left] = row;
-    n_left += goes_left(split, row);
-  }
-  std::copy_n(right.begin(), rows.size() - n_left, rows.begin() + n_left);
-  return {rows.first(n_left), rows.subspan(n_left)};
+  return divide_rows(rows, [&](std::int32_t row) { return goes_left(split, row); });
 }
 
 bool Dataset::has_gaps(int index) const {

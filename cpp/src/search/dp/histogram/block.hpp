@@ -71,10 +71,12 @@ class Block {
   const Lane* beside(int column, int cut) {
     const Slice& slice = turn_to(column);
     const bool rising = cut < slice.skipped;
-    const Table* table = table_for(!slice.chain ? n_counted()
-                                   : rising ? buckets_.range(column, 0, cut).size()
-                                            : buckets_.range(column, cut + 1, slice.n_cuts).size());
-    if (table) return read(*table, cut);
+    if (!table_) {
+      table_ = table_for(!slice.chain ? n_counted()
+                         : rising     ? buckets_.range(column, 0, cut).size()
+                                      : buckets_.range(column, cut + 1, slice.n_cuts).size());
+    }
+    if (table_) return read(*table_, cut);
     if (!slice.chain) {
       restart(part_, nullptr, 1);
       const bool others = cut == slice.skipped;
@@ -140,6 +142,7 @@ class Block {
     const Slice& slice = buckets_.slice(column);
     if (std::exchange(column_, column) == column) return slice;
     if (!follows_) tables_[column].all = nullptr;
+    table_ = nullptr;
     low_ = 0;
     high_ = slice.n_cuts;
     bucket_ = -1;
@@ -307,8 +310,9 @@ class Block {
 
   std::int64_t count_ = -1;  // of the rows in hand, when they were last summed
   const Lane* whole_ = nullptr;
-  // The column in hand has its sums for the cuts below low_, and from high_ on.
+  // The column in hand has a table, or else its sums for the cuts below low_, and from high_ on.
   int column_ = -1;
+  const Table* table_ = nullptr;
   int low_ = 0;
   int high_ = 0;
   // The bucket in hand has so many of its members in part_.

@@ -80,8 +80,9 @@ class DepthThreeSolver final : public ChildSolver {
     try_split({buckets_.starts(column_)[cut + 1] - 1, column_, cut}, cuts_[cut]);
     if (!slice_.chain) return;
     // The left side only gains rows at later cuts, and the right side at earlier ones.
-    for (int i = cut + 1; i < slice_.n_cuts && cuts_[i][kLeft].raise(cuts_[cut][kLeft]);) ++i;
-    for (int i = cut - 1; i >= 0 && cuts_[i][kRight].raise(cuts_[cut][kRight]);) --i;
+    const auto [left, right] = cuts_[cut];
+    for (int i = cut + 1; i < slice_.n_cuts && cuts_[i][kLeft].raise(left);) ++i;
+    for (int i = cut - 1; i >= 0 && cuts_[i][kRight].raise(right);) --i;
   }
 
   void search_column(int column, CutBounds& known) {

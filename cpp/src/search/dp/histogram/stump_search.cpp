@@ -59,6 +59,11 @@ class LaneStumpSearch final : public StumpSearch {
     const std::array own{bounds[part].by_block.data(), bounds[1 - part].by_block.data()};
     const int n_blocks = static_cast<int>(layouts_.size());
 
+    if (n_blocks == 1 && !coarse_[0]) {  // one scan is exact
+      const simd::CoarseSides sides = scan(0, division, part);
+      for (const int side : {0, 1}) own[side][0] = RelaxedCost::of(sides.attained[side]);
+      return;
+    }
     const std::array floors{own[0][0], own[1][0]};
     std::array attained{kNoRelaxedCost, kNoRelaxedCost};  // by the best stumps seen
     // The bounds must reach the cap. They go only half of the way from there to the costs, since

@@ -7,8 +7,9 @@ namespace paritree {
 RootBounds::RootBounds(const Dataset& dataset, int depth, const Runtime& runtime)
     : runtime_(runtime), depth_(depth), bounds_(dataset.root().n_bins()) {
   const std::vector<char> allowed = dataset.allowed_splits(dataset.root(), dataset.space());
+  const Cost least = depth > 0 ? dataset.problem().split_cost() : kNoCost;
   for (std::size_t bin = 0; bin < bounds_.size(); ++bin)
-    bounds_[bin] = depth > 0 && allowed[bin] ? dataset.problem().split_cost() : kNoCost;
+    bounds_[bin].store(allowed[bin] ? least : kNoCost, std::memory_order_relaxed);
 }
 
 void RootBounds::serve(const Incumbent& incumbent, std::optional<SplitRange> share) {
@@ -47,9 +48,15 @@ void RootBounds::raise_floor(Cost floor) {
 std::vector<int> RootBounds::open_bins(Scope scope) const {
   std::vector<int> bins;
   for (int bin = first_; bin < end_; ++bin) {
-    if ((*this)[bin] <= limit(bin, scope)) bins.push_back(bin);
+    if (is_open(bin, scope)) bins.push_back(bin);
   }
   return bins;
+}
+
+bool RootBounds::has_open(Scope scope) const {
+  int bin = first_;
+  while (bin < end_ && !is_open(bin, scope)) ++bin;
+  return bin < end_;
 }
 
 Cost RootBounds::least_open(Scope scope) const {

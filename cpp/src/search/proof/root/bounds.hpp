@@ -41,7 +41,9 @@ class RootBounds {
   Cost limit(int bin, Scope scope) const {
     return covers(bin, scope) ? std::min(scope.target, incumbent_->limit(depth_, bin)) : -1;
   }
+  bool is_open(int bin, Scope scope) const { return (*this)[bin] <= limit(bin, scope); }
   std::vector<int> open_bins(Scope scope) const;
+  bool has_open(Scope scope) const;
   Cost least_open(Scope scope) const;
   bool is_proved() const;  // that no covered tree beats the incumbent
 

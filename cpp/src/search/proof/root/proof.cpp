@@ -29,15 +29,16 @@ Routine tighten(Proof& proof, Scope scope, Multipliers& best) {
   TrustRegion region(best, proof.dataset.total_cost());
   std::vector<Multipliers> tried;
   for (Multipliers next = best; std::ssize(tried) < most_passes;) {
-    if (bounds.open_bins(scope).empty() || std::ranges::count(tried, next) > 0) break;
+    if (!bounds.has_open(scope) || std::ranges::count(tried, next) > 0) break;
     DualPoint& dual = proof.duals.at(tried.emplace_back(next));
     co_await pass(proof, dual, scope, true);
+    if (n_dimensions == 0) break;
     double value = std::numeric_limits<double>::max();
     for (const int bin : bounds.open_bins(scope)) value = std::min(value, dual.value(bin));
     region.report(next, value);
     best = region.centre();
     const auto least = static_cast<double>(bounds.least_open(scope));
-    if (n_dimensions == 0 || least == static_cast<double>(kNoCost)) break;
+    if (least == static_cast<double>(kNoCost)) break;
 
     std::vector<CandidatePtr> trees = incumbent.pool();
     std::erase_if(trees, [&](const CandidatePtr& one) {
@@ -148,7 +149,7 @@ void Proof::serve(const ConstraintBasis& new_basis, Incumbent& new_incumbent,
 }
 
 Routine prove_by_splits(Proof& proof) {
-  if (proof.bounds.open_bins({}).empty()) co_return;
+  if (!proof.bounds.has_open({})) co_return;
   if (proof.depth == 1) co_return solve_stump(proof);
   proof.least_loss = std::max(proof.least_loss, least_monotone_loss(proof.dataset, *proof.basis,
                                                                     proof.depth, proof.runtime));
@@ -162,11 +163,12 @@ Routine prove_by_splits(Proof& proof) {
   }
   co_await tighten(proof, Scope{}, proof.multipliers);
   proof.has_bounds = true;
+  if (!proof.bounds.has_open({})) co_return;
   if (!has_sieve(proof.dataset, proof.depth)) co_await close_gap(proof, false);
   // The sieve is far quicker where the rules on the shape cost much, and slower where they do not.
   // So the two ways take turns, and each keeps the other's bounds.
   const int favour = std::min(1 + proof.dataset.root().n_bins() / kSplitsPerFavour, kMostFavour);
-  for (Work allowance = kFirstListingWork; !proof.bounds.open_bins({}).empty(); allowance *= 2) {
+  for (Work allowance = kFirstListingWork; proof.bounds.has_open({}); allowance *= 2) {
     for (int sifts = 0; sifts < 2; ++sifts) {
       Routine attempt = close_gap(proof, sifts);
       attempt.limit_to(sifts ? favour * allowance : allowance);
