@@ -242,13 +242,14 @@ import numpy as np
 from paritree.stream.learner import Stream
 from paritree.stream.settings import StreamSettings
 from paritree.stream.tree import trees_of
-def work():
-    x = np.repeat(np.arange(20000.0), 2)
+def work(stretches):
+    x = np.repeat(np.arange(stretches), 2)
     stream = Stream(StreamSettings(grace_period=4, tie_threshold=1, delta=0.1))
     stream.learn({"x": x}, x % 2, None)
     (tree,) = trees_of(pickle.loads(pickle.dumps(stream)))
-    print(tree.depth)
-threading.stack_size(256 * 1024)  # room for Python itself, but under 32 bytes for each level
-threading.Thread(target=work).start()
+    return tree.depth
+work(20.0)  # imports need more stack than the work does
+threading.stack_size(384 * 1024)  # room for Python itself, but under 44 bytes for each level
+threading.Thread(target=lambda: print(work(20000.0))).start()
 """)
     assert depth > 9000
