@@ -15,7 +15,8 @@ from paritree.errors import suggest
 
 def flag(metavar: str | tuple[str, ...] | None, help: str, default: Any = None, **how: Any) -> Any:
     """A flag that takes a value. `how` is passed to argparse."""
-    return field(default=default, metadata={"metavar": metavar, "help": help, **how})
+    named = {} if metavar is None else {"metavar": metavar}  # some actions take none
+    return field(default=default, metadata={**named, "help": help, **how})
 
 
 def repeated(metavar: str, help: str, **how: Any) -> Any:
