@@ -89,8 +89,8 @@ struct HistogramLoops {
     }
   };
 
-  // A plain move has no dense lanes and no need to prefetch, which frees registers.
-  template <bool kOnePlane, class Row, bool kPlain>
+  // A plain move has `kDense` dense vectors and no need to prefetch, which frees registers.
+  template <bool kOnePlane, class Row, bool kPlain, std::size_t kDense = 0>
   PARITREE_TARGET static void move_rows(const Shape& shape, const Rows<Lane>& given,
                                         std::span<const std::int32_t> moved, int sign,
                                         Lane* histogram) {
@@ -98,7 +98,7 @@ struct HistogramLoops {
     const int planes = kOnePlane ? 1 : shape.planes;
     const std::size_t head = static_cast<std::size_t>(shape.head()) * kLanes;
     const std::size_t stride = static_cast<std::size_t>(shape.plane_vectors()) * kLanes;
-    const std::size_t dense = kPlain ? 0 : static_cast<std::size_t>(shape.dense) * kLanes;
+    const std::size_t dense = (kPlain ? kDense : shape.dense) * std::size_t{kLanes};
     std::int64_t base = 0, total = 0;
     for (std::size_t i = 0; i < moved.size(); ++i) {
       if (!kPlain && rows.scattered && i + kLookAhead < moved.size()) {
@@ -138,6 +138,7 @@ struct HistogramLoops {
       if (size == 3) return &move_rows<true, ShortRow<3>, true>;
       if (size == 4) return &move_rows<true, ShortRow<4>, true>;
     }
+    if (kOnePlane && shape.dense == 1 && !rows.scattered) return &move_rows<true, EvenRow, true, 1>;
     return shape.dense > 0 || rows.scattered ? &move_rows<kOnePlane, EvenRow, false>
                                              : &move_rows<kOnePlane, EvenRow, true>;
   }
