@@ -110,8 +110,9 @@ def test_an_example_can_be_put_into_its_column(column, y):
     X = pd.DataFrame({"x": column})
     tree, row = stump(X, y), y.index(0)
     (reason,) = tree.reasons(X)[row]
-    assert reason.value == X.x[row]
-    X.loc[row, "x"] = np.float32(reason.example) if X.x.dtype == np.float32 else reason.example
+    as_stored = np.float32 if X.x.dtype == np.float32 else lambda value: value
+    assert as_stored(reason.value) == X.x[row]
+    X.loc[row, "x"] = as_stored(reason.example)
     assert tree.predict(X)[row] == 1
 
 
