@@ -129,7 +129,7 @@ std::optional<Thresholds> quantile_grid(const Problem& problem, int index, const
       add(static_cast<double>(up_to[rank] - 1) + part * reach * last);
   }
   std::ranges::sort(grid.listed);
-  grid.listed.erase(std::ranges::unique(grid.listed).begin(), grid.listed.end());
+  grid.listed.erase(std::unique(grid.listed.begin(), grid.listed.end()), grid.listed.end());
   return grid;
 }
 

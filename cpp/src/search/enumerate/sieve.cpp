@@ -154,7 +154,8 @@ bool keeps_column_budgets(const Dataset& dataset) {
       dataset.problem().table().n_columns() > 64)
     return false;
   bool can_bind = false;
-  for (auto [costs, at_most] : space.column_budgets) {
+  for (const auto& [stated, at_most] : space.column_budgets) {
+    auto costs = stated;
     for (int column = 0; column < std::ssize(costs); ++column)
       costs[column] *= space.allows_column(column);
     std::ranges::sort(costs, std::greater());

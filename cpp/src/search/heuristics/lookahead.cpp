@@ -62,8 +62,10 @@ class Lookahead::Walk {
       }
       std::ranges::sort(tried);
       // Splits that score alike twice over nearly always divide the rows alike.
-      const auto scores = [](const Tried& one) { return std::pair(one.cost, one.impurity); };
-      tried.erase(std::ranges::unique(tried, {}, scores).begin(), tried.end());
+      const auto alike = [](const Tried& a, const Tried& b) {
+        return a.cost == b.cost && a.impurity == b.impurity;
+      };
+      tried.erase(std::unique(tried.begin(), tried.end(), alike), tried.end());
     }
     best.level = level;
     owner_.remember(key, best);

@@ -89,7 +89,7 @@ std::optional<Rung> neighbourhoods(ColumnSearch& proof, int number, Work spent) 
   for (int more = 1 + (columns.size() < 2); more > 0 && !all.empty(); --more)
     columns.push_back(all[random() % all.size()]);
   std::ranges::sort(columns);
-  columns.erase(std::ranges::unique(columns).begin(), columns.end());
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
 
   Rung rung{
       proof.whole().depth(), {}, columns, std::max(tuning::kLeastNeighbourhoodWork, spent / 2)};

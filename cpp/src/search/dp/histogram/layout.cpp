@@ -353,9 +353,9 @@ std::vector<Layout> lay_out(const NodeData& node, const RowCosts& costs, int wid
     const std::vector<double> strength = strengths(node, costs);
     for (const double share : tuning::dp::kTiers) {
       const double least = share * std::ranges::max(strength);
-      const auto weak = std::ranges::stable_partition(rest, [&](const Runs& runs) {
-                          return strength[runs.column] > least;
-                        }).begin();
+      const auto weak = std::stable_partition(rest.begin(), rest.end(), [&](const Runs& runs) {
+        return strength[runs.column] > least;
+      });
       if (weak == rest.begin() || rest.end() - weak < 2) continue;
       layouts.push_back(planner.lay_out({rest.begin(), weak}, tuning::dp::kStrongFineness));
       rest.erase(rest.begin(), weak);
