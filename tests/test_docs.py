@@ -23,6 +23,7 @@ BLOCK = re.compile(
     r"(?P<indent> *)```(?P<language>\w*)\n(?P<code>.*?)^(?P=indent)```$",
     re.MULTILINE | re.DOTALL,
 )
+OPTIONAL = {"dask", "distributed", "duckdb", "onnxruntime", "pandas", "pypmml", "river"}
 SHOWN_ONLY = {"text", "json", "sql", "csv", "toml", "cmake", "c", "cpp", "math"}
 
 # One process runs a page, so that its Python blocks share their names.
@@ -75,7 +76,10 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="the shell blocks nee
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_a_page_runs(page, tmp_path):
-    done = run_page(page.read_text(encoding="utf-8"), page.name, tmp_path)
+    text = page.read_text(encoding="utf-8")
+    for package in OPTIONAL & set(re.findall(r"(?m)^(?:import|from) (\w+)", text)):
+        pytest.importorskip(package)
+    done = run_page(text, page.name, tmp_path)
     assert done.returncode == 0, done.stderr[-4000:]
 
 
