@@ -183,7 +183,10 @@ def main():
         for problem in globals()[name] if name.isupper() else [Problem.named(name)]:
             X, y, groups = load_table(problem.table)
             model = FairTreeClassifier(
-                max_depth=problem.depth, max_disparity=problem.bound, time_limit=args.time_limit
+                max_depth=problem.depth,
+                max_disparity=problem.bound,
+                split_on_sensitive=True,  # as the peers and the thesis do
+                time_limit=args.time_limit,
             )
             proved = set()
             for threads in args.threads:

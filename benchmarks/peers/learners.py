@@ -19,7 +19,11 @@ def paritree(problem, limit, threads=1, every=1):
         X, y, groups = X[::every].copy(), y[::every].copy(), groups[::every].copy()
     FairTreeClassifier(max_depth=1).fit(X[:20], np.arange(20) % 2)  # finishes the lazy imports
     model = FairTreeClassifier(
-        max_depth=problem.depth, max_disparity=problem.bound, time_limit=limit, n_jobs=threads
+        max_depth=problem.depth,
+        max_disparity=problem.bound,
+        split_on_sensitive=True,  # as the peers do
+        time_limit=limit,
+        n_jobs=threads,
     )
     groups = None if problem.bound is None else groups
 
