@@ -29,6 +29,11 @@ _FIRST_BLOCK, _BLOCK = 2**16, 2**22  # bytes
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # or a frame to be skipped
 
 
+def _without_marks(text: str) -> str:
+    text = text.replace("\ufeff", "")
+    return text.replace("\0", "") if "\0" in text else text  # looking is far quicker than counting
+
+
 def lines_of(block: str) -> list[str]:
     return list(io.StringIO(block, newline=""))
 
@@ -166,9 +171,9 @@ class Source:
             if is_first and "\0" in text[: first + 1 if first else None]:  # no header has one
                 raise self._not_text()
             if end:
-                yield text[:end].replace("\ufeff", "").replace("\0", "")
+                yield _without_marks(text[:end])
             rest, is_first = text[end:], is_first and not end
-        if rest := rest.replace("\ufeff", "").replace("\0", ""):
+        if rest := _without_marks(rest):
             yield rest
 
     def _texts(self) -> Iterator[str]:

@@ -29,7 +29,8 @@ def parse_columns(
         spaces = " *+" if separator == " " else ' *+(?=")'
         text = re.sub(rf"(?<![^{re.escape(mark)}\r\n]){spaces}({_QUOTED}\"?)?", r"\1", text)
     # In Arrow's own memory, which its threads can release while Python is ending.
-    buffer = pa.allocate_buffer(len(data := text.encode(errors="replace")))
+    data = text.encode(errors="replace")
+    buffer = pa.allocate_buffer(len(data), pa.system_memory_pool())  # which reuses its pages
     memoryview(buffer).cast("B")[:] = data
     in_chunks = on_other is None and len(data) > 2 * _CHUNK
     types = {str(at): pa.dictionary(pa.int32(), pa.string()) for at in range(width)}
