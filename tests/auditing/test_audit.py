@@ -98,6 +98,7 @@ def test_verdicts(groups, bounds, verdict):
     assert [check.rule for check in found.checks] == list(bounds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_intervals_cover_in_simulation(scenario):
     runs = 400
@@ -319,6 +320,7 @@ def test_outcomes_missing_at_random_are_only_left_out(rows):
     assert (found.disparity, found.accuracy) == (fewer.disparity, fewer.accuracy)
 
 
+@pytest.mark.slow
 def test_an_audit_loads_neither_scikit_learn_nor_pandas():
     code = (
         "import sys, paritree; paritree.audit([0, 1], [0, 1], sensitive_features=[0, 1]); "

@@ -53,6 +53,7 @@ def test_gap_intervals_are_as_narrow_as_the_normal_ones_on_large_groups():
     assert 0.1 - limits.disparity[0] == pytest.approx(2.24 * error, rel=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scale", "gap"), [(Fraction(1), Fraction(1, 5)), (Fraction(4, 5), Fraction(0))]
 )

@@ -59,6 +59,7 @@ def test_other_splits_are_not_flagged(left, right):
     assert find_proxies(stump(left, right)) == []
 
 
+@pytest.mark.slow
 def test_the_fair_adult_tree_finds_husbands():
     X, y, sex = paritree.load_adult()
     del X["fnlwgt"]

@@ -63,6 +63,7 @@ def test_a_rate_with_no_rows_stays_undefined_under_importance():
     assert (found.rows, found.groups[1].selection_rate.high) == (4, 1)
 
 
+@pytest.mark.slow
 def test_intervals_cover_when_the_heavy_rows_are_the_selected_ones():
     assert weighted_coverage(rows=100, spread=1.5, lean=1, rate=0.08, runs=300).min() >= 0.94
 

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 
 def test_the_demo_shows_both_trees_their_proofs_and_the_cost(run):
     done = run("demo --depth 1")
@@ -10,6 +12,7 @@ def test_the_demo_shows_both_trees_their_proofs_and_the_cost(run):
     assert "CC BY 4.0" in done.out
 
 
+@pytest.mark.slow
 def test_the_demo_shows_trees_that_a_reviewer_would_accept(run):
     out = run("demo").out
     tests = set(re.findall(r"([a-z-]+) <= (\S+)", out))

@@ -41,6 +41,7 @@ def test_results_go_to_standard_output_and_notices_to_standard_error(fit):
     assert "\r" not in done.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", loans.FORMS)
 def test_every_form_of_the_file_gives_the_same_tree(fit, tmp_path, form):
     loans.write(tmp_path, loans.FORMS[form]())
@@ -202,6 +203,7 @@ def test_raw_titanic(run, shared_data):
         assert f"'{name}' (" in done.err
 
 
+@pytest.mark.slow
 def test_census_at_depth_two(run, shared_data):
     done = run(
         "fit --target income --sensitive sex --depth 2 --max-disparity 0.01 --json",

@@ -26,6 +26,7 @@ def test_each_row_gets_the_models_decision_and_reasons_in_order(fit, run):
     assert column(written, "salary") == [str(row[1]) for row in loans.ROWS]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form", ["thousands points", "dollars", "month first", "excel", "parquet", "arff", "totals"]
 )

@@ -55,6 +55,7 @@ def test_the_figures_are_those_of_prequential(run, lines):
     assert (paritree.load("c").predict(DATA.X) == model.predict(DATA.X)).all()
 
 
+@pytest.mark.slow
 def test_json_lines_a_pipe_and_another_window_give_the_same(run, lines):
     expected = run(f"stream s.csv {BOUNDED} --json").json
     with open("s.jsonl", "w") as file:
@@ -84,6 +85,7 @@ def test_the_text_the_tree_and_the_plot(run, lines):
     assert all(word in words for word in ("accuracy", "disparity", "nodes"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_resumes_and_ends_as_an_unbroken_one(run, name):
@@ -104,6 +106,7 @@ def test_a_stopped_run_resumes_and_ends_as_an_unbroken_one(run, name):
     assert run(f"stream {line} --checkpoint c").out == unbroken.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "message"),
     [
@@ -124,6 +127,7 @@ def test_a_bad_row_is_reported_by_line_and_the_checkpoint_stays_good(run, lines,
     assert run(f"stream s.csv {ROLES} --checkpoint c --json").json == expected
 
 
+@pytest.mark.slow
 def test_incomplete_rows_are_left_out_on_request(run, lines):
     expected = run(f"stream s.csv {ROLES} --json").json
     Path("gaps.csv").write_text("".join([*lines[:50], "50,1,nurse,,,,,1\n" * 30, *lines[50:]]))
@@ -148,6 +152,7 @@ def test_a_model_from_python_goes_on_with_a_file(run, lines):
     assert paritree.load("c").predict_proba(DATA.X) == pytest.approx(model.predict_proba(DATA.X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [

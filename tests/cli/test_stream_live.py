@@ -45,6 +45,7 @@ def write(path, records):
         pd.DataFrame(list(records), dtype=object).to_csv(path, index=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "delay"), [("s.csv", 0), ("s.jsonl", 300), ("s.csv", 1200)])
 def test_late_labels_give_the_decisions_of_prequential_across_a_restart(run, path, delay):
     model = new_model(pos_label=1, selection_rate=(0.2, 0.4))
@@ -68,6 +69,7 @@ def test_late_labels_give_the_decisions_of_prequential_across_a_restart(run, pat
     assert (done["rows"], done["learnt"], done["waiting"]) == (1500, 1500, 0)
 
 
+@pytest.mark.slow
 def test_rows_and_labels_may_come_in_files_of_their_own(run, monkeypatch):
     FRAME.drop(columns="approved").to_csv("rows.csv", index=False)
     FRAME.assign(approved=np.where(DATA.y, "yes", "no"))[["approved", "n"]][::-1].to_csv(
@@ -132,6 +134,7 @@ def wait_until_saved(process, rows):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
 def test_every_row_sent_before_a_signal_is_saved_and_a_second_run_is_refused(run, name):

@@ -96,6 +96,7 @@ def assert_same_tree(printed, model, rows):
         assert float(printed[name]) == pytest.approx(expected, rel=1e-11, nan_ok=True), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("in_both", "in_python", "in_c"),
     [
@@ -186,6 +187,7 @@ def test_c_splits_on_a_copy_of_the_groups_only_if_told_to(built, column, allowed
     assert (printed["nodes"][0][0] == list(rows.X).index(column)) == allowed
 
 
+@pytest.mark.slow
 def test_a_cpp_program_with_threads_and_callbacks_gets_the_tree_that_python_gets(built):
     rows = Rows(2000)
     assert_same_tree(rows.run(built("host")), rows.fit(max_depth=2, max_disparity=0.05), rows)
@@ -224,6 +226,7 @@ def test_the_library_takes_no_cpp_runtime_symbol_from_its_host():
     assert not re.findall(r" U (_Z|_Unwind|__gxx|__cxa_throw)\S*", symbols)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is not installed")
 def test_a_project_that_embeds_the_sources_keeps_its_build_type(tmp_path):
     sources = Path(__file__).parents[2].as_posix()

@@ -13,6 +13,7 @@ Tree = FairHoeffdingTreeClassifier
 DATA = applications(1000)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [Tree(), FairWindowEnsemble(window=10)],
     expected_failed_checks=lambda _: {"check_supervised_y_2d": "takes a column without a warning"},

@@ -23,6 +23,7 @@ def as_text(decisions):
     return list(map(str, decisions.tolist()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("host", NAMES)
 def test_gaps_sets_unseen_categories_and_values_on_a_threshold(hosts, host, seed):
@@ -75,6 +76,7 @@ def read_tree(seed):
     return random_tree(known, 7, seed, classes=range(99), reading=reading), pa.table(raw)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("host", NAMES)
 def test_gap_codes_spellings_bands_single_precision_and_zones(hosts, host, seed):

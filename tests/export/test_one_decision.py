@@ -80,6 +80,7 @@ def test_python_decides_as_the_command_line_does(fitted):
     assert np.count_nonzero(label != decisions) == model.result.errors
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("host", NAMES)
 def test_each_export_decides_as_the_command_line_does(fitted, hosts, host):
     model, table, decisions, _ = fitted

@@ -24,6 +24,7 @@ def stump(values):
     return paritree.PreparedTable({"x": values}, Y).fit(max_depth=1, n_jobs=1).tree
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", DATABASES)
 @pytest.mark.parametrize(
     "values",
@@ -107,6 +108,7 @@ def stump_of_file(cells, folder):
     return paritree.Model.load(folder / "m").tree
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", DATABASES)
 @pytest.mark.parametrize("cells", [["9", "10", "100", "?", "NA"], ["", "9", "10", "20", "100"]])
 def test_numbers_with_words_for_gaps_are_decided_alike_as_text(hosts, database, cells, tmp_path):
@@ -154,6 +156,7 @@ def test_durations_are_stated_to_be_seconds(hosts):
     assert hosts.decide("sqlite", tree, seconds) == list("0011")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

@@ -46,6 +46,7 @@ def trace(case, **more):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [1, 2, 3])
 @pytest.mark.parametrize("seed", range(40))
 def test_the_front_matches_brute_force(seed, depth):
@@ -65,6 +66,7 @@ def test_the_front_matches_brute_force(seed, depth):
     assert {model.result_.status for model in models} == {"optimal"}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The frontier has no tree")
 @pytest.mark.parametrize("seed", range(40))
 def test_a_list_of_bounds_matches_brute_force(seed):
@@ -94,6 +96,7 @@ def test_the_known_optima_lie_on_the_front(shared_data, name):
     assert on_front == [model.result_.errors for model in listed] == [row.errors for row in known]
 
 
+@pytest.mark.slow
 def test_each_model_is_what_its_own_parameters_fit(table, front):
     X, y, sensitive = table
     listed = frontier(X, y, sensitive_features=sensitive, disparities=np.linspace(0, 0.5, 11))
@@ -132,6 +135,7 @@ def test_a_bound_with_no_tree_is_named_and_the_others_are_kept():
     assert model.max_disparity == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("disparities", [None, [0.1, 0.02, 0.05]])
 def test_a_limit_leaves_feasible_trees_and_warns_once(disparities):
     X, y, sensitive = biased_table(3000, columns=12)

@@ -55,6 +55,7 @@ def every_subset(X, y, group, params):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_it_equals_a_loop_over_all_subsets(seed):
     X, y, group = table(seed)

@@ -67,6 +67,7 @@ def test_a_column_written_two_ways_is_refused(read_column, cells):
         read_column(cells)
 
 
+@pytest.mark.slow
 def test_one_stray_word_is_found_among_more_values_than_a_page_holds(read_column):
     cells = [f"{value}.5" for value in range(40_000)]
     assert read_column(cells) == [value + 0.5 for value in range(40_000)]
@@ -108,6 +109,7 @@ def test_id_like_columns_are_left_out_unless_kept(read):
     assert list(read(text, keep=["name"])[0]) == ["name", "salary", "paid"]
 
 
+@pytest.mark.slow
 def test_reading_many_plain_numbers_at_once_agrees_with_reading_each():
     draw = random.Random(0)
     compared = 0

@@ -3,6 +3,7 @@ import pytest
 import loans
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expected", [(), ("approved", "sex")])
 @pytest.mark.parametrize("form", loans.FORMS)
 def test_every_form_holds_the_clean_table(read, form, expected):

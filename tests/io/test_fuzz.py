@@ -66,6 +66,7 @@ def call_as(name, action):
     return FunctionType((lambda run: run()).__code__.replace(co_name=name), {})(action)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_a_damaged_file_is_read_or_refused_with_a_remedy(read, capfd, form):
     content = loans.FORMS[form]()

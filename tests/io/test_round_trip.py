@@ -77,6 +77,7 @@ FORMATS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ROUND_TRIPS", "12"))))
 def test_predict_decides_every_row_as_python_does(seed):
     random = np.random.default_rng(seed)

@@ -67,6 +67,7 @@ def test_a_line_past_the_limit_is_refused(read):
         read(b"a,b\n1," + b"x" * limits.MAX_LINE_LENGTH)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_the_most_columns_are_read_and_one_more_is_refused(tmp_path, form):
     def names(count):

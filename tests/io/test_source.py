@@ -53,12 +53,14 @@ def test_flushed_gzip_rows_on_a_live_pipe_come_at_once(pipe):
         assert len(rows.take(400)) == 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_letter_may_lie_across_two_blocks(read, encoding):
     text = "\ufeffx,c\n" + "1,a\n" * 8190 + "1,\U0001f600\n" + "4,é€\n" * 9000
     assert read(text.encode(encoding))[0]["c"] == ["a"] * 8190 + ["\U0001f600"] + ["é€"] * 9000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["cp1252", "cp850", "mac-roman", "utf-16-le", "utf-32"])
 def test_another_encoding_is_never_guessed(read, encoding):
     content = ("city,y\n" + "Sion,1\n" * 20_000 + "Genève,2\n").encode(encoding)

@@ -129,6 +129,7 @@ class Table:
         return result.proved_by
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("block", BLOCKS)
 def test_random_rows_on_a_block(block):
     endings = set()
@@ -143,6 +144,7 @@ def test_random_rows_on_a_block(block):
         assert endings <= {"search", "infeasible"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_random_rows_across_blocks(seed):
     blocks = [BLOCKS[at] for at in np.random.default_rng(seed).choice(len(BLOCKS), 2, False)]

@@ -45,6 +45,7 @@ def tally(rows):
     return Counter((frozenset(terms.items()), lower, upper) for terms, lower, upper in rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("printed", [True, False])
 @pytest.mark.parametrize("bound", [None, 0, 0.05])
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -80,6 +81,7 @@ def test_the_matrix_is_the_equations_entry_by_entry(depth, n_classes, bound, pri
         assert offset == expected.offset
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("printed", [True, False])
 @pytest.mark.parametrize("depth", [0, 1, 3])
 def test_the_size_is_known_before_the_matrix_is_built(depth, printed):

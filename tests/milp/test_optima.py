@@ -38,6 +38,7 @@ def check_against_enumeration(case, **more):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("formulation", ["tight", "printed"])
 @pytest.mark.parametrize(("depth", "n_rows", "n_cases"), [(0, 9, 8), (1, 14, 24), (2, 9, 8)])
 def test_any_mix_of_rules(depth, n_rows, n_cases, formulation):
@@ -49,6 +50,7 @@ def test_any_mix_of_rules(depth, n_rows, n_cases, formulation):
     assert not all(outcomes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_each_rule_alone_agrees_with_the_search(rule):
     for seed, fairness in enumerate(FAIRNESS):
@@ -58,6 +60,7 @@ def test_each_rule_alone_agrees_with_the_search(rule):
             assert result.objective == case.fit(FairTreeClassifier).result_.objective
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listed", [False, True])
 def test_sets_of_categories(listed):
     for seed in range(8):
@@ -66,12 +69,14 @@ def test_sets_of_categories(listed):
         check(case, solver="highs", warm_start_mip=False)
 
 
+@pytest.mark.slow
 def test_depth_three():
     for seed in range(3):
         rules = ["max_disparity", "min_samples_leaf", "leaf_penalty"][seed:]
         assert check_against_enumeration(random_case(seed, 3, rules, n_rows=8, n_groups=2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_weights_too_large_for_a_float_tolerance(seed):
     case = random_case(seed, 1, ["max_disparity", "selection_rate"][: 1 + seed % 2], n_rows=14)
@@ -89,6 +94,7 @@ def test_a_bound_missed_by_one_part_in_a_trillion(extra, errors):
     assert check_against_enumeration(case).errors == errors
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [50, 10**6, 10**15, 10**30])
 def test_an_inequality_in_digits_holds_exactly_when_the_whole_one_does(scale):
     draw = np.random.default_rng(1)

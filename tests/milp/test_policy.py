@@ -28,6 +28,7 @@ def check(case, program, **options):
     assert not oracle.faults(tree)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(len(TAKEN)))
 def test_highs_alone_under_a_mix_of_rules(seed):
     draw = np.random.default_rng(seed)

@@ -168,6 +168,7 @@ def optimum_in(path):
     return highs.getObjectiveValue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tree.mps", "tree.LP"])
 def test_a_written_file_has_the_same_optimum(clinic, tmp_path, name):
     banned = build(clinic)

@@ -40,6 +40,7 @@ def test_a_tree_comes_back_in_the_users_units():
     assert tree.nodes[0].threshold == 3000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("printed", [False, True])
 @pytest.mark.parametrize("depth", [1, 2, 3, 4])
 def test_the_searchs_tree_is_a_feasible_solution_with_the_same_decisions(depth, printed):

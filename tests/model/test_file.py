@@ -205,6 +205,7 @@ def test_a_tree_past_the_depth_limit_is_refused(document, load):
         load({**document, "nodes": [*nodes, leaf]})
 
 
+@pytest.mark.slow
 def test_fuzzed_bytes_are_refused_or_give_the_same_model(golden, load):
     original = (golden / "tree-v3.json").read_bytes()
     expected, draw, refused = load(original), random.Random(0), 0

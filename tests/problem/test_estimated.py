@@ -42,6 +42,7 @@ def estimated_policy(seed, depth):
     return replace(case, sensitive=dict(zip(names, tenths.T / 10, strict=True)), params=params)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("depth", "count"), [(1, 40), (2, 16)])
 def test_the_optimum_is_that_of_brute_force(depth, count):
     checked = 0

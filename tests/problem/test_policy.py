@@ -127,6 +127,7 @@ def test_costs_named_like_the_labels_are_matched_by_name():
     assert fits[0] == fits[1]
 
 
+@pytest.mark.slow
 def test_a_series_of_directions_is_matched_by_name():
     directions = {"job": 0, "age": 0, "income": -1}
     fits = [

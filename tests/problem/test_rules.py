@@ -23,6 +23,7 @@ def fit(sensitive=sex, labels=y, weights=None, max_depth=2, **params):
     return model.fit(X, labels, weights, sensitive_features=sensitive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weights", [None, np.arange(len(y)) % 5 / 4 + 0.25])
 @pytest.mark.parametrize("sensitive", [sex, pd.DataFrame({"sex": sex, "region": region})])
 @pytest.mark.parametrize(
@@ -64,6 +65,7 @@ def test_several_sensitive_columns_mean_their_intersections(container):
     assert len(crossed.result_.groups) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("groups", [(0, 1), (2, 1), (False, True), (1.0, 0.0), ("w", "m")])
 @pytest.mark.parametrize("labels", [(0, 1), (-1, 1), (1, 2), (False, True), ("no", "yes")])
 def test_the_coding_of_groups_and_labels_does_not_change_the_tree(groups, labels):

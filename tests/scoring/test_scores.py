@@ -74,6 +74,7 @@ def test_the_grown_leaves_hold_the_rows_that_they_were_grown_on(seed):
     assert np.bincount(scores.apply(table), minlength=len(rows)).tolist() == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(24))
 def test_scores_follow_the_monotone_columns_across_the_whole_tree(seed):
     """The tree need not keep the rules itself, and the labels go against some of them."""

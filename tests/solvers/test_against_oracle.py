@@ -81,6 +81,7 @@ def test_without_rules_the_tree_is_the_most_accurate(depth):
         assert check(random_case(seed, depth, ()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", DEPTHS)
 @pytest.mark.parametrize("fairness", FAIRNESS)
 @pytest.mark.parametrize("rule", ["max_disparity", "min_ratio"])
@@ -96,6 +97,7 @@ def test_a_bound_of_zero(depth):
         assert check(replace(case, params={**case.params, "max_disparity": 0}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", DEPTHS)
 def test_each_rule_alone_and_each_pair_of_rules(depth):
     for rules in [*itertools.combinations(RULES, 1), *itertools.combinations(RULES, 2)]:
@@ -103,11 +105,13 @@ def test_each_rule_alone_and_each_pair_of_rules(depth):
             check(random_case(seed, depth, rules))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [0, *DEPTHS])
 def test_random_mixes_of_rules_include_infeasible_ones(depth):
     assert {check(random_case(seed, depth)) for seed in seeds(80)} == {True, False}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", DEPTHS)
 def test_all_rules_at_once(depth):
     assert {check(random_case(seed, depth, RULES)) for seed in seeds(25)} == {True, False}
@@ -127,6 +131,7 @@ def test_demographic_parity_on_larger_tables(depth, n_rows):
         assert check(random_case(seed, depth, ("max_disparity",), fairness=FAIRNESS[0], **shape))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("depth", "n_rows"), [(1, 500), (2, 100), (3, 30), (4, 16)])
 @pytest.mark.parametrize("rules", [(), ("class_weight", "min_samples_leaf", "leaf_penalty")])
 def test_columns_with_many_thresholds(depth, n_rows, rules):
@@ -134,12 +139,14 @@ def test_columns_with_many_thresholds(depth, n_rows, rules):
         assert check(random_case(seed, depth, rules, n_rows=n_rows, n_values=1000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("depth", "n_rows"), [(1, 200), (2, 50), (3, 16), (4, 11)])
 def test_rules_on_columns_with_many_thresholds(depth, n_rows):
     for seed in seeds(5):
         check(random_case(seed, depth, n_rows=n_rows, n_groups=2, n_values=1000, weighted=False))
 
 
+@pytest.mark.slow
 def test_an_infeasible_fit_names_constraints_that_conflict_and_none_that_can_be_spared():
     def with_only(case, names):
         kept = {k: v for k, v in case.params.items() if k in names or k not in RULES}

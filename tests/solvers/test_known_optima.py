@@ -17,6 +17,7 @@ QUICK_DEPTH = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::paritree.ConstantDecisionWarning")
 @pytest.mark.parametrize(("table", "depth"), QUICK_DEPTH.items())
 def test_the_known_optima_are_proved(shared_data, table, depth):
@@ -32,6 +33,7 @@ def test_the_known_optima_are_proved(shared_data, table, depth):
         assert (model.predict(X) != y).sum() == result.errors == known.errors, known
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::paritree.ParitreeWarning")
 @pytest.mark.parametrize("table", ["diabetes", "bank", "heart", "titanic", "adult"])
 def test_a_fit_cut_short_brackets_the_known_optimum(shared_data, table):

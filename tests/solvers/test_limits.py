@@ -77,6 +77,7 @@ def test_all_thresholds_are_no_worse_than_seven():
     assert fine.objective <= coarse.objective + 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [3, 7])
 def test_one_limit_gives_one_result_however_busy_the_machine(depth):
     def run(_):
@@ -89,6 +90,7 @@ def test_one_limit_gives_one_result_however_busy_the_machine(depth):
     assert alone[0] == "work_limit"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [3, 6])
 def test_more_work_never_gives_a_worse_tree_or_bound(depth):
     results = [under_bound(2000, depth, work_limit=3**k * 1e6).result_ for k in range(5)]
@@ -98,6 +100,7 @@ def test_more_work_never_gives_a_worse_tree_or_bound(depth):
     assert objectives[-1] < objectives[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "depth", "rules"),
     [

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_each_rule_alone(rule):
     assert any([check(random_policy(seed, 1 + seed % 2, [rule])) for seed in seeds(8)])  # noqa: C419
@@ -27,12 +28,14 @@ def test_mixes_of_all_the_rules(depth, count):
     assert {check(random_policy(seed, depth)) for seed in seeds(count)} == {True, False}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [2, 3])
 def test_monotone_trees(depth):
     for seed in seeds(20 if depth < 3 else 3):
         assert check(random_policy(seed, depth, ["monotonic_cst", "costs"]))
 
 
+@pytest.mark.slow
 def test_the_rules_that_a_conflict_names_do_conflict_and_are_all_needed():
     def keeping(case, names):
         params = {k: v for k, v in case.params.items() if k not in RULES or k in names}
@@ -56,6 +59,7 @@ def test_a_cluster_keeps_the_policy(only_workers):
             check(random_policy(seed, 2), executor=pool)
 
 
+@pytest.mark.slow
 def test_each_point_of_a_frontier_is_the_optimum_under_its_bound():
     mixes = (["costs", "total"], ["monotonic_cst", "max_leaf_nodes"], ["mean", "budget", "costs"])
     for seed in seeds(9):
@@ -71,6 +75,7 @@ def test_each_point_of_a_frontier_is_the_optimum_under_its_bound():
             assert point.result_.objective == pytest.approx(float(oracle.optimum())), case
 
 
+@pytest.mark.slow
 def test_weights_of_any_size_cannot_break_a_rule():
     for seed in seeds(30):
         case = random_policy(seed, 2, ["parity", "max_disparity", "mean"])

@@ -22,6 +22,7 @@ def selected(rule, values, weights=None):
     return model.predict(X).sum()
 
 
+@pytest.mark.slow
 def test_a_light_group_does_not_break_the_bound_on_adult():
     X, y, sex = paritree.load_adult()
     weights = np.random.default_rng(0).uniform(0.5, 2, len(y)) * np.where(sex == "Female", 1e-5, 1)

@@ -36,6 +36,7 @@ def test_a_depth_that_does_not_bind_and_more_threads_change_nothing(size):
     assert len({str(fit.tree_) for fit in fits}) == 1
 
 
+@pytest.mark.slow
 def test_the_best_tree_may_be_deeper_than_any_max_depth(tmp_path):
     X, y = spiral(limits.MAX_DEPTH + 2)
     model = FairTreeClassifier(max_depth=None, leaf_penalty=0.001).fit(X, y)
@@ -59,6 +60,7 @@ def test_a_cache_that_overflows_changes_nothing():
     assert str(tight.tree_) == str(free.tree_)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::paritree.TinyGroupWarning")
 @pytest.mark.parametrize("seed", [0, 3, 4, 5])
 def test_thirty_rows_are_proved_at_any_depth_against_a_monotone_rule(seed):

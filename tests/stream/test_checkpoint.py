@@ -98,6 +98,7 @@ def opens_and_works(path, head, snapshot):
     return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GOLDEN)
 def test_any_damage_is_noticed(golden, tmp_path, name):
     content, rng = (golden / name).read_bytes(), random.Random(0)
@@ -125,6 +126,7 @@ def places(holder):
             yield from places(holder[key])
 
 
+@pytest.mark.slow
 def test_every_field_of_the_wrong_shape_is_refused_or_works(golden, tmp_path):
     first, line, rest = (golden / GOLDEN[0]).read_bytes().split(b"\n", 2)
     document, outcomes = json.loads(line), set()

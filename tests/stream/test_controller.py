@@ -116,6 +116,7 @@ def check_five_shuffles(X, y, sex, bound, control, accuracy):
     assert np.mean([run.accuracy for run in runs]) >= accuracy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bound", "control", "accuracy"),
     [(0.11, "leaf", 0.830), (0.02, "leaf", 0.810), (0.02, "group", 0.828)],
@@ -126,6 +127,7 @@ def test_adult_ends_within_its_bound_at_little_cost(bound, control, accuracy):
     check_five_shuffles(X, y, sex, bound, control, accuracy)
 
 
+@pytest.mark.slow
 def test_census_ends_within_its_bound_at_little_cost(shared_data):
     X = pd.read_csv(shared_data / "census.csv.gz", keep_default_na=False)
     del X["instance weight"]

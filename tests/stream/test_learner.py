@@ -39,6 +39,7 @@ def decisions(model, data, X=None):
     return run.predictions.tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [37, 4097])
 def test_any_batch_size_gives_the_same_decisions(make, size):
     model = make()
@@ -57,6 +58,7 @@ def test_row_by_row_gives_the_same_decisions(make):
     assert found[both_known:] == decisions(make(), DATA)[both_known:]
 
 
+@pytest.mark.slow
 def test_a_resumed_learner_goes_on_as_an_unbroken_one(make, tmp_path):
     model, found = make(), []
     for at in range(0, len(DATA), 333):

@@ -29,6 +29,7 @@ def run_of(model, **options):
     return prequential(model, DATA.X, DATA.y, sensitive_features=DATA.group, **options)
 
 
+@pytest.mark.slow
 @each_learner
 @pytest.mark.parametrize("labels", ["all", "selected"])
 @pytest.mark.parametrize("delay", [0, 1, 250, 5000])
@@ -87,6 +88,7 @@ def hostile_stream(rng, groups, rows=1500):
     return {"x": rng.normal(group, 0.2), "z": rng.normal(y)}, y, group
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(120))
 def test_by_group_the_guarantee_holds_after_every_row(seed):
     rng = np.random.default_rng(seed)

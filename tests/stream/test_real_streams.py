@@ -28,6 +28,7 @@ def test_an_empty_column_changes_no_decision(gaps, leaf):
     assert (with_gaps.predictions == run(DATA.X, leaf=leaf)[1].predictions).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("distinct", [300, 10**9])
 def test_an_id_column_is_not_split_on_and_takes_bounded_memory(distinct):
     ids = np.random.default_rng(0).integers(0, distinct, len(DATA))
@@ -212,6 +213,7 @@ def run_alone(script):
     return [int(word) for word in done.stdout.split()]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_the_process_grows_by_no_more_than_the_limit():
     unlimited, limited = run_alone("""
@@ -234,6 +236,7 @@ print(*reversed(growth))
     assert limited < 2.5 * 2**20 < unlimited / 4
 
 
+@pytest.mark.slow
 def test_a_very_deep_tree_needs_no_deep_stack():
     # Each stretch of rows lies beyond the last, so the tree grows into a chain.
     (depth,) = run_alone("""

@@ -19,6 +19,7 @@ def check_against_reference(data, **settings):
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["fig", "info_gain", "kamiran"])
 @pytest.mark.parametrize("leaf", ["majority", "adaptive_bayes", "logistic"])
 def test_the_kernel_decides_as_the_reference(criterion, leaf):
@@ -27,10 +28,12 @@ def test_the_kernel_decides_as_the_reference(criterion, leaf):
     )
 
 
+@pytest.mark.slow
 def test_with_the_default_settings():
     check_against_reference(applications(3400, 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["fig", "kamiran"])
 def test_with_a_third_group_that_comes_late(criterion):
     data = applications(1200, 3, messy=True)
@@ -38,6 +41,7 @@ def test_with_a_third_group_that_comes_late(criterion):
     check_against_reference(data, criterion=criterion, **EAGER)
 
 
+@pytest.mark.slow
 def test_with_drift():
     settings = {"criterion": "info_gain", "drift": True}
     model = check_against_reference(applications(3000, 4, flip=True), **settings, **EAGER)

@@ -27,6 +27,7 @@ def noisy(y, seed):
     return np.array([draw.choice(y) if draw.random() < rate else label for label in y])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60))
 def test_it_is_the_least_disparate_of_all_trees_that_are_as_good(seed):
     case = random_case(seed, 1 + seed % 2)
@@ -71,6 +72,7 @@ class EveryTree(PolicyOracle):
                 yield self.disparity({row for row in self.rows if mask >> row & 1}, columns), cost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(90))
 def test_it_equals_brute_force_under_a_random_policy(seed):
     case = random_policy(seed, [1, 2, 2, 2, 3][seed % 5])
@@ -96,6 +98,7 @@ def test_it_equals_brute_force_under_a_random_policy(seed):
     assert oracle.faults(found.model.tree_) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["credit", "heart", "titanic"])
 def test_it_is_the_matching_point_of_the_whole_frontier(shared_data, name):
     X, y, groups = datasets.load(name)

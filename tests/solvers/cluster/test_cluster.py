@@ -87,6 +87,7 @@ def alone():
     return fit(None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60))
 def test_any_problem_gives_the_tree_of_one_process(seed, only_workers):
     case = random_case(seed, depth=seed % 4)
@@ -101,6 +102,7 @@ def test_any_problem_gives_the_tree_of_one_process(seed, only_workers):
     assert (found.result_.status, found.result_.lower_bound) == ("optimal", found.result_.objective)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "depth", "bound"), [(400, 4, None), (1500, 3, 0.01)])
 def test_workers_that_take_splits_from_each_other_give_the_same_tree(
     rows, depth, bound, only_workers
@@ -118,6 +120,7 @@ def test_the_table_goes_out_once_and_orders_carry_the_best_tree(alone, only_work
     all_searchers_end()
 
 
+@pytest.mark.slow
 def test_a_searcher_takes_news_in_the_middle_of_its_share():
     task = make_task(3000, 5, None)
     good = search(task, Budget(time_limit=0.3))
@@ -156,6 +159,7 @@ def test_a_worker_of_another_version_is_noticed(only_workers):
         assert fit(Older()).result_.status == "interrupted"
 
 
+@pytest.mark.slow
 def test_a_column_budget_is_searched_here(monkeypatch):
     monkeypatch.setattr(cluster, "OPENING_SECONDS", 0)
     executor, rules = Inline(), {"rows": 3000, "constraints": [ColumnBudget(3)]}
@@ -163,6 +167,7 @@ def test_a_column_budget_is_searched_here(monkeypatch):
     assert not executor.orders
 
 
+@pytest.mark.slow
 def test_threads_and_processes(alone, only_workers):
     with ThreadPoolExecutor(2) as threads:
         assert fit(threads).tree_ == alone.tree_
@@ -192,6 +197,7 @@ def test_an_executor_that_was_shut_down_is_reported(only_workers):
         fit(executor)
 
 
+@pytest.mark.slow
 def test_the_time_limit_leaves_no_task_behind(only_workers):
     with Recording() as executor, pytest.warns(LimitWarning):
         result = fit(executor, rows=5000, max_depth=6, time_limit=1).result_
@@ -227,6 +233,7 @@ def test_a_stalled_cluster_leaves_the_local_search_to_finish(alone, only_workers
     assert fit(Stalled()).tree_ == alone.tree_
 
 
+@pytest.mark.slow
 def test_the_opening_hands_over_a_proof_in_progress(monkeypatch):
     monkeypatch.setattr(cluster, "OPENING_SECONDS", 0)
     monkeypatch.setattr(cluster, "HELP_AFTER_SECONDS", 60)

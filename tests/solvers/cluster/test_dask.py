@@ -103,6 +103,7 @@ def test_two_workers_give_the_tree_of_one_process_and_the_table_leaves_once(
     eventually(lambda: is_clean(client))
 
 
+@pytest.mark.slow
 def test_an_executor_finds_its_workers_and_only_those_see_the_table(client, alone, monkeypatch):
     client.run(lambda: setattr(host, "LEASE_SECONDS", 1))
     address, info = max(client.scheduler_info()["workers"].items())
@@ -140,6 +141,7 @@ def test_workers_of_another_version_are_named_and_left_out(client, alone, monkey
         client.run(set_version, paritree.__version__)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_only_time(client, alone, monkeypatch):
     """It dies with a share in hand, and what it has just found is lost."""
     killed, record = [], Ledger.record
@@ -176,6 +178,7 @@ def test_ctrl_c_stops_the_searchers(client):
     eventually(lambda: is_clean(client))
 
 
+@pytest.mark.slow
 def test_a_client_that_goes_away_leaves_nothing_on_the_cluster(client):
     client.run(lambda: setattr(host, "LEASE_SECONDS", 2))
     with Client(client.scheduler.address, set_as_default=False) as second:
@@ -186,6 +189,7 @@ def test_a_client_that_goes_away_leaves_nothing_on_the_cluster(client):
     eventually(lambda: is_clean(client))
 
 
+@pytest.mark.slow
 def test_a_lost_cluster_leaves_the_best_tree_and_a_bound():
     with loopback_cluster(1) as local, Client(local, set_as_default=False) as client:
         closer = when_busy(client, lambda _: local.close())
@@ -197,6 +201,7 @@ def test_a_lost_cluster_leaves_the_best_tree_and_a_bound():
     assert result.lower_bound < result.objective
 
 
+@pytest.mark.slow
 def test_a_cluster_with_no_workers_is_given_up(monkeypatch):
     monkeypatch.setattr(cluster_dask, "PATIENCE_SECONDS", 0.5)
     with (
